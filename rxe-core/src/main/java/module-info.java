@@ -1,0 +1,19 @@
+import org.jspecify.annotations.NullMarked;
+
+/** RoCEv2 verbs over an ordinary UDP socket. Start at {@code io.jrxe.verbs.Rxe}. */
+@NullMarked
+module io.jrxe.core {
+    requires static transitive org.jspecify;
+    requires java.management;
+    requires io.netty.buffer;
+    requires io.netty.common;
+    requires io.netty.transport;
+    requires io.netty.transport.classes.epoll;
+    requires io.netty.transport.unix.common;
+    requires io.netty.transport.epoll.linux.aarch_64;
+    requires io.netty.transport.epoll.linux.x86_64;
+
+    exports io.jrxe.internal.work to
+            io.jrxe.cma,
+            io.jrxe.ucma;
+}
