@@ -13,6 +13,10 @@ module io.jrxe.core {
     requires io.netty.transport.epoll.linux.aarch_64;
     requires io.netty.transport.epoll.linux.x86_64;
 
+    exports io.jrxe.lockdep;
+    exports io.jrxe.internal.lockdep to
+            io.jrxe.cma,
+            io.jrxe.ucma;
     exports io.jrxe.internal.work to
             io.jrxe.cma,
             io.jrxe.ucma;

@@ -1,0 +1,134 @@
+package io.jrxe.internal.lockdep;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.concurrent.locks.ReentrantLock;
+
+/** A mutex under the validator, with the nesting and reclassification that the connection manager needs. */
+public final class TrackedLock {
+    private final Mutex mutex = new Mutex();
+    private final Lockdep lockdep;
+    private final boolean checked;
+    private volatile Hold hold;
+    private boolean everTaken; // Guarded by mutex.
+
+    TrackedLock(Lockdep lockdep, String lockClass) {
+        this.lockdep = lockdep;
+        this.checked = lockdep.isEnabled();
+        this.hold = new Hold(this, lockClass);
+    }
+
+    public void lock() {
+        if (checked) {
+            lockChecked(hold);
+        } else {
+            mutex.lock();
+        }
+        everTaken = true;
+    }
+
+    /** Takes the lock inside another of its class (Linux: {@code SINGLE_DEPTH_NESTING}). */
+    public void lockNested() {
+        if (checked) {
+            lockChecked(new Hold(this, hold.lockClass(), true, hold.advice()));
+        } else {
+            mutex.lock();
+        }
+        everTaken = true;
+    }
+
+    public boolean tryLock() {
+        if (!mutex.tryLock()) {
+            return false;
+        }
+        everTaken = true;
+        if (checked) {
+            record(hold);
+        }
+        return true;
+    }
+
+    public void unlock() {
+        if (checked) {
+            lockdep.released(this, lockClass());
+        }
+        mutex.unlock();
+    }
+
+    public boolean isHeldByCurrentThread() {
+        return mutex.isHeldByCurrentThread();
+    }
+
+    public void assertHeld() {
+        if (checked && !mutex.isHeldByCurrentThread()) {
+            lockdep.reportNotHeld(lockClass());
+        }
+    }
+
+    /** Tells whether the thread is blocked on this lock. */
+    public boolean hasQueuedThread(Thread thread) {
+        return mutex.hasQueuedThread(thread);
+    }
+
+    public String lockClass() {
+        return hold.lockClass();
+    }
+
+    /** Moves a lock that was never taken to another class, or else returns false. The validator need not be on. */
+    public boolean tryReclassify(String lockClass) {
+        if (!mutex.tryLock()) {
+            return false;
+        }
+        try {
+            if (!everTaken) {
+                hold = new Hold(this, lockClass, false, hold.advice());
+            }
+            return !everTaken;
+        } finally {
+            mutex.unlock();
+        }
+    }
+
+    /** Names a remedy in every later report of a cycle or recursion that involves this instance. */
+    public void advise(String remedy) {
+        hold = new Hold(this, lockClass(), false, remedy + "\n");
+    }
+
+    @Override
+    public String toString() {
+        return lockClass();
+    }
+
+    private void lockChecked(Hold wanted) {
+        lockdep.mayWaitFor(wanted);
+        if (!mutex.tryLock()) {
+            lockdep.watchdog()
+                    .await(wanted.node(), ns -> mutex.tryLock(ns, NANOSECONDS), mutex::owners, mutex::waiters);
+        }
+        record(wanted);
+    }
+
+    private void record(Hold taken) {
+        // Catches what the list of holds cannot: a try-lock, and a simulated task on top of the lock's owner.
+        if (mutex.getHoldCount() > 1) {
+            lockdep.reportRecursion(taken, "");
+        }
+        lockdep.acquired(taken);
+    }
+
+    /** Opens what {@link ReentrantLock} shows only to subclasses. */
+    private static final class Mutex extends ReentrantLock {
+        private static final long serialVersionUID = 1;
+
+        List<Thread> owners() {
+            Thread owner = getOwner();
+            return owner == null ? List.of() : List.of(owner);
+        }
+
+        Collection<Thread> waiters() {
+            return getQueuedThreads();
+        }
+    }
+}
