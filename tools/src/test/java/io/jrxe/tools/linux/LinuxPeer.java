@@ -1,0 +1,167 @@
+package io.jrxe.tools.linux;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.jrxe.tools.Program;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.net.UnknownHostException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Base64;
+import java.util.Deque;
+import java.util.Map;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.ParameterContext;
+import org.junit.jupiter.api.extension.support.TypeBasedParameterResolver;
+
+/**
+ * The Linux guest of {@code rxe-peer}, whose device is {@code rxe0}, with GID index 1 for IPv4 and 2 for IPv6. Commands
+ * are one line of bash, run as root. Whatever a test starts or changes through this object is undone when it ends.
+ */
+public final class LinuxPeer implements AutoCloseable {
+    private static final int SHELL_PORT = 7000;
+    private static final String EXIT_MARK = "on-peer-exit:";
+
+    private final Deque<Runnable> undo = new ArrayDeque<>();
+
+    public InetAddress address() {
+        return variable("RXE_PEER");
+    }
+
+    public InetAddress address6() {
+        return variable("RXE_PEER6");
+    }
+
+    /** Our own address on the link to the guest. */
+    public InetAddress local() {
+        return variable("RXE_LOCAL");
+    }
+
+    public InetAddress local6() {
+        return variable("RXE_LOCAL6");
+    }
+
+    /** 9000, or 1500 in the second run of a test {@link AtEachMtu}. */
+    public int linkMtu() {
+        return Integer.parseInt(System.getenv("RXE_MTU"));
+    }
+
+    /** A folder that tests can write and that the guest reads under the same name. */
+    public Path sharedFolder() {
+        return Path.of("").toAbsolutePath();
+    }
+
+    /** Runs a command that must succeed, and returns its output. */
+    public String run(String command) {
+        return launch(command).succeeds();
+    }
+
+    /** Starts a command. Closing the result kills it with SIGKILL. */
+    public Program start(String command) {
+        Program program = launch(command);
+        undo.push(program::close);
+        return program;
+    }
+
+    public void awaitTcpListener(int port) {
+        run("until grep -q ':%04X 0*:0000 0A' /proc/net/tcp*; do sleep 0.05; done".formatted(port));
+    }
+
+    public void awaitCmListener(int port) {
+        run("until rdma resource show cm_id | grep -q 'LISTEN.*:%d '; do sleep 0.05; done".formatted(port));
+    }
+
+    /** rxe's counters, such as {@code out_of_seq_request}. */
+    public Map<String, Long> counters() {
+        return Pattern.compile("([a-z_]+) (\\d+)")
+                .matcher(run("rdma statistic show"))
+                .results()
+                .collect(Collectors.toMap(found -> found.group(1), found -> Long.parseLong(found.group(2))));
+    }
+
+    /** Drops this share of the RoCE packets, at random, in each direction. */
+    public void losePackets(int percent) {
+        undo.push(() -> run("nft flush ruleset; tc qdisc del dev eth0 root"));
+        run(("tc qdisc add dev eth0 root handle 1: netem loss %1$d%% limit 100000 && nft 'table inet loss { chain in {"
+                        + " type filter hook input priority 0; udp dport 4791 numgen random mod 100 < %1$d drop; }; }'")
+                .formatted(percent));
+    }
+
+    /** Records the RoCE packets that the guest sends and receives while the action runs, as a pcap file. */
+    public Path capture(Runnable action) throws IOException {
+        try (Program tcpdump = start("echo pid $$; exec tcpdump -Z root -i eth0 --immediate-mode -s 4400 -B 16384"
+                + " -U -w /tmp/roce.pcap udp port 4791")) {
+            String pid = tcpdump.awaitOutput("pid (\\d+)\n").group(1);
+            tcpdump.awaitOutput("listening on");
+            action.run();
+            run("kill -INT " + pid);
+            tcpdump.succeeds();
+        }
+        byte[] packets = Base64.getMimeDecoder().decode(run("base64 /tmp/roce.pcap"));
+        return Files.write(Files.createTempFile(sharedFolder(), "roce", ".pcap"), packets);
+    }
+
+    @Override
+    public void close() {
+        while (!undo.isEmpty()) {
+            undo.pop().run();
+        }
+    }
+
+    private Program launch(String command) {
+        Program program = new Program("guest: " + command);
+        try {
+            Socket socket = new Socket(address(), SHELL_PORT);
+            // timeout leads a process group, so one signal ends the command with its children.
+            String line = "echo $$; exec timeout -k 2 170 stdbuf -oL bash -c '" + command.replace("'", "'\\''") + "'\n";
+            socket.getOutputStream().write(line.getBytes(UTF_8));
+            BufferedReader reader = new BufferedReader(new InputStreamReader(socket.getInputStream(), UTF_8));
+            int pid = Integer.parseInt(reader.readLine());
+            program.killWith(
+                    () -> launch("kill -KILL -- -%1$d %1$d".formatted(pid)).awaitStatus());
+            return program.run(() -> relay(socket, reader, program));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static int relay(Socket socket, BufferedReader reader, Program program) {
+        try (socket) {
+            for (String line = reader.readLine(); line != null; line = reader.readLine()) {
+                int mark = line.lastIndexOf(EXIT_MARK);
+                if (mark >= 0) {
+                    program.console().write(line.substring(0, mark));
+                    return Integer.parseInt(line.substring(mark + EXIT_MARK.length()));
+                }
+                program.console().write(line + "\n");
+            }
+            throw new IOException("the guest closed the connection");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static InetAddress variable(String name) {
+        try {
+            return InetAddress.getAllByName(System.getenv(name))[0];
+        } catch (UnknownHostException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    static final class Resolver extends TypeBasedParameterResolver<LinuxPeer> {
+        @Override
+        public LinuxPeer resolveParameter(ParameterContext parameter, ExtensionContext context) {
+            return context.getStore(ExtensionContext.Namespace.GLOBAL)
+                    .getOrComputeIfAbsent(context.getUniqueId(), id -> new LinuxPeer(), LinuxPeer.class);
+        }
+    }
+}
