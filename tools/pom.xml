@@ -47,6 +47,7 @@
             </goals>
             <configuration>
               <outputFile>${project.build.directory}/jrxe.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <filters>
                 <filter>
                   <artifact>*:*</artifact>
