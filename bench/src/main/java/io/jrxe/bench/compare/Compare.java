@@ -1,0 +1,134 @@
+package io.jrxe.bench.compare;
+
+import io.jrxe.bench.run.Instrument;
+import io.jrxe.bench.run.Loopback;
+import io.jrxe.bench.run.RunFailure;
+import io.jrxe.bench.run.Series;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** The command behind {@code bench/compare}. */
+@Command(
+        name = "bench/compare",
+        description = "Measures jrxe on loopback, in turn with its floors or its rivals.",
+        footer = {
+            "%nRows of targets: lat lat-block write-1m read-1m send-1m write-64k read-64k",
+            "                 send-64k mtu1024 rate-list rate-single qp1000",
+            "Rows of rivals:  lat lat-block write-1m write-64k rate-list",
+            "%nThe exit status is 1 if a run failed; a missed target is only reported.",
+            "Example: bench/compare targets write-1m -r 1"
+        })
+public final class Compare extends Instrument {
+    private static final int TARGET_ROUNDS = 7;
+    private static final int RIVAL_ROUNDS = 5;
+
+    @Parameters(index = "0", arity = "0..1", paramLabel = "TABLE", description = "targets or rivals (default: both).")
+    private @Nullable String table;
+
+    @Parameters(index = "1..*", paramLabel = "ROW", description = "The rows to measure (default: all).")
+    private List<String> rowNames = List.of();
+
+    @Option(
+            names = {"-r", "--rounds"},
+            paramLabel = "N",
+            description = "Runs of each program (default: 7 for targets, 5 for rivals).")
+    private @Nullable Integer rounds;
+
+    @Option(names = "--seconds", paramLabel = "N", description = "How long each JVM is measured for (default: 1).")
+    private int seconds = 1;
+
+    @Option(
+            names = "--only",
+            split = ",",
+            paramLabel = "RIVAL",
+            description = "Of floor, jrxe, netty, aeron, ucx, fabric-tcp and fabric-rxd (default: all).")
+    private List<String> contenderNames = List.of();
+
+    @Option(names = "--split", description = "Set gso_max_segs 1, so that every batch is split into its packets.")
+    private boolean split;
+
+    @Option(names = "--link-mtu", paramLabel = "BYTES", description = "Loopback's MTU (default: 65536).")
+    private int linkMtu = 65536;
+
+    @Option(names = "--jrxe", paramLabel = "OPTIONS", description = "More perftest options, as in --jrxe='--stats'.")
+    private String jrxeOptions = "";
+
+    @Option(
+            names = {"-v", "--verbose"},
+            description = "Show what perftest prints.")
+    private boolean verbose;
+
+    private boolean failed;
+
+    public static void main(String[] arguments) {
+        new Compare().launch(arguments);
+    }
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        if (seconds < 1 || (rounds != null && rounds < 1)) {
+            throw new RunFailure("--rounds and --seconds must be at least 1");
+        }
+        List<String> tables =
+                choose(List.of("targets", "rivals"), name -> name, table == null ? List.of() : List.of(table));
+        Loopback.splitBatches(split);
+        Loopback.setMtu(linkMtu);
+        Programs programs = new Programs(seconds, jrxeOptions, verbose);
+        if (tables.contains("targets")) {
+            targets(programs, rounds == null ? TARGET_ROUNDS : rounds);
+        }
+        if (tables.contains("rivals")) {
+            rivals(programs, rounds == null ? RIVAL_ROUNDS : rounds);
+        }
+        return failed ? 1 : 0;
+    }
+
+    private void targets(Programs programs, int count) throws IOException, InterruptedException {
+        List<Targets.Row> rows = choose(new Targets(programs).rows(), Targets.Row::name, rowNames);
+        measure(rows.stream().map(Targets.Row::pair).toList(), count);
+        publish(fileName("targets"), conditions(count), Targets.table(rows));
+    }
+
+    private void rivals(Programs programs, int count) throws IOException, InterruptedException {
+        List<Race> races = choose(Race.all(programs), Race::name, rowNames);
+        List<Contender> contenders = choose(List.of(Contender.values()), Contender::word, contenderNames);
+        List<List<Series>> groups = new ArrayList<>();
+        for (Race race : races) {
+            race.entries().keySet().retainAll(contenders);
+            groups.add(List.copyOf(race.entries().values()));
+        }
+        measure(groups, count);
+        List<Standing> standings = Standing.of(races);
+        publish(fileName("rivals"), conditions(count), Standing.table(standings));
+        save(fileName("rivals") + ".svg", Chart.draw(standings));
+    }
+
+    /** Each round visits every group, so that a bad minute spoils one run of each rather than one whole row. */
+    private void measure(List<List<Series>> groups, int count) throws InterruptedException {
+        for (int round = 0; round < count; round++) {
+            System.err.println("round " + (round + 1) + " of " + count);
+            for (List<Series> group : groups) {
+                Series.runInTurn(round, group);
+            }
+        }
+        failed |= groups.stream().flatMap(List::stream).anyMatch(Series::hasFailed);
+    }
+
+    private String fileName(String name) {
+        return split ? name + "-split" : name;
+    }
+
+    private String conditions(int count) {
+        return "Loopback with MTU %d, %s. Rounds: %d, none discarded; a ratio is the median of the rounds' ratios.%s"
+                .formatted(
+                        linkMtu,
+                        split ? "`gso_max_segs 1`" : "GSO batches not split",
+                        count,
+                        jrxeOptions.isBlank() ? "" : " jrxe also got `" + jrxeOptions + "`.");
+    }
+}

@@ -1,0 +1,25 @@
+package io.jrxe.bench.run;
+
+import java.math.BigDecimal;
+
+/** The limit that a figure must keep to. */
+public record Bound(boolean upper, double limit) {
+    public static Bound atMost(double limit) {
+        return new Bound(true, limit);
+    }
+
+    public static Bound atLeast(double limit) {
+        return new Bound(false, limit);
+    }
+
+    /** Judges the median. One failed run spoils the sample, since leaving it out would flatter the rest. */
+    public boolean isMetBy(Sample sample) {
+        return sample.failures() == 0 && (upper ? sample.median() <= limit : sample.median() >= limit);
+    }
+
+    @Override
+    public String toString() {
+        return (upper ? "≤ " : "≥ ")
+                + BigDecimal.valueOf(limit).stripTrailingZeros().toPlainString();
+    }
+}

@@ -1,0 +1,72 @@
+package io.jrxe.bench.compare;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.jrxe.bench.run.Bound;
+import io.jrxe.bench.run.Metric;
+import io.jrxe.bench.run.Sample;
+import io.jrxe.bench.run.Series;
+import java.io.StringReader;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import javax.xml.parsers.DocumentBuilderFactory;
+import org.junit.jupiter.api.Test;
+import org.w3c.dom.Element;
+import org.w3c.dom.NodeList;
+import org.xml.sax.InputSource;
+
+class ReportTest {
+    private final Standing standing = new Standing(
+            "Bulk",
+            Metric.BANDWIDTH,
+            new EnumMap<>(Map.of(
+                    Contender.FLOOR, Sample.of(8, 6, 10),
+                    Contender.JRXE, Sample.of(4, 3, 5),
+                    Contender.UCX, Sample.of(Double.NaN, Double.NaN, Double.NaN))));
+
+    @Test
+    void baselineLinesBecomeMetrics() {
+        assertThat(Programs.parse(List.of("noise", "udp_p50 4.5 us", "udp_p99 7 us", "bw 6.2 GB/s", "r 10 Mmsg/s")))
+                .isEqualTo(Map.of(Metric.TYPICAL, 4.5, Metric.P99, 7.0, Metric.BANDWIDTH, 6.2, Metric.RATE, 10.0));
+        assertThatThrownBy(() -> Programs.parse(List.of("noise"))).hasMessageContaining("noise");
+    }
+
+    @Test
+    void aTargetRowShowsItsRatioAndVerdict() throws InterruptedException {
+        Targets.Row row = new Targets.Row(
+                "lat",
+                new Series("ib_send_lat", () -> Map.of(Metric.TYPICAL, 5.0, Metric.P99, 18.0)),
+                new Series("udp_p50", () -> Map.of(Metric.TYPICAL, 4.0, Metric.P99, 6.0)),
+                Map.of(Metric.TYPICAL, Bound.atMost(1.4), Metric.P99, Bound.atMost(2)));
+        Series.runInTurn(0, row.pair());
+
+        assertThat(Targets.table(List.of(row)).toString())
+                .contains("| 5.00 | `udp_p50` | 4.00 | 1.25 | ≤ 1.4 | met |")
+                .contains("| 18.0 | `udp_p99` | 6.00 | 3.00 | ≤ 2 | **missed** |");
+    }
+
+    @Test
+    void rivalsAreSetAgainstTheFloorAndJrxe() {
+        assertThat(Standing.table(List.of(standing)))
+                .contains("| Bulk | UDP floor | 8.00 (6.00–10.0) | 1.00 | 2.00 |")
+                .contains("| jrxe | 4.00 (3.00–5.00) | 0.500 | 1.00 |")
+                .contains("| UCX, TCP | failed | failed | failed |");
+    }
+
+    @Test
+    void theChartIsXmlWithBarsInProportion() throws Exception {
+        NodeList rectangles = DocumentBuilderFactory.newInstance()
+                .newDocumentBuilder()
+                .parse(new InputSource(new StringReader(Chart.draw(List.of(standing)))))
+                .getElementsByTagName("rect");
+
+        assertThat(rectangles.getLength()).as("the background and two bars").isEqualTo(3);
+        assertThat(width(rectangles, 1)).isEqualTo(2 * width(rectangles, 2)).isPositive();
+    }
+
+    private static double width(NodeList rectangles, int index) {
+        return Double.parseDouble(((Element) rectangles.item(index)).getAttribute("width"));
+    }
+}
