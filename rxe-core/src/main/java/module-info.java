@@ -14,6 +14,16 @@ module io.jrxe.core {
     requires io.netty.transport.epoll.linux.x86_64;
 
     exports io.jrxe.lockdep;
+    exports io.jrxe.sim;
+    exports io.jrxe.verbs;
+    exports io.jrxe.internal to
+            io.jrxe.cma,
+            io.jrxe.ucma;
+    exports io.jrxe.internal.host to
+            io.jrxe.cma,
+            io.jrxe.ucma;
+    exports io.jrxe.internal.link to
+            io.jrxe.cma;
     exports io.jrxe.internal.lockdep to
             io.jrxe.cma,
             io.jrxe.ucma;

@@ -1,0 +1,154 @@
+package io.jrxe.internal.device;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.jrxe.internal.link.Link;
+import io.jrxe.internal.work.Scheduler;
+import io.jrxe.internal.work.Signal;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The background loop's part: it serves the device when nobody polls, since one-sided operations and timers get no
+ * help from the application.
+ *
+ * <p>While someone polls, a loop that woke for each packet would take the poller's core and lock. So it stands by,
+ * reading a count of polls at each tick, and takes over when that hardly moves. While it serves, it does not tick.
+ */
+final class Backstop {
+    /** Two ticks bound the time for which a poller that stops can hold anything up. */
+    private static final long TICK_NS = MILLISECONDS.toNanos(7);
+
+    private static final int MIN_POLLS_PER_TICK = 8;
+
+    // A thread that polls this often in this time is taken to go on.
+    private static final int STREAK_POLLS = 16;
+    private static final long STREAK_NS = MILLISECONDS.toNanos(1);
+
+    private static final int POLLS_PER_WAKE_UP = 16;
+
+    private final Driver driver;
+    private final Link link;
+    private final Scheduler clock;
+    private final Runnable tick = this::tick;
+    private final Runnable onAlarm = this::onAlarm;
+    private final AtomicInteger polls = new AtomicInteger();
+
+    private boolean serving;
+    private boolean ticking;
+    private int pollsAtTick;
+    private int streak;
+    private long streakStartNs;
+    private Scheduler.@Nullable Timer alarm;
+    private long alarmNs;
+
+    Backstop(Driver driver, Link link, Scheduler clock) {
+        this.driver = driver;
+        this.link = link;
+        this.clock = clock;
+    }
+
+    boolean isServing() {
+        return serving;
+    }
+
+    void notePoll(boolean mayStandBy) {
+        polls.setOpaque(polls.getPlain() + 1);
+        if (!serving || !mayStandBy) {
+            return;
+        }
+        long nowNs = clock.nanoTime();
+        if (streak == 0 || nowNs - streakStartNs > STREAK_NS) {
+            streak = 0;
+            streakStartNs = nowNs;
+        }
+        if (++streak >= STREAK_POLLS) {
+            standBy();
+        }
+    }
+
+    void takeOver() {
+        streak = 0;
+        if (!serving) {
+            serving = true;
+            link.watch(true);
+        }
+    }
+
+    void standBy() {
+        if (serving) {
+            serving = false;
+            link.watch(false);
+        }
+        if (!ticking) {
+            ticking = true;
+            pollsAtTick = polls.getPlain();
+            link.schedule(TICK_NS, tick);
+        }
+    }
+
+    void wakeBy(long deadlineNs) {
+        if (alarm != null && deadlineNs - alarmNs >= 0) {
+            return;
+        }
+        if (deadlineNs - driver.engine.now() < Signal.FOREVER_NS / 2) {
+            if (alarm != null) {
+                alarm.cancel();
+            }
+            alarmNs = deadlineNs;
+            alarm = link.schedule(Math.max(0, deadlineNs - clock.nanoTime()), onAlarm);
+        }
+    }
+
+    /** On the loop: something has arrived. */
+    void serve() {
+        driver.enter();
+        try {
+            pollWhileBusy();
+        } finally {
+            driver.exit();
+        }
+    }
+
+    private void onAlarm() {
+        driver.enter();
+        try {
+            if (alarm != null) {
+                alarm.cancel(); // it may be a newer one, which exit will set again
+            }
+            alarm = null;
+            if (serving) {
+                pollWhileBusy();
+            }
+        } finally {
+            driver.exit();
+        }
+    }
+
+    private void pollWhileBusy() {
+        for (int i = 0; i < POLLS_PER_WAKE_UP && !driver.isClosed(); i++) {
+            driver.engine.poll(null, false);
+            if (!driver.engine.hasWork() || driver.isContended()) {
+                return;
+            }
+        }
+    }
+
+    /** Takes no lock while the poller is busy, so as not to disturb it. */
+    private void tick() {
+        int count = polls.getOpaque();
+        boolean busy = count - pollsAtTick >= MIN_POLLS_PER_TICK;
+        pollsAtTick = count;
+        if (busy || driver.call(this::keepsTicking)) {
+            link.schedule(TICK_NS, tick);
+        }
+    }
+
+    private boolean keepsTicking() {
+        ticking = driver.hasSleeper();
+        if (!ticking && !driver.isClosed()) {
+            takeOver();
+        }
+        return ticking;
+    }
+}

@@ -1,0 +1,25 @@
+package io.jrxe.internal.host;
+
+import java.net.InetAddress;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The host's interfaces and routes. Any call may make system calls; none sends a packet. Thread safe. */
+public interface HostNetwork {
+    /** The local address that the routes choose for this destination, or null if there is no route. */
+    @Nullable
+    InetAddress sourceFor(InetAddress destination);
+
+    /** The addresses of the interfaces that are up. */
+    List<InetAddress> addresses();
+
+    /** Whether a socket can be bound to the address, which is true of more than {@link #addresses}: 127.0.0.2, say. */
+    boolean isLocal(InetAddress address);
+
+    LinkState linkOf(InetAddress local);
+
+    /** How often links must be read in order to notice a change, or 0 if changes are announced. */
+    default long pollIntervalNs() {
+        return 0;
+    }
+}

@@ -1,0 +1,108 @@
+package io.jrxe.internal.host;
+
+import io.jrxe.internal.work.Scheduler;
+import io.jrxe.internal.work.Work;
+import io.jrxe.internal.work.WorkQueue;
+import io.jrxe.lockdep.CheckedLock;
+import io.jrxe.lockdep.LockValidator;
+import java.net.InetAddress;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.function.BiConsumer;
+
+/**
+ * Keeps each port's view of its interface current.
+ *
+ * <p>Reading an interface takes the configuration lock (Linux: {@code rtnl}) and may be slow. So a query never does:
+ * it returns a snapshot, which a refresh replaces. However many events come, one refresh of a port runs and one waits,
+ * and nobody waits for a refresh.
+ */
+public final class LinkMonitor implements AutoCloseable {
+    public static final String CONFIGURATION_LOCK = "link.configuration";
+
+    private static final int MAX_PORTS = 1 << 16;
+
+    private final HostNetwork host;
+    private final CheckedLock configuration;
+    private final WorkQueue refreshes;
+    private final Set<Port> ports = new CopyOnWriteArraySet<>();
+
+    public LinkMonitor(HostNetwork host, Scheduler scheduler, LockValidator validator) {
+        this.host = host;
+        configuration = validator.newLock(CONFIGURATION_LOCK);
+        refreshes = new WorkQueue("link", 1, MAX_PORTS, scheduler, validator);
+    }
+
+    /** Reads the interface of an address now. */
+    public LinkState read(InetAddress address) {
+        configuration.lock();
+        try {
+            return host.linkOf(address);
+        } finally {
+            configuration.unlock();
+        }
+    }
+
+    /** Follows an address from this state on. The listener gets each change's old and new state, with no lock held. */
+    public Port watch(InetAddress address, LinkState state, BiConsumer<LinkState, LinkState> listener) {
+        Port port = new Port(address, state, listener);
+        ports.add(port);
+        port.pollLater();
+        return port;
+    }
+
+    /** Something may have changed. Never blocks. */
+    public void portEvent() {
+        ports.forEach(port -> port.refresh.enqueue());
+    }
+
+    @Override
+    public void close() {
+        refreshes.close();
+    }
+
+    /** One device's link. */
+    public final class Port {
+        private final InetAddress address;
+        private final BiConsumer<LinkState, LinkState> listener;
+        private final Work refresh = refreshes.newWork("link.refresh", this::refresh);
+        private volatile LinkState snapshot;
+
+        private Port(InetAddress address, LinkState state, BiConsumer<LinkState, LinkState> listener) {
+            this.address = address;
+            this.listener = listener;
+            snapshot = state;
+        }
+
+        /** Takes no lock and makes no system call. */
+        public LinkState query() {
+            return snapshot;
+        }
+
+        public void close() {
+            ports.remove(this);
+            refresh.cancel();
+        }
+
+        private void refresh() {
+            if (!ports.contains(this)) {
+                return;
+            }
+            pollLater();
+            LinkState old = snapshot;
+            LinkState found = read(address);
+            LinkState now =
+                    found.hasAddress() ? found : new LinkState(old.name(), old.index(), old.mtu(), false, false);
+            if (!now.equals(old)) {
+                snapshot = now;
+                listener.accept(old, now);
+            }
+        }
+
+        private void pollLater() {
+            if (host.pollIntervalNs() > 0) {
+                refresh.enqueueAfter(host.pollIntervalNs());
+            }
+        }
+    }
+}

@@ -1,0 +1,97 @@
+package io.jrxe.internal.host;
+
+import io.jrxe.internal.wire.Layout;
+import java.io.IOException;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.NetworkInterface;
+import java.net.SocketException;
+import java.net.StandardProtocolFamily;
+import java.nio.channels.DatagramChannel;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** This machine, as the JDK shows it. */
+public final class SystemHostNetwork implements HostNetwork {
+    @Override
+    public @Nullable InetAddress sourceFor(InetAddress destination) {
+        // Connecting a UDP socket looks up the route and sends nothing.
+        return localAddressAfter(
+                destination, socket -> socket.connect(new InetSocketAddress(destination, Layout.ROCE_PORT)));
+    }
+
+    @Override
+    public List<InetAddress> addresses() {
+        return interfaces().stream()
+                .filter(SystemHostNetwork::isUp)
+                .flatMap(NetworkInterface::inetAddresses)
+                .toList();
+    }
+
+    @Override
+    public boolean isLocal(InetAddress address) {
+        return !address.isAnyLocalAddress()
+                && !address.isMulticastAddress()
+                && localAddressAfter(address, socket -> socket.bind(new InetSocketAddress(address, 0))) != null;
+    }
+
+    @Override
+    public LinkState linkOf(InetAddress local) {
+        try {
+            NetworkInterface owner = NetworkInterface.getByInetAddress(local);
+            if (owner == null && isLocal(local)) {
+                // An address that is local by a route, such as 127.0.0.2.
+                owner = interfaces().stream()
+                        .filter(candidate -> candidate.inetAddresses().anyMatch(InetAddress::isLoopbackAddress))
+                        .findFirst()
+                        .orElse(null);
+            }
+            if (owner == null) {
+                return LinkState.ABSENT;
+            }
+            int mtu = owner.getMTU(); // Windows gives its loopback none
+            return new LinkState(owner.getName(), owner.getIndex(), mtu > 0 ? mtu : 0xFFFF, owner.isUp(), true);
+        } catch (SocketException gone) {
+            return LinkState.ABSENT;
+        }
+    }
+
+    @Override
+    public long pollIntervalNs() {
+        return TimeUnit.SECONDS.toNanos(1);
+    }
+
+    /** The local address of a scratch socket after the step, or null if that failed. */
+    private static @Nullable InetAddress localAddressAfter(InetAddress family, Step step) {
+        try (DatagramChannel socket = DatagramChannel.open(
+                family instanceof Inet4Address ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6)) {
+            socket.configureBlocking(false); // a pending interrupt would close a blocking channel
+            step.apply(socket);
+            return socket.socket().getLocalAddress();
+        } catch (IOException | UnsupportedOperationException e) {
+            return null;
+        }
+    }
+
+    private static List<NetworkInterface> interfaces() {
+        try {
+            return NetworkInterface.networkInterfaces().toList();
+        } catch (SocketException none) {
+            return List.of();
+        }
+    }
+
+    private static boolean isUp(NetworkInterface candidate) {
+        try {
+            return candidate.isUp();
+        } catch (SocketException gone) {
+            return false;
+        }
+    }
+
+    private interface Step {
+        void apply(DatagramChannel socket) throws IOException;
+    }
+}

@@ -1,0 +1,179 @@
+package io.jrxe.internal.link;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.jrxe.internal.memory.Memory;
+import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.wire.Path;
+import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.internal.work.Scheduler;
+import io.jrxe.internal.work.SystemScheduler;
+import io.netty.channel.IoEventLoop;
+import io.netty.channel.IoHandle;
+import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.IoOps;
+import io.netty.channel.IoRegistration;
+import io.netty.channel.SingleThreadIoEventLoop;
+import io.netty.util.concurrent.Future;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.RejectedExecutionException;
+
+/**
+ * What the native and the NIO link share: the buffers, a Netty event loop, and a socket for each multicast group.
+ *
+ * @param <S> the type of socket
+ */
+abstract class LoopLink<S> implements Link {
+    final S socket;
+    final Datagram inbox;
+    final IoEventLoop loop;
+
+    private final Path unicast;
+    private final ByteBuffer sendBuffer = Memory.allocateAligned(Datagram.CAPACITY);
+    private final Map<InetAddress, Group> groups = new HashMap<>();
+    private final Queue<Group> readableGroups = new ConcurrentLinkedQueue<>();
+    private volatile Runnable reader = () -> {};
+
+    LoopLink(S socket, UdpAddress address, IoHandlerFactory handlers) {
+        this.socket = socket;
+        unicast = Path.to(address);
+        inbox = new Datagram(address, Memory.allocateAligned(Datagram.CAPACITY));
+        loop = new SingleThreadIoEventLoop(null, SystemScheduler.daemons("loop-" + address), handlers);
+    }
+
+    abstract boolean receiveFrom(S from, Path arrival) throws IOException;
+
+    abstract S openGroup(InetAddress group) throws IOException;
+
+    abstract IoHandle handleOf(S watched, Runnable onReadable);
+
+    abstract IoOps readInterest();
+
+    abstract void closeSocket(S closed);
+
+    @Override
+    public final UdpAddress address() {
+        return unicast.destination();
+    }
+
+    @Override
+    public final ByteBuffer sendBuffer() {
+        return sendBuffer;
+    }
+
+    @Override
+    public final Datagram inbox() {
+        return inbox;
+    }
+
+    @Override
+    public final boolean receive() throws IOException {
+        // One datagram for each time that the loop found a group readable, so groups cannot starve the device.
+        Group group = readableGroups.poll();
+        if (group != null) {
+            group.queued = false;
+            if (group.joined && receiveFrom(group.socket, group.arrival)) {
+                return true;
+            }
+        }
+        return receiveFrom(socket, unicast);
+    }
+
+    @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // it fails only if the group or the link was closed meanwhile
+    public final void join(InetAddress address) throws IOException {
+        Group group = new Group(openGroup(address), Path.to(new UdpAddress(address, Layout.ROCE_PORT)));
+        groups.put(address, group);
+        group.registration.addListener(done -> {
+            if (done.isSuccess()) {
+                group.registration.getNow().submit(readInterest());
+            }
+        });
+    }
+
+    @Override
+    public final void leave(InetAddress address) {
+        Group group = groups.remove(address);
+        if (group != null) {
+            group.close();
+        }
+    }
+
+    @Override
+    public final void onReadable(Runnable reader) {
+        this.reader = reader;
+    }
+
+    @Override
+    public final Scheduler.Timer schedule(long delayNs, Runnable task) {
+        try {
+            Future<?> scheduled = loop.schedule(task, delayNs, NANOSECONDS);
+            return () -> scheduled.cancel(false);
+        } catch (RejectedExecutionException closed) {
+            return () -> {};
+        }
+    }
+
+    @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // awaitClosed waits
+    public void close() {
+        groups.values().forEach(Group::close);
+        groups.clear();
+        closeSocket(socket);
+        loop.shutdownGracefully(0, 1, SECONDS);
+    }
+
+    @Override
+    public void awaitClosed() {
+        if (!loop.inEventLoop()) {
+            loop.terminationFuture().awaitUninterruptibly(2, SECONDS);
+        }
+    }
+
+    /** Registers the device's own socket, as yet with no interest. */
+    final IoRegistration register() {
+        return loop.register(handleOf(socket, () -> reader.run()))
+                .syncUninterruptibly()
+                .getNow();
+    }
+
+    private final class Group {
+        final S socket;
+        final Path arrival;
+        final Future<IoRegistration> registration;
+        volatile boolean queued;
+        boolean joined = true;
+
+        Group(S socket, Path arrival) {
+            this.socket = socket;
+            this.arrival = arrival;
+            registration = loop.register(handleOf(socket, this::onReadable));
+        }
+
+        private void onReadable() {
+            if (!queued) {
+                queued = true;
+                readableGroups.add(this);
+            }
+            reader.run();
+        }
+
+        /** On the loop, after the registration, so that a reused descriptor is never mistaken for this one. */
+        void close() {
+            joined = false;
+            loop.execute(() -> {
+                if (registration.isSuccess()) {
+                    registration.getNow().cancel();
+                }
+                closeSocket(socket);
+            });
+        }
+    }
+}

@@ -1,0 +1,180 @@
+package io.jrxe.internal.link;
+
+import io.jrxe.internal.host.LinkState;
+import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.wire.Path;
+import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.verbs.DeviceOptions;
+import io.netty.channel.DefaultSelectStrategyFactory;
+import io.netty.channel.IoHandle;
+import io.netty.channel.IoOps;
+import io.netty.channel.IoRegistration;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollIoOps;
+import io.netty.channel.epoll.LinuxSocket;
+import io.netty.channel.unix.Buffer;
+import io.netty.channel.unix.DatagramSocketAddress;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Netty's native Linux socket, called directly by whichever thread holds the engine lock. */
+final class NativeLink extends LoopLink<LinuxSocket> {
+    /** The most that every kernel with GSO takes. */
+    private static final int MAX_SEGMENTS = 64;
+
+    private static final int MAX_EVENTS = 64;
+
+    private final DeviceOptions options;
+    private final int interfaceIndex;
+    private final long sendAddress;
+    private final long receiveAddress;
+    private final @Nullable BatchReader batchReader;
+    private final SourceCache sources = new SourceCache();
+    private final boolean gro;
+    private final int socketBuffer;
+    private final IoRegistration registration;
+    private final EpollSleeper sleeper;
+    private volatile boolean gso;
+
+    // What the socket is set to now.
+    private int segmentSize;
+    private int trafficClass;
+    private int hopLimit;
+
+    NativeLink(InetAddress address, DeviceOptions options, LinkState state) throws IOException {
+        this(
+                NativeSockets.device(
+                        new InetSocketAddress(address, options.udpPort()), options.socketBuffer(), state.index()),
+                address,
+                options,
+                state);
+    }
+
+    private NativeLink(LinuxSocket socket, InetAddress address, DeviceOptions options, LinkState state)
+            throws IOException {
+        super(
+                socket,
+                new UdpAddress(address, socket.localAddress().getPort()),
+                EpollIoHandler.newFactory(MAX_EVENTS, DefaultSelectStrategyFactory.INSTANCE));
+        this.options = options;
+        interfaceIndex = state.index();
+        sendAddress = Buffer.memoryAddress(sendBuffer());
+        receiveAddress = Buffer.memoryAddress(inbox.buffer);
+        batchReader = BatchReader.create(inbox, address);
+        gso = options.gso() && NativeSockets.supportsGso(socket);
+        gro = options.gro() && batchReader != null && NativeSockets.enableGro(socket);
+        socketBuffer = socket.getReceiveBufferSize() / 2; // Linux doubles it, for its bookkeeping
+        registration = register();
+        sleeper = new EpollSleeper(socket);
+    }
+
+    @Override
+    public Features features() {
+        List<String> advice = SocketLinks.adviceOnBuffer(options.socketBuffer(), socketBuffer);
+        if (options.gso() && !gso) {
+            advice.add("GSO is off, so sending is slow: it needs Linux 4.18, and checksum offload on the route");
+        }
+        if (options.gro() && batchReader == null) {
+            advice.add("GRO is off, so receiving is slow: use the Netty version that jrxe names, and on the module path"
+                    + " pass --add-opens io.netty.transport.classes.epoll/io.netty.channel.epoll=io.jrxe.core");
+        } else if (options.gro() && !gro) {
+            advice.add("GRO is off, so receiving is slow: it needs Linux 5.0");
+        }
+        return new Features(gso, gro, socketBuffer, List.copyOf(advice));
+    }
+
+    @Override
+    public int maxSegments() {
+        return gso ? MAX_SEGMENTS : 1;
+    }
+
+    @Override
+    public boolean send(int offset, int length, int size, Path path) throws IOException {
+        boolean batch = length > size;
+        if (batch ? size != segmentSize : (segmentSize != 0 && segmentSize < length)) {
+            setSegmentSize(batch ? size : 0);
+        }
+        follow(path);
+        UdpAddress to = path.destination();
+        try {
+            return socket.sendToAddress(sendAddress, offset, offset + length, to.address(), to.port()) > 0;
+        } catch (IOException e) {
+            if (!batch && segmentSize != 0 && (NativeSockets.isInvalid(e) || NativeSockets.isGsoRefused(e))) {
+                setSegmentSize(0);
+                return send(offset, length, size, path);
+            }
+            if (batch && NativeSockets.isGsoRefused(e)) {
+                gso = false;
+            }
+            throw e;
+        }
+    }
+
+    @Override
+    public void watch(boolean watching) {
+        // After NONE, Netty cannot arm a registration again.
+        registration.submit(watching ? EpollIoOps.EPOLLIN : EpollIoOps.EPOLLERR);
+    }
+
+    @Override
+    public Sleeper sleeper() {
+        return sleeper;
+    }
+
+    @Override
+    public void close() {
+        sleeper.close();
+        super.close();
+    }
+
+    @Override
+    boolean receiveFrom(LinuxSocket from, Path arrival) throws IOException {
+        if (batchReader != null) {
+            return batchReader.receive(from, arrival);
+        }
+        DatagramSocketAddress sender = from.recvFromAddress(receiveAddress, 0, Datagram.CAPACITY);
+        if (sender != null) {
+            inbox.set(sender.receivedAmount(), 0, sources.find(sender), arrival);
+        }
+        return sender != null;
+    }
+
+    @Override
+    LinuxSocket openGroup(InetAddress group) throws IOException {
+        return NativeSockets.group(group, Layout.ROCE_PORT, options.socketBuffer(), interfaceIndex);
+    }
+
+    @Override
+    IoHandle handleOf(LinuxSocket watched, Runnable onReadable) {
+        return NativeSockets.handle(watched, onReadable);
+    }
+
+    @Override
+    IoOps readInterest() {
+        return EpollIoOps.EPOLLIN;
+    }
+
+    @Override
+    void closeSocket(LinuxSocket closed) {
+        NativeSockets.close(closed);
+    }
+
+    private void setSegmentSize(int size) throws IOException {
+        NativeSockets.setSegmentSize(socket, size);
+        segmentSize = size;
+    }
+
+    private void follow(Path path) throws IOException {
+        if (path.trafficClass() != trafficClass) {
+            NativeSockets.setTrafficClass(socket, address().isIpv4(), path.trafficClass());
+            trafficClass = path.trafficClass();
+        }
+        if (path.hopLimit() != hopLimit) {
+            NativeSockets.setHopLimit(socket, address().isIpv4(), path.hopLimit());
+            hopLimit = path.hopLimit();
+        }
+    }
+}

@@ -1,0 +1,174 @@
+package io.jrxe.internal.link;
+
+import io.jrxe.internal.host.LinkState;
+import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.wire.Path;
+import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.verbs.DeviceOptions;
+import io.netty.channel.IoHandle;
+import io.netty.channel.IoOps;
+import io.netty.channel.IoRegistration;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.nio.NioIoOps;
+import io.netty.channel.nio.NioSelectableChannelIoHandle;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.Inet4Address;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.NetworkInterface;
+import java.net.StandardProtocolFamily;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.DatagramChannel;
+import java.nio.channels.SelectionKey;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A JDK socket, for machines without epoll. It has no batches, and no say over the IPv4 id or the hop limit. */
+final class NioLink extends LoopLink<DatagramChannel> {
+    private final DeviceOptions options;
+    private final int interfaceIndex;
+    private final ByteBuffer outgoing;
+    private final ByteBuffer incoming;
+    private final SourceCache sources = new SourceCache();
+    private final int socketBuffer;
+    private final IoRegistration registration;
+    private int trafficClass;
+    private int multicastHops;
+
+    NioLink(InetAddress address, DeviceOptions options, LinkState state) throws IOException {
+        this(open(new InetSocketAddress(address, options.udpPort()), options), address, options, state);
+    }
+
+    private NioLink(DatagramChannel socket, InetAddress address, DeviceOptions options, LinkState state)
+            throws IOException {
+        super(socket, new UdpAddress(address, socket.socket().getLocalPort()), NioIoHandler.newFactory());
+        this.options = options;
+        interfaceIndex = state.index();
+        outgoing = sendBuffer().duplicate();
+        incoming = inbox.buffer.duplicate();
+        socketBuffer = socket.getOption(StandardSocketOptions.SO_RCVBUF);
+        registration = register();
+    }
+
+    @Override
+    public Features features() {
+        List<String> advice = SocketLinks.adviceOnBuffer(options.socketBuffer(), socketBuffer);
+        advice.add("The NIO link reaches only other JVMs, since Linux rxe and NICs drop its IPv4 packets, and it sends"
+                + " one packet at a time. On Linux, use the native link");
+        return new Features(false, false, socketBuffer, List.copyOf(advice));
+    }
+
+    @Override
+    public int maxSegments() {
+        return 1;
+    }
+
+    @Override
+    public boolean send(int offset, int length, int segmentSize, Path path) throws IOException {
+        if (path.trafficClass() != trafficClass) {
+            socket.setOption(StandardSocketOptions.IP_TOS, path.trafficClass());
+            trafficClass = path.trafficClass();
+        }
+        if (path.hopLimit() != multicastHops && path.destination().address().isMulticastAddress()) {
+            socket.setOption(StandardSocketOptions.IP_MULTICAST_IF, networkInterface());
+            socket.setOption(StandardSocketOptions.IP_MULTICAST_TTL, path.hopLimit());
+            multicastHops = path.hopLimit();
+        }
+        outgoing.limit(offset + length).position(offset);
+        return socket.send(outgoing, path.destination().socketAddress()) > 0;
+    }
+
+    @Override
+    public void watch(boolean watching) {
+        loop.execute(() -> {
+            if (socket.isOpen()) {
+                registration.submit(watching ? NioIoOps.READ : NioIoOps.NONE);
+            }
+        });
+    }
+
+    @Override
+    public @Nullable Sleeper sleeper() {
+        return null;
+    }
+
+    @Override
+    boolean receiveFrom(DatagramChannel from, Path arrival) throws IOException {
+        if (from.receive(incoming.clear()) instanceof InetSocketAddress sender) {
+            inbox.set(incoming.position(), 0, sources.find(sender), arrival);
+            return true;
+        }
+        return false;
+    }
+
+    @Override
+    DatagramChannel openGroup(InetAddress group) throws IOException {
+        InetAddress scoped = group instanceof Inet4Address
+                ? group
+                : Inet6Address.getByAddress(null, group.getAddress(), interfaceIndex);
+        DatagramChannel channel = open(new InetSocketAddress(scoped, Layout.ROCE_PORT), options);
+        try {
+            channel.join(group, networkInterface());
+            return channel;
+        } catch (IOException e) {
+            channel.close();
+            throw e;
+        }
+    }
+
+    @Override
+    IoHandle handleOf(DatagramChannel watched, Runnable onReadable) {
+        return new NioSelectableChannelIoHandle<>(watched) {
+            @Override
+            protected void handle(DatagramChannel channel, SelectionKey key) {
+                onReadable.run();
+            }
+
+            @Override
+            public void close() {
+                closeSocket(watched);
+            }
+        };
+    }
+
+    @Override
+    IoOps readInterest() {
+        return NioIoOps.READ;
+    }
+
+    @Override
+    void closeSocket(DatagramChannel closed) {
+        try {
+            closed.close();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private NetworkInterface networkInterface() throws IOException {
+        NetworkInterface found = NetworkInterface.getByIndex(interfaceIndex);
+        if (found == null) {
+            throw new IOException("the interface of " + address() + " is gone");
+        }
+        return found;
+    }
+
+    private static DatagramChannel open(InetSocketAddress address, DeviceOptions options) throws IOException {
+        InetAddress ip = address.getAddress();
+        DatagramChannel channel = DatagramChannel.open(
+                ip instanceof Inet4Address ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);
+        try {
+            channel.configureBlocking(false);
+            return channel.setOption(StandardSocketOptions.SO_RCVBUF, options.socketBuffer())
+                    .setOption(StandardSocketOptions.SO_SNDBUF, options.socketBuffer())
+                    .setOption(StandardSocketOptions.SO_REUSEADDR, ip.isMulticastAddress())
+                    .bind(address);
+        } catch (IOException e) {
+            channel.close();
+            throw e;
+        }
+    }
+}

@@ -1,0 +1,42 @@
+package io.jrxe.internal.link;
+
+import io.jrxe.internal.wire.UdpAddress;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Recent senders, so that receiving from one allocates nothing. A collision only costs an allocation. */
+final class SourceCache {
+    private static final int SLOT_BITS = 10;
+
+    private final @Nullable UdpAddress[] slots = new UdpAddress[1 << SLOT_BITS];
+
+    UdpAddress find(byte[] ip, int length, int port, int scope) throws UnknownHostException {
+        int slot = slotOf((ip[length - 2] << 8 ^ ip[length - 1]) << 16 ^ port);
+        UdpAddress known = slots[slot];
+        if (known == null || !known.matches(ip, length, port)) {
+            byte[] bytes = Arrays.copyOf(ip, length);
+            known = new UdpAddress(
+                    scope == 0 ? InetAddress.getByAddress(bytes) : Inet6Address.getByAddress(null, bytes, scope), port);
+            slots[slot] = known;
+        }
+        return known;
+    }
+
+    UdpAddress find(InetSocketAddress address) {
+        int slot = slotOf(address.hashCode());
+        UdpAddress known = slots[slot];
+        if (known == null || !known.socketAddress().equals(address)) {
+            known = UdpAddress.of(address);
+            slots[slot] = known;
+        }
+        return known;
+    }
+
+    private static int slotOf(int hash) {
+        return (hash * 0x9E3779B9) >>> (Integer.SIZE - SLOT_BITS);
+    }
+}

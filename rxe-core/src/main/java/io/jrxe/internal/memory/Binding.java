@@ -1,0 +1,47 @@
+package io.jrxe.internal.memory;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a work request makes of a window (part of {@code region}) or of a fast region ({@code memory}), once its turn
+ * on the send queue comes.
+ *
+ * @param key until {@link #announce}, the tag that was asked for, or {@link #NEXT_TAG}
+ */
+public record Binding(
+        Grant target,
+        int key,
+        int rights,
+        long iova,
+        long length,
+        @Nullable Region region,
+        long offset,
+        Memory memory) {
+    public static final int NEXT_TAG = -1;
+
+    private static final int TAG = 0xFF;
+
+    public Binding withKey(int newKey) {
+        return new Binding(target, newKey, rights, iova, length, region, offset, memory);
+    }
+
+    Binding withoutMemory() {
+        return new Binding(target, key, rights, iova, length, region, offset, Memory.NONE);
+    }
+
+    /** Settles the key at posting, so that the very next request can carry it to the peer. */
+    public Binding announce() {
+        int last = target.announcedKey();
+        Binding settled = withKey((last & ~TAG) | ((key == NEXT_TAG ? last + 1 : key) & TAG));
+        target.announced = settled;
+        return settled;
+    }
+
+    public void apply(Object queuePair) throws Fault {
+        if (target instanceof Window window) {
+            window.bind(this, queuePair);
+        } else {
+            ((Region) target).register(this);
+        }
+    }
+}

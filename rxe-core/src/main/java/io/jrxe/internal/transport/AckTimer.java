@@ -1,0 +1,203 @@
+package io.jrxe.internal.transport;
+
+import io.jrxe.internal.wire.Psn;
+import io.jrxe.internal.work.Signal;
+import io.jrxe.verbs.CompletionStatus;
+import io.jrxe.verbs.Counter;
+
+/**
+ * What an RC requester does about silence, and its two retry budgets.
+ *
+ * <p>Once an ACK is overdue by the measured round trip it probes, which spends no retry, so that a lost packet costs
+ * little while a paused peer still gets its full {@code timeout} times {@code retry_cnt}.
+ */
+final class AckTimer extends Timers.Timer {
+    private static final long TIMEOUT_UNIT_NS = 4096;
+    private static final int UNLIMITED_RNR_RETRIES = 7;
+    private static final int MAX_DOUBLINGS = 20;
+    private static final long NOT_TIMING = Long.MAX_VALUE;
+
+    /** After this many overdue ACKs the queue pair gives its share of the window back, and probes back off. */
+    private static final int STALLED = 2;
+
+    private final RcRequester requester;
+    private final Engine engine;
+    private final Qp qp;
+
+    private Mode mode = Mode.IDLE;
+    private int retriesLeft;
+    private int rnrRetriesLeft;
+    private long silentSinceNs;
+    private long timeoutNs;
+    private long overdueNs;
+    private int overdueCount;
+    private long probedNs;
+    private long timedPsn = NOT_TIMING;
+    private long timedSinceNs;
+
+    AckTimer(RcRequester requester) {
+        this.requester = requester;
+        engine = requester.engine;
+        qp = requester.qp;
+    }
+
+    void refill() {
+        retriesLeft = qp.settings.retryCount;
+        rnrRetriesLeft = qp.settings.rnrRetryCount;
+    }
+
+    /** A packet has left. It can be timed if it asks for a response and was never sent before. */
+    void sent(long psn, boolean timeable) {
+        if (timeable && timedPsn == NOT_TIMING) {
+            timedPsn = psn;
+            timedSinceNs = engine.now();
+        }
+        if (mode == Mode.IDLE) {
+            restart();
+        }
+    }
+
+    void progressed() {
+        refill();
+        RoundTrip roundTrip = requester.peer().roundTrip;
+        if (requester.flight.oldest > timedPsn) {
+            roundTrip.sample(engine.now() - timedSinceNs);
+            timedPsn = NOT_TIMING;
+        } else if (mode == Mode.AWAITING_ACK && overdueCount > 0 && mayProbe()) {
+            roundTrip.probeAnswered(engine.now() - probedNs, engine.now());
+        }
+        if (requester.flight.isEmpty()) {
+            mode = Mode.IDLE;
+        } else {
+            restart();
+        }
+    }
+
+    /** The timer runs again from the first packet that is resent. */
+    void wentBack() {
+        mode = Mode.IDLE;
+        timedPsn = NOT_TIMING;
+    }
+
+    /** Takes a retry for a loss, or fails the oldest request and returns false. */
+    boolean spendRetry() {
+        if (retriesLeft-- > 0) {
+            requester.peer().lost();
+            return true;
+        }
+        engine.counters.increment(Counter.RETRY_EXCEEDED_ERR);
+        long psn = requester.flight.oldest;
+        requester.fail(
+                psn,
+                CompletionStatus.RETRY_EXCEEDED,
+                "no ACK for PSN " + Psn.onWire(psn) + " after " + qp.settings.retryCount + " retries"
+                        + engine.troubles.concerning(qp.path().destination()));
+        return false;
+    }
+
+    void receiverNotReady(long delayNs) {
+        if (mode == Mode.RNR_WAIT) {
+            return;
+        }
+        if (qp.settings.rnrRetryCount != UNLIMITED_RNR_RETRIES && rnrRetriesLeft-- == 0) {
+            engine.counters.increment(Counter.RETRY_RNR_EXCEEDED_ERR);
+            requester.fail(
+                    requester.flight.oldest,
+                    CompletionStatus.RNR_RETRY_EXCEEDED,
+                    "the peer had no receive posted for PSN " + Psn.onWire(requester.flight.oldest) + " after "
+                            + qp.settings.rnrRetryCount + " retries");
+            return;
+        }
+        retriesLeft = qp.settings.retryCount; // the peer is alive
+        wentBack();
+        requester.goBack(true);
+        mode = Mode.RNR_WAIT;
+        engine.timers.cancel(this);
+        engine.timers.setNoLaterThan(this, engine.now() + delayNs);
+    }
+
+    void stop() {
+        mode = Mode.IDLE;
+        engine.timers.cancel(this);
+    }
+
+    @Override
+    void expire() {
+        if (mode == Mode.RNR_WAIT) {
+            mode = Mode.IDLE;
+            requester.unpause();
+        } else if (mode == Mode.AWAITING_ACK && engine.now() - timeoutNs >= 0) {
+            onTimeout();
+        } else if (mode == Mode.AWAITING_ACK && engine.now() - overdueNs >= 0) {
+            onOverdue();
+        }
+        if (mode == Mode.AWAITING_ACK) {
+            arm();
+        }
+    }
+
+    /** Sends one packet and waits for its answer: a window's worth would be wasted on a dead peer. */
+    private void onTimeout() {
+        engine.counters.increment(Counter.ACK_TIMEOUTS);
+        if (spendRetry()) {
+            timedPsn = NOT_TIMING;
+            timeoutNs = engine.now() + ackTimeoutNs();
+            requester.completer.timedOut();
+            requester.goBack(true);
+            requester.resendOldest();
+            scheduleOverdue();
+        }
+    }
+
+    private void onOverdue() {
+        if (++overdueCount == STALLED) {
+            requester.flight.giveBack(requester.peer());
+            requester.peer().stalled(silentSinceNs);
+        }
+        if (mayProbe()) {
+            timedPsn = NOT_TIMING;
+            probedNs = engine.now();
+            requester.probe();
+        }
+        scheduleOverdue();
+    }
+
+    private void restart() {
+        mode = Mode.AWAITING_ACK;
+        silentSinceNs = engine.now();
+        timeoutNs = engine.now() + ackTimeoutNs();
+        overdueCount = 0;
+        scheduleOverdue();
+        arm();
+    }
+
+    private void scheduleOverdue() {
+        if (requester.stopped || (overdueCount >= STALLED && !mayProbe())) {
+            overdueNs = engine.now() + Signal.FOREVER_NS;
+            return;
+        }
+        int doublings = Math.min(MAX_DOUBLINGS, Math.max(0, overdueCount - STALLED + 1));
+        overdueNs = engine.now() + (requester.peer().roundTrip.probeDelayNs(engine.now()) << doublings);
+    }
+
+    private void arm() {
+        long deadlineNs = overdueNs - timeoutNs < 0 ? overdueNs : timeoutNs;
+        if (deadlineNs - engine.now() < Signal.FOREVER_NS / 2) {
+            engine.timers.setNoLaterThan(this, deadlineNs);
+        }
+    }
+
+    private long ackTimeoutNs() {
+        return qp.settings.timeout == 0 ? Signal.FOREVER_NS : TIMEOUT_UNIT_NS << qp.settings.timeout;
+    }
+
+    private boolean mayProbe() {
+        return engine.options.probes() && qp.settings.timeout > 0 && qp.settings.retryCount > 0;
+    }
+
+    private enum Mode {
+        IDLE,
+        AWAITING_ACK,
+        RNR_WAIT
+    }
+}

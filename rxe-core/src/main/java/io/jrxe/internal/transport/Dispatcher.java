@@ -1,0 +1,96 @@
+package io.jrxe.internal.transport;
+
+import io.jrxe.internal.link.Datagram;
+import io.jrxe.internal.wire.Icrc;
+import io.jrxe.internal.wire.IpHeader;
+import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.wire.Packet;
+import io.jrxe.verbs.Counter;
+import io.jrxe.verbs.DeviceOptions.IcrcCheck;
+import java.util.List;
+
+/** The door: cuts a datagram into packets, checks each, and hands it to its queue pair. */
+final class Dispatcher {
+    private final Engine engine;
+    private final Datagram inbox;
+    private final Packet packet;
+    private final Icrc icrc;
+    private final IcrcCheck check;
+    private int idAndFlags;
+
+    Dispatcher(Engine engine, Datagram inbox, IcrcCheck check) {
+        this.engine = engine;
+        this.inbox = inbox;
+        this.check = check;
+        packet = new Packet(inbox.buffer);
+        icrc = new Icrc(inbox.buffer);
+    }
+
+    /** The datagram that the current packet came in. */
+    Datagram datagram() {
+        return inbox;
+    }
+
+    /** The IPv4 id and flags of the current packet. */
+    int idAndFlags() {
+        return idAndFlags;
+    }
+
+    void dispatch() {
+        int end = inbox.length();
+        int step = inbox.segmentSize();
+        int index = 0;
+        int at = 0;
+        do {
+            admit(at, Math.min(step, end - at), index++ & (Icrc.MAX_IDS - 1));
+            engine.settleOverruns();
+            at += step;
+        } while (at < end);
+        engine.counters.add(Counter.RCVD_PKTS, index);
+    }
+
+    /** Drops the current packet for a reason that may point at a fault or an intruder. */
+    void drop(Counter reason) {
+        engine.troubles.dropped(reason, inbox.source());
+    }
+
+    private void admit(int at, int length, int likelyId) {
+        boolean wellFormed = packet.wrap(at, length);
+        idAndFlags = wellFormed && check != IcrcCheck.OFF
+                ? icrc.check(
+                        at, length, inbox.source(), inbox.arrival().destination(), likelyId, check == IcrcCheck.RELAXED)
+                : IpHeader.DONT_FRAGMENT;
+        boolean damaged = idAndFlags == Icrc.INVALID;
+        if (engine.isCapturing()) {
+            int shown = damaged ? IpHeader.DONT_FRAGMENT : idAndFlags;
+            engine.capture(inbox.buffer, at, length, inbox.source(), inbox.arrival(), shown);
+        }
+        if (!wellFormed) {
+            drop(Counter.DROP_MALFORMED);
+        } else if (damaged) {
+            drop(Counter.DROP_BAD_ICRC);
+        } else if (!packet.inDefaultPartition()) {
+            drop(Counter.DROP_BAD_PKEY);
+        } else if (inbox.arrival().destination().isMulticast()) {
+            deliverToGroup();
+        } else {
+            Qp qp = engine.qps.find(packet.destinationQp());
+            if (qp == null) {
+                drop(Counter.DROP_UNKNOWN_QP);
+            } else {
+                qp.receive(packet, inbox.source());
+            }
+        }
+    }
+
+    private void deliverToGroup() {
+        List<Qp> members = engine.groups.members(inbox.arrival().destination().address());
+        if (members.isEmpty() || packet.destinationQp() != Layout.MULTICAST_QP) {
+            drop(Counter.DROP_UNKNOWN_QP);
+            return;
+        }
+        for (int i = 0; i < members.size(); i++) {
+            members.get(i).receive(packet, inbox.source());
+        }
+    }
+}

@@ -1,0 +1,213 @@
+package io.jrxe.internal.transport;
+
+import io.jrxe.internal.link.Link;
+import io.jrxe.internal.link.PcapWriter;
+import io.jrxe.internal.memory.KeyTable;
+import io.jrxe.internal.wire.Path;
+import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.internal.work.Waitable;
+import io.jrxe.verbs.DeviceOptions;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The transport of one device: packets and time in, packets and completions out. It has no thread and never blocks.
+ *
+ * <p>Its owner holds one lock around every call here and on the queue pairs. It calls {@link #poll} when something may
+ * have arrived or {@link #nextDeadline} has come, {@link #posted} after posting, and {@link #settleOverruns} before it
+ * unlocks. If it lets those calls hold packets back, it must poll or {@link #flush} soon.
+ */
+public final class Engine {
+    private static final int DATAGRAMS_PER_POLL = 16;
+
+    /** Timers wait for the socket to empty, since the ACK that they miss may be in it, but not for longer than this. */
+    private static final int DATAGRAMS_BEFORE_TIMERS = 64;
+
+    // Posts behind packets in flight are held until they fill a batch.
+    private static final int MAX_HELD_POSTS = 64;
+    private static final int MAX_HELD_BYTES = 60 << 10;
+
+    public final KeyTable keys;
+    public final Counters counters = new Counters();
+
+    final Services services;
+    final DeviceOptions options;
+    final UdpAddress address;
+    final long maxWindow;
+    final Timers timers = new Timers();
+    final Troubles troubles = new Troubles(this);
+    final QpTable qps;
+    final MulticastGroups groups;
+    final Outbox outbox;
+    final Transmitter transmitter;
+    final Dispatcher dispatcher;
+
+    private final Link link;
+    private final Map<UdpAddress, Peer> peers = new HashMap<>();
+    private List<PcapWriter> captures = List.of();
+    private long nowNs;
+    private int datagramsSinceTimers;
+    private int heldPosts;
+    private long heldBytes;
+    private @Nullable Waitable awaited;
+    private boolean delivered;
+    private boolean overrun;
+
+    public Engine(Link link, DeviceOptions options, RandomGenerator random, Services services) {
+        this.link = link;
+        this.options = options;
+        this.services = services;
+        address = link.address();
+        maxWindow = Peer.maxWindow(link.features().socketBuffer());
+        keys = new KeyTable(random, Limits.KEYS);
+        qps = new QpTable(random);
+        groups = new MulticastGroups(link);
+        outbox = new Outbox(this, link);
+        transmitter = new Transmitter(this, outbox, maxWindow);
+        dispatcher = new Dispatcher(this, link.inbox(), options.icrcCheck());
+    }
+
+    public Qp createQp(QpConfig config, OptionalInt number, Object owner) {
+        Qp qp = new Qp(this, config, qps.freeNumber(number), owner);
+        qps.add(qp);
+        return qp;
+    }
+
+    public int qpCount() {
+        return qps.size();
+    }
+
+    /**
+     * Does a bounded amount of work, and returns whether anything arrived.
+     *
+     * @param awaited the caller wants to get back as soon as this changes
+     * @param mayHold whether the ACK of a message that the caller awaited may wait for its reply
+     */
+    public boolean poll(@Nullable Waitable awaited, boolean mayHold) {
+        nowNs = services.nanoTime();
+        int version = awaited == null ? 0 : awaited.version();
+        if (heldPosts > 0) {
+            transmit(true);
+        }
+        boolean wasSending = transmitter.hasSenders();
+        boolean satisfied = false;
+        int datagrams = 0;
+        this.awaited = awaited;
+        delivered = false;
+        while (!satisfied && datagrams < DATAGRAMS_PER_POLL) {
+            if (!receive()) {
+                datagramsSinceTimers = DATAGRAMS_BEFORE_TIMERS;
+                break;
+            }
+            datagrams++;
+            satisfied = awaited != null && awaited.version() != version;
+            if (transmitter.acksAreDue() || transmitter.hasSenders() != wasSending) {
+                break;
+            }
+        }
+        datagramsSinceTimers += datagrams;
+        if (datagramsSinceTimers >= DATAGRAMS_BEFORE_TIMERS) {
+            datagramsSinceTimers = 0;
+            timers.expire(nowNs);
+        }
+        transmit(mayHold && satisfied && delivered && !transmitter.acksAreDue());
+        return datagrams > 0;
+    }
+
+    /** Sends what was just posted, unless it is worth holding for a batch. */
+    public void posted(Qp qp, int count, long bytes, boolean mayHold) {
+        heldPosts += count;
+        heldBytes += bytes;
+        if (!mayHold || !qp.expectsAck() || heldPosts >= MAX_HELD_POSTS || heldBytes >= MAX_HELD_BYTES) {
+            flush();
+        }
+    }
+
+    /** Sends what is held. */
+    public void flush() {
+        nowNs = services.nanoTime();
+        transmit(false);
+    }
+
+    /** Whether a poll would send something now. */
+    public boolean hasWork() {
+        return transmitter.hasWork();
+    }
+
+    public long nextDeadline() {
+        return hasWork() ? nowNs : timers.nextDeadline(nowNs);
+    }
+
+    /** The clock at the last poll or flush. */
+    public long now() {
+        return nowNs;
+    }
+
+    public void setCaptures(List<PcapWriter> newCaptures) {
+        captures = newCaptures;
+    }
+
+    /** A completion queue has overrun. Its queue pairs are in mid-step, so they are failed a little later. */
+    public void noteOverrun() {
+        overrun = true;
+    }
+
+    public void settleOverruns() {
+        while (overrun) {
+            overrun = false;
+            qps.snapshot().forEach(Qp::failIfOverrun);
+        }
+    }
+
+    /** A message has completed a receive, or has landed in this memory. If the poller awaits that, a reply is likely. */
+    void delivered(@Nullable Waitable memory) {
+        delivered |= memory == null || memory == awaited;
+    }
+
+    Peer acquirePeer(UdpAddress destination) {
+        Peer peer = peers.computeIfAbsent(destination, unused -> new Peer(this));
+        peer.users++;
+        return peer;
+    }
+
+    void releasePeer(UdpAddress destination) {
+        peers.computeIfPresent(destination, (unused, peer) -> --peer.users == 0 ? null : peer);
+    }
+
+    boolean isCapturing() {
+        return !captures.isEmpty();
+    }
+
+    void capture(ByteBuffer packets, int offset, int length, UdpAddress source, Path path, int idAndFlags) {
+        for (PcapWriter capture : captures) {
+            capture.add(packets, offset, length, source, path, idAndFlags);
+        }
+    }
+
+    private void transmit(boolean holdAcks) {
+        heldPosts = 0;
+        heldBytes = 0;
+        transmitter.transmit(holdAcks);
+    }
+
+    private boolean receive() {
+        try {
+            if (!link.receive()) {
+                return false;
+            }
+        } catch (IOException e) {
+            // Some hosts report here that an earlier packet was turned away.
+            troubles.refused(address, 1, String.valueOf(e.getMessage()));
+            return false;
+        }
+        transmitter.received(link.inbox().length());
+        dispatcher.dispatch();
+        return true;
+    }
+}

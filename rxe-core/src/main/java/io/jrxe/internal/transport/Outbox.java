@@ -1,0 +1,154 @@
+package io.jrxe.internal.transport;
+
+import io.jrxe.internal.link.Link;
+import io.jrxe.internal.wire.Icrc;
+import io.jrxe.internal.wire.IpHeader;
+import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.wire.Opcode;
+import io.jrxe.internal.wire.PacketWriter;
+import io.jrxe.internal.wire.Path;
+import io.jrxe.verbs.Counter;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stages packets and sends them in batches: one path, equal lengths, only the last shorter. Linux gives packet i of a
+ * batch the IPv4 id i, so ICRCs are sealed when the batch leaves.
+ *
+ * <p>A batch that finds the socket full stays here, and nothing more is staged until it has left.
+ */
+final class Outbox {
+    private final Engine engine;
+    private final Link link;
+    private final PacketWriter writer;
+    private final Icrc icrc;
+
+    private Path path;
+    private @Nullable Receipt receipt;
+    private int maxSegments;
+    private int segmentSize;
+    private int lastSize;
+    private int count;
+    private int end;
+    private int unsent;
+    private boolean blocked;
+    private long stagedBytes;
+
+    Outbox(Engine engine, Link link) {
+        this.engine = engine;
+        this.link = link;
+        writer = new PacketWriter(link.sendBuffer());
+        icrc = new Icrc(link.sendBuffer());
+        path = Path.to(link.address());
+    }
+
+    /** Adds a packet with its BTH written, or returns null if the socket is full. */
+    @Nullable
+    PacketWriter start(Path to, @Nullable Receipt from, Opcode opcode, int destinationQp, long psn, int payloadLength) {
+        int size = Layout.packetLength(opcode, payloadLength);
+        if (count > 0 && !(fits(size) && from == receipt && to.equals(path)) && (blocked || !flush())) {
+            return null;
+        }
+        if (count == 0) {
+            path = to;
+            receipt = from;
+            segmentSize = size;
+            maxSegments = link.maxSegments();
+        }
+        writer.start(end, opcode, destinationQp, psn, payloadLength);
+        count++;
+        end += size;
+        lastSize = size;
+        stagedBytes += size + Peer.PACKET_COST;
+        return writer;
+    }
+
+    /** Takes back the packet just started. */
+    void cancel() {
+        count--;
+        end -= lastSize;
+        lastSize = segmentSize;
+    }
+
+    /** Whether the batch has no room for another packet like the last. */
+    boolean isFull() {
+        return !fits(lastSize);
+    }
+
+    boolean isBlocked() {
+        return blocked;
+    }
+
+    /** A measure of all the work done so far. */
+    long stagedBytes() {
+        return stagedBytes;
+    }
+
+    /** Returns false if the socket is full. What the host refuses for any other reason is lost, and reported. */
+    boolean flush() {
+        if (count == 0) {
+            return true;
+        }
+        String refusal = null;
+        while (unsent < end) {
+            int stop = link.maxSegments() > 1 ? end : Math.min(end, unsent + segmentSize);
+            try {
+                blocked = !send(unsent, stop);
+                if (blocked) {
+                    engine.counters.increment(Counter.SEND_BUFFER_FULL);
+                    return false;
+                }
+            } catch (IOException e) {
+                if (stop - unsent > segmentSize && link.maxSegments() == 1) {
+                    continue; // the route takes no batches: go on one by one
+                }
+                refusal = String.valueOf(e.getMessage());
+                engine.troubles.refused(path.destination(), packetsIn(stop - unsent), refusal);
+            }
+            unsent = stop;
+        }
+        blocked = false;
+        count = 0;
+        end = 0;
+        unsent = 0;
+        if (receipt != null) {
+            receipt.left(refusal);
+        }
+        return true;
+    }
+
+    private boolean send(int from, int to) throws IOException {
+        int packets = 0;
+        for (int at = from; at < to; at += segmentSize) {
+            icrc.seal(at, Math.min(segmentSize, to - at), link.address(), path.destination(), packets++);
+        }
+        if (!link.send(from, to - from, segmentSize, path)) {
+            return false;
+        }
+        engine.counters.increment(Counter.SEND_CALLS);
+        engine.counters.add(Counter.SENT_PKTS, packets);
+        for (int id = 0, at = from; at < to && engine.isCapturing(); id++, at += segmentSize) {
+            int idAndFlags = id << 16 | IpHeader.DONT_FRAGMENT;
+            engine.capture(link.sendBuffer(), at, Math.min(segmentSize, to - at), link.address(), path, idAndFlags);
+        }
+        return true;
+    }
+
+    private boolean fits(int size) {
+        return !blocked
+                && lastSize == segmentSize
+                && size <= segmentSize
+                && count < maxSegments
+                && end + size <= Link.MAX_BATCH_BYTES;
+    }
+
+    private int packetsIn(int bytes) {
+        return (bytes + segmentSize - 1) / segmentSize;
+    }
+
+    /** A sender that gets no ACK, and so must be told what became of its packets. */
+    interface Receipt {
+        /** All that it has staged has left, or was refused for this reason. */
+        void left(@Nullable String refusal);
+    }
+}

@@ -1,0 +1,145 @@
+package io.jrxe.internal.transport;
+
+import java.util.ArrayDeque;
+import java.util.Queue;
+
+/**
+ * The send window towards one remote device, which its RC queue pairs share by taking turns. UDP has no pause frames, so
+ * this is all that keeps us from overrunning the peer's socket. It grows with progress and halves on loss.
+ */
+final class Peer extends Transmitter.Sender {
+    /** What a packet takes of a socket buffer beside its payload. */
+    static final int PACKET_COST = 512;
+
+    private static final long MIN_WINDOW = 32 << 10;
+    private static final long FIRST_WINDOW = 128 << 10;
+    private static final long MAX_WINDOW = 1 << 20;
+    private static final long GROWTH_PER_ROUND_TRIP = 8 << 10;
+    private static final long SHARED_TURN = 64 << 10;
+
+    final RoundTrip roundTrip = new RoundTrip();
+    int users;
+
+    private final Engine engine;
+    private final Queue<RcRequester> waiting = new ArrayDeque<>();
+    private final long minWindow;
+    private final long maxWindow;
+    private long window;
+    private long inFlight;
+    private long credit;
+    private boolean everShrunk;
+    private long shrunkNs;
+    private long progressNs;
+
+    Peer(Engine engine) {
+        this.engine = engine;
+        int fixed = engine.options.window();
+        maxWindow = fixed > 0 ? fixed : engine.maxWindow;
+        minWindow = fixed > 0 ? fixed : Math.min(MIN_WINDOW, maxWindow);
+        window = Math.max(minWindow, Math.min(FIRST_WINDOW, maxWindow));
+    }
+
+    /** We cannot see the peer's socket buffer, so we take it to be like ours, which READ responses must fit anyway. */
+    static long maxWindow(int socketBuffer) {
+        return Math.min(MAX_WINDOW, socketBuffer);
+    }
+
+    long window() {
+        return window;
+    }
+
+    /** How far a turn may overdraw the window, in order to end with a full batch. */
+    long slack() {
+        return minWindow == maxWindow ? 0 : window / 4;
+    }
+
+    /** What the next turn may send. It asks for an ACK at its end, so the window is refilled in quarters. */
+    long allowance() {
+        long turn = waiting.size() > 1 ? Math.min(SHARED_TURN, window / 4) : window / 4;
+        return Math.min(Math.max(turn, 1), window - inFlight);
+    }
+
+    /** Whether a request fits whose responses cost this much. */
+    boolean admits(long cost) {
+        return inFlight == 0 || inFlight + cost <= window + slack();
+    }
+
+    boolean hasInFlight() {
+        return inFlight > 0;
+    }
+
+    void enqueue(RcRequester requester) {
+        waiting.add(requester);
+        offerTurn();
+    }
+
+    void dequeue(RcRequester requester) {
+        waiting.remove(requester);
+        offerTurn();
+    }
+
+    void charge(long cost) {
+        inFlight += cost;
+    }
+
+    void release(long cost) {
+        inFlight -= cost;
+        offerTurn();
+    }
+
+    /** Doubles the window each round trip until the first loss, and adds to it after that. */
+    void progressed(long cost) {
+        progressNs = engine.now();
+        if (window == maxWindow) {
+            return;
+        }
+        credit += cost;
+        if (!everShrunk || credit >= window) {
+            window = Math.min(maxWindow, window + (everShrunk ? GROWTH_PER_ROUND_TRIP : credit));
+            credit = 0;
+        }
+    }
+
+    /** Losses within one round trip are one event. */
+    void lost() {
+        roundTrip.sawLoss(engine.now());
+        if (!everShrunk || engine.now() - shrunkNs >= roundTrip.smoothedNs()) {
+            everShrunk = true;
+            shrunkNs = engine.now();
+            window = Math.max(minWindow, window / 2);
+            credit = 0;
+        }
+    }
+
+    /** A queue pair has given its share back. If the whole device is silent, the others should not flood it instead. */
+    void stalled(long silentSinceNs) {
+        if (!waiting.isEmpty() && progressNs - silentSinceNs <= 0) {
+            window = Math.max(minWindow, window / 2);
+        }
+    }
+
+    @Override
+    boolean takeTurn() {
+        RcRequester next = waiting.peek();
+        if (next == null || inFlight >= window) {
+            return false;
+        }
+        RcRequester.TurnEnd end = next.takeTurn(this);
+        if (end == RcRequester.TurnEnd.NEEDS_ROOM) {
+            return false;
+        }
+        if (waiting.peek() == next) { // unless it failed, and left by itself
+            waiting.remove();
+            if (end == RcRequester.TurnEnd.HAS_MORE) {
+                waiting.add(next);
+            }
+        }
+        return !waiting.isEmpty() && inFlight < window;
+    }
+
+    private void offerTurn() {
+        if (!waiting.isEmpty() && inFlight < window) {
+            engine.transmitter.schedule(this);
+        }
+    }
+}

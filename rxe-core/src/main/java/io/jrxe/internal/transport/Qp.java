@@ -1,0 +1,360 @@
+package io.jrxe.internal.transport;
+
+import io.jrxe.internal.queue.ReceiveWork;
+import io.jrxe.internal.queue.SendWork;
+import io.jrxe.internal.transport.QpSettings.Attribute;
+import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.wire.Opcode;
+import io.jrxe.internal.wire.Operation;
+import io.jrxe.internal.wire.Packet;
+import io.jrxe.internal.wire.Path;
+import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.verbs.AsyncEvent;
+import io.jrxe.verbs.CompletionStatus;
+import io.jrxe.verbs.Counter;
+import io.jrxe.verbs.Mtu;
+import io.jrxe.verbs.QpState;
+import io.jrxe.verbs.QpType;
+import io.jrxe.verbs.RdmaException;
+import java.net.InetAddress;
+import java.util.EnumSet;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A queue pair's state machine. Its {@link Requester} and {@link Responder} do the work. */
+public final class Qp {
+    public final int number;
+    public final QpConfig config;
+
+    final Engine engine;
+    final int service;
+    final Throttle throttle;
+    QpSettings settings = new QpSettings();
+    int mtu = settings.pathMtu.bytes();
+
+    private final Object owner;
+    private Requester requester;
+    private Responder responder;
+    private QpState state = QpState.RESET;
+    private @Nullable String failure;
+    private boolean draining;
+    private boolean heardFromPeer;
+    private boolean hasRaisedEvents;
+    private Runnable onFirstPacket = () -> {};
+
+    Qp(Engine engine, QpConfig config, int number, Object owner) {
+        this.engine = engine;
+        this.config = config;
+        this.number = number;
+        this.owner = owner;
+        service = switch (config.type()) {
+            case RC -> Opcode.RC;
+            case UC -> Opcode.UC;
+            case UD -> Opcode.UD;
+        };
+        throttle = new Throttle(engine, this::resume);
+        requester = Requester.of(this);
+        responder = Responder.of(this);
+    }
+
+    public QpState state() {
+        return state;
+    }
+
+    /** The first failure, while the state is ERR or SQE. */
+    public @Nullable String failure() {
+        return failure;
+    }
+
+    public boolean hasRaisedEvents() {
+        return hasRaisedEvents;
+    }
+
+    public void onFirstPacket(Runnable listener) {
+        onFirstPacket = listener;
+    }
+
+    public void query(QpSettings into) {
+        into.copy(settings, EnumSet.allOf(Attribute.class));
+        into.sendPsn = requester.nextPsn();
+        into.receivePsn = responder.expectedPsn();
+    }
+
+    public void modify(QpState to, QpSettings values, Set<Attribute> given) {
+        engine.flush();
+        Transitions.check(this, config.type(), state, to, given);
+        checkPath(values, given);
+        if (draining && to != QpState.ERR && to != QpState.RESET) {
+            throw new RdmaException(
+                    RdmaException.Reason.BUSY, this + " cannot go from SQD to " + to + " until its sends have drained");
+        }
+        QpState from = state;
+        if (to == QpState.RESET) {
+            reset();
+        } else if (to == QpState.ERR) {
+            fail(this + " was moved to ERR");
+        } else {
+            settings.notifyDrained = false;
+            settings.copy(values, given);
+            enter(from, to);
+        }
+    }
+
+    public void checkRoomForSends(int count) {
+        if (state == QpState.RESET || state == QpState.INIT || state == QpState.RTR) {
+            throw new IllegalStateException(this + " is in " + state + ", and takes no send request before RTS");
+        }
+        requester.checkRoom(count);
+    }
+
+    public void check(SendWork request) {
+        SendRules.check(this, request);
+    }
+
+    /** Queues a copy of a request that passed both checks, and returns its length. */
+    public long post(SendWork request) {
+        long length = requester.add(request);
+        if (failure != null) {
+            requester.flush(failure);
+        } else {
+            requester.resume();
+        }
+        return length;
+    }
+
+    public void checkRoomForReceives(int count) {
+        if (config.sharesReceives()) {
+            throw new IllegalStateException(this + " takes its receives from a shared receive queue: post them there");
+        }
+        if (state == QpState.RESET) {
+            throw new IllegalStateException(this + " is in RESET, and takes no receive request before INIT");
+        }
+        config.receives().checkRoom(count);
+    }
+
+    public void post(ReceiveWork request) {
+        config.receives().add(request);
+        if (state == QpState.ERR) {
+            responder.receives.flush(Objects.requireNonNull(failure));
+        }
+    }
+
+    public void attach(InetAddress group) {
+        if (config.type() != QpType.UD || !group.isMulticastAddress()) {
+            throw new IllegalArgumentException("only a UD queue pair attaches, and only to a multicast address, not "
+                    + config.type() + " " + this + " to " + group.getHostAddress());
+        }
+        checkFamily(new UdpAddress(group, Layout.ROCE_PORT));
+        engine.groups.attach(this, group);
+    }
+
+    public void detach(InetAddress group) {
+        if (!engine.groups.detach(this, group)) {
+            throw new IllegalArgumentException(this + " is not attached to " + group.getHostAddress());
+        }
+    }
+
+    public void destroy() {
+        if (engine.hasWork()) {
+            engine.flush();
+        }
+        reset();
+        if (config.type() == QpType.UD) {
+            engine.groups.detachAll(this);
+        }
+        engine.qps.remove(this);
+    }
+
+    @Override
+    public String toString() {
+        return "QP 0x" + Integer.toHexString(number);
+    }
+
+    /** The way to the peer of a connected queue pair. */
+    Path path() {
+        return Objects.requireNonNull(settings.destination);
+    }
+
+    /** The queue pair and its peer, for messages. */
+    String describe(String preposition) {
+        Path path = settings.destination;
+        return path == null ? toString() : this + " " + preposition + " " + path.destination();
+    }
+
+    boolean expectsAck() {
+        return requester.expectsAck();
+    }
+
+    void receive(Packet packet, UdpAddress source) {
+        Operation operation = packet.opcode().operation;
+        if (state == QpState.RESET || state == QpState.INIT || state == QpState.ERR) {
+            engine.dispatcher.drop(Counter.DROP_WRONG_STATE);
+        } else if (service != Opcode.UD && !isPeer(source)) {
+            engine.dispatcher.drop(Counter.DROP_WRONG_SOURCE);
+        } else if (operation == Operation.CONGESTION) {
+            congested();
+        } else if (packet.opcode().service() != service) {
+            engine.dispatcher.drop(Counter.DROP_WRONG_SERVICE);
+        } else if (!operation.isResponse()) {
+            noteFirstRequest();
+            responder.receive(packet);
+        } else if (state == QpState.RTR) {
+            engine.dispatcher.drop(Counter.DROP_WRONG_STATE);
+        } else {
+            ((RcRequester) requester).completer.receive(packet);
+        }
+    }
+
+    void raise(AsyncEvent.Type type, String description) {
+        hasRaisedEvents = true;
+        engine.services.raise(type, owner, description);
+    }
+
+    /** Nothing that was started is unfinished. */
+    void sendsDrained() {
+        if (draining) {
+            draining = false;
+            if (settings.notifyDrained) {
+                raise(AsyncEvent.Type.SQ_DRAINED, this + " has drained its send queue");
+            }
+        }
+    }
+
+    /** A send has completed with this failure. Only RC loses its receive side as well. */
+    void sendFailed(String cause) {
+        if (config.type() == QpType.RC) {
+            fail(cause);
+        } else {
+            state = QpState.SQE;
+            failure = cause;
+            draining = false;
+            requester.flush(cause);
+        }
+    }
+
+    /** The responder cannot go on. The receive in use gets the status; if there is none, the event is raised. */
+    void responderFailed(String reason, CompletionStatus status, AsyncEvent.Type event) {
+        if (responder.receives.isTaken()) {
+            fail(responder.receives.fail(status, reason));
+        } else {
+            String cause = describe("from") + ": " + reason;
+            raise(event, cause);
+            fail(cause);
+        }
+    }
+
+    void failIfOverrun() {
+        if (state != QpState.RESET
+                && state != QpState.ERR
+                && (config.sendCq().isOverrun() || config.receiveCq().isOverrun())) {
+            String cause = "a completion queue of " + this + " overran";
+            raise(AsyncEvent.Type.QP_FATAL, cause);
+            fail(cause);
+        }
+    }
+
+    void checkFamily(UdpAddress destination) {
+        if (destination.isIpv4() != engine.address.isIpv4()) {
+            throw new IllegalArgumentException(
+                    "the device at " + engine.address + " cannot reach " + destination + ": the IP versions differ");
+        }
+    }
+
+    private void checkPath(QpSettings values, Set<Attribute> given) {
+        if (given.contains(Attribute.DESTINATION)) {
+            UdpAddress destination = Objects.requireNonNull(values.destination).destination();
+            checkFamily(destination);
+            if (destination.isMulticast()) {
+                throw new IllegalArgumentException(this + " cannot be connected to the group " + destination);
+            }
+        }
+        Mtu active = engine.services.activeMtu();
+        if (given.contains(Attribute.PATH_MTU) && values.pathMtu.bytes() > active.bytes()) {
+            throw new IllegalArgumentException("pathMtu " + values.pathMtu.bytes() + " is above the active MTU of "
+                    + active.bytes() + " on " + engine.address);
+        }
+    }
+
+    private void enter(QpState from, QpState to) {
+        state = to;
+        failure = null;
+        if (to == QpState.RTR) {
+            mtu = (service == Opcode.UD ? Mtu.MTU_4096 : settings.pathMtu).bytes();
+            responder.start(settings.receivePsn);
+        } else if (from == QpState.RTR) {
+            requester.start(settings.sendPsn);
+        } else if (from == QpState.RTS && to == QpState.SQD) {
+            draining = true;
+            requester.checkDrained();
+        } else if (from == QpState.SQD) {
+            requester.followSettings();
+            requester.resume();
+            engine.flush();
+        }
+        failIfOverrun();
+    }
+
+    private void fail(String cause) {
+        if (state == QpState.ERR) {
+            return;
+        }
+        state = QpState.ERR;
+        failure = failure == null ? cause : failure;
+        stop();
+        requester.flush(failure);
+        responder.receives.flush(failure);
+        if (config.sharesReceives()) {
+            raise(AsyncEvent.Type.LAST_WQE_REACHED, this + " will take no more receives from its shared queue");
+        }
+    }
+
+    private void reset() {
+        stop();
+        state = QpState.RESET;
+        settings = new QpSettings();
+        failure = null;
+        heardFromPeer = false;
+        if (!config.sharesReceives()) {
+            config.receives().clear();
+        }
+        requester = Requester.of(this);
+        responder = Responder.of(this);
+    }
+
+    private void stop() {
+        draining = false;
+        requester.stop();
+        responder.stop();
+        engine.timers.cancel(throttle);
+    }
+
+    private void resume() {
+        requester.resume();
+        responder.resume();
+    }
+
+    /** Linux and NICs send from any port. A peer on a port of its own is a jrxe, which sends from that port. */
+    private boolean isPeer(UdpAddress source) {
+        UdpAddress peer = path().destination();
+        return peer.sameHost(source) && (peer.port() == source.port() || peer.port() == Layout.ROCE_PORT);
+    }
+
+    /** Anyone may send to a UD queue pair, so nobody may slow one down. */
+    private void congested() {
+        engine.counters.increment(Counter.RCVD_CNP);
+        if (service != Opcode.UD) {
+            throttle.congested();
+        }
+    }
+
+    private void noteFirstRequest() {
+        if (!heardFromPeer && service != Opcode.UD) {
+            heardFromPeer = true;
+            if (state == QpState.RTR) {
+                raise(AsyncEvent.Type.COMMUNICATION_ESTABLISHED, describe("from") + " got its first request");
+            }
+            onFirstPacket.run();
+        }
+    }
+}

@@ -1,0 +1,61 @@
+package io.jrxe.internal.transport;
+
+import io.jrxe.internal.wire.Layout;
+import io.jrxe.verbs.RdmaException;
+import io.jrxe.verbs.RdmaException.Reason;
+import io.netty.util.collection.IntObjectHashMap;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/** A device's queue pairs by number. New numbers are random, so that a stranger cannot guess one. */
+final class QpTable {
+    /** Lower numbers have meanings of their own. */
+    private static final int FIRST_ORDINARY = 16;
+
+    private final IntObjectHashMap<Qp> byNumber = new IntObjectHashMap<>();
+    private final RandomGenerator random;
+
+    QpTable(RandomGenerator random) {
+        this.random = random;
+    }
+
+    @Nullable
+    Qp find(int number) {
+        return byNumber.get(number);
+    }
+
+    int freeNumber(OptionalInt chosen) {
+        if (byNumber.size() >= Limits.QUEUE_PAIRS) {
+            throw new RdmaException(Reason.LIMIT, "the device has its limit of " + Limits.QUEUE_PAIRS + " queue pairs");
+        }
+        if (chosen.isPresent()) {
+            if (byNumber.containsKey(chosen.getAsInt())) {
+                throw new RdmaException(Reason.IN_USE, String.format("QP number %#x is in use", chosen.getAsInt()));
+            }
+            return chosen.getAsInt();
+        }
+        int number;
+        do {
+            number = random.nextInt(FIRST_ORDINARY, Layout.MULTICAST_QP);
+        } while (byNumber.containsKey(number));
+        return number;
+    }
+
+    void add(Qp qp) {
+        byNumber.put(qp.number, qp);
+    }
+
+    void remove(Qp qp) {
+        byNumber.remove(qp.number);
+    }
+
+    int size() {
+        return byNumber.size();
+    }
+
+    List<Qp> snapshot() {
+        return List.copyOf(byNumber.values());
+    }
+}

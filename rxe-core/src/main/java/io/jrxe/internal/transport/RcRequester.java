@@ -1,0 +1,287 @@
+package io.jrxe.internal.transport;
+
+import io.jrxe.internal.queue.SendWork;
+import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.wire.PacketWriter;
+import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.verbs.CompletionStatus;
+import io.jrxe.verbs.Counter;
+import io.jrxe.verbs.QpState;
+import io.jrxe.verbs.WorkOpcode;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sends an RC queue pair's requests, in turns at its {@link Peer}, and goes back to the oldest unacknowledged PSN when
+ * its {@link RcCompleter} or its {@link AckTimer} says so.
+ */
+final class RcRequester extends Requester {
+    final Flight flight = new Flight();
+    final AckTimer timer = new AckTimer(this);
+    final RcCompleter completer = new RcCompleter(this);
+
+    private @Nullable Peer peer;
+    private @Nullable UdpAddress peerAddress;
+    private boolean waitingForTurn;
+    private boolean paused;
+
+    /** Nothing starts until this PSN is acknowledged: the responder would discard it during a persistent FLUSH. */
+    private long barrierPsn;
+
+    /** The end of the last READ or WRITE of no bytes. */
+    private long emptyRangePsn;
+
+    RcRequester(Qp qp) {
+        super(qp);
+    }
+
+    Peer peer() {
+        return Objects.requireNonNull(peer);
+    }
+
+    @Override
+    void start(int psn) {
+        super.start(psn);
+        flight.start(psn);
+        followSettings();
+    }
+
+    @Override
+    void followSettings() {
+        UdpAddress address = qp.path().destination();
+        if (!address.equals(peerAddress)) {
+            leavePeer();
+            peerAddress = address;
+            peer = engine.acquirePeer(address);
+        }
+        timer.refill();
+    }
+
+    @Override
+    void stop() {
+        super.stop();
+        timer.stop();
+        leavePeer();
+    }
+
+    @Override
+    void resume() {
+        if (!waitingForTurn && !paused && !stopped && cursor < queue.tail()) {
+            waitingForTurn = true;
+            peer().enqueue(this);
+        }
+    }
+
+    @Override
+    boolean expectsAck() {
+        return peer != null && peer.hasInFlight();
+    }
+
+    TurnEnd takeTurn(Peer shared) {
+        long allowance = qp.throttle.allow(Math.min(shared.allowance(), shared.window() - flight.cost()));
+        long before = flight.cost();
+        TurnEnd end = allowance > 0 ? send(shared, before + allowance) : TurnEnd.DONE;
+        if (allowance > 0) {
+            qp.throttle.spend(flight.cost() - before);
+        }
+        waitingForTurn = end != TurnEnd.DONE;
+        return end;
+    }
+
+    /** Everything before this PSN has been acknowledged or answered. */
+    void acknowledge(long end) {
+        flight.acknowledge(end, peer());
+        timer.progressed();
+        paused = false;
+        retire();
+        resume();
+    }
+
+    /** Resends from the oldest unacknowledged PSN: at once, or when {@link #unpause} or progress allows. */
+    void goBack(boolean pause) {
+        engine.counters.increment(Counter.COMPLETER_RETRY_ERR);
+        flight.goBack(peer());
+        cursor = queue.head();
+        paused = pause;
+        resume();
+    }
+
+    void unpause() {
+        paused = false;
+        resume();
+    }
+
+    /** Fails the request that holds this PSN, once those before it are complete. */
+    void fail(long psn, CompletionStatus status, String cause) {
+        workAt(psn).fail(status, cause);
+        retire();
+    }
+
+    /** Sends the oldest packet again, outside the window. */
+    void resendOldest() {
+        resend(flight.oldest);
+    }
+
+    /**
+     * Resends the oldest packet and the newest. If the responder has both, it acknowledges; if it lacks some between
+     * them, it finds a new gap and says so, even if its NAK for the old one was lost.
+     */
+    void probe() {
+        if (flight.awaitedCount() > 0 && emptyRangePsn > flight.oldest) {
+            return; // near an empty range, Linux rxe answers a repeated READ with a false access error
+        }
+        engine.counters.increment(Counter.PROBES);
+        long newest = flight.next - 1;
+        resendOldest();
+        if (!stopped && newest > flight.oldest) {
+            long psn = workAt(newest).isMessage() ? newest : flight.awaitedAt(newest).start;
+            if (psn > flight.oldest) {
+                resend(psn);
+            }
+        }
+    }
+
+    SendWork workAt(long psn) {
+        long index = queue.head();
+        while (queue.get(index).endPsn <= psn) {
+            index++;
+        }
+        return queue.get(index);
+    }
+
+    private TurnEnd send(Peer shared, long costLimit) {
+        for (SendWork work = nextToSend(); work != null; work = nextToSend()) {
+            long psn = flight.next;
+            boolean answered = !work.isMessage();
+            if (answered && psn == flight.fresh && flight.awaitedCount() >= qp.settings.maxRequesterReads) {
+                break;
+            }
+            long end = answered ? endOfRequest(work, psn) : psn + 1;
+            long cost = RequestPackets.bytesOf(work, psn, end, qp.mtu) + (end - psn) * Peer.PACKET_COST;
+            if (answered && !shared.admits(cost)) {
+                return TurnEnd.NEEDS_ROOM;
+            }
+            PacketWriter packet = stage(work, psn, end);
+            if (packet == null) {
+                return work.hasFailed() || stopped ? TurnEnd.DONE : TurnEnd.HAS_MORE;
+            }
+            boolean isNew = psn == flight.fresh;
+            flight.sent(end, cost, answered, shared);
+            long excess = flight.cost() - costLimit;
+            boolean turnIsOver = excess >= 0 && (excess >= shared.slack() || engine.outbox.isFull());
+            boolean asksForAck = turnIsOver || answered || end == work.endPsn;
+            if (asksForAck) {
+                packet.ackRequest();
+            }
+            timer.sent(psn, isNew && asksForAck);
+            if (end == work.endPsn) {
+                cursor++;
+            }
+            if (turnIsOver) {
+                return cursor < queue.tail() ? TurnEnd.HAS_MORE : TurnEnd.DONE;
+            }
+        }
+        return TurnEnd.DONE;
+    }
+
+    /** The request that holds the next PSN, if it may be sent now. Runs the local requests on the way. */
+    private @Nullable SendWork nextToSend() {
+        while (!paused && !stopped && cursor < queue.tail()) {
+            SendWork work = queue.get(cursor);
+            if (cursor == started && !begin(work)) {
+                return null;
+            }
+            if (work.hasFailed()) {
+                retire();
+                return null;
+            }
+            if (work.endPsn > flight.next) {
+                return work;
+            }
+            cursor++;
+            retire();
+        }
+        return null;
+    }
+
+    private boolean begin(SendWork work) {
+        boolean mustWait = qp.state() != QpState.RTS
+                || flight.oldest < barrierPsn
+                || (work.fenced && flight.awaitedCount() > 0)
+                // An earlier request may need the key again, for a resend.
+                || (work.opcode == WorkOpcode.INVALIDATE && cursor > queue.head());
+        if (mustWait) {
+            return false;
+        }
+        started++;
+        if (work.isLocal()) {
+            runLocal(work);
+        } else if (work.opcode == WorkOpcode.FLUSH && (work.flushWord & Layout.FLUSH_PERSISTENT) != 0) {
+            barrierPsn = work.endPsn;
+        } else if (work.length == 0 && work.opcode != WorkOpcode.SEND) {
+            emptyRangePsn = work.endPsn;
+        }
+        return true;
+    }
+
+    /** Responses have no window of their own, so a long READ is asked for in pieces that fit ours, two at a time. */
+    private long endOfRequest(SendWork work, long psn) {
+        if (psn < flight.fresh) {
+            return flight.awaitedAt(psn).end;
+        }
+        if (work.endPsn == psn + 1 || !engine.options.splitReads()) {
+            return work.endPsn;
+        }
+        long piece = peer().window() / Math.min(2, qp.settings.maxRequesterReads);
+        return Math.min(work.endPsn, psn + Math.max(1, Math.min(piece, Responses.UNPACED_BYTES) / qp.mtu));
+    }
+
+    private void resend(long psn) {
+        SendWork work = workAt(psn);
+        if (!work.hasFailed()) {
+            PacketWriter packet = stage(work, psn, work.isMessage() ? psn + 1 : flight.awaitedAt(psn).end);
+            if (packet != null) {
+                packet.ackRequest();
+            }
+        }
+    }
+
+    private @Nullable PacketWriter stage(SendWork work, long psn, long end) {
+        PacketWriter packet = work.isMessage()
+                ? RequestPackets.message(qp, work, psn, null)
+                : RequestPackets.answered(qp, work, psn, end);
+        if (packet == null) {
+            retire();
+        }
+        return packet;
+    }
+
+    private void retire() {
+        while (queue.head() < started
+                && (queue.first().endPsn <= flight.oldest || queue.first().hasFailed())) {
+            complete();
+        }
+        cursor = Math.max(cursor, queue.head());
+    }
+
+    private void leavePeer() {
+        if (peer != null) {
+            flight.goBack(peer);
+            if (waitingForTurn) {
+                peer.dequeue(this);
+            }
+            engine.releasePeer(Objects.requireNonNull(peerAddress));
+        }
+        peer = null;
+        peerAddress = null;
+        waitingForTurn = false;
+    }
+
+    enum TurnEnd {
+        /** It has nothing that it may send now, and will ask again. */
+        DONE,
+        HAS_MORE,
+        /** It keeps its place until the window has room for a READ's responses. */
+        NEEDS_ROOM
+    }
+}

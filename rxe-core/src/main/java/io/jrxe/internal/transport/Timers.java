@@ -1,0 +1,91 @@
+package io.jrxe.internal.transport;
+
+import io.jrxe.internal.work.Signal;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * A heap of deadlines. A timer that is pushed back, as each ACK does, stays where it is: it expires early, finds that
+ * nothing is due, and sets itself again. So the packet path only compares.
+ */
+final class Timers {
+    private final List<Timer> heap = new ArrayList<>();
+
+    long nextDeadline(long nowNs) {
+        return heap.isEmpty() ? nowNs + Signal.FOREVER_NS : heap.get(0).deadlineNs;
+    }
+
+    void setNoLaterThan(Timer timer, long deadlineNs) {
+        if (timer.index < 0) {
+            timer.index = heap.size();
+            heap.add(timer);
+        } else if (deadlineNs - timer.deadlineNs >= 0) {
+            return;
+        }
+        timer.deadlineNs = deadlineNs;
+        siftUp(timer);
+    }
+
+    void cancel(Timer timer) {
+        if (timer.index < 0) {
+            return;
+        }
+        Timer last = heap.remove(heap.size() - 1);
+        if (timer.index < heap.size()) {
+            place(last, timer.index);
+            siftUp(last);
+            siftDown(last);
+        }
+        timer.index = -1;
+    }
+
+    void expire(long nowNs) {
+        while (nextDeadline(nowNs) - nowNs <= 0) {
+            Timer due = heap.get(0);
+            cancel(due);
+            due.expire();
+        }
+    }
+
+    private void siftUp(Timer timer) {
+        while (timer.index > 0 && timer.isBefore(heap.get((timer.index - 1) / 2))) {
+            swap(timer, heap.get((timer.index - 1) / 2));
+        }
+    }
+
+    private void siftDown(Timer timer) {
+        for (int left = 2 * timer.index + 1; left < heap.size(); left = 2 * timer.index + 1) {
+            Timer child = heap.get(left);
+            if (left + 1 < heap.size() && heap.get(left + 1).isBefore(child)) {
+                child = heap.get(left + 1);
+            }
+            if (!child.isBefore(timer)) {
+                return;
+            }
+            swap(timer, child);
+        }
+    }
+
+    private void swap(Timer a, Timer b) {
+        int index = a.index;
+        place(a, b.index);
+        place(b, index);
+    }
+
+    private void place(Timer timer, int index) {
+        heap.set(index, timer);
+        timer.index = index;
+    }
+
+    abstract static class Timer {
+        private long deadlineNs;
+        private int index = -1;
+
+        /** May set the timer again, but only to a time after the present. */
+        abstract void expire();
+
+        private boolean isBefore(Timer other) {
+            return deadlineNs - other.deadlineNs < 0;
+        }
+    }
+}

@@ -1,0 +1,110 @@
+package io.jrxe.internal.transport;
+
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+
+import java.util.ArrayDeque;
+import java.util.Queue;
+
+/**
+ * Decides whose packets go next. Senders take turns, and ACKs follow them: an ACK is best sent as the short last packet
+ * of the reply that its message provoked.
+ */
+final class Transmitter extends Timers.Timer {
+    /** One pass sends about this much, so that responses are looked at in between. */
+    private static final int PASS_BYTES = 192 << 10;
+
+    private static final long FULL_SOCKET_RETRY_NS = MICROSECONDS.toNanos(100);
+
+    // While requests keep arriving, ACKs are merged until one of these is reached.
+    private static final long MAX_ACK_DELAY_NS = MICROSECONDS.toNanos(200);
+    private static final int MAX_MERGED_ACKS = 32;
+
+    private final Engine engine;
+    private final Outbox outbox;
+    private final long maxUnacknowledgedBytes;
+    private final Queue<Sender> senders = new ArrayDeque<>();
+    private final Queue<RcResponder> debtors = new ArrayDeque<>();
+    private long owedSinceNs;
+    private long bytesSinceOwed;
+    private int mergedAcks;
+
+    Transmitter(Engine engine, Outbox outbox, long maxWindow) {
+        this.engine = engine;
+        this.outbox = outbox;
+        maxUnacknowledgedBytes = maxWindow / 8;
+    }
+
+    void schedule(Sender sender) {
+        if (!sender.scheduled) {
+            sender.scheduled = true;
+            senders.add(sender);
+        }
+    }
+
+    /** Notes that a responder owes an ACK, or a NAK, which is urgent. */
+    void owe(RcResponder responder, boolean urgent) {
+        if (debtors.isEmpty()) {
+            owedSinceNs = engine.now();
+            bytesSinceOwed = 0;
+            mergedAcks = 0;
+        }
+        mergedAcks += urgent ? MAX_MERGED_ACKS : 1;
+        if (!responder.listed) {
+            responder.listed = true;
+            debtors.add(responder);
+        }
+    }
+
+    void received(int bytes) {
+        bytesSinceOwed += bytes;
+    }
+
+    boolean hasSenders() {
+        return !senders.isEmpty() && !outbox.isBlocked();
+    }
+
+    boolean hasWork() {
+        return (!senders.isEmpty() || !debtors.isEmpty()) && !outbox.isBlocked();
+    }
+
+    boolean acksAreDue() {
+        return !debtors.isEmpty()
+                && (mergedAcks >= MAX_MERGED_ACKS
+                        || bytesSinceOwed >= maxUnacknowledgedBytes
+                        || engine.now() - owedSinceNs >= MAX_ACK_DELAY_NS);
+    }
+
+    /** Makes one pass. Held ACKs still go if anything else does. */
+    void transmit(boolean holdAcks) {
+        long start = outbox.stagedBytes();
+        while (hasSenders() && outbox.stagedBytes() - start < PASS_BYTES) {
+            Sender sender = senders.remove();
+            sender.scheduled = false;
+            if (sender.takeTurn()) {
+                schedule(sender);
+            }
+        }
+        if (!holdAcks || outbox.stagedBytes() != start) {
+            while (!debtors.isEmpty() && debtors.element().acknowledge()) {
+                debtors.remove().listed = false;
+            }
+        }
+        if (outbox.isBlocked() || !outbox.flush()) {
+            engine.timers.setNoLaterThan(this, engine.now() + FULL_SOCKET_RETRY_NS);
+        }
+    }
+
+    /** Tries the full socket again. If it still is, the pass that follows sets the timer. */
+    @Override
+    void expire() {
+        outbox.flush();
+    }
+
+    /** Something with packets to send. */
+    abstract static class Sender {
+        private boolean scheduled;
+
+        /** Stages a bounded run of packets, and returns whether it could go on at once. */
+        abstract boolean takeTurn();
+    }
+}

@@ -1,0 +1,44 @@
+package io.jrxe.internal.transport;
+
+import io.jrxe.internal.memory.Fault;
+import io.jrxe.internal.wire.Packet;
+import io.jrxe.internal.wire.Psn;
+import io.jrxe.verbs.Counter;
+
+/** Never answers. Whatever goes wrong with a message costs that message, and the next one starts afresh. */
+final class UcResponder extends Responder {
+    private final Assembler assembler = new Assembler(this);
+
+    UcResponder(Qp qp) {
+        super(qp);
+    }
+
+    @Override
+    void receive(Packet packet) {
+        long psn = Psn.unwrap(packet.psn(), expected);
+        if (packet.opcode().first) {
+            assembler.abandon();
+        } else if (psn != expected || !assembler.isInMessage()) {
+            abandon(Counter.DROP_OUT_OF_SEQUENCE);
+            return;
+        }
+        expected = psn + 1;
+        try {
+            assembler.checkOrder(packet.opcode());
+            if (!assembler.accept(packet)) {
+                abandon(Counter.DROP_NO_RECEIVE);
+            }
+        } catch (Fault fault) {
+            if (fault.kind == Fault.Kind.TOO_LONG || fault.kind == Fault.Kind.LOCAL_MEMORY) {
+                fail(fault, psn);
+            } else {
+                abandon(Counter.DROP_REFUSED);
+            }
+        }
+    }
+
+    private void abandon(Counter reason) {
+        assembler.abandon();
+        engine.dispatcher.drop(reason);
+    }
+}

@@ -1,0 +1,106 @@
+package io.jrxe.internal.wire;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Seals and checks the invariant CRC of the packets in one buffer.
+ *
+ * <p>The ICRC covers the IPv4 id and flags, which a UDP socket neither sets nor shows. A sender knows them: Linux gives
+ * segment i of a batch the id i. A receiver solves for them, since a CRC is linear, and believes the packet if the flags
+ * come out as RoCEv2 senders set them. That spends 16 of the 32 check bits. IPv6 has no id, and keeps all.
+ */
+public final class Icrc {
+    /** What {@link #check} returns for a damaged packet. No sender sets every IPv4 flag. */
+    public static final int INVALID = -1;
+
+    /** Ids below this can be sealed for, and guessed. */
+    public static final int MAX_IDS = 128;
+
+    private static final int ONES_LENGTH = 8;
+    private static final int ID_TO_BTH = IpHeader.IPV4_LENGTH + IpHeader.UDP_LENGTH - 4;
+    private static final long VARIANT_BTH_BYTE = 0xFFL << 32;
+
+    /** What each id contributes to the register by the start of the BTH. */
+    private static final int[] ID_TERMS = new int[MAX_IDS];
+
+    static {
+        for (int id = 0; id < MAX_IDS; id++) {
+            ID_TERMS[id] = CrcAlgebra.forwards(Integer.reverseBytes(id << 16), ID_TO_BTH);
+        }
+    }
+
+    private final CRC32 crc = new CRC32();
+    private final ByteBuffer words;
+    private final ByteBuffer window;
+    private final ByteBuffer headers = ByteBuffer.allocate(ONES_LENGTH + IpHeader.IPV6_LENGTH + IpHeader.UDP_LENGTH);
+
+    // Packets come in runs of one flow and length, so the last header's CRC is kept.
+    private @Nullable UdpAddress lastSource;
+    private @Nullable UdpAddress lastDestination;
+    private int lastLength;
+    private int lastHeaderCrc;
+
+    public Icrc(ByteBuffer packets) {
+        words = packets.duplicate().clear().order(ByteOrder.LITTLE_ENDIAN);
+        window = packets.duplicate();
+        headers.putLong(0, -1);
+    }
+
+    /** Fills in the last four bytes of a packet that will leave with this IPv4 id. */
+    public void seal(int offset, int length, UdpAddress source, UdpAddress destination, int id) {
+        words.putInt(offset + length - Layout.ICRC_LENGTH, compute(offset, length, source, destination, id));
+    }
+
+    /**
+     * Checks a packet of at most {@link Layout#MAX_PACKET} bytes.
+     *
+     * @param likelyId a guess at the IPv4 id, which saves time if it is right
+     * @param anyDontFragment whether to believe a packet with an id and without "don't fragment"; this lets a few
+     *     single-bit errors through
+     * @return the IPv4 id and flags word that the packet had, or {@link #INVALID}
+     */
+    public int check(
+            int offset, int length, UdpAddress source, UdpAddress destination, int likelyId, boolean anyDontFragment) {
+        int covered = length - Layout.ICRC_LENGTH;
+        int difference = words.getInt(offset + covered) ^ compute(offset, length, source, destination, likelyId);
+        int guessed = likelyId << 16 | IpHeader.DONT_FRAGMENT;
+        if (difference == 0) {
+            return guessed;
+        }
+        if (!source.isIpv4()) {
+            return INVALID;
+        }
+        int idAndFlags = guessed ^ Integer.reverseBytes(CrcAlgebra.backwards(difference, ID_TO_BTH + covered));
+        int flags = idAndFlags & 0xFFFF;
+        boolean plausible = flags == IpHeader.DONT_FRAGMENT || idAndFlags == 0 || (anyDontFragment && flags == 0);
+        return plausible ? idAndFlags : INVALID;
+    }
+
+    /** {@link CRC32} takes no initial value, so the headers' CRC is folded into the packet's first bytes for a moment. */
+    private int compute(int offset, int length, UdpAddress source, UdpAddress destination, int id) {
+        int seed = headerCrc(length, source, destination) ^ (source.isIpv4() ? ID_TERMS[id] : 0);
+        long start = words.getLong(offset);
+        words.putLong(offset, (start ^ Integer.toUnsignedLong(seed)) | VARIANT_BTH_BYTE);
+        crc.reset();
+        crc.update(window.limit(offset + length - Layout.ICRC_LENGTH).position(offset));
+        words.putLong(offset, start);
+        return (int) crc.getValue();
+    }
+
+    @SuppressWarnings({"ReferenceEquality", "ByteBufferBackingArray"}) // a miss only costs time; the array is ours
+    private int headerCrc(int length, UdpAddress source, UdpAddress destination) {
+        if (length != lastLength || source != lastSource || destination != lastDestination) {
+            IpHeader.putMasked(headers, ONES_LENGTH, source, destination, length);
+            crc.reset();
+            crc.update(headers.array(), 0, ONES_LENGTH + IpHeader.length(source) + IpHeader.UDP_LENGTH);
+            lastHeaderCrc = (int) crc.getValue();
+            lastLength = length;
+            lastSource = source;
+            lastDestination = destination;
+        }
+        return lastHeaderCrc;
+    }
+}

@@ -1,0 +1,127 @@
+package io.jrxe.internal.wire;
+
+import java.nio.ByteBuffer;
+
+/**
+ * Reads a packet in place. {@link #wrap} checks the length once; after it has succeeded, no accessor for a header that
+ * the opcode has can fail.
+ */
+public final class Packet {
+    private final ByteBuffer buffer;
+    private Opcode opcode = Opcode.ACKNOWLEDGE;
+    private int offset;
+    private int payloadLength;
+    private long base;
+    private int psnWord;
+
+    public Packet(ByteBuffer buffer) {
+        this.buffer = buffer;
+    }
+
+    /** Points at a UDP payload, and returns false if it is not a well-formed packet. */
+    public boolean wrap(int offset, int length) {
+        if (length < Layout.BTH_LENGTH + Layout.ICRC_LENGTH || length > Layout.MAX_PACKET) {
+            return false;
+        }
+        base = buffer.getLong(offset);
+        Opcode found = Opcode.of((int) (base >>> Layout.OPCODE_SHIFT));
+        if (found == null || (base & Layout.VERSION) != 0) {
+            return false;
+        }
+        this.offset = offset;
+        opcode = found;
+        psnWord = buffer.getInt(offset + Layout.PSN_WORD);
+        payloadLength = length - found.headerLength - ((int) (base >>> Layout.PAD_SHIFT) & 3) - Layout.ICRC_LENGTH;
+        return payloadLength >= 0;
+    }
+
+    public ByteBuffer buffer() {
+        return buffer;
+    }
+
+    public Opcode opcode() {
+        return opcode;
+    }
+
+    public boolean solicited() {
+        return (base & Layout.SOLICITED) != 0;
+    }
+
+    /** Whether the P_Key is the default partition's, as a full or a limited member. */
+    public boolean inDefaultPartition() {
+        return ((int) (base >>> Layout.PKEY_SHIFT) & 0x7FFF) == 0x7FFF;
+    }
+
+    public int destinationQp() {
+        return (int) base & 0xFFFFFF;
+    }
+
+    public boolean ackRequested() {
+        return (psnWord & Layout.ACK_REQUEST) != 0;
+    }
+
+    public int psn() {
+        return psnWord & Psn.MASK;
+    }
+
+    public int payloadOffset() {
+        return offset + opcode.headerLength;
+    }
+
+    public int payloadLength() {
+        return payloadLength;
+    }
+
+    public long address() {
+        return buffer.getLong(offset + opcode.reth);
+    }
+
+    public int key() {
+        return buffer.getInt(offset + opcode.reth + Layout.KEY);
+    }
+
+    public long dmaLength() {
+        return Integer.toUnsignedLong(buffer.getInt(offset + opcode.reth + Layout.DMA_LENGTH));
+    }
+
+    public long swapOrAdd() {
+        return buffer.getLong(offset + opcode.reth + Layout.SWAP_OR_ADD);
+    }
+
+    public long compare() {
+        return buffer.getLong(offset + opcode.reth + Layout.COMPARE);
+    }
+
+    public int syndrome() {
+        return buffer.get(offset + opcode.aeth) & 0xFF;
+    }
+
+    public long atomicResult() {
+        return buffer.getLong(offset + Layout.ATOMIC_RESULT);
+    }
+
+    public int immediate() {
+        return buffer.getInt(offset + opcode.immediate);
+    }
+
+    public int keyToInvalidate() {
+        return buffer.getInt(offset + opcode.ieth);
+    }
+
+    public int flushWord() {
+        return buffer.getInt(offset + Layout.FETH);
+    }
+
+    public int qKey() {
+        return buffer.getInt(offset + Layout.QKEY);
+    }
+
+    public int sourceQp() {
+        return buffer.getInt(offset + Layout.SOURCE_QP_WORD) & 0xFFFFFF;
+    }
+
+    /** Whether a datagram's sender listens on its UDP source port rather than on the standard one. */
+    public boolean answerToSourcePort() {
+        return (buffer.getInt(offset + Layout.SOURCE_QP_WORD) & 0xFF000000) == Layout.ANSWER_TO_SOURCE_PORT;
+    }
+}

@@ -1,0 +1,99 @@
+package io.jrxe.internal.wire;
+
+import java.nio.ByteBuffer;
+
+/** Writes a packet in place: {@link #start}, then each header that the opcode has, then the payload. */
+public final class PacketWriter {
+    private final ByteBuffer buffer;
+    private Opcode opcode = Opcode.ACKNOWLEDGE;
+    private int offset;
+
+    public PacketWriter(ByteBuffer buffer) {
+        this.buffer = buffer;
+    }
+
+    /** Writes the BTH and the pad. */
+    public PacketWriter start(int offset, Opcode opcode, int destinationQp, long sequence, int payloadLength) {
+        this.offset = offset;
+        this.opcode = opcode;
+        int padding = Layout.padding(payloadLength);
+        buffer.putLong(
+                offset,
+                (long) opcode.code << Layout.OPCODE_SHIFT
+                        | (long) padding << Layout.PAD_SHIFT
+                        | (long) Layout.DEFAULT_PKEY << Layout.PKEY_SHIFT
+                        | destinationQp);
+        buffer.putInt(offset + Layout.PSN_WORD, Psn.onWire(sequence));
+        if (padding != 0) {
+            buffer.putInt(payloadOffset() + payloadLength, 0); // what overshoots is the ICRC's place
+        }
+        return this;
+    }
+
+    public ByteBuffer buffer() {
+        return buffer;
+    }
+
+    public int payloadOffset() {
+        return offset + opcode.headerLength;
+    }
+
+    public PacketWriter solicited() {
+        buffer.putLong(offset, buffer.getLong(offset) | Layout.SOLICITED);
+        return this;
+    }
+
+    public PacketWriter ackRequest() {
+        buffer.putInt(offset + Layout.PSN_WORD, buffer.getInt(offset + Layout.PSN_WORD) | Layout.ACK_REQUEST);
+        return this;
+    }
+
+    public PacketWriter reth(long address, int key, long length) {
+        target(address, key).putInt(offset + opcode.reth + Layout.DMA_LENGTH, (int) length);
+        return this;
+    }
+
+    public PacketWriter atomicEth(long address, int key, long swapOrAdd, long compare) {
+        target(address, key)
+                .putLong(offset + opcode.reth + Layout.SWAP_OR_ADD, swapOrAdd)
+                .putLong(offset + opcode.reth + Layout.COMPARE, compare);
+        return this;
+    }
+
+    public PacketWriter aeth(int syndrome, int msn) {
+        buffer.putInt(offset + opcode.aeth, syndrome << 24 | (msn & 0xFFFFFF));
+        return this;
+    }
+
+    public PacketWriter atomicResult(long value) {
+        buffer.putLong(offset + Layout.ATOMIC_RESULT, value);
+        return this;
+    }
+
+    public PacketWriter immediate(int value) {
+        buffer.putInt(offset + opcode.immediate, value);
+        return this;
+    }
+
+    public PacketWriter keyToInvalidate(int key) {
+        buffer.putInt(offset + opcode.ieth, key);
+        return this;
+    }
+
+    public PacketWriter flushWord(int word) {
+        buffer.putInt(offset + Layout.FETH, word);
+        return this;
+    }
+
+    public PacketWriter deth(int qKey, int sourceQp, boolean answerToSourcePort) {
+        buffer.putInt(offset + Layout.QKEY, qKey)
+                .putInt(
+                        offset + Layout.SOURCE_QP_WORD,
+                        (answerToSourcePort ? Layout.ANSWER_TO_SOURCE_PORT : 0) | sourceQp);
+        return this;
+    }
+
+    private ByteBuffer target(long address, int key) {
+        return buffer.putLong(offset + opcode.reth, address).putInt(offset + opcode.reth + Layout.KEY, key);
+    }
+}

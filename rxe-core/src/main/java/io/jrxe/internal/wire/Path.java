@@ -1,0 +1,10 @@
+package io.jrxe.internal.wire;
+
+/** Where packets go, and the IP header fields that they leave with. */
+public record Path(UdpAddress destination, int trafficClass, int hopLimit) {
+    public static final int DEFAULT_HOP_LIMIT = 64;
+
+    public static Path to(UdpAddress destination) {
+        return new Path(destination, 0, DEFAULT_HOP_LIMIT);
+    }
+}

@@ -1,0 +1,80 @@
+package io.jrxe.internal.wire;
+
+import io.netty.util.NetUtil;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** An IP address and a UDP port, in the forms that the packet path can compare and copy without allocating. */
+public final class UdpAddress {
+    private final InetSocketAddress socketAddress;
+    private final byte[] ip;
+    private final long high;
+    private final long low;
+    private final int port;
+
+    public UdpAddress(InetAddress address, int port) {
+        this.port = port;
+        socketAddress = new InetSocketAddress(address, port);
+        ip = address.getAddress();
+        ByteBuffer bytes = ByteBuffer.wrap(ip);
+        high = isIpv4() ? 0 : bytes.getLong(0);
+        low = isIpv4() ? 0xFFFFL << 32 | Integer.toUnsignedLong(bytes.getInt(0)) : bytes.getLong(8);
+    }
+
+    public static UdpAddress of(InetSocketAddress address) {
+        return new UdpAddress(address.getAddress(), address.getPort());
+    }
+
+    public InetSocketAddress socketAddress() {
+        return socketAddress;
+    }
+
+    public InetAddress address() {
+        return socketAddress.getAddress();
+    }
+
+    public int port() {
+        return port;
+    }
+
+    public boolean isIpv4() {
+        return ip.length == 4;
+    }
+
+    public boolean isMulticast() {
+        return isIpv4() ? (ip[0] & 0xF0) == 0xE0 : ip[0] == (byte) 0xFF;
+    }
+
+    public boolean sameHost(UdpAddress other) {
+        return low == other.low && high == other.high;
+    }
+
+    /** Whether this is the address in the first {@code length} bytes, with this port. */
+    public boolean matches(byte[] otherIp, int length, int otherPort) {
+        return port == otherPort && Arrays.equals(ip, 0, ip.length, otherIp, 0, length);
+    }
+
+    void putIp(ByteBuffer to, int offset) {
+        to.put(offset, ip);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof UdpAddress that && port == that.port && sameHost(that);
+    }
+
+    @Override
+    public int hashCode() {
+        return Long.hashCode(high * 31 + low) * 31 + port;
+    }
+
+    /** The address as people write it, with the port only if it is not the standard one. */
+    @Override
+    public String toString() {
+        String host = NetUtil.toAddressString(address());
+        return port == Layout.ROCE_PORT ? host : NetUtil.toSocketAddressString(host, port);
+    }
+}

@@ -1,0 +1,93 @@
+package io.jrxe.sim;
+
+import io.jrxe.internal.Bridge;
+import io.jrxe.internal.Environment;
+import io.jrxe.internal.host.HostNetwork;
+import io.jrxe.internal.host.LinkState;
+import io.jrxe.internal.link.Link;
+import io.jrxe.internal.lockdep.Lockdep;
+import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.verbs.DeviceOptions;
+import io.jrxe.verbs.RdmaException;
+import io.jrxe.verbs.RdmaException.Reason;
+import io.jrxe.verbs.Rxe;
+import java.net.InetAddress;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A machine on the simulated network, with an interface for each of its addresses. */
+final class SimulatedHost implements HostNetwork, Link.Factory {
+    private static final int LINK_MTU = 9000;
+    private static final int FIRST_EPHEMERAL_PORT = 32768;
+
+    final SimulatedScheduler scheduler;
+    final Rxe rxe;
+
+    private final SimulatedNetwork network;
+    private final Map<InetAddress, LinkState> interfaces = new LinkedHashMap<>();
+
+    SimulatedHost(SimulatedNetwork network, Rxe.Builder builder, List<InetAddress> addresses) {
+        this.network = network;
+        for (InetAddress address : addresses) {
+            int index = interfaces.size();
+            interfaces.put(address, new LinkState("sim" + index, index + 1, LINK_MTU, true, true));
+        }
+        scheduler = new SimulatedScheduler(network);
+        rxe = Bridge.get().newRxe(builder, new Environment(scheduler, network.random.split(), this, this));
+        scheduler.validateWith(Lockdep.of(rxe.lockValidator()));
+    }
+
+    void setLink(InetAddress address, boolean up, int mtu) {
+        LinkState old = linkOf(address);
+        interfaces.put(address, new LinkState(old.name(), old.index(), mtu, up, true));
+        Bridge.get().refreshLinks(rxe);
+    }
+
+    /** The destination itself if it is ours, or else our first address of its IP version that is up. */
+    @Override
+    public @Nullable InetAddress sourceFor(InetAddress destination) {
+        List<InetAddress> up = addresses();
+        return up.contains(destination)
+                ? destination
+                : up.stream()
+                        .filter(address -> address.getClass() == destination.getClass())
+                        .findFirst()
+                        .orElse(null);
+    }
+
+    @Override
+    public List<InetAddress> addresses() {
+        return interfaces.keySet().stream()
+                .filter(address -> linkOf(address).up())
+                .toList();
+    }
+
+    @Override
+    public boolean isLocal(InetAddress address) {
+        return interfaces.containsKey(address);
+    }
+
+    @Override
+    public LinkState linkOf(InetAddress local) {
+        return interfaces.getOrDefault(local, LinkState.ABSENT);
+    }
+
+    @Override
+    public Link open(InetAddress address, DeviceOptions options, LinkState state) {
+        if (!isLocal(address)) {
+            throw new RdmaException(
+                    Reason.ADDRESS_NOT_AVAILABLE, address.getHostAddress() + " is not an address of this host");
+        }
+        UdpAddress bound = new UdpAddress(address, options.udpPort() == 0 ? FIRST_EPHEMERAL_PORT : options.udpPort());
+        while (network.wire.isBound(bound)) {
+            if (options.udpPort() != 0) {
+                throw new RdmaException(
+                        Reason.IN_USE, "UDP port " + bound.port() + " on " + address.getHostAddress() + " is in use");
+            }
+            bound = new UdpAddress(address, bound.port() + 1);
+        }
+        return new SimulatedLink(network, this, bound, options);
+    }
+}

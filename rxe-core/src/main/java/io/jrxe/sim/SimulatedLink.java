@@ -1,0 +1,177 @@
+package io.jrxe.sim;
+
+import io.jrxe.internal.host.LinkState;
+import io.jrxe.internal.link.Datagram;
+import io.jrxe.internal.link.Link;
+import io.jrxe.internal.wire.IpHeader;
+import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.wire.Path;
+import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.internal.work.Scheduler;
+import io.jrxe.verbs.DeviceOptions;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A socket on the simulated network. Batches are cut into packets as they leave, as on a real wire. */
+final class SimulatedLink implements Link {
+    private static final int MAX_SEGMENTS = 64;
+
+    private final SimulatedNetwork network;
+    private final SimulatedHost host;
+    private final UdpAddress address;
+    private final DeviceOptions options;
+    private final ByteBuffer sendBuffer = ByteBuffer.allocate(Datagram.CAPACITY);
+    private final Datagram inbox;
+    private final Queue<SimulatedPacket> arrived = new ArrayDeque<>();
+    private final Set<InetAddress> groups = new HashSet<>();
+    private Runnable reader = () -> {};
+    private long queuedBytes;
+    private boolean watching;
+    private boolean readerScheduled;
+    private boolean closed;
+
+    SimulatedLink(SimulatedNetwork network, SimulatedHost host, UdpAddress address, DeviceOptions options) {
+        this.network = network;
+        this.host = host;
+        this.address = address;
+        this.options = options;
+        inbox = new Datagram(address, ByteBuffer.allocate(Layout.MAX_PACKET + 1));
+        network.wire.bind(this);
+    }
+
+    boolean isIn(InetAddress group) {
+        return groups.contains(group);
+    }
+
+    /** Like Linux, it holds twice the buffer that was asked for, and drops the rest. */
+    void arrive(SimulatedPacket packet) {
+        if (!closed && state().up() && queuedBytes < 2L * options.socketBuffer()) {
+            queuedBytes += packet.bytes.length;
+            arrived.add(packet);
+            scheduleReader();
+        }
+    }
+
+    @Override
+    public UdpAddress address() {
+        return address;
+    }
+
+    @Override
+    public Features features() {
+        return new Features(options.gso(), false, options.socketBuffer(), List.of());
+    }
+
+    @Override
+    public ByteBuffer sendBuffer() {
+        return sendBuffer;
+    }
+
+    @Override
+    public int maxSegments() {
+        return options.gso() ? MAX_SEGMENTS : 1;
+    }
+
+    @Override
+    public boolean send(int offset, int length, int segmentSize, Path path) throws IOException {
+        if (!state().up()) {
+            throw new IOException("Network is unreachable");
+        }
+        if (IpHeader.length(address) + IpHeader.UDP_LENGTH + Math.min(length, segmentSize) > state().mtu()) {
+            throw new IOException("Message too long");
+        }
+        for (int at = 0; at < length; at += segmentSize) {
+            byte[] bytes = new byte[Math.min(segmentSize, length - at)];
+            sendBuffer.get(offset + at, bytes);
+            network.wire.carry(new SimulatedPacket(address, path, bytes));
+        }
+        return true;
+    }
+
+    @Override
+    public Datagram inbox() {
+        return inbox;
+    }
+
+    @Override
+    public boolean receive() {
+        SimulatedPacket packet = arrived.poll();
+        if (packet != null) {
+            queuedBytes -= packet.bytes.length;
+            int length = Math.min(packet.bytes.length, inbox.buffer.capacity());
+            inbox.buffer.put(0, packet.bytes, 0, length);
+            inbox.set(length, 0, packet.source, packet.path);
+        }
+        return packet != null;
+    }
+
+    @Override
+    public void join(InetAddress group) {
+        groups.add(group);
+    }
+
+    @Override
+    public void leave(InetAddress group) {
+        groups.remove(group);
+    }
+
+    @Override
+    public void onReadable(Runnable newReader) {
+        reader = newReader;
+    }
+
+    @Override
+    public void watch(boolean nowWatching) {
+        watching = nowWatching;
+        if (watching) {
+            scheduleReader();
+        } else {
+            network.notePoller();
+        }
+    }
+
+    @Override
+    public Scheduler.Timer schedule(long delayNs, Runnable task) {
+        return host.scheduler.schedule(delayNs, () -> {
+            if (!closed) {
+                task.run();
+            }
+        });
+    }
+
+    @Override
+    public @Nullable Sleeper sleeper() {
+        return null;
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        network.wire.unbind(this);
+    }
+
+    @Override
+    public void awaitClosed() {}
+
+    private LinkState state() {
+        return host.linkOf(address.address());
+    }
+
+    private void scheduleReader() {
+        if (watching && !readerScheduled && !arrived.isEmpty()) {
+            readerScheduled = true;
+            schedule(0, () -> {
+                readerScheduled = false;
+                reader.run();
+                scheduleReader();
+            });
+        }
+    }
+}

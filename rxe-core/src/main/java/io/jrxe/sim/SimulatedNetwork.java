@@ -1,0 +1,261 @@
+package io.jrxe.sim;
+
+import io.jrxe.internal.Bridge;
+import io.jrxe.internal.wire.Icrc;
+import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.wire.Path;
+import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.internal.work.Signal;
+import io.jrxe.verbs.Rxe;
+import io.netty.util.NetUtil;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * Hosts that run the real stack over a network in memory. There are no sockets and no threads, and the same seed gives
+ * the same run. Use it, and all that is made from it, from one thread.
+ *
+ * <p>Time passes only in the {@code run} methods and in blocking waits, which run the simulation until they end. A poll
+ * does not advance it.
+ *
+ * <pre>{@code
+ * try (SimulatedNetwork network = SimulatedNetwork.create(42)) {
+ *     Rxe client = network.newHost("10.0.0.1");
+ *     Rxe server = network.newHost("10.0.0.2");
+ *     network.dropOnce(packet -> packet.psn() == 101);
+ *     ...
+ * }
+ * }</pre>
+ */
+public final class SimulatedNetwork implements AutoCloseable {
+    private static final long MAX_EVENTS_UNTIL_QUIET = 50_000_000;
+
+    final Timeline timeline = new Timeline();
+    final SplittableRandom random;
+    final Wire wire;
+
+    private final long seed;
+    private final List<SimulatedHost> hosts = new ArrayList<>();
+    private boolean hasPoller;
+
+    private SimulatedNetwork(long seed) {
+        this.seed = seed;
+        random = new SplittableRandom(seed);
+        wire = new Wire(timeline, random.split());
+    }
+
+    /** Makes a network with no hosts and no faults, whose packets take 10 microseconds. */
+    public static SimulatedNetwork create(long seed) {
+        return new SimulatedNetwork(seed);
+    }
+
+    /** Adds a host with these literal IP addresses, each on an interface with MTU 9000, and returns its stack. */
+    public Rxe newHost(String... addresses) {
+        return newHost(Rxe.builder(), addresses);
+    }
+
+    /** Like {@link #newHost(String...)}, with the builder's options, except that JMX is turned off. */
+    public Rxe newHost(Rxe.Builder builder, String... addresses) {
+        SimulatedHost host = new SimulatedHost(
+                this,
+                builder.jmx(false),
+                Stream.of(addresses).map(SimulatedNetwork::parse).toList());
+        hosts.add(host);
+        return host.rxe;
+    }
+
+    /** Sets the chance that a packet is lost. */
+    public SimulatedNetwork loss(double probability) {
+        wire.loss = checkProbability(probability);
+        return this;
+    }
+
+    /** Sets the chance that a packet is sent twice. */
+    public SimulatedNetwork duplication(double probability) {
+        wire.duplication = checkProbability(probability);
+        return this;
+    }
+
+    /** Sets the chance that a packet is late by up to four latencies, so that later ones overtake it. */
+    public SimulatedNetwork reordering(double probability) {
+        wire.reordering = checkProbability(probability);
+        return this;
+    }
+
+    /** Sets the chance that one bit of a packet is flipped. */
+    public SimulatedNetwork corruption(double probability) {
+        wire.corruption = checkProbability(probability);
+        return this;
+    }
+
+    /** Sets how long a packet takes, one way. */
+    public SimulatedNetwork latency(Duration latency) {
+        wire.latencyNs = Signal.toNanos(latency);
+        return this;
+    }
+
+    /** Sets how much longer a packet may take. Jitter keeps packets in order. */
+    public SimulatedNetwork jitter(Duration jitter) {
+        wire.jitterNs = Signal.toNanos(jitter);
+        return this;
+    }
+
+    /** Drops the next packet that matches. */
+    public Rule dropOnce(Predicate<? super SimulatedPacket> matches) {
+        return add(new Wire.Fate(matches, true, 0, 0));
+    }
+
+    /** Delivers the next packet that matches twice. */
+    public Rule duplicateOnce(Predicate<? super SimulatedPacket> matches) {
+        return add(new Wire.Fate(matches, true, 2, 0));
+    }
+
+    /** Delivers the next packet that matches this much later. */
+    public Rule delayOnce(Predicate<? super SimulatedPacket> matches, Duration delay) {
+        return add(new Wire.Fate(matches, true, 1, Signal.toNanos(delay)));
+    }
+
+    /** Drops every packet that matches. */
+    public Rule drop(Predicate<? super SimulatedPacket> matches) {
+        return add(new Wire.Fate(matches, false, 0, 0));
+    }
+
+    /** Shows every packet as it is sent. Like the predicates, the observer must not call into jrxe. */
+    public Rule observe(Consumer<? super SimulatedPacket> observer) {
+        wire.observers.add(observer);
+        return () -> wire.observers.remove(observer);
+    }
+
+    /**
+     * Sends a UDP payload of your own making, past all rules and faults. If it is as long as a packet may be, its last
+     * four bytes are replaced by a valid ICRC.
+     */
+    public void inject(InetSocketAddress from, InetSocketAddress to, byte[] packet) {
+        UdpAddress source = UdpAddress.of(from);
+        UdpAddress destination = UdpAddress.of(to);
+        if (source.isIpv4() != destination.isIpv4()) {
+            throw new IllegalArgumentException(source + " and " + destination + " are of different IP versions");
+        }
+        byte[] bytes = packet.clone();
+        if (bytes.length >= Layout.BTH_LENGTH + Layout.ICRC_LENGTH && bytes.length <= Layout.MAX_PACKET) {
+            new Icrc(ByteBuffer.wrap(bytes)).seal(0, bytes.length, source, destination, 0);
+        }
+        wire.deliver(new SimulatedPacket(source, Path.to(destination), bytes), 0);
+    }
+
+    /** Takes the interface of a host's address down or up, and sets its MTU. Its devices get port events. */
+    public void setLink(InetAddress address, boolean up, int mtu) {
+        List<SimulatedHost> owners =
+                hosts.stream().filter(host -> host.isLocal(address)).toList();
+        if (owners.isEmpty()) {
+            throw new IllegalArgumentException("no host has the address " + address.getHostAddress());
+        }
+        owners.forEach(host -> host.setLink(address, up, mtu));
+    }
+
+    /** The virtual time since the network was made. */
+    public Duration now() {
+        return Duration.ofNanos(timeline.nowNs());
+    }
+
+    /** Lets this much time pass. */
+    public void run(Duration duration) {
+        runUntil(() -> false, duration);
+    }
+
+    /** Runs until the condition holds, and returns false if the time ran out first. */
+    public boolean runUntil(BooleanSupplier condition, Duration timeout) {
+        long deadlineNs = timeline.nowNs() + Signal.toNanos(timeout);
+        while (!condition.getAsBoolean()) {
+            if (!step(deadlineNs)) {
+                timeline.advanceTo(deadlineNs);
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /**
+     * Runs until no packet is on its way and no timer is set.
+     *
+     * @throws IllegalStateException if that never happens, as with unlimited RNR retries and no receive
+     */
+    public void runUntilQuiet() {
+        for (long events = 0; step(Long.MAX_VALUE); events++) {
+            if (events == MAX_EVENTS_UNTIL_QUIET) {
+                throw new IllegalStateException(this + " is still busy after " + events + " events");
+            }
+        }
+    }
+
+    /** Closes every host's stack. */
+    @Override
+    public void close() {
+        RuntimeException first = null;
+        for (SimulatedHost host : hosts) {
+            try {
+                host.rxe.close();
+            } catch (RuntimeException e) {
+                first = first == null ? e : first;
+            }
+        }
+        if (first != null) {
+            throw first;
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "the simulated network with seed " + seed;
+    }
+
+    /** A device has seen so many polls that its loop stands by. */
+    void notePoller() {
+        hasPoller = true;
+    }
+
+    /** Runs the next event, if there is one by the deadline. The only thread is here now, so nobody polls. */
+    boolean step(long deadlineNs) {
+        if (hasPoller) {
+            hasPoller = false;
+            hosts.forEach(host -> Bridge.get().aboutToBlock(host.rxe));
+        }
+        return timeline.runNext(deadlineNs);
+    }
+
+    private Rule add(Wire.Fate fate) {
+        wire.fates.add(fate);
+        return () -> wire.fates.remove(fate);
+    }
+
+    private static InetAddress parse(String literal) {
+        InetAddress address = NetUtil.createInetAddressFromIpAddressString(literal);
+        if (address == null) {
+            throw new IllegalArgumentException(literal + " is not a literal IP address");
+        }
+        return address;
+    }
+
+    private static double checkProbability(double probability) {
+        if (!(probability >= 0 && probability <= 1)) {
+            throw new IllegalArgumentException("a probability is 0 to 1, not " + probability);
+        }
+        return probability;
+    }
+
+    /** A standing order to the network. The first rule that matches a packet decides its fate, in place of chance. */
+    public interface Rule extends AutoCloseable {
+        /** Ends the rule. */
+        @Override
+        void close();
+    }
+}

@@ -1,0 +1,107 @@
+package io.jrxe.verbs;
+
+import io.jrxe.internal.device.Driver;
+import io.jrxe.internal.device.Lifetime;
+import io.jrxe.internal.work.Readiness;
+import io.jrxe.internal.work.Waitable;
+import java.nio.channels.SelectableChannel;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where armed completion queues report ({@code ibv_comp_channel}). Events need no acknowledgement, and those of one
+ * queue are merged until one is taken. Closing a channel closes its queues. Thread safe.
+ */
+public final class CompletionChannel implements AutoCloseable {
+    final Device device;
+    final Lifetime lifetime;
+
+    private final Driver driver;
+    private final Queue<CompletionQueue> events = new ArrayDeque<>();
+    private final Waitable changes = new Waitable();
+    private @Nullable Readiness readiness;
+
+    CompletionChannel(Device device) {
+        this.device = device;
+        driver = device.driver;
+        lifetime = new Lifetime("the completion channel", this::release, device.lifetime);
+    }
+
+    /**
+     * Sleeps until a queue reports, and returns that queue ({@code ibv_get_cq_event}).
+     *
+     * @return null if the time ran out; with {@link Duration#ZERO} the call does not wait
+     * @throws IllegalStateException if the channel is or gets closed
+     */
+    public @Nullable CompletionQueue await(Duration timeout) throws InterruptedException {
+        long deadlineNs = driver.deadlineAfter(timeout);
+        driver.enterToPoll();
+        try {
+            while (events.isEmpty() && !lifetime.isClosed() && driver.await(changes, deadlineNs, false)) {}
+            lifetime.checkOpen();
+            CompletionQueue queue = events.poll();
+            if (queue != null) {
+                queue.reported = false;
+                showReadiness();
+            } else if (isSelectable()) {
+                driver.handOver();
+            }
+            return queue;
+        } finally {
+            driver.exit();
+        }
+    }
+
+    /**
+     * A non-blocking channel to register with a {@link java.nio.channels.Selector} for reading. It is ready while an
+     * event waits; take that with {@link #await}, and never read from it.
+     */
+    public SelectableChannel selectable() {
+        return driver.call(() -> {
+            lifetime.checkOpen();
+            Readiness flag = readiness == null ? new Readiness() : readiness;
+            readiness = flag;
+            showReadiness();
+            driver.handOver();
+            return flag.channel();
+        });
+    }
+
+    @Override
+    public void close() {
+        driver.run(lifetime::close);
+    }
+
+    boolean isSelectable() {
+        return readiness != null;
+    }
+
+    void report(CompletionQueue queue) {
+        if (!queue.reported) {
+            queue.reported = true;
+            events.add(queue);
+            showReadiness();
+            changes.signal();
+        }
+    }
+
+    void forget(CompletionQueue queue) {
+        events.remove(queue);
+        showReadiness();
+    }
+
+    private void showReadiness() {
+        if (readiness != null) {
+            readiness.set(!events.isEmpty());
+        }
+    }
+
+    private void release() {
+        changes.signal();
+        if (readiness != null) {
+            driver.defer(readiness::close);
+        }
+    }
+}

@@ -1,0 +1,215 @@
+package io.jrxe.verbs;
+
+import io.jrxe.internal.device.Driver;
+import io.jrxe.internal.device.Lifetime;
+import io.jrxe.internal.queue.Cq;
+import io.jrxe.internal.transport.Limits;
+import java.time.Duration;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where work requests end ({@code ibv_cq}). Polling an empty queue runs the protocol, and allocates nothing. Closing a
+ * queue closes the queue pairs that use it. Thread safe.
+ *
+ * <p>An entry that finds the queue full overruns it: its queue pairs fail, and once the entries before it have been
+ * taken, polling throws an {@link RdmaException} with {@code WORK_FAILED}.
+ */
+public final class CompletionQueue implements AutoCloseable {
+    final Cq cq;
+    final Lifetime lifetime;
+
+    /** Whether its channel has an event of it that nobody has taken. */
+    boolean reported;
+
+    private final Device device;
+    private final Driver driver;
+    private final @Nullable CompletionChannel channel;
+    private final @Nullable Runnable callHandler;
+
+    CompletionQueue(
+            Device device,
+            int capacity,
+            @Nullable CompletionChannel channel,
+            @Nullable Function<CompletionQueue, Runnable> handlerCall) {
+        this.device = device;
+        this.channel = channel;
+        driver = device.driver;
+        cq = new Cq(Checks.size("capacity", capacity, 1, Limits.COMPLETIONS), new Reporter());
+        lifetime = new Lifetime(
+                "the completion queue", this::release, channel == null ? device.lifetime : channel.lifetime);
+        callHandler = handlerCall == null ? null : handlerCall.apply(this);
+    }
+
+    /** The device that made it. */
+    public Device device() {
+        return device;
+    }
+
+    /** How many entries it holds. */
+    public int capacity() {
+        return driver.call(cq::capacity);
+    }
+
+    /** Takes the oldest entry, if there is one ({@code ibv_poll_cq}). Never blocks. */
+    public boolean poll(Completion into) {
+        driver.enterToPoll();
+        try {
+            return hasEntryAfterPoll() && take(into);
+        } finally {
+            driver.exit();
+        }
+    }
+
+    /** Takes as many entries as there are and as fit, and returns how many. Never blocks. */
+    public int poll(Completion[] into) {
+        driver.enterToPoll();
+        try {
+            return hasEntryAfterPoll() ? take(into) : 0;
+        } finally {
+            driver.exit();
+        }
+    }
+
+    /**
+     * Waits for an entry: spinning for some microseconds, then asleep.
+     *
+     * @return false if the time ran out
+     * @throws IllegalStateException if the queue is or gets closed
+     */
+    public boolean await(Completion into, Duration timeout) throws InterruptedException {
+        driver.enterToPoll();
+        try {
+            return hasEntryWithin(timeout) && take(into);
+        } finally {
+            driver.exit();
+        }
+    }
+
+    /** Like {@link #await(Completion, Duration)}, and returns how many entries it took. */
+    public int await(Completion[] into, Duration timeout) throws InterruptedException {
+        driver.enterToPoll();
+        try {
+            return hasEntryWithin(timeout) ? take(into) : 0;
+        } finally {
+            driver.exit();
+        }
+    }
+
+    /**
+     * Asks for one event, at the next entry that is added ({@code ibv_req_notify_cq}). Entries that are there already
+     * raise none, so poll again after arming.
+     *
+     * @throws IllegalStateException if the queue has neither a channel nor a handler
+     */
+    public void arm() {
+        arm(false);
+    }
+
+    /** Like {@link #arm()}, for the next solicited receive or failure only. */
+    public void armSolicited() {
+        arm(true);
+    }
+
+    /**
+     * Changes the capacity and keeps the entries ({@code ibv_resize_cq}).
+     *
+     * @throws IllegalArgumentException if they would not fit
+     */
+    public void resize(int capacity) {
+        Checks.size("capacity", capacity, 1, Limits.COMPLETIONS);
+        driver.run(() -> {
+            lifetime.checkOpen();
+            cq.resize(capacity);
+        });
+    }
+
+    @Override
+    public void close() {
+        driver.run(lifetime::close);
+    }
+
+    private void arm(boolean solicitedOnly) {
+        if (channel == null && callHandler == null) {
+            throw new IllegalStateException("the completion queue has no channel or handler to report to");
+        }
+        driver.enter();
+        try {
+            lifetime.checkOpen();
+            cq.arm(solicitedOnly);
+            // A wait on a channel runs the protocol. A Selector, or an idle executor, does not.
+            if (channel == null || channel.isSelectable()) {
+                driver.handOver();
+            }
+        } finally {
+            driver.exit();
+        }
+    }
+
+    private boolean hasEntry() {
+        lifetime.checkOpen();
+        if (cq.isEmpty() && cq.isOverrun()) {
+            throw new RdmaException(RdmaException.Reason.WORK_FAILED, overrunMessage());
+        }
+        return !cq.isEmpty();
+    }
+
+    private boolean hasEntryAfterPoll() {
+        if (hasEntry()) {
+            return true;
+        }
+        driver.poll(cq.changes, !cq.isArmed());
+        return hasEntry();
+    }
+
+    private boolean hasEntryWithin(Duration timeout) throws InterruptedException {
+        if (hasEntry()) {
+            return true;
+        }
+        long deadlineNs = driver.deadlineAfter(timeout);
+        while (driver.await(cq.changes, deadlineNs, true) && !hasEntry()) {} // another thread took it
+        return hasEntry();
+    }
+
+    private boolean take(Completion into) {
+        into.entry = cq.take(into.entry);
+        return true;
+    }
+
+    private int take(Completion[] into) {
+        int count = Math.min(into.length, cq.size());
+        for (int i = 0; i < count; i++) {
+            take(into[i]);
+        }
+        return count;
+    }
+
+    private String overrunMessage() {
+        return "the completion queue overran its " + cq.capacity() + " entries: make it larger, or poll it sooner";
+    }
+
+    private void release() {
+        if (channel != null) {
+            channel.forget(this);
+        }
+        device.events.forget(this);
+        cq.changes.signal();
+    }
+
+    private final class Reporter implements Cq.Listener {
+        @Override
+        public void onEvent() {
+            if (channel != null) {
+                channel.report(CompletionQueue.this);
+            } else if (callHandler != null) {
+                driver.defer(callHandler);
+            }
+        }
+
+        @Override
+        public void onOverrun() {
+            device.events.raise(AsyncEvent.Type.CQ_ERROR, CompletionQueue.this, overrunMessage());
+            driver.engine.noteOverrun();
+        }
+    }
+}

@@ -1,0 +1,240 @@
+package io.jrxe.verbs;
+
+import io.jrxe.internal.device.CounterBean;
+import io.jrxe.internal.device.Driver;
+import io.jrxe.internal.device.Lifetime;
+import io.jrxe.internal.host.LinkMonitor;
+import io.jrxe.internal.host.LinkState;
+import io.jrxe.internal.link.Link;
+import io.jrxe.internal.lockdep.Lockdep;
+import io.jrxe.internal.transport.Engine;
+import io.jrxe.internal.transport.Services;
+import io.jrxe.internal.work.Scheduler;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An RDMA device with one port ({@code ibv_context}): a local IP address and a UDP port. Thread safe.
+ *
+ * <p>Whoever posts, polls or waits runs the protocol, and a background thread does when nobody else will. Closing a
+ * device closes everything made from it. Using a closed resource throws {@link IllegalStateException}.
+ */
+public final class Device implements AutoCloseable {
+    final Driver driver;
+    final Lifetime lifetime;
+    final AsyncEvents events;
+
+    private final Rxe rxe;
+    private final DeviceOptions options;
+    private final Link link;
+    private final LinkMonitor.Port port;
+    private final Runnable removeBean;
+    private final AtomicBoolean closing = new AtomicBoolean();
+
+    Device(Rxe rxe, InetAddress address, DeviceOptions options) {
+        this.rxe = rxe;
+        this.options = options;
+        Scheduler scheduler = rxe.environment.scheduler();
+        LinkState state = rxe.links.read(address);
+        link = rxe.environment.links().open(address, options, state);
+        events = new AsyncEvents(scheduler);
+        Engine engine = new Engine(link, options, rxe.environment.random(), new EngineServices(scheduler));
+        driver = new Driver(engine, link, scheduler, Lockdep.of(rxe.lockValidator()));
+        lifetime = new Lifetime("the device", driver::close);
+        port = rxe.links.watch(address, state, this::onLinkChange);
+        removeBean = rxe.jmx ? CounterBean.register(link.address().toString(), engine.counters) : () -> {};
+        driver.start();
+    }
+
+    /** The stack that opened it. */
+    public Rxe rxe() {
+        return rxe;
+    }
+
+    /** Its IP address, which is its GID, and its UDP port. */
+    public InetSocketAddress address() {
+        return link.address().socketAddress();
+    }
+
+    /** The options that it was opened with. */
+    public DeviceOptions options() {
+        return options;
+    }
+
+    /** What it can hold ({@code ibv_query_device}). */
+    public DeviceLimits limits() {
+        return new DeviceLimits();
+    }
+
+    /** The port as it was last seen ({@code ibv_query_port}). This takes no lock and makes no system call. */
+    public PortInfo queryPort() {
+        return new PortInfo(address().getAddress(), port.query(), activeMtu(), link.features());
+    }
+
+    /** A counter's value since the device was opened. */
+    public long counter(Counter counter) {
+        return driver.engine.counters.get(counter);
+    }
+
+    /** Makes a protection domain ({@code ibv_alloc_pd}). */
+    public ProtectionDomain createProtectionDomain() {
+        return create(() -> new ProtectionDomain(this));
+    }
+
+    /** Makes a channel on which armed completion queues report ({@code ibv_create_comp_channel}). */
+    public CompletionChannel createCompletionChannel() {
+        return create(() -> new CompletionChannel(this));
+    }
+
+    /** Makes a completion queue that is polled or waited on ({@code ibv_create_cq}). */
+    public CompletionQueue createCompletionQueue(int capacity) {
+        return create(() -> new CompletionQueue(this, capacity, null, null));
+    }
+
+    /** Makes a completion queue that, when armed, reports its next entry on a channel of this device. */
+    public CompletionQueue createCompletionQueue(int capacity, CompletionChannel channel) {
+        return create(() -> {
+            checkOwns("completion channel", channel.device, channel.lifetime);
+            return new CompletionQueue(this, capacity, channel, null);
+        });
+    }
+
+    /**
+     * Makes a completion queue that, when armed, has its next entry reported to a handler (Linux:
+     * {@code ib_comp_handler}). The executor is called with no lock held, on whichever thread is running the protocol,
+     * so it must not block.
+     */
+    public CompletionQueue createCompletionQueue(
+            int capacity, Executor executor, Consumer<? super CompletionQueue> handler) {
+        return create(() -> new CompletionQueue(this, capacity, null, queue -> {
+            Runnable handle = () -> handler.accept(queue);
+            return () -> executor.execute(handle);
+        }));
+    }
+
+    /**
+     * Takes the oldest asynchronous event ({@code ibv_get_async_event}). It needs no acknowledgement. Only the latest
+     * 4,096 are kept.
+     *
+     * @return null if the time ran out; with {@link Duration#ZERO} the call does not wait
+     * @throws IllegalStateException if the device is or gets closed
+     */
+    public @Nullable AsyncEvent awaitEvent(Duration timeout) throws InterruptedException {
+        if (!timeout.isZero()) {
+            handOver();
+        }
+        return events.await(timeout, lifetime);
+    }
+
+    /** Whether it has been closed. */
+    public boolean isClosed() {
+        return lifetime.isClosed();
+    }
+
+    /** Closes everything made from the device, wakes whoever waits on it, and frees its port. */
+    @Override
+    public void close() {
+        if (closing.getAndSet(true)) {
+            return;
+        }
+        try {
+            rxe.registry.remove(this).forEach(watcher -> watcher.closing(this));
+        } finally {
+            port.close();
+            removeBean.run();
+            driver.run(lifetime::close);
+            events.wakeAll();
+            link.awaitClosed();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "device " + link.address();
+    }
+
+    void handOver() {
+        driver.run(driver::handOver);
+    }
+
+    void followCaptures() {
+        driver.run(() -> driver.engine.setCaptures(rxe.registry.writers()));
+    }
+
+    /** Checks, under the engine lock, a resource that is to be used with others of this device. */
+    void checkOwns(String what, Device owner, Lifetime resource) {
+        Checks.that(equals(owner), "the " + what + " belongs to another device");
+        resource.checkOpen();
+    }
+
+    private <T> T create(Supplier<T> constructor) {
+        return driver.call(() -> {
+            lifetime.checkOpen();
+            return constructor.get();
+        });
+    }
+
+    private Mtu activeMtu() {
+        return Mtu.largestFor(port.query().mtu(), options.maxMtu());
+    }
+
+    private void onLinkChange(LinkState old, LinkState now) {
+        if (old.hasAddress() != now.hasAddress()) {
+            String change = now.hasAddress() ? " has its address again" : " has lost its address";
+            events.raise(AsyncEvent.Type.GID_CHANGE, this, this + change);
+        }
+        if (old.isActive() && !now.isActive()) {
+            driver.run(() -> driver.engine.counters.increment(Counter.LINK_DOWNED));
+            events.raise(AsyncEvent.Type.PORT_ERROR, this, "the port of " + this + " is down");
+        } else if (!old.isActive() && now.isActive()) {
+            events.raise(AsyncEvent.Type.PORT_ACTIVE, this, "the port of " + this + " is up");
+        }
+    }
+
+    private final class EngineServices implements Services {
+        private final Scheduler clock;
+
+        EngineServices(Scheduler clock) {
+            this.clock = clock;
+        }
+
+        @Override
+        public long nanoTime() {
+            return clock.nanoTime();
+        }
+
+        @Override
+        public Mtu activeMtu() {
+            return Device.this.activeMtu();
+        }
+
+        @Override
+        public void raise(AsyncEvent.Type type, Object source, String description) {
+            events.raise(type, source, description);
+        }
+
+        @Override
+        public void warn(String message) {
+            driver.defer(() -> rxe.warn(Device.this + ": " + message));
+        }
+
+        @Override
+        public void offload(Runnable blocking, Runnable sequel) {
+            driver.defer(() -> rxe.storage.execute(() -> {
+                blocking.run();
+                driver.run(() -> {
+                    if (!isClosed()) {
+                        sequel.run();
+                        driver.engine.flush();
+                    }
+                });
+            }));
+        }
+    }
+}

@@ -1,0 +1,236 @@
+package io.jrxe.verbs;
+
+import io.jrxe.internal.device.Driver;
+import io.jrxe.internal.device.Lifetime;
+import io.jrxe.internal.memory.Fault;
+import io.jrxe.internal.memory.Memory;
+import io.jrxe.internal.memory.Region;
+import io.jrxe.internal.memory.Rights;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Memory that work requests and peers may use ({@code ibv_mr}): one buffer or several as one range, direct, mapped or
+ * on the heap. Thread safe.
+ *
+ * <p>A region keeps its buffers reachable; pooled or arena memory must outlive it. Once {@link #close} returns, no byte
+ * of it is read or changed, and work that still needs it fails. A fast region answers as of its last posted
+ * registration.
+ */
+public final class MemoryRegion implements AutoCloseable {
+    final Region region;
+
+    private final ProtectionDomain domain;
+    private final Driver driver;
+    private final Lifetime lifetime;
+
+    MemoryRegion(ProtectionDomain domain, Region region, OptionalInt chosenKey) {
+        this.domain = domain;
+        this.region = region;
+        driver = domain.device.driver;
+        lifetime = domain.addKey("the region", region, chosenKey);
+    }
+
+    /** The domain that it belongs to. */
+    public ProtectionDomain protectionDomain() {
+        return domain;
+    }
+
+    /** A new view of the region's bytes, or of its first buffer if it has several. */
+    public ByteBuffer buffer() {
+        List<ByteBuffer> views = buffers();
+        return views.isEmpty() ? ByteBuffer.allocate(0) : views.get(0);
+    }
+
+    /** New views of the region's buffers, in order. Memory that jrxe allocates comes in buffers of 1 GiB. None once closed. */
+    public List<ByteBuffer> buffers() {
+        return region.described().memory().views();
+    }
+
+    /** The length in bytes. */
+    public long length() {
+        return region.described().length();
+    }
+
+    /** The address by which peers know the first byte. It is not the address in this process. */
+    public long iova() {
+        return region.described().iova();
+    }
+
+    /** The R_Key, which is also the L_Key. */
+    public int key() {
+        return region.announcedKey();
+    }
+
+    /** The rights that it was registered with. */
+    public Set<Access> access() {
+        return Rights.toSet(region.described().rights());
+    }
+
+    /** What a peer needs in order to reach it. */
+    public RemoteRegion remote() {
+        return new RemoteRegion(iova(), key(), length());
+    }
+
+    /**
+     * Reads a byte that a peer may be writing, after running the protocol once. Whoever sees the last byte of a WRITE
+     * this way also sees all the bytes before it.
+     */
+    public byte pollByte(long offset) {
+        driver.enterToPoll();
+        try {
+            driver.poll(region.stores, true);
+            return read(offset);
+        } finally {
+            driver.exit();
+        }
+    }
+
+    /**
+     * Waits until the last byte of a peer's WRITE, or an atomic, has given a byte this value; see {@link #pollByte}.
+     *
+     * @return false if the time ran out
+     * @throws IllegalStateException if the region is or gets closed
+     */
+    public boolean awaitByte(long offset, byte expected, Duration timeout) throws InterruptedException {
+        long deadlineNs = driver.deadlineAfter(timeout);
+        driver.enterToPoll();
+        try {
+            while (read(offset) != expected) {
+                if (!driver.await(region.stores, deadlineNs, true)) {
+                    return read(offset) == expected;
+                }
+            }
+            return true;
+        } finally {
+            driver.exit();
+        }
+    }
+
+    /** Deregisters it ({@code ibv_dereg_mr}). Windows that are bound to it stop working. */
+    @Override
+    public void close() {
+        driver.run(lifetime::close);
+    }
+
+    @Override
+    public String toString() {
+        return "region of " + remote();
+    }
+
+    /** Checks what an ordinary and a fast registration have in common. */
+    static void checkRegistration(Memory memory, long iova, int rights) {
+        boolean writable = (rights & Rights.LOCAL_WRITE) != 0;
+        Checks.that(
+                writable || (rights & Rights.REMOTE_CHANGE) == 0, "REMOTE_WRITE and REMOTE_ATOMIC need LOCAL_WRITE");
+        Checks.that(!writable || !memory.isReadOnly(), "a read-only buffer cannot have LOCAL_WRITE");
+        Checks.that(iova == 0 || (rights & Rights.ZERO_BASED) == 0, "a ZERO_BASED region has iova 0");
+        Checks.that(
+                memory.length() == 0 || Long.compareUnsigned(iova + memory.length() - 1, iova) >= 0,
+                "the region would reach past the last address, 2^64 - 1");
+        Checks.that(
+                (rights & Rights.REMOTE_ATOMIC) == 0 || memory.supportsAtomics(iova),
+                "REMOTE_ATOMIC needs direct buffers that are aligned to 8 bytes as their iova is");
+    }
+
+    private byte read(long offset) {
+        lifetime.checkOpen();
+        if (!region.allowsLocal(offset, 1, 0)) {
+            throw new IndexOutOfBoundsException(region.whyNotLocal(offset, 1));
+        }
+        try {
+            return region.memory().readByte(offset);
+        } catch (Fault fault) {
+            throw new RdmaException(RdmaException.Reason.WORK_FAILED, fault.reason());
+        }
+    }
+
+    /** Builds a {@link MemoryRegion}. Not thread safe. */
+    public static final class Builder {
+        /** Default iovas look like Linux's user addresses, since some peers assume that. */
+        private static final long LOWEST_IOVA = 1L << 40, HIGHEST_IOVA = 1L << 46, PAGE = 4096;
+
+        private final ProtectionDomain domain;
+        private @Nullable Supplier<Memory> source;
+        private int rights;
+        private OptionalLong iova = OptionalLong.empty();
+        private OptionalInt key = OptionalInt.empty();
+
+        Builder(ProtectionDomain domain) {
+            this.domain = domain;
+        }
+
+        /** The region is the bytes between this buffer's position and limit. */
+        public Builder buffer(ByteBuffer buffer) {
+            return buffers(List.of(buffer));
+        }
+
+        /** The region is these buffers' remaining bytes, one after another. That is how it gets past 2 GiB. */
+        public Builder buffers(List<? extends ByteBuffer> buffers) {
+            Memory memory = Memory.of(List.copyOf(buffers));
+            source = () -> memory;
+            return this;
+        }
+
+        /** The region is new direct memory, zeroed and aligned. */
+        public Builder allocate(long length) {
+            Checks.range("length", length, 0, Long.MAX_VALUE);
+            source = () -> Memory.allocate(length);
+            return this;
+        }
+
+        /** The rights. By default it can only be read, and only locally. */
+        public Builder access(Access... access) {
+            rights = Rights.of(List.of(access));
+            return this;
+        }
+
+        /** Chooses the iova, which is otherwise random. An iova belongs to its key, so regions may share one. */
+        public Builder iova(long iova) {
+            this.iova = OptionalLong.of(iova);
+            return this;
+        }
+
+        /** Chooses the key, which is otherwise random. */
+        public Builder key(int key) {
+            this.key = OptionalInt.of(key);
+            return this;
+        }
+
+        /**
+         * Registers the region.
+         *
+         * @throws IllegalArgumentException if the rights do not fit each other or the buffers
+         * @throws RdmaException {@code IN_USE} if the chosen key is, {@code LIMIT} if keys or memory have run out
+         */
+        public MemoryRegion register() {
+            Memory memory = memory();
+            long address = iova.orElseGet(() -> (rights & Rights.ZERO_BASED) != 0 ? 0 : randomIova(memory));
+            checkRegistration(memory, address, rights);
+            return domain.create(() -> new MemoryRegion(domain, Region.ordinary(domain, memory, address, rights), key));
+        }
+
+        private Memory memory() {
+            if (source == null) {
+                throw new IllegalStateException("the region needs buffers, or a length to allocate");
+            }
+            try {
+                return source.get();
+            } catch (OutOfMemoryError e) {
+                throw new RdmaException(
+                        RdmaException.Reason.LIMIT, e.getMessage() + ": raise -XX:MaxDirectMemorySize", e);
+            }
+        }
+
+        private long randomIova(Memory memory) {
+            long page = domain.device.rxe().environment.random().nextLong(LOWEST_IOVA, HIGHEST_IOVA) & -PAGE;
+            return page + memory.wordPhase();
+        }
+    }
+}

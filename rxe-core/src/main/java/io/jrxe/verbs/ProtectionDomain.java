@@ -1,0 +1,83 @@
+package io.jrxe.verbs;
+
+import io.jrxe.internal.device.Lifetime;
+import io.jrxe.internal.memory.Grant;
+import io.jrxe.internal.memory.KeyTable;
+import io.jrxe.internal.memory.Region;
+import io.jrxe.internal.memory.Window;
+import java.nio.ByteBuffer;
+import java.util.OptionalInt;
+import java.util.function.Supplier;
+
+/**
+ * A set of queue pairs and the memory that they may use ({@code ibv_pd}). A key works only through a queue pair of its
+ * own domain. Closing a domain closes all that was made from it. Thread safe.
+ */
+public final class ProtectionDomain implements AutoCloseable {
+    final Device device;
+    final Lifetime lifetime;
+
+    ProtectionDomain(Device device) {
+        this.device = device;
+        lifetime = new Lifetime("the protection domain", () -> {}, device.lifetime);
+    }
+
+    /** The device that made it. */
+    public Device device() {
+        return device;
+    }
+
+    /** Registers the bytes between a buffer's position and limit ({@code ibv_reg_mr}); see {@link #region()}. */
+    public MemoryRegion register(ByteBuffer buffer, Access... access) {
+        return region().buffer(buffer).access(access).register();
+    }
+
+    /** Registers new direct memory, zeroed and aligned; see {@link #region()}. */
+    public MemoryRegion allocate(long length, Access... access) {
+        return region().allocate(length).access(access).register();
+    }
+
+    /** Starts to register a region over several buffers, or with a chosen iova or key ({@code ibv_reg_mr_iova}). */
+    public MemoryRegion.Builder region() {
+        return new MemoryRegion.Builder(this);
+    }
+
+    /** Makes an empty region, to be filled by {@link SendRequest#fastRegister} (Linux: {@code ib_alloc_mr}). */
+    public MemoryRegion createFastRegion() {
+        return create(() -> new MemoryRegion(this, Region.fast(this), OptionalInt.empty()));
+    }
+
+    /** Makes an unbound window ({@code ibv_alloc_mw}). */
+    public MemoryWindow createWindow(MemoryWindow.Type type) {
+        return create(() -> new MemoryWindow(this, new Window(this, type == MemoryWindow.Type.TYPE_2)));
+    }
+
+    /** Makes a receive queue that queue pairs can share ({@code ibv_create_srq}). */
+    public SharedReceiveQueue createSharedReceiveQueue(int depth, int maxSges) {
+        return create(() -> new SharedReceiveQueue(this, depth, maxSges));
+    }
+
+    /** Starts to make a queue pair ({@code ibv_create_qp}). */
+    public QueuePair.Builder queuePair(QpType type) {
+        return new QueuePair.Builder(this, type);
+    }
+
+    @Override
+    public void close() {
+        device.driver.run(lifetime::close);
+    }
+
+    <T> T create(Supplier<T> constructor) {
+        return device.driver.call(() -> {
+            lifetime.checkOpen();
+            return constructor.get();
+        });
+    }
+
+    /** Gives a region or a window its key, for as long as the returned lifetime lasts. */
+    Lifetime addKey(String name, Grant grant, OptionalInt chosenKey) {
+        KeyTable keys = device.driver.engine.keys;
+        keys.add(grant, chosenKey);
+        return new Lifetime(name, () -> keys.remove(grant), lifetime);
+    }
+}

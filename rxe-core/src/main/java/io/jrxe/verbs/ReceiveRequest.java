@@ -1,0 +1,44 @@
+package io.jrxe.verbs;
+
+import io.jrxe.internal.queue.ReceiveWork;
+
+/**
+ * Where a message is to land ({@code ibv_recv_wr}). Posting copies it, so one object can be changed and posted again
+ * and again. With no range it takes an empty message, or a WRITE's immediate data. Not thread safe.
+ */
+public final class ReceiveRequest {
+    final ReceiveWork work = new ReceiveWork();
+    final ReceiveRequest[] alone = {this};
+
+    /** Makes a request with id 0 and no range. */
+    public ReceiveRequest() {}
+
+    /** Sets the number that its completion will bear. */
+    public ReceiveRequest id(long id) {
+        work.id = id;
+        return this;
+    }
+
+    /** Makes a whole region the only range. */
+    public ReceiveRequest local(MemoryRegion region) {
+        return local(region, 0, region.length());
+    }
+
+    /** Makes part of a region the only range. */
+    public ReceiveRequest local(MemoryRegion region, long offset, long length) {
+        work.local.clear();
+        return addLocal(region, offset, length);
+    }
+
+    /** Appends a range to scatter into ({@code ibv_sge}). */
+    public ReceiveRequest addLocal(MemoryRegion region, long offset, long length) {
+        work.local.add(region.region, offset, length);
+        return this;
+    }
+
+    /** Makes it as new. */
+    public ReceiveRequest clear() {
+        work.local.clear();
+        return id(0);
+    }
+}

@@ -1,0 +1,213 @@
+package io.jrxe.verbs;
+
+import io.jrxe.internal.DeviceWatcher;
+import io.jrxe.internal.Environment;
+import io.jrxe.internal.host.LinkMonitor;
+import io.jrxe.internal.work.Scheduler;
+import io.jrxe.lockdep.LockReport;
+import io.jrxe.lockdep.LockValidator;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One RDMA stack: it owns its devices, and the threads behind them. Most programs need one. Thread safe.
+ *
+ * <pre>{@code
+ * try (Rxe rxe = Rxe.create()) {
+ *     Device device = rxe.openDevice(InetAddress.getByName("127.0.0.1"));
+ *     ProtectionDomain domain = device.createProtectionDomain();
+ *     ...
+ * }
+ * }</pre>
+ */
+public final class Rxe implements AutoCloseable {
+    private static final System.Logger LOG = System.getLogger("io.jrxe");
+    private static final int STORAGE_THREADS = 4;
+
+    final Environment environment;
+    final DeviceRegistry registry = new DeviceRegistry();
+    final LinkMonitor links;
+    final boolean jmx;
+
+    /** Writes the log and the captures. */
+    final Scheduler.Pool scribe;
+
+    /** Forces mapped files, for FLUSH. */
+    final Scheduler.Pool storage;
+
+    private final LockValidator validator;
+    private final boolean ownsValidator;
+    private final DeviceOptions deviceOptions;
+    private final Set<String> adviceGiven = ConcurrentHashMap.newKeySet();
+    private final AtomicBoolean closed = new AtomicBoolean();
+
+    Rxe(Builder builder, Environment environment) {
+        this.environment = environment;
+        ownsValidator = builder.validator == null;
+        if (builder.validator != null) {
+            validator = builder.validator;
+        } else {
+            validator = Boolean.getBoolean("jrxe.validateLocks") ? LockValidator.create() : LockValidator.disabled();
+        }
+        deviceOptions = builder.deviceOptions;
+        jmx = builder.jmx;
+        links = new LinkMonitor(environment.host(), environment.scheduler(), validator);
+        scribe = environment.scheduler().newPool("scribe", 1);
+        storage = environment.scheduler().newPool("storage", STORAGE_THREADS);
+    }
+
+    /** Makes a stack with the defaults. */
+    public static Rxe create() {
+        return builder().build();
+    }
+
+    /** Starts to make a stack. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /** Opens a device with {@link #deviceOptions()}; see {@link #openDevice(InetAddress, DeviceOptions)}. */
+    public Device openDevice(InetAddress address) {
+        return openDevice(address, deviceOptions);
+    }
+
+    /**
+     * Opens a device on one local IP address ({@code ibv_open_device}).
+     *
+     * @throws RdmaException {@code IN_USE} if the UDP port is taken, {@code ADDRESS_NOT_AVAILABLE} if the address is
+     *     not local, {@code UNSUPPORTED} if Netty or its native library is not fit
+     * @throws IllegalArgumentException if the address is the wildcard or a group
+     */
+    public Device openDevice(InetAddress address, DeviceOptions options) {
+        if (address.isAnyLocalAddress() || address.isMulticastAddress()) {
+            throw new IllegalArgumentException(
+                    "a device needs one concrete local address, not " + address.getHostAddress());
+        }
+        registry.checkOpen();
+        Device device = new Device(this, address, options);
+        try {
+            List<DeviceWatcher> watchers = registry.add(device);
+            device.followCaptures();
+            watchers.forEach(watcher -> watcher.opened(device));
+        } catch (RuntimeException e) {
+            device.close();
+            throw e;
+        }
+        // A small socket buffer is what nearly every host has, and the NIO link was chosen.
+        device.queryPort().advice().stream()
+                .filter(advice -> advice.startsWith("GRO") && adviceGiven.add(advice))
+                .forEach(advice -> LOG.log(Level.WARNING, advice));
+        return device;
+    }
+
+    /** The open devices, oldest first ({@code ibv_get_device_list}). */
+    public List<Device> devices() {
+        return registry.devices();
+    }
+
+    /** The options of devices that are opened without their own, as a connection manager does. */
+    public DeviceOptions deviceOptions() {
+        return deviceOptions;
+    }
+
+    /** The validator of this stack's locks. Applications can put their own under it. */
+    public LockValidator lockValidator() {
+        return validator;
+    }
+
+    /**
+     * Writes the packets of every device, open now or later, to a pcap file until the capture is closed.
+     *
+     * @throws IOException if the file cannot be created
+     */
+    public Capture capture(Path file) throws IOException {
+        registry.checkOpen();
+        return Capture.start(this, file);
+    }
+
+    /**
+     * Closes all that was made from this stack.
+     *
+     * @throws IllegalStateException if {@code -Djrxe.validateLocks=true} is set and the validator has reports that
+     *     nobody drained; everything is closed even so
+     * @throws java.io.UncheckedIOException if a capture could not be written
+     */
+    @Override
+    public void close() {
+        if (closed.getAndSet(true)) {
+            return;
+        }
+        try {
+            registry.close().forEach(DeviceWatcher::rxeClosing);
+        } finally {
+            closeDevicesAndThreads();
+        }
+        List<LockReport> reports = ownsValidator ? validator.drainReports() : List.of();
+        if (!reports.isEmpty()) {
+            throw new IllegalStateException("the lock validator reported:\n"
+                    + reports.stream().map(LockReport::toString).collect(Collectors.joining("\n")));
+        }
+    }
+
+    void warn(String message) {
+        scribe.execute(() -> LOG.log(Level.WARNING, message));
+    }
+
+    private void closeDevicesAndThreads() {
+        try {
+            devices().forEach(Device::close);
+            registry.captures().forEach(Capture::close);
+        } finally {
+            links.close();
+            scribe.close();
+            storage.close();
+            environment.scheduler().close();
+            if (ownsValidator) {
+                validator.close();
+            }
+        }
+    }
+
+    /** Builds an {@link Rxe}. Not thread safe. */
+    public static final class Builder {
+        private @Nullable LockValidator validator;
+        private DeviceOptions deviceOptions = DeviceOptions.defaults();
+        private boolean jmx = true;
+
+        private Builder() {}
+
+        /**
+         * Puts the stack's locks under this validator, which stays the caller's to drain and close. Without one, the
+         * system property {@code jrxe.validateLocks} decides whether locks are checked.
+         */
+        public Builder lockValidator(LockValidator validator) {
+            this.validator = validator;
+            return this;
+        }
+
+        /** Sets {@link Rxe#deviceOptions()}. */
+        public Builder deviceOptions(DeviceOptions options) {
+            deviceOptions = options;
+            return this;
+        }
+
+        /** Whether each device's counters are in JMX, under {@code io.jrxe:type=Device}. On by default. */
+        public Builder jmx(boolean jmx) {
+            this.jmx = jmx;
+            return this;
+        }
+
+        /** Makes the stack. */
+        public Rxe build() {
+            return new Rxe(this, Environment.system());
+        }
+    }
+}

@@ -1,0 +1,8 @@
+/**
+ * The verbs: devices, memory, queue pairs and completions, as in libibverbs. Start at {@link io.jrxe.verbs.Rxe}.
+ *
+ * <p>Every resource can be closed in any state, and twice; closing one closes what depends on it. What a correct
+ * program can meet throws {@link io.jrxe.verbs.RdmaException}; misuse throws {@link java.lang.IllegalArgumentException}
+ * or {@link java.lang.IllegalStateException}.
+ */
+package io.jrxe.verbs;
