@@ -1,10 +1,12 @@
 package io.jrxe.tools.linux;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.tools.Program;
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -13,8 +15,10 @@ import java.net.UnknownHostException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.Deque;
+import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -59,6 +63,22 @@ public final class LinuxPeer implements AutoCloseable {
         return Path.of("").toAbsolutePath();
     }
 
+    /** Builds the resource {@code NAME.c}, which lies beside a class, into a program that the guest can run. */
+    public Path compile(Class<?> neighbour, String name, String... libraries) throws IOException {
+        Path binary = sharedFolder().resolve(name);
+        if (!Files.exists(binary)) {
+            Path source = sharedFolder().resolve(name + ".c");
+            try (InputStream resource = neighbour.getResourceAsStream(name + ".c")) {
+                Files.write(source, resource.readAllBytes());
+            }
+            List<String> gcc =
+                    new ArrayList<>(List.of("gcc", "-O2", "-Wall", "-o", binary.toString(), source.toString()));
+            gcc.addAll(List.of(libraries));
+            Program.spawn(gcc).succeeds();
+        }
+        return binary;
+    }
+
     /** Runs a command that must succeed, and returns its output. */
     public String run(String command) {
         return launch(command).succeeds();
@@ -77,6 +97,21 @@ public final class LinuxPeer implements AutoCloseable {
 
     public void awaitCmListener(int port) {
         run("until rdma resource show cm_id | grep -q 'LISTEN.*:%d '; do sleep 0.05; done".formatted(port));
+    }
+
+    /** Waits until a program listens: through rdma_cm, or on the TCP port of the ping-pong and perftest programs. */
+    public void awaitListener() {
+        run("until grep -q ':4853 0*:0000 0A' /proc/net/tcp* || rdma resource show cm_id | grep -q LISTEN;"
+                + " do sleep 0.05; done");
+    }
+
+    /** Runs an action that must not make rxe see or hear of a gap: a resend would hide a bad packet. */
+    public void withoutGaps(Runnable action) {
+        Map<String, Long> before = counters();
+        action.run();
+        assertThat(counters())
+                .containsEntry("out_of_seq_request", before.get("out_of_seq_request"))
+                .containsEntry("rcvd_seq_err", before.get("rcvd_seq_err"));
     }
 
     /** rxe's counters, such as {@code out_of_seq_request}. */

@@ -1,0 +1,76 @@
+package io.jrxe.tools;
+
+import io.jrxe.tools.common.Tool;
+import io.jrxe.tools.perftest.Perftest;
+import io.jrxe.tools.perftest.Verb;
+import io.jrxe.tools.pingpong.PingPong;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+
+/** The commands. Only the one that runs is built, which keeps the start short. */
+final class Catalog {
+    static final List<Entry> ENTRIES = List.of(
+            new Entry(
+                    "ibv_devinfo",
+                    "Lists the usable addresses, and says what to do about a slow one",
+                    List.of("ibv_devinfo -v -d lo"),
+                    DevInfo::new),
+            pair("ibv_rc_pingpong", "SENDs back and forth on a reliable connection", "-s 64K", PingPong::rc),
+            pair("ibv_uc_pingpong", "SENDs back and forth on an unreliable connection", "-s 8K", PingPong::uc),
+            pair("ibv_ud_pingpong", "Datagrams back and forth", "-s 512", PingPong::ud),
+            pair("ibv_srq_pingpong", "SENDs on many connections that share a receive queue", "-q 8", PingPong::srq),
+            pair("ib_send_bw", "Measures the bandwidth of SEND", "-s 1M", () -> Perftest.bandwidth(Verb.SEND)),
+            pair("ib_send_lat", "Measures the latency of SEND", "-s 64", () -> Perftest.latency(Verb.SEND)),
+            pair("ib_write_bw", "Measures the bandwidth of WRITE", "-s 1M", () -> Perftest.bandwidth(Verb.WRITE)),
+            pair("ib_write_lat", "Measures the latency of WRITE", "-s 64", () -> Perftest.latency(Verb.WRITE)),
+            pair("ib_read_bw", "Measures the bandwidth of READ", "-s 1M", () -> Perftest.bandwidth(Verb.READ)),
+            pair("ib_read_lat", "Measures the latency of READ", "-s 64", () -> Perftest.latency(Verb.READ)),
+            pair("ib_atomic_bw", "Measures the rate of atomics", "-D 2", () -> Perftest.bandwidth(Verb.ATOMIC)),
+            pair("ib_atomic_lat", "Measures the latency of atomics", "-n 5000", () -> Perftest.latency(Verb.ATOMIC)));
+
+    private Catalog() {}
+
+    /** A command, and its example: the arguments of each command line, the server's first. */
+    record Entry(String name, String summary, List<String> example, Supplier<Tool> tool) {
+        CommandLine describe(CommandLine line) {
+            line.getCommandSpec()
+                    .name(name)
+                    .usageMessage()
+                    .customSynopsis("jrxe " + name + " [OPTIONS]"
+                            + (line.getCommandSpec().positionalParameters().isEmpty() ? "" : " [SERVER]"))
+                    .description(summary + ".", "")
+                    .footer(example.stream().map(command -> "  jrxe " + command).toArray(String[]::new));
+            return line;
+        }
+    }
+
+    static @Nullable Entry find(String name) {
+        return ENTRIES.stream()
+                .filter(entry -> entry.name().equals(name))
+                .findFirst()
+                .orElse(null);
+    }
+
+    static String overview() {
+        String commands = ENTRIES.stream()
+                .map(entry -> "  %-18s%s".formatted(entry.name(), entry.summary()))
+                .collect(Collectors.joining("\n"));
+        return """
+                Usage: jrxe COMMAND [OPTIONS]
+                RDMA over an ordinary UDP socket. The commands have the names, options and protocols of the Linux
+                programs, so the other end may be jrxe or Linux.
+
+                %s
+
+                jrxe COMMAND --help lists a command's options, with an example. Start with: jrxe demo""".formatted(commands);
+    }
+
+    /** A program whose client is the same command line with the server's name added. */
+    private static Entry pair(String name, String summary, String options, Supplier<Tool> tool) {
+        String server = name + " " + options;
+        return new Entry(name, summary, List.of(server, server + " localhost"), tool);
+    }
+}

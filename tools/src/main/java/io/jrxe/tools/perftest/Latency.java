@@ -1,0 +1,122 @@
+package io.jrxe.tools.perftest;
+
+import io.jrxe.tools.common.Poller;
+import io.jrxe.verbs.QueuePair;
+import io.jrxe.verbs.SendRequest;
+import java.nio.ByteBuffer;
+import java.util.concurrent.TimeUnit;
+import org.HdrHistogram.Histogram;
+
+/** The traffic of the latency tests: one message at a time. A sample is the time from one post to the next. */
+final class Latency extends Traffic {
+    private static final long LONGEST_NS = TimeUnit.HOURS.toNanos(1);
+
+    private final Histogram roundTripsNs = new Histogram(LONGEST_NS, 3);
+    private final Poller poller;
+    private final QueuePair qp;
+    private final SendRequest request;
+    private final ByteBuffer source;
+    private final boolean writes;
+    private final boolean fetches;
+    private final int opens;
+    private int lastByte = -1;
+    // A WRITE announces itself by its number in its last byte. Warm-up and measurement of a size count on.
+    private byte markOut;
+    private byte markIn;
+    private long count;
+    private long posted;
+    private long completed;
+    private long answered;
+    private long postedNs;
+
+    Latency(Plan plan, Lanes lanes) {
+        super(plan, lanes);
+        poller = lanes.poller;
+        qp = lanes.get(0).qp;
+        request = lanes.get(0).list[0];
+        source = lanes.source.buffer();
+        writes = plan.verb == Verb.WRITE;
+        fetches = plan.verb.fetches();
+        opens = plan.leads() == writes ? 0 : 1;
+    }
+
+    Histogram roundTripsNs() {
+        return roundTripsNs;
+    }
+
+    @Override
+    void begin(int size, long count) {
+        if (lastByte != size - 1) {
+            lastByte = size - 1;
+            markOut = 0;
+            markIn = 1;
+        }
+        this.count = plan.sends() ? count : 0;
+        posted = 0;
+        completed = 0;
+        answered = 0;
+        roundTripsNs.reset();
+    }
+
+    @Override
+    boolean pump(long untilNs) throws InterruptedException {
+        while (completed < count || answered < count) {
+            long nowNs = System.nanoTime();
+            boolean hasRoom = posted - completed <= Lanes.LATENCY_SLACK;
+            if (posted < Math.min(count, answered + opens) && hasRoom) {
+                post(nowNs);
+            } else if (nowNs - untilNs >= 0) {
+                return false;
+            } else if (writes && answered < count && posted - completed < Lanes.LATENCY_SLACK / 2) {
+                watchMemory();
+            } else {
+                reap();
+            }
+        }
+        return true;
+    }
+
+    @Override
+    long started() {
+        return posted;
+    }
+
+    @Override
+    long finished() {
+        return answered;
+    }
+
+    private void post(long nowNs) {
+        if (writes) {
+            source.put(lastByte, ++markOut);
+        }
+        qp.post(request);
+        // The first round trip also holds the wait for the peer to leave the barrier.
+        if (++posted > 2) {
+            roundTripsNs.recordValue(Math.min(nowNs - postedNs, LONGEST_NS));
+        }
+        postedNs = nowNs;
+    }
+
+    private void watchMemory() throws InterruptedException {
+        if (lanes.target.pollByte(lastByte) == markIn) {
+            markIn++;
+            answered++;
+        } else if (lanes.watch.idle()) {
+            reap();
+        }
+    }
+
+    private void reap() throws InterruptedException {
+        for (int i = 0, found = poller.poll(); i < found; i++) {
+            long id = poller.get(i).id();
+            if (id < 0) {
+                answered++;
+                lanes.repost(id);
+            } else {
+                completed++;
+                answered += fetches ? 1 : 0;
+            }
+        }
+    }
+}

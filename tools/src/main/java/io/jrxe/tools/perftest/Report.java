@@ -1,0 +1,183 @@
+package io.jrxe.tools.perftest;
+
+import io.jrxe.tools.common.Addresses;
+import io.jrxe.verbs.Device;
+import io.jrxe.verbs.Mtu;
+import java.io.PrintWriter;
+import java.util.Locale;
+import java.util.StringJoiner;
+import org.HdrHistogram.Histogram;
+
+/** What a test prints, laid out as perftest lays it out, since scripts read it. */
+final class Report {
+    private static final String RULE = "-".repeat(87);
+    private static final String STARS = "*".repeat(36);
+
+    private final Plan plan;
+    private final PrintWriter out;
+    private final PrintWriter err;
+    private final JsonReport json = new JsonReport();
+
+    Report(Plan plan, PrintWriter out, PrintWriter err) {
+        this.plan = plan;
+        this.out = out;
+        this.err = err;
+    }
+
+    void waiting() {
+        line("%n%s%n* Waiting for client to connect... *%n%s", STARS, STARS);
+    }
+
+    void settings(Device device, Mtu mtu) {
+        String title = plan.verb.title
+                + (plan.verb == Verb.ATOMIC ? " " + plan.atomic : "")
+                + (plan.bidirectional ? " Bidirectional" : "")
+                + (plan.postList > 1 ? " Post List" : "")
+                + (plan.latency ? " Latency Test" : " BW Test");
+        json.setting("test", title.replace(' ', '_'));
+        line("%s%n%20s%s", RULE, "", title);
+        line(
+                " Dual-port       : %s\t\tDevice         : %s",
+                json.setting("Dual_port", "OFF"),
+                json.setting("Device", Addresses.text(device.address().getAddress())));
+        line(
+                " Number of qps   : %s\t\tTransport type : %s",
+                json.setting("Number_of_qps", plan.queuePairs), json.setting("Transport_type", "IB"));
+        line(
+                " Connection type : %s\t\tUsing SRQ      : %s",
+                json.setting("Connection_type", plan.type), json.setting("Using_SRQ", onOff(plan.sharedQueue)));
+        if (plan.leads() || plan.bidirectional) {
+            line(" TX depth        : %s", json.setting("TX_depth", plan.sendDepth()));
+        }
+        if (plan.postList > 1) {
+            line(" Post List       : %s", json.setting("Post_List", plan.postList));
+        }
+        if (plan.receives()) {
+            line(" RX depth        : %s", json.setting("RX_depth", plan.receiveDepth()));
+        }
+        if (!plan.latency) {
+            line(" CQ Moderation   : %s", json.setting("CQ_Moderation", plan.moderation()));
+        }
+        line(" Mtu             : %s[B]", json.setting("Mtu", mtu.bytes()));
+        line(" Link type       : %s", json.setting("Link_type", "Ethernet"));
+        if (plan.verb.fetches()) {
+            line(" Outstand reads  : %s", json.setting("Outstand_reads", plan.reads));
+        } else {
+            line(" Max inline data : %s[B]", json.setting("Max_inline_data", plan.inline));
+        }
+        line(" rdma_cm QPs\t : %s", json.setting("rdma_cm_QPs", onOff(plan.cmQueuePairs)));
+        line(" Data ex. method : %s", json.setting("Data_ex_method", plan.usesCm() ? "rdma_cm" : "Ethernet"));
+        line(RULE);
+    }
+
+    void addressesAndColumns(Lanes lanes) {
+        for (int i = 0; i < lanes.count(); i++) {
+            address("local", lanes.get(i).local);
+        }
+        for (int i = 0; i < lanes.count(); i++) {
+            address("remote", lanes.get(i).remote);
+        }
+        line(RULE);
+        if (!plan.latency) {
+            line(
+                    " #bytes     #iterations    BW peak[%1$s/sec]    BW average[%1$s/sec]   MsgRate[Mpps]",
+                    plan.gigabits ? "Gb" : "MB");
+        } else if (plan.sends() && plan.seconds != null) {
+            line(" #bytes        #iterations       t_avg[usec]    tps average");
+        } else if (plan.sends()) {
+            line(" #bytes #iterations    t_min[usec]    t_max[usec]  t_typical[usec]    t_avg[usec]    t_stdev[usec]"
+                    + "   99%% percentile[usec]   99.9%% percentile[usec] ");
+        }
+    }
+
+    void bandwidth(Throughput result) {
+        json.beginResult(result.size(), result.iterations());
+        line(
+                plan.gigabits && result.average() < 0.1
+                        ? " %-7d    %d           %-7.6f            %-7.6f            %-7.6f"
+                        : " %-7d    %-10d       %-7.2f            %-7.2f\t\t   %-7.6f",
+                result.size(),
+                result.iterations(),
+                json.figure("BW_peak", result.peak()),
+                json.figure("BW_average", result.average()),
+                json.figure("MsgRate", result.messageRate()));
+        only(plan.output == Plan.Output.BANDWIDTH ? result.average() : result.messageRate());
+    }
+
+    void latency(int size, Traffic.Tally tally, Histogram roundTripsNs) {
+        // A ping-pong reports half the round trip; a READ or an atomic, all of it.
+        double nsPerUnit = plan.verb.fetches() ? 1000 : 2000;
+        json.beginResult(size, tally.messages());
+        if (plan.seconds != null) {
+            double average = tally.elapsedNs() / nsPerUnit / tally.messages();
+            line(
+                    " %-7d       %d            %-7.2f        %-7.2f",
+                    size,
+                    tally.messages(),
+                    json.figure("t_avg", average),
+                    json.figure("tps_average", tally.perSecond()));
+            only(average);
+            return;
+        }
+        line(
+                " %-7d %d          %-7.2f        %-7.2f      %-7.2f  \t       %-7.2f     \t%-7.2f\t\t%-7.2f \t\t%-7.2f",
+                size,
+                tally.messages(),
+                json.figure("t_min", roundTripsNs.getMinValue() / nsPerUnit),
+                json.figure("t_max", roundTripsNs.getMaxValue() / nsPerUnit),
+                json.figure("t_typical", roundTripsNs.getValueAtPercentile(50) / nsPerUnit),
+                json.figure("t_avg", roundTripsNs.getMean() / nsPerUnit),
+                json.figure("t_stdev", roundTripsNs.getStdDeviation() / nsPerUnit),
+                json.figure("percentile_99", roundTripsNs.getValueAtPercentile(99) / nsPerUnit),
+                json.figure("percentile_99.9", roundTripsNs.getValueAtPercentile(99.9) / nsPerUnit));
+        only(roundTripsNs.getMean() / nsPerUnit);
+    }
+
+    void lost(long messages) {
+        if (messages > 0) {
+            err.println(" " + messages + " messages were lost: " + plan.type + " neither resends nor slows down");
+        }
+    }
+
+    void end() {
+        line(RULE);
+        if (plan.json) {
+            json.write(plan.jsonFile);
+        }
+    }
+
+    private void address(String side, Keys keys) {
+        line(
+                " %s address: LID %s QPN 0x%04x PSN 0x%04x%s%s",
+                side,
+                keys.qp().lid() == 0 ? "0000" : "0x%02x".formatted(keys.qp().lid()),
+                keys.qp().qpNumber(),
+                keys.qp().psn(),
+                plan.verb == Verb.READ ? " OUT 0x%02x".formatted(keys.readSlots()) : "",
+                plan.verb == Verb.READ || plan.verb == Verb.WRITE
+                        ? " RKey 0x%06x VAddr 0x%014x".formatted(keys.key(), keys.address())
+                        : "");
+        StringJoiner gid = new StringJoiner(":");
+        for (byte part : keys.qp().gid()) {
+            gid.add(String.format(Locale.ROOT, "%02d", part & 0xff));
+        }
+        line(" GID: %s", gid);
+    }
+
+    @SuppressWarnings("AnnotateFormatMethod")
+    private void line(String format, Object... arguments) {
+        if (plan.output == null) {
+            out.println(String.format(Locale.ROOT, format, arguments));
+        }
+    }
+
+    private void only(double figure) {
+        if (plan.output != null) {
+            out.println(String.format(Locale.ROOT, "%f", figure));
+        }
+    }
+
+    private static String onOff(boolean on) {
+        return on ? "ON" : "OFF";
+    }
+}

@@ -1,0 +1,90 @@
+package io.jrxe.tools.perftest;
+
+import io.jrxe.tools.common.Patience;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Runs and times the messages of one size. The work is done in short slices by {@link #pump}, which allocates nothing.
+ * Warm-up, counted runs and timed runs all call it alike, so the JIT has nothing new to learn when measuring starts.
+ */
+abstract class Traffic {
+    private static final long SLICE_NS = TimeUnit.MILLISECONDS.toNanos(5);
+    private static final long ENDLESS = 1L << 46;
+
+    final Plan plan;
+    final Lanes lanes;
+    private final Peak peak = new Peak();
+
+    /** What a run achieved. */
+    record Tally(long messages, long elapsedNs, double peakPerSecond) {
+        double perSecond() {
+            return messages * 1e9 / elapsedNs;
+        }
+    }
+
+    Traffic(Plan plan, Lanes lanes) {
+        this.plan = plan;
+        this.lanes = lanes;
+    }
+
+    /** Starts a run of so many messages on each queue pair. */
+    abstract void begin(int size, long count);
+
+    /** Works until the run is over, and returns true, or until the time has come. */
+    abstract boolean pump(long untilNs) throws InterruptedException;
+
+    /** Messages begun in this run. */
+    abstract long started();
+
+    /** Messages finished in this run. */
+    abstract long finished();
+
+    final Tally run(int size, long count) throws InterruptedException {
+        lanes.prepare(size);
+        peak.reset();
+        long startNs = System.nanoTime();
+        peak.mark(startNs, 0, 0);
+        begin(size, count);
+        long nowNs = startNs;
+        long progressNs = startNs;
+        boolean over;
+        do {
+            long before = finished();
+            over = pump(nowNs + SLICE_NS);
+            Patience.checkInterrupt();
+            nowNs = System.nanoTime();
+            peak.mark(nowNs, started(), finished());
+            progressNs = over || finished() > before ? nowNs : progressNs;
+        } while (!over && !givesUp(nowNs - progressNs));
+        long elapsedNs = progressNs - startNs;
+        return new Tally(finished(), elapsedNs, Math.max(peak.perSecond(), finished() * 1e9 / elapsedNs));
+    }
+
+    /** What is in flight at the end stays so: the peer stops by its own clock, and may take no more. */
+    final Tally runFor(int size, int seconds, int marginSeconds) throws InterruptedException {
+        lanes.prepare(size);
+        begin(size, ENDLESS);
+        long startNs = System.nanoTime();
+        long fromNs = pumpUntil(startNs + TimeUnit.SECONDS.toNanos(marginSeconds));
+        long before = finished();
+        long toNs = pumpUntil(startNs + TimeUnit.SECONDS.toNanos(seconds - marginSeconds));
+        Tally tally = new Tally(finished() - before, toNs - fromNs, 0);
+        pumpUntil(startNs + TimeUnit.SECONDS.toNanos(seconds));
+        return tally;
+    }
+
+    /** Asked after each slice: whether the messages that are missing will never come. */
+    boolean givesUp(long stalledNs) {
+        return false;
+    }
+
+    private long pumpUntil(long endNs) throws InterruptedException {
+        long nowNs = System.nanoTime();
+        while (endNs - nowNs > 0) {
+            pump(nowNs + Math.min(SLICE_NS, endNs - nowNs));
+            Patience.checkInterrupt();
+            nowNs = System.nanoTime();
+        }
+        return nowNs;
+    }
+}

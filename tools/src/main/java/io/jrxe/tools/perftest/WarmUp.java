@@ -1,0 +1,57 @@
+package io.jrxe.tools.perftest;
+
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Between two jrxe ends: short rounds of the test's own traffic, until both JIT compilers have gone quiet or either end
+ * runs out of time. Before each round the ends swap a vote: how many messages they propose, and whether they want more.
+ */
+final class WarmUp {
+    private static final long ROUND_NS = TimeUnit.MILLISECONDS.toNanos(40);
+    private static final long QUIET_NS = TimeUnit.MILLISECONDS.toNanos(400);
+    private static final int MAX_GROWTH = 4;
+    private static final long MAX_COUNT = 1 << 24;
+    private static final long STOP = 0;
+
+    private final Plan plan;
+    private final Exchange exchange;
+    private final @Nullable CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+    private long compiledMs = -1;
+    private long compiledNs;
+
+    WarmUp(Plan plan, Exchange exchange) {
+        this.plan = plan;
+        this.exchange = exchange;
+    }
+
+    void run(Traffic traffic, int size) throws InterruptedException {
+        long startNs = System.nanoTime();
+        long lists = 1;
+        while (true) {
+            boolean hasTime = System.nanoTime() - startNs < plan.warmUpSeconds * 1e9;
+            long ours = hasTime ? lists << 1 | (isCompiling() ? 1 : 0) : STOP;
+            long theirs = exchange.swapLong(ours);
+            if (ours == STOP || theirs == STOP || ((ours | theirs) & 1) == 0) {
+                return;
+            }
+            lists = Math.max(1, Math.min(lists, theirs >>> 1));
+            long elapsedNs = traffic.run(size, lists * plan.postList).elapsedNs();
+            lists = Math.max(
+                    1, Math.min(lists * ROUND_NS / Math.max(1, elapsedNs), Math.min(lists * MAX_GROWTH, MAX_COUNT)));
+        }
+    }
+
+    private boolean isCompiling() {
+        long totalMs = compiler != null && compiler.isCompilationTimeMonitoringSupported()
+                ? compiler.getTotalCompilationTime()
+                : 0;
+        if (totalMs != compiledMs) {
+            compiledMs = totalMs;
+            compiledNs = System.nanoTime();
+        }
+        return System.nanoTime() - compiledNs < QUIET_NS;
+    }
+}

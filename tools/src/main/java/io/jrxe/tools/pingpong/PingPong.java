@@ -1,0 +1,219 @@
+package io.jrxe.tools.pingpong;
+
+import io.jrxe.tools.common.Addresses;
+import io.jrxe.tools.common.Failure;
+import io.jrxe.tools.common.Host;
+import io.jrxe.tools.common.Peer;
+import io.jrxe.tools.common.QpAddress;
+import io.jrxe.tools.common.Size;
+import io.jrxe.tools.common.TcpChannel;
+import io.jrxe.tools.common.Tool;
+import io.jrxe.tools.common.Wiring;
+import io.jrxe.verbs.Device;
+import io.jrxe.verbs.Mtu;
+import io.jrxe.verbs.QpType;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** ibv_rc_pingpong and its three relatives. */
+public class PingPong extends Tool {
+    private static final int SRQ_TABLE = 256;
+
+    private final QpType type;
+
+    @Parameters(
+            arity = "0..1",
+            paramLabel = "SERVER",
+            description = "The server to connect to. Without it, be the server.")
+    @Nullable
+    String server;
+
+    @Option(
+            names = {"-p", "--port"},
+            paramLabel = "PORT",
+            description = "The TCP port (default 18515).")
+    int port = 18515;
+
+    @Option(
+            names = {"-s", "--size"},
+            paramLabel = "BYTES",
+            converter = Size.class,
+            description = "The size of a message (default ${DEFAULT-VALUE}).")
+    int size;
+
+    @Option(
+            names = {"-n", "--iters"},
+            paramLabel = "COUNT",
+            description = "How many exchanges (default 1000).")
+    int iterations = 1000;
+
+    @Option(
+            names = {"-r", "--rx-depth"},
+            paramLabel = "COUNT",
+            description = "How many receives to keep posted (default 500).")
+    int receiveDepth = 500;
+
+    @Option(
+            names = {"-e", "--events"},
+            description = "Sleep on completion events instead of polling.")
+    boolean events;
+
+    @Option(
+            names = {"-c", "--chk"},
+            description = "Check the buffer that the server received; give it to both ends.")
+    boolean check;
+
+    @Option(
+            names = {"-d", "--ib-dev"},
+            paramLabel = "NAME",
+            description = "As --device; a name such as rxe0 is ignored.")
+    @Nullable
+    String ibDevice;
+
+    @Option(
+            names = {"-g", "--gid-idx", "-i", "--ib-port", "-l", "--sl"},
+            paramLabel = "N",
+            description = "Ignored.")
+    int ignoredNumber;
+
+    private PingPong(QpType type, int size) {
+        this.type = type;
+        this.size = size;
+    }
+
+    public static Tool rc() {
+        return new Connected(QpType.RC);
+    }
+
+    public static Tool uc() {
+        return new Connected(QpType.UC);
+    }
+
+    public static Tool ud() {
+        return new PingPong(QpType.UD, 1024);
+    }
+
+    public static Tool srq() {
+        return new SharedQueue();
+    }
+
+    /** The path MTU, once it is known that the device can carry the messages. */
+    Mtu pathMtu(Device device) {
+        Mtu active = device.queryPort().activeMtu();
+        Wiring.requireFits("-s", size, active);
+        return active;
+    }
+
+    /** How many queue pairs share one receive queue; 0 for one queue pair that has its own. */
+    int sharers() {
+        return 0;
+    }
+
+    void checkOptions() {
+        Failure.requireRange("-n", iterations, 1, Integer.MAX_VALUE);
+        Failure.requireRange("-r", receiveDepth, Math.max(1, sharers()), Integer.MAX_VALUE);
+    }
+
+    @Override
+    protected final void run(Host host) throws InterruptedException {
+        checkOptions();
+        host.preferIbDevice(ibDevice);
+        Host.Meeting meeting = host.meet(server, port, () -> host.note("listening on TCP port " + port));
+        Wiring wiring = new Wiring(pathMtu(meeting.device()), Wiring.DEFAULT_TIMEOUT, Wiring.MAX_RETRIES, 0);
+        Peer peer = Peer.unwatched(Addresses.text(meeting.channel().remoteAddress()));
+        Rally rally = new Rally(meeting.device(), peer, type, sharers(), size, receiveDepth, events);
+        if (check && server != null) {
+            rally.markPages();
+        }
+        connect(rally, meeting.channel(), wiring);
+
+        long startNs = System.nanoTime();
+        rally.play(iterations, server != null);
+        double seconds = (System.nanoTime() - startNs) / 1e9;
+        long bytes = 2L * size * iterations;
+        say("%d bytes in %.2f seconds = %.2f Mbit/sec", bytes, seconds, bytes * 8 / seconds / 1e6);
+        say("%d iters in %.2f seconds = %.2f usec/iter", iterations, seconds, seconds * 1e6 / iterations);
+        rally.linger();
+        if (check && server == null) {
+            rally.checkPages();
+        }
+    }
+
+    private void connect(Rally rally, TcpChannel channel, Wiring wiring) throws InterruptedException {
+        List<QpAddress> local = rally.addresses();
+        int records = sharers() == 0 ? 1 : SRQ_TABLE;
+        local.forEach(address -> print("local address: ", address));
+        if (server != null) {
+            AddressRecord.writeTable(channel, local, records);
+        }
+        List<QpAddress> remote = AddressRecord.readTable(channel, local.size(), records);
+        rally.connect(wiring, remote);
+        if (server == null) {
+            AddressRecord.writeTable(channel, local, records);
+            channel.read(TcpChannel.done().length);
+        } else {
+            channel.write(TcpChannel.done());
+        }
+        remote.forEach(address -> print("remote address:", address));
+    }
+
+    private void print(String label, QpAddress address) {
+        say(
+                "  %s LID 0x%04x, QPN 0x%06x, PSN 0x%06x, GID %s",
+                label, address.lid(), address.qpNumber(), address.psn(), Addresses.gidText(address.ip()));
+    }
+
+    static class Connected extends PingPong {
+        @Option(
+                names = {"-m", "--mtu"},
+                paramLabel = "BYTES",
+                converter = Size.class,
+                description = "The path MTU (default 1024).")
+        int mtu = 1024;
+
+        @Option(
+                names = {"-N", "--new_send"},
+                description = "Ignored.")
+        boolean ignoredFlag;
+
+        Connected(QpType type) {
+            super(type, 4096);
+        }
+
+        @Override
+        void checkOptions() {
+            super.checkOptions();
+            Mtu.ofBytes(mtu);
+        }
+
+        @Override
+        Mtu pathMtu(Device device) {
+            return Wiring.requireCarried(Mtu.ofBytes(mtu), device);
+        }
+    }
+
+    private static final class SharedQueue extends Connected {
+        @Option(
+                names = {"-q", "--num-qp"},
+                paramLabel = "COUNT",
+                description = "How many queue pairs (default 16).")
+        int queuePairs = 16;
+
+        SharedQueue() {
+            super(QpType.RC);
+        }
+
+        @Override
+        void checkOptions() {
+            Failure.requireRange("-q", queuePairs, 1, SRQ_TABLE - 1);
+            super.checkOptions();
+        }
+
+        @Override
+        int sharers() {
+            return queuePairs;
+        }
+    }
+}
