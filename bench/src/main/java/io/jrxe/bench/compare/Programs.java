@@ -88,8 +88,8 @@ record Programs(int seconds, String jrxeOptions, boolean echo) {
 
     private Trial rival(List<String> jvmOptions, Class<?> main, Workload workload) {
         return () -> {
-            try (Child server = Side.SERVER.startJava(jvmOptions, main, Side.SERVER, workload, seconds);
-                    Child client = Side.CLIENT.startJava(jvmOptions, main, Side.CLIENT, workload, seconds)) {
+            try (Child server = Side.SERVER.start(Child.java(jvmOptions, main, Side.SERVER, workload, seconds));
+                    Child client = Side.CLIENT.start(Child.java(jvmOptions, main, Side.CLIENT, workload, seconds))) {
                 server.await("ready");
                 client.tell("go");
                 // Only the receiver knows what arrived.

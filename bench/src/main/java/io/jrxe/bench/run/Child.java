@@ -5,7 +5,10 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
@@ -38,6 +41,17 @@ public final class Child implements AutoCloseable {
         }
     }
 
+    /** The command that runs a class of this module in a JVM like that of {@code bin/jrxe}. */
+    public static List<String> java(List<String> jvmOptions, Class<?> main, Object... arguments) {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(List.of("-XX:+UseSerialGC", "--enable-native-access=ALL-UNNAMED"));
+        command.addAll(jvmOptions);
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+        Arrays.stream(arguments).map(String::valueOf).forEach(command::add);
+        return command;
+    }
+
     /** Runs a command to its successful end, and returns what it printed. */
     public static List<String> run(String... command) throws InterruptedException {
         try (Child child = start(List.of(command))) {
@@ -68,9 +82,10 @@ public final class Child implements AutoCloseable {
         }
     }
 
-    /** Sends a signal by its name, such as STOP. */
-    public void signal(String name) throws InterruptedException {
-        run("sh", "-c", "kill -" + name + " " + process.pid());
+    /** Stops the process with SIGSTOP for a while. */
+    public void freeze(Duration length) throws InterruptedException {
+        String seconds = Double.toString(length.toMillis() / 1e3);
+        run("sh", "-c", "kill -STOP $1; sleep $2; kill -CONT $1", "-", Long.toString(process.pid()), seconds);
     }
 
     /** Waits for exit status 0, and returns all that the process printed. */
@@ -82,7 +97,7 @@ public final class Child implements AutoCloseable {
         if (process.exitValue() != 0) {
             throw failure("a process ended with status " + process.exitValue());
         }
-        return List.copyOf(transcript);
+        return transcript();
     }
 
     /** Waits until something in this network namespace listens on a TCP port. */
@@ -96,8 +111,9 @@ public final class Child implements AutoCloseable {
         }
     }
 
-    public long pid() {
-        return process.pid();
+    /** All that the process has printed so far. */
+    public List<String> transcript() {
+        return List.copyOf(transcript);
     }
 
     @Override
@@ -120,7 +136,7 @@ public final class Child implements AutoCloseable {
     }
 
     private RunFailure failure(String what) {
-        List<String> all = List.copyOf(transcript);
+        List<String> all = transcript();
         List<String> last = all.subList(Math.max(0, all.size() - QUOTED_LINES), all.size());
         return new RunFailure(what + ":\n    " + String.join("\n    ", last));
     }

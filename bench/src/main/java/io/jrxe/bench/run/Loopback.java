@@ -3,6 +3,8 @@ package io.jrxe.bench.run;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The loopback interface of the network namespace that {@code bench/launch} made. Refuses to change any other. */
@@ -18,6 +20,37 @@ public final class Loopback {
 
     public static void setMtu(int mtu) throws InterruptedException {
         change("ip", "link", "set", "lo", "mtu", Integer.toString(mtu));
+    }
+
+    /**
+     * Replaces the firewall with these rules. They act on arrival, where a sender is not told of a drop, and see both
+     * directions.
+     */
+    public static void filter(String... rules) throws InterruptedException {
+        StringBuilder script = new StringBuilder(
+                "flush ruleset; add table ip bench; add chain ip bench in { type filter hook input priority 0; }");
+        for (String rule : rules) {
+            script.append("; add rule ip bench in ").append(rule);
+        }
+        change("nft", script.toString());
+    }
+
+    /** The packets that each rule with a counter has seen. */
+    public static long[] filterCounts() throws InterruptedException {
+        return Pattern.compile("counter packets (\\d+)")
+                .matcher(String.join("\n", Child.run("nft", "list", "ruleset")))
+                .results()
+                .mapToLong(counter -> Long.parseLong(counter.group(1)))
+                .toArray();
+    }
+
+    /** The datagrams, or whole batches, that have found a receive buffer full. */
+    public static long overflows() {
+        List<List<String>> udp = Machine.lines("/proc/net/snmp").stream()
+                .filter(line -> line.startsWith("Udp:"))
+                .map(line -> List.of(line.split(" ")))
+                .toList();
+        return Long.parseLong(udp.get(1).get(udp.get(0).indexOf("RcvbufErrors")));
     }
 
     static boolean isListening(int port) {

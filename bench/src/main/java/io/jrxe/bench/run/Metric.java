@@ -4,6 +4,7 @@ package io.jrxe.bench.run;
 public enum Metric {
     TYPICAL("µs"),
     P99("µs"),
+    P999("µs"),
     BANDWIDTH("GB/s"),
     RATE("M/s");
 
@@ -18,6 +19,6 @@ public enum Metric {
     }
 
     public boolean isLatency() {
-        return this == TYPICAL || this == P99;
+        return this != BANDWIDTH && this != RATE;
     }
 }

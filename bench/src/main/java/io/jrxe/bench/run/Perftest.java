@@ -43,6 +43,7 @@ public record Perftest(String commandLine, boolean echo) implements Trial {
         } else {
             figures.put(Metric.TYPICAL, number(json, "t_typical"));
             figures.put(Metric.P99, number(json, "percentile_99"));
+            figures.put(Metric.P999, number(json, "percentile_99.9"));
         }
         return figures;
     }
@@ -71,8 +72,8 @@ public record Perftest(String commandLine, boolean echo) implements Trial {
     }
 
     private static double number(String json, String key) {
-        Matcher matcher =
-                Pattern.compile('"' + key + "\"\\s*:\\s*([-+.0-9eE]+)").matcher(json);
+        Matcher matcher = Pattern.compile('"' + Pattern.quote(key) + "\"\\s*:\\s*([-+.0-9eE]+)")
+                .matcher(json);
         if (!matcher.find()) {
             throw new RunFailure("no " + key + " in the results: " + json);
         }

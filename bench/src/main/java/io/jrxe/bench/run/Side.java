@@ -1,6 +1,5 @@
 package io.jrxe.bench.run;
 
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -34,17 +33,6 @@ public enum Side {
         List<String> pinned = new ArrayList<>(List.of("taskset", "-c", Integer.toString(cpus[this == CLIENT ? 0 : 1])));
         pinned.addAll(command);
         return Child.start(pinned);
-    }
-
-    /** Starts a class of this module, with the collector that {@code bin/jrxe} uses. */
-    public Child startJava(List<String> jvmOptions, Class<?> main, Object... arguments) {
-        List<String> command = new ArrayList<>();
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        command.addAll(List.of("-XX:+UseSerialGC", "--enable-native-access=ALL-UNNAMED"));
-        command.addAll(jvmOptions);
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
-        Arrays.stream(arguments).map(String::valueOf).forEach(command::add);
-        return start(command);
     }
 
     /** Expands a list such as {@code 0-1,4}. */

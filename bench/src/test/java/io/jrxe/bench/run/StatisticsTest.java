@@ -73,7 +73,7 @@ class StatisticsTest {
         assertThat(Perftest.parse("{\"BW_peak\": 99, \"BW_average\": 40.00, \"MsgRate\": 4.7E-3}"))
                 .isEqualTo(Map.of(Metric.BANDWIDTH, 5.0, Metric.RATE, 0.0047));
         assertThat(Perftest.parse("{\"t_typical\": 4.5, \"percentile_99.9\": 20, \"percentile_99\": 7.25}"))
-                .isEqualTo(Map.of(Metric.TYPICAL, 4.5, Metric.P99, 7.25));
+                .isEqualTo(Map.of(Metric.TYPICAL, 4.5, Metric.P99, 7.25, Metric.P999, 20.0));
         assertThatThrownBy(() -> Perftest.parse("{}")).hasMessageContaining("t_typical");
     }
 

@@ -1,0 +1,45 @@
+package io.jrxe.bench.jmh;
+
+import io.jrxe.internal.memory.Fault;
+import io.jrxe.internal.memory.Grant;
+import io.jrxe.internal.memory.KeyTable;
+import io.jrxe.internal.memory.Memory;
+import io.jrxe.internal.memory.Region;
+import io.jrxe.internal.memory.Rights;
+import java.util.OptionalInt;
+import java.util.SplittableRandom;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Setup;
+
+/** Finding a remote key and checking its domain, rights and range, for each of a device's regions in turn. */
+public class Keys extends Microbenchmark {
+    private static final long IOVA = 0x10_0000;
+    private static final int LENGTH = 4096;
+
+    @Param({"1", "10000"})
+    public int regions;
+
+    private final Object domain = new Object();
+    private final Object queuePair = new Object();
+    private final KeyTable table = new KeyTable(new SplittableRandom(1), Integer.MAX_VALUE);
+    private int[] keys = {};
+    private int next;
+
+    @Setup
+    public void register() {
+        Memory memory = Memory.allocate(LENGTH);
+        keys = new int[regions];
+        for (int i = 0; i < regions; i++) {
+            Region region = Region.ordinary(domain, memory, IOVA, Rights.LOCAL_WRITE | Rights.REMOTE_WRITE);
+            table.add(region, OptionalInt.empty());
+            keys[i] = region.announcedKey();
+        }
+    }
+
+    @Benchmark
+    public Grant lookUp() throws Fault {
+        next = next + 1 == keys.length ? 0 : next + 1;
+        return table.check(queuePair, domain, keys[next], IOVA, LENGTH, Rights.REMOTE_WRITE);
+    }
+}

@@ -1,0 +1,133 @@
+package io.jrxe.bench.jmh;
+
+import io.jrxe.internal.link.Datagram;
+import io.jrxe.internal.link.Link;
+import io.jrxe.internal.memory.Memory;
+import io.jrxe.internal.wire.Path;
+import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.internal.work.Scheduler;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One end of a lossless wire for one thread, with no background loop. Like a socket it keeps batches whole and copies
+ * them once each way; unlike the simulated network it allocates nothing, so garbage is the product's.
+ */
+final class MemoryLink implements Link {
+    private static final int SLOTS = 128;
+    private static final int MAX_SEGMENTS = 64;
+
+    private final Path here;
+    private final ByteBuffer sendBuffer = Memory.allocateAligned(Datagram.CAPACITY);
+    private final Datagram inbox;
+    private final ByteBuffer queue = Memory.allocateAligned(SLOTS * Datagram.CAPACITY);
+    private final int[] offsets = new int[SLOTS + 1];
+    private final int[] segmentSizes = new int[SLOTS];
+    private MemoryLink peer = this;
+    private int queued;
+    private int taken;
+
+    MemoryLink(UdpAddress address) {
+        here = Path.to(address);
+        inbox = new Datagram(address, Memory.allocateAligned(Datagram.CAPACITY));
+    }
+
+    void connect(MemoryLink other) {
+        peer = other;
+        other.peer = this;
+    }
+
+    /** The batches that wait to be received. */
+    int backlog() {
+        return queued - taken;
+    }
+
+    @Override
+    public boolean send(int offset, int length, int segmentSize, Path path) {
+        return peer.enqueue(sendBuffer, offset, length, segmentSize);
+    }
+
+    @Override
+    public boolean receive() {
+        if (backlog() == 0) {
+            return false;
+        }
+        int length = offsets[taken + 1] - offsets[taken];
+        inbox.buffer.put(0, queue, offsets[taken], length);
+        inbox.set(length, segmentSizes[taken], peer.address(), here);
+        if (++taken == queued) {
+            taken = 0;
+            queued = 0;
+        }
+        return true;
+    }
+
+    @Override
+    public UdpAddress address() {
+        return here.destination();
+    }
+
+    @Override
+    public Features features() {
+        return new Features(true, true, 4 << 20, List.of());
+    }
+
+    @Override
+    public ByteBuffer sendBuffer() {
+        return sendBuffer;
+    }
+
+    @Override
+    public int maxSegments() {
+        return MAX_SEGMENTS;
+    }
+
+    @Override
+    public Datagram inbox() {
+        return inbox;
+    }
+
+    @Override
+    public void join(InetAddress group) throws IOException {
+        throw new IOException("a wire between two devices has no groups");
+    }
+
+    @Override
+    public void leave(InetAddress group) {}
+
+    @Override
+    public void onReadable(Runnable reader) {}
+
+    @Override
+    public void watch(boolean watching) {}
+
+    @Override
+    public Scheduler.Timer schedule(long delayNs, Runnable task) {
+        return () -> {};
+    }
+
+    @Override
+    public @Nullable Sleeper sleeper() {
+        return null;
+    }
+
+    @Override
+    public void close() {}
+
+    @Override
+    public void awaitClosed() {}
+
+    private boolean enqueue(ByteBuffer batch, int offset, int length, int segmentSize) {
+        if (queued == SLOTS) {
+            return false;
+        }
+        queue.put(offsets[queued], batch, offset, length);
+        segmentSizes[queued] = segmentSize;
+        offsets[queued + 1] = offsets[queued] + length;
+        queued++;
+        return true;
+    }
+}

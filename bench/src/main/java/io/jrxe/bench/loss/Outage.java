@@ -1,0 +1,98 @@
+package io.jrxe.bench.loss;
+
+import static io.jrxe.bench.run.Bound.atLeast;
+import static io.jrxe.bench.run.Bound.atMost;
+
+import io.jrxe.bench.loss.Peer.Interval;
+import io.jrxe.bench.loss.Peer.Outcome;
+import io.jrxe.bench.run.Findings;
+import io.jrxe.bench.run.Loopback;
+import io.jrxe.bench.run.Sample;
+import io.jrxe.bench.run.Side;
+import io.jrxe.bench.traffic.Lane;
+import io.jrxe.bench.traffic.Verb;
+import java.time.Duration;
+import java.util.List;
+
+/** A peer falls silent in the middle of a stream, for a while or for good. */
+final class Outage {
+    /** The first try and every retry each wait out the ACK timeout. */
+    private static final Duration BUDGET = Lane.ACK_TIMEOUT.multipliedBy(Lane.RETRIES + 1);
+
+    private static final Duration PAUSE = Duration.ofMillis(400);
+    private static final Interval A_WHILE = Interval.of(Duration.ofMillis(300));
+    private static final String VICTIM = "127.0.0.3";
+
+    @FunctionalInterface
+    private interface Blow {
+        void strike(Peer victim) throws InterruptedException;
+    }
+
+    private Outage() {}
+
+    static void pause(Findings findings, int rounds) throws InterruptedException {
+        try (Peer client = new Peer(Side.CLIENT);
+                Peer server = new Peer(Side.SERVER)) {
+            client.connect(server, 1);
+            for (Verb verb : List.of(Verb.WRITE, Verb.READ)) {
+                client.warmUp(verb);
+                Sample silence = new Sample();
+                for (int round = 0; round < rounds; round++) {
+                    client.start(verb);
+                    A_WHILE.pass();
+                    server.process().freeze(PAUSE);
+                    silence.add(client.finish());
+                }
+                findings.note(
+                        "%s with the peer stopped for %d of the budget's %d ms: no error, and a silence of, ms"
+                                .formatted(verb, PAUSE.toMillis(), BUDGET.toMillis()),
+                        silence);
+            }
+        }
+    }
+
+    static void death(Findings findings, int rounds) throws InterruptedException {
+        try (Peer client = new Peer(Side.CLIENT);
+                Peer bystander = new Peer(Side.SERVER)) {
+            client.connect(bystander, 1);
+            client.warmUp(Verb.WRITE);
+            death(findings, rounds, client, "killed", Peer::close);
+            death(
+                    findings,
+                    rounds,
+                    client,
+                    "cut off",
+                    victim -> Loopback.filter("ip daddr " + VICTIM + " drop", "ip saddr " + VICTIM + " drop"));
+        }
+    }
+
+    /** The client's one device streams to the victim and to a bystander, which shares the victim's CPU. */
+    private static void death(Findings findings, int rounds, Peer client, String how, Blow blow)
+            throws InterruptedException {
+        Sample verdict = new Sample();
+        Sample alone = new Sample();
+        Sample beside = new Sample();
+        for (int round = 0; round < rounds; round++) {
+            client.start(Verb.WRITE);
+            alone.add(client.bandwidths(A_WHILE)[0]);
+            client.finish();
+            try (Peer victim = new Peer(Side.SERVER, VICTIM, Peer.LARGE_BUFFER)) {
+                client.connect(victim, 1);
+                client.start(Verb.WRITE);
+                A_WHILE.pass();
+                blow.strike(victim);
+                beside.add(client.bandwidths(Interval.of(BUDGET))[0]);
+                List<Outcome> outcomes = client.stop();
+                outcomes.get(0).expect(Outcome.SUCCESS);
+                verdict.add(outcomes.get(1).expect("RETRY_EXCEEDED").silenceMs() * 1e6 / BUDGET.toNanos());
+            } finally {
+                Loopback.filter();
+            }
+        }
+        String title = "Peer " + how + ": time to retry-exceeded × the budget of " + BUDGET.toMillis() + " ms";
+        findings.checkEach(title, verdict, atMost(1.25));
+        findings.checkEach("The same, not early", verdict, atLeast(0.875));
+        findings.check(
+                "Another connection of that device meanwhile, × its rate alone", beside.over(alone), atLeast(0.5));
+    }
+}

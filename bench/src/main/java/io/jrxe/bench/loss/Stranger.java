@@ -1,0 +1,70 @@
+package io.jrxe.bench.loss;
+
+import io.jrxe.bench.run.RunFailure;
+import io.jrxe.bench.run.Side;
+import io.jrxe.bench.traffic.Lane;
+import io.jrxe.internal.wire.Icrc;
+import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.wire.UdpAddress;
+import java.io.IOException;
+import java.net.StandardProtocolFamily;
+import java.nio.ByteBuffer;
+import java.nio.channels.DatagramChannel;
+import java.util.SplittableRandom;
+
+/** A plain UDP socket on loopback that sends the server's device packets that it never asked for. */
+final class Stranger implements AutoCloseable {
+    private static final int SHORTEST = Layout.BTH_LENGTH + Layout.ICRC_LENGTH;
+    private static final int LONGEST = 1200;
+
+    private final UdpAddress self = new UdpAddress(Lane.ip("127.0.0.9"), Layout.ROCE_PORT);
+    private final UdpAddress server = new UdpAddress(Lane.ip(Side.SERVER.address()), Layout.ROCE_PORT);
+    private final ByteBuffer packet = ByteBuffer.allocateDirect(LONGEST);
+    private final Icrc icrc = new Icrc(packet);
+    private final SplittableRandom random = new SplittableRandom(1);
+    private final DatagramChannel socket;
+
+    Stranger() {
+        try {
+            socket = DatagramChannel.open(StandardProtocolFamily.INET).bind(self.socketAddress());
+        } catch (IOException e) {
+            throw new RunFailure("cannot open a socket at " + self, e);
+        }
+    }
+
+    /** Noise, then sound headers with a bad ICRC, then with a good one for no queue pair, then for the live one. */
+    void sendJunk(int liveQp, int count) {
+        for (int i = 0; i < count; i++) {
+            int kind = i % 4;
+            packet.clear();
+            while (packet.hasRemaining()) {
+                packet.putLong(random.nextLong());
+            }
+            if (kind > 0) {
+                int rcOpcode = random.nextInt(0x18);
+                packet.putInt(0, rcOpcode << 24 | 0xFFFF).putInt(4, kind == 3 ? liveQp : random.nextInt(1 << 24));
+            }
+            send(kind == 0 ? random.nextInt(LONGEST) : random.nextInt(SHORTEST, LONGEST) & ~3, kind > 1);
+        }
+    }
+
+    @Override
+    public void close() {
+        try {
+            socket.close();
+        } catch (IOException e) {
+            throw new RunFailure("cannot close a socket", e);
+        }
+    }
+
+    private void send(int length, boolean sealed) {
+        if (sealed) {
+            icrc.seal(0, length, self, server, 0);
+        }
+        try {
+            socket.send(packet.limit(length).position(0), server.socketAddress());
+        } catch (IOException e) {
+            throw new RunFailure("cannot send to " + server, e);
+        }
+    }
+}

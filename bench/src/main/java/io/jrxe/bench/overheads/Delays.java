@@ -1,0 +1,154 @@
+package io.jrxe.bench.overheads;
+
+import static io.jrxe.bench.run.Bound.atMost;
+
+import io.jrxe.bench.run.Findings;
+import io.jrxe.bench.run.RunFailure;
+import io.jrxe.bench.run.Sample;
+import io.jrxe.bench.traffic.Lane;
+import io.jrxe.bench.traffic.Pair;
+import io.jrxe.bench.traffic.Verb;
+import io.jrxe.verbs.Completion;
+import io.jrxe.verbs.SendRequest;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BooleanSupplier;
+
+/**
+ * How long work waits when the thread that has been running a device's protocol leaves. The subject polls the far
+ * device under traffic for a while, does one last thing, and leaves; an observer on the near device times the effect.
+ */
+final class Delays {
+    private static final int SAMPLES_PER_ROUND = 10;
+    private static final int BURST = 4;
+    private static final int SIZE = 64;
+    private static final Duration PATIENCE = Duration.ofSeconds(5);
+
+    private enum Work {
+        HELD_POST("The last of " + BURST + " WRITEs that it has just posted"),
+        ACK("The ACK of a SEND that it has just received"),
+        REMOTE_READ("A READ of its memory");
+
+        final String title;
+
+        Work(String title) {
+            this.title = title;
+        }
+    }
+
+    private final Lane observer;
+    private final Lane subject;
+
+    /** A second connection, for the subject to block on and to be woken through. */
+    private final Pair bell;
+
+    private final Work work;
+    private final boolean blocks;
+    private final Completion observed = new Completion();
+    private final Completion polled = new Completion();
+    private volatile boolean lastCall;
+    private volatile boolean left;
+    private volatile long leftNs;
+
+    private Delays(Pair pair, Pair bell, Work work, boolean blocks) {
+        observer = pair.near();
+        subject = pair.far();
+        this.bell = bell;
+        this.work = work;
+        this.blocks = blocks;
+    }
+
+    static void measure(Findings findings, int rounds) {
+        ExecutorService subjectThread = Executors.newSingleThreadExecutor();
+        try (Pair pair = Pair.onLoopback(0, BURST * SIZE)) {
+            Pair bell = pair.another(SIZE);
+            for (boolean blocks : new boolean[] {false, true}) {
+                for (Work work : Work.values()) {
+                    Sample delays = new Sample();
+                    for (int i = -SAMPLES_PER_ROUND; i < rounds * SAMPLES_PER_ROUND; i++) {
+                        double delay = new Delays(pair, bell, work, blocks).sample(subjectThread);
+                        if (i >= 0) {
+                            delays.add(delay);
+                        }
+                    }
+                    if (blocks) {
+                        // Far below the take-over timer, and a few times what waking a thread costs.
+                        findings.check("A thread blocks. " + work.title + ", ms", delays, atMost(0.25));
+                    } else {
+                        findings.checkEach("A thread stops polling. " + work.title + ", ms", delays, atMost(20));
+                    }
+                }
+            }
+        } finally {
+            subjectThread.shutdownNow();
+        }
+    }
+
+    private double sample(Executor subjectThread) {
+        byte mark = (byte) (observer.region().pollByte(BURST * SIZE - 1) + 1);
+        subject.region().buffer().put(BURST * SIZE - 1, mark);
+        bell.far().postReceives(blocks ? 1 : 0);
+        subject.postReceives(work == Work.ACK ? 1 : 0);
+        CompletableFuture<Void> gone = CompletableFuture.runAsync(this::pollThenLeave, subjectThread);
+
+        // Long enough for the background loop to stand down, and ending at any phase of its timer.
+        long end = System.nanoTime() + ThreadLocalRandom.current().nextLong(20_000_000, 50_000_000);
+        while (System.nanoTime() - end < 0) {
+            complete(observer, Verb.READ);
+        }
+        lastCall = true;
+        if (work == Work.ACK) {
+            complete(observer, Verb.SEND);
+        } else if (work == Work.HELD_POST) {
+            spinUntil(() -> observer.region().pollByte(BURST * SIZE - 1) == mark);
+        } else {
+            spinUntil(() -> left);
+            complete(observer, Verb.READ);
+        }
+        long doneNs = System.nanoTime();
+
+        if (blocks) {
+            complete(bell.near(), Verb.SEND);
+        }
+        gone.join();
+        return Math.max(0, doneNs - leftNs) / 1e6;
+    }
+
+    private void pollThenLeave() {
+        spinUntil(() -> subject.cq().poll(polled) ? polled.check().isSuccess() : lastCall && work != Work.ACK);
+        if (work == Work.HELD_POST) {
+            SendRequest write = new SendRequest().signalled(false);
+            for (int i = 0; i < BURST; i++) {
+                subject.qp().post(subject.aim(write, Verb.WRITE, (long) i * SIZE, SIZE));
+            }
+        }
+        leftNs = System.nanoTime();
+        left = true;
+        try {
+            if (blocks && !bell.far().cq().await(polled, PATIENCE)) {
+                throw new RunFailure("the blocked thread was never woken");
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void complete(Lane lane, Verb verb) {
+        lane.qp().post(lane.aim(new SendRequest(), verb, 0, SIZE));
+        spinUntil(() -> lane.cq().poll(observed));
+        observed.check();
+    }
+
+    private static void spinUntil(BooleanSupplier done) {
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        while (!done.getAsBoolean()) {
+            if (System.nanoTime() - deadline > 0) {
+                throw new RunFailure("nothing happened for " + PATIENCE.toSeconds() + " s");
+            }
+        }
+    }
+}

@@ -1,0 +1,24 @@
+package io.jrxe.bench.overheads;
+
+import io.jrxe.bench.run.Suite;
+import picocli.CommandLine.Command;
+
+/** The command behind {@code bench/overheads}. */
+@Command(
+        name = "bench/overheads",
+        description = "Measures jrxe's delays, idle costs and garbage, between two devices in one JVM.",
+        footer = {"%nExperiments: idle-cpu delays idle-qps garbage", "Example: bench/overheads garbage"})
+public final class Overheads extends Suite {
+    private Overheads() {
+        super(
+                "overheads",
+                new Experiment("idle-cpu", Idleness::cpu),
+                new Experiment("delays", Delays::measure),
+                new Experiment("idle-qps", Idleness::crowd),
+                new Experiment("garbage", (findings, rounds) -> Garbage.measure(findings)));
+    }
+
+    public static void main(String[] arguments) {
+        new Overheads().launch(arguments);
+    }
+}
