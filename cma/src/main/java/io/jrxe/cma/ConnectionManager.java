@@ -1,0 +1,148 @@
+package io.jrxe.cma;
+
+import static java.util.Objects.requireNonNull;
+
+import io.jrxe.internal.cm.Agent;
+import io.jrxe.internal.cma.CmaAccess;
+import io.jrxe.internal.cma.Tracer;
+import io.jrxe.internal.work.Signal;
+import io.jrxe.verbs.RdmaException;
+import io.jrxe.verbs.Rxe;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Map;
+
+/**
+ * Makes and ends connections for one {@link Rxe} (Linux: {@code rdma_cm} on {@code ib_cm}). Thread safe.
+ *
+ * <p>It takes QP 1 on every device, also on those opened later, so an {@code Rxe} has room for one. It opens devices as
+ * its ids need them, and they stay open until they or the {@code Rxe} are closed. Closing the {@code Rxe} closes it.
+ */
+public final class ConnectionManager implements AutoCloseable {
+    @SuppressWarnings("UnusedVariable") // CmaAccess.get reads it.
+    private static final CmaAccess ACCESS = new Internals();
+
+    final Hub hub;
+
+    private ConnectionManager(Builder builder) {
+        Agent.Limits limits =
+                new Agent.Limits(builder.maxHalfOpen, builder.maxTimewait, Signal.toNanos(builder.responseTimeout));
+        hub = new Hub(this, builder.rxe, builder.callbackThreads, limits, builder.tracer);
+    }
+
+    /**
+     * Makes a manager with the default limits.
+     *
+     * @throws RdmaException {@code IN_USE} if QP 1 is taken on an open device
+     */
+    public static ConnectionManager create(Rxe rxe) {
+        return builder(rxe).build();
+    }
+
+    /** Starts a manager with other limits. */
+    public static Builder builder(Rxe rxe) {
+        return new Builder(requireNonNull(rxe, "rxe"));
+    }
+
+    /** The owner of this manager's devices. */
+    public Rxe rxe() {
+        return hub.rxe;
+    }
+
+    /**
+     * Makes an id ({@code rdma_create_id}).
+     *
+     * @throws RdmaException {@code LIMIT} if 262,144 ids are open
+     * @throws IllegalStateException if the manager is closed
+     */
+    public CmId createId(PortSpace portSpace, CmHandler handler) {
+        requireNonNull(portSpace, "portSpace");
+        requireNonNull(handler, "handler");
+        return hub.get(() -> hub.newId(portSpace, handler, new Options())).api;
+    }
+
+    /**
+     * Makes a listener: an id that is {@linkplain CmId#reclassifyForListen reclassified}, {@linkplain CmId#bind bound}
+     * and {@linkplain CmId#listen listening}, in that order. If a step fails, no id is left.
+     *
+     * @throws RdmaException {@code IN_USE} if the port or the address is taken; {@code ADDRESS_NOT_AVAILABLE} if the
+     *     address is not this host's
+     */
+    public CmId listen(PortSpace portSpace, InetSocketAddress address, int backlog, CmHandler handler) {
+        return createId(portSpace, handler).inner.listenOrClose(address, backlog);
+    }
+
+    /**
+     * Opens a device on each of the host's interface addresses that has none, for a wildcard listener to serve.
+     *
+     * @return the addresses that could not be opened, each with the cause
+     */
+    public Map<InetAddress, RdmaException> openHostDevices() {
+        return hub.opener.openAll(address -> true);
+    }
+
+    /** Reads a counter. */
+    public long counter(CmCounter counter) {
+        return hub.get(() -> hub.counter(counter));
+    }
+
+    /** Closes every id, as {@link CmId#close} does, and gives QP 1 back. The devices stay open. Harmless a second time. */
+    @Override
+    public void close() {
+        hub.close();
+    }
+
+    /** The limits of a manager. Not thread safe. A value out of range throws {@link IllegalArgumentException}. */
+    public static final class Builder {
+        Tracer tracer = Tracer.NONE;
+
+        private final Rxe rxe;
+        private int callbackThreads = 16;
+        private int maxHalfOpen = 4096;
+        private int maxTimewait = 16384;
+        private Duration responseTimeout = Duration.ofSeconds(70);
+
+        private Builder(Rxe rxe) {
+            this.rxe = rxe;
+        }
+
+        /** Sets how many callbacks can run, or block, at once. The default is 16; idle threads end. */
+        public Builder callbackThreads(int count) {
+            callbackThreads = Arguments.range("callback threads", count, 1, 1 << 16);
+            return this;
+        }
+
+        /** Sets how many requests a device keeps before their peers confirm. More are rejected. The default is 4096. */
+        public Builder maxHalfOpen(int count) {
+            maxHalfOpen = Arguments.range("half-open limit", count, 1, Hub.MAX_IDS);
+            return this;
+        }
+
+        /** Sets how many ended connections a device remembers. The oldest makes room. The default is 16384. */
+        public Builder maxTimewait(int count) {
+            maxTimewait = Arguments.range("timewait limit", count, 1, Hub.MAX_IDS);
+            return this;
+        }
+
+        /** Sets how long a peer has to answer an accept or a disconnect. The default is 70 s, much as on Linux. */
+        public Builder responseTimeout(Duration timeout) {
+            if (timeout.isNegative() || timeout.isZero() || timeout.toDays() > 365) {
+                throw new IllegalArgumentException("the response timeout must be above 0 and at most a year");
+            }
+            responseTimeout = timeout;
+            return this;
+        }
+
+        /**
+         * Makes the manager.
+         *
+         * @throws RdmaException {@code IN_USE} if QP 1 is taken on an open device
+         */
+        public ConnectionManager build() {
+            ConnectionManager manager = new ConnectionManager(this);
+            manager.hub.start();
+            return manager;
+        }
+    }
+}

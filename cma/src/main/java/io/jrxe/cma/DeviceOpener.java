@@ -1,0 +1,164 @@
+package io.jrxe.cma;
+
+import static io.jrxe.cma.Arguments.show;
+
+import io.jrxe.internal.cma.LockClasses;
+import io.jrxe.internal.host.HostNetwork;
+import io.jrxe.internal.lockdep.TrackedLock;
+import io.jrxe.verbs.Device;
+import io.jrxe.verbs.DeviceOptions;
+import io.jrxe.verbs.RdmaException;
+import io.jrxe.verbs.RdmaException.Reason;
+import java.lang.System.Logger.Level;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the device for an address, and opens one if there is none. Call it without the state lock. */
+final class DeviceOpener {
+    private static final int LAST_LOOPBACK_HOST = 254;
+
+    private final Hub hub;
+    private final HostNetwork host;
+    /** Keeps two threads from opening the same address, which would fail one of them. */
+    private final TrackedLock opening;
+
+    DeviceOpener(Hub hub, HostNetwork host) {
+        this.hub = hub;
+        this.host = host;
+        this.opening = hub.lockdep.newLock(LockClasses.DEVICE_OPENING);
+    }
+
+    Station at(InetAddress address) {
+        return findOrOpen(address::equals, () -> open(address, hub.rxe.deviceOptions()));
+    }
+
+    /** The device from which to reach a peer: the bound one if there is one, else the one that the routes choose. */
+    Station toward(InetAddress destination, int peerUdpPort, @Nullable Station bound) {
+        if (bound != null && destination.isMulticastAddress()) {
+            return bound;
+        }
+        InetAddress source = host.sourceFor(destination);
+        if (source == null) {
+            throw new RdmaException(Reason.UNREACHABLE, "this host has no route to it");
+        } else if (bound != null) {
+            if (bound.address().isLoopbackAddress() && !host.isLocal(destination)) {
+                throw new RdmaException(Reason.UNREACHABLE, show(bound.address()) + " is a loopback address");
+            }
+            return bound;
+        }
+        Station routed = find(source::equals);
+        if (routed != null) {
+            return routed;
+        } else if (destination.isMulticastAddress()
+                || !(destination.isLoopbackAddress() || host.isLocal(destination))) {
+            return at(source);
+        }
+        return findOrOpen(
+                address -> address.equals(source) || (isLoopback4(address) && isLoopback4(destination)),
+                () -> openBeside(new InetSocketAddress(destination, peerUdpPort), source));
+    }
+
+    /** Gives a wildcard listener something to listen on, if no device is open. */
+    void openAllIfNone(Predicate<InetAddress> wanted) {
+        if (!hub.get(() -> hub.stations.all().isEmpty())) {
+            return;
+        }
+        Map<InetAddress, RdmaException> failures = openAll(wanted);
+        if (!failures.isEmpty() && find(wanted) == null) {
+            throw failures.values().iterator().next();
+        }
+        failures.values().forEach(e -> Hub.LOG.log(Level.WARNING, "Not listening everywhere: " + e.getMessage()));
+    }
+
+    Map<InetAddress, RdmaException> openAll(Predicate<InetAddress> wanted) {
+        Map<InetAddress, RdmaException> failures = new LinkedHashMap<>();
+        for (InetAddress address : host.addresses()) {
+            try {
+                if (wanted.test(address)) {
+                    at(address);
+                }
+            } catch (RdmaException e) {
+                failures.put(address, e);
+            }
+        }
+        return failures;
+    }
+
+    private @Nullable Station find(Predicate<InetAddress> fits) {
+        return hub.get(() -> hub.stations.all().stream()
+                .filter(station -> fits.test(station.address()))
+                .findFirst()
+                .orElse(null));
+    }
+
+    private Station findOrOpen(Predicate<InetAddress> fits, Supplier<Station> open) {
+        opening.lock();
+        try {
+            Station station = find(fits);
+            return station != null ? station : open.get();
+        } finally {
+            opening.unlock();
+        }
+    }
+
+    /** Opens a device for a client on the server's own host, and leaves the server's address and port to the server. */
+    private Station openBeside(InetSocketAddress server, InetAddress source) {
+        DeviceOptions options = hub.rxe.deviceOptions();
+        if (options.udpPort() != server.getPort()) {
+            Station station = tryOpen(source, options);
+            if (station != null) {
+                return station;
+            }
+        }
+        for (int last = 2; isLoopback4(server.getAddress()) && last <= LAST_LOOPBACK_HOST; last++) {
+            InetAddress candidate = loopback(last);
+            if (!host.isLocal(candidate)) {
+                break;
+            }
+            Station station = candidate.equals(server.getAddress()) ? null : tryOpen(candidate, options);
+            if (station != null) {
+                return station;
+            }
+        }
+        return open(source, options.toBuilder().udpPort(0).build());
+    }
+
+    private @Nullable Station tryOpen(InetAddress address, DeviceOptions options) {
+        try {
+            return open(address, options);
+        } catch (RdmaException e) {
+            if (e.reason() != Reason.IN_USE) {
+                throw e;
+            }
+            return null;
+        }
+    }
+
+    private Station open(InetAddress address, DeviceOptions options) {
+        Device device = hub.rxe.openDevice(address, options);
+        Station station = hub.get(() -> hub.stations.of(device));
+        if (station == null) {
+            throw new RdmaException(Reason.DISCONNECTED, "the device on " + show(address) + " was closed as it opened");
+        }
+        return station;
+    }
+
+    private static boolean isLoopback4(InetAddress address) {
+        return address instanceof Inet4Address && address.isLoopbackAddress();
+    }
+
+    private static InetAddress loopback(int last) {
+        try {
+            return InetAddress.getByAddress(new byte[] {127, 0, 0, (byte) last});
+        } catch (UnknownHostException e) {
+            throw new AssertionError("four bytes are an IPv4 address", e);
+        }
+    }
+}

@@ -1,0 +1,44 @@
+package io.jrxe.cma;
+
+import io.jrxe.internal.cma.Tracer;
+import io.jrxe.internal.work.Work;
+import io.jrxe.internal.work.WorkQueue;
+
+/**
+ * Work for one id. Every queued run holds a reference, which is taken here and nowhere else, and released after the
+ * run's last unlock. Call it under the state lock, before the owner's reference is gone.
+ */
+final class IdWork {
+    private final Id id;
+    private final Work work;
+
+    IdWork(Id id, WorkQueue queue, String kind, Tracer.Point start, Runnable task) {
+        this.id = id;
+        this.work = queue.newWork(kind, () -> run(start, task));
+    }
+
+    void enqueueAfter(long delayNs) {
+        id.hub.assertLocked();
+        id.lifetime.acquire();
+        if (!work.enqueueAfter(delayNs)) {
+            id.lifetime.release();
+        }
+    }
+
+    /** Withdraws a run that has not begun, so that nobody need wait for a free worker. */
+    void cancel() {
+        if (work.cancel()) {
+            id.lifetime.release();
+        }
+    }
+
+    private void run(Tracer.Point start, Runnable task) {
+        try {
+            id.hub.tracer.reached(start, id.api);
+            id.lifetime.requireLive();
+            task.run();
+        } finally {
+            id.lifetime.release();
+        }
+    }
+}

@@ -1,0 +1,103 @@
+package io.jrxe.cma;
+
+import static io.jrxe.cma.Arguments.show;
+
+import io.jrxe.verbs.RdmaException;
+import io.jrxe.verbs.RdmaException.Reason;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/** Which ids own which ports, in both port spaces. Guarded by the state lock. */
+final class PortTable {
+    private static final int FIRST_EPHEMERAL = 32768;
+    private static final int EPHEMERAL_PORTS = 61000 - FIRST_EPHEMERAL;
+
+    private final Map<Long, List<Id>> byServiceId = new HashMap<>();
+    private final RandomGenerator random;
+
+    PortTable(RandomGenerator random) {
+        this.random = random;
+    }
+
+    /** Whether an id that is bound to the address takes the requests that come to a device. */
+    static boolean covers(InetAddress bound, Options options, InetAddress device) {
+        if (!bound.isAnyLocalAddress()) {
+            return bound.equals(device);
+        }
+        return bound instanceof Inet6Address
+                ? device instanceof Inet6Address || !options.addressFamilyOnly
+                : !(device instanceof Inet6Address);
+    }
+
+    /** Gives the id the port, or for port 0 a free one, and returns its address with that port. */
+    InetSocketAddress bind(Id id, InetSocketAddress wanted, @Nullable InetSocketAddress destination) {
+        int port = wanted.getPort();
+        if (port == 0) {
+            port = ephemeral(id.portSpace, destination);
+        } else {
+            requireNoConflict(id, wanted, id.options.reuseAddress);
+        }
+        byServiceId
+                .computeIfAbsent(id.portSpace.serviceId(port), key -> new ArrayList<>(1))
+                .add(id);
+        return new InetSocketAddress(wanted.getAddress(), port);
+    }
+
+    void release(Id id, int port) {
+        byServiceId.computeIfPresent(id.portSpace.serviceId(port), (key, owners) -> {
+            owners.remove(id);
+            return owners.isEmpty() ? null : owners;
+        });
+    }
+
+    void requireNoConflict(Id id, InetSocketAddress wanted, boolean reuse) {
+        for (Id owner : owners(id.portSpace.serviceId(wanted.getPort()))) {
+            InetAddress theirs = owner.localAddress().getAddress();
+            boolean overlap = covers(theirs, owner.options, wanted.getAddress())
+                    || covers(wanted.getAddress(), id.options, theirs);
+            if (overlap && !owner.equals(id) && !(reuse && owner.options.reuseAddress)) {
+                throw new RdmaException(
+                        Reason.IN_USE, "cannot bind " + show(wanted) + ": the port is taken by " + owner);
+            }
+        }
+    }
+
+    List<Id> owners(long serviceId) {
+        return byServiceId.getOrDefault(serviceId, List.of());
+    }
+
+    private int ephemeral(PortSpace space, @Nullable InetSocketAddress destination) {
+        int port = search(space, List::isEmpty);
+        if (port == 0 && destination != null) {
+            port = search(space, owners -> owners.stream().allMatch(owner -> goesElsewhere(owner, destination)));
+        }
+        if (port == 0) {
+            throw new RdmaException(
+                    Reason.ADDRESS_NOT_AVAILABLE, "all " + EPHEMERAL_PORTS + " ephemeral ports are taken");
+        }
+        return port;
+    }
+
+    private static boolean goesElsewhere(Id owner, InetSocketAddress destination) {
+        return owner.remote != null && !owner.remote.equals(destination);
+    }
+
+    private int search(PortSpace space, Predicate<List<Id>> usable) {
+        int start = random.nextInt(EPHEMERAL_PORTS);
+        for (int i = 0; i < EPHEMERAL_PORTS; i++) {
+            int port = FIRST_EPHEMERAL + (start + i) % EPHEMERAL_PORTS;
+            if (usable.test(owners(space.serviceId(port)))) {
+                return port;
+            }
+        }
+        return 0;
+    }
+}

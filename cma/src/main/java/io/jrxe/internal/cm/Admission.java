@@ -1,0 +1,55 @@
+package io.jrxe.internal.cm;
+
+import io.jrxe.internal.mad.Bytes;
+import io.jrxe.internal.mad.IpHeader;
+import io.jrxe.internal.mad.Message;
+import io.jrxe.internal.mad.Message.Rej;
+import io.jrxe.internal.mad.Message.Req;
+import io.jrxe.internal.mad.Message.Request;
+import io.jrxe.internal.mad.Message.SidrRep;
+import io.jrxe.internal.mad.RejectReason;
+import java.net.InetAddress;
+
+/** What a request must be like before any state is spent on it, and how one is refused. */
+final class Admission {
+    static final int ADMITTED = 0;
+
+    private static final int P_KEY_MASK = 0x7FFF;
+
+    private Admission() {}
+
+    /** Returns a reject reason, or {@link #ADMITTED}. */
+    static int check(Request request, IpHeader header, InetAddress from, InetAddress to, int mtuCode) {
+        // Everything is answered at the packet's source, so a request cannot turn us on a third party.
+        if (!header.source().getAddress().equals(from)
+                || !header.destination().equals(to)
+                || (request.pKey() & P_KEY_MASK) != P_KEY_MASK) {
+            return RejectReason.INVALID_GID;
+        }
+        if (!(request instanceof Req req)) {
+            return ADMITTED;
+        } else if (!req.path().local().equals(from) || !req.path().remote().equals(to)) {
+            return RejectReason.INVALID_GID;
+        } else if (req.alternatePath()) {
+            return RejectReason.INVALID_ALTERNATE_PATH;
+        } else if (req.transport() != Req.TRANSPORT_RC) {
+            return RejectReason.INVALID_TRANSPORT;
+        } else if (req.path().mtuCode() < 1 || req.path().mtuCode() > mtuCode) {
+            return RejectReason.INVALID_MTU;
+        }
+        return ADMITTED;
+    }
+
+    static Message refusal(Request request, int reason, int mtuCode) {
+        if (request instanceof Req) {
+            Bytes info = reason == RejectReason.INVALID_MTU ? Bytes.of((byte) (mtuCode << 4)) : Bytes.EMPTY;
+            return new Rej(request.ids().swapped(), Message.ABOUT_REQ, reason, info, Bytes.EMPTY);
+        }
+        int status = switch (reason) {
+            case RejectReason.NO_LISTENER -> SidrRep.NO_LISTENER;
+            case RejectReason.NO_RESOURCES -> SidrRep.NO_QP;
+            default -> SidrRep.REJECTED;
+        };
+        return new SidrRep(request.ids().swapped(), request.serviceId(), status, 0, 0, Bytes.EMPTY);
+    }
+}

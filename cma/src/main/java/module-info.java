@@ -1,0 +1,12 @@
+import org.jspecify.annotations.NullMarked;
+
+/** The RDMA connection manager. Start at {@link io.jrxe.cma.ConnectionManager}. */
+@NullMarked
+module io.jrxe.cma {
+    requires transitive io.jrxe.core;
+    requires static transitive org.jspecify;
+
+    exports io.jrxe.cma;
+    exports io.jrxe.internal.cma to
+            io.jrxe.ucma;
+}

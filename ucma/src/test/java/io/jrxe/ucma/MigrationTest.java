@@ -1,0 +1,59 @@
+package io.jrxe.ucma;
+
+import static io.jrxe.cma.CmEvent.Type.*;
+import static io.jrxe.cma.PortSpace.TCP;
+import static io.jrxe.ucma.Background.PATIENCE;
+import static io.jrxe.ucma.Rig.next;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jrxe.cma.CmEvent;
+import io.jrxe.cma.CmId;
+import io.jrxe.internal.cma.CmaAccess;
+import io.jrxe.internal.cma.Tracer.Point;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** Linux bug 1: an id migrates while its event is on the way to the old file. */
+class MigrationTest {
+    @AutoClose
+    private final Rig rig = new Rig(2);
+
+    private final EventFile first = EventFile.open(rig.manager);
+    private final EventFile second = EventFile.open(rig.manager);
+
+    @Test
+    void anEventInFlightFollowsItsId() {
+        CmId id = first.createId(TCP);
+        migrateDuring(id, () -> id.resolveAddress(Rig.BOUND, PATIENCE), ADDRESS_RESOLVED);
+
+        id.resolveRoute();
+        next(second, ROUTE_RESOLVED);
+        first.createId(TCP).resolveAddress(Rig.BOUND, PATIENCE);
+        next(first, ADDRESS_RESOLVED);
+    }
+
+    @Test
+    void aRequestInFlightFollowsItsWildcardListener() {
+        CmId listener = first.listen(TCP, Rig.WILDCARD, 0);
+        CmEvent request = migrateDuring(listener, () -> rig.request(rig.device), CONNECT_REQUEST);
+
+        request.id().accept(rig.offer());
+        next(rig.clients, CONNECT_RESPONSE).id().establish();
+        next(second, ESTABLISHED);
+    }
+
+    private CmEvent migrateDuring(CmId id, Runnable cause, CmEvent.Type type) {
+        rig.gate.holdAt(Point.FILE_CHOSEN, cause);
+        Background migration = Background.start(() -> second.migrate(id));
+        boolean waited = migration.blocksIn("betweenEvents");
+        rig.gate.open();
+        migration.finishes("the migration");
+
+        CmaAccess.get().betweenEvents(id, () -> {}); // The handler has returned.
+        assertThat(first.poll()).as("the event stayed on the old file").isNull();
+        assertThat(waited).as("the migration waited for the handler lock").isTrue();
+        CmEvent event = next(second, type);
+        assertThat(second.poll()).isNull();
+        return event;
+    }
+}
