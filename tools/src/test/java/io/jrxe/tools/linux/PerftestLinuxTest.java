@@ -1,0 +1,64 @@
+package io.jrxe.tools.linux;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jrxe.tools.Commands;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+@AgainstLinux
+class PerftestLinuxTest {
+    @RegisterExtension
+    final Commands jrxe = new Commands();
+
+    @ParameterizedTest
+    @EnumSource
+    @AtEachMtu
+    void batchesOfWritesArriveInOrder(Role role, LinuxPeer linux) {
+        linux.withoutGaps(() -> {
+            Commands.Ends ends = role.start(jrxe, linux, "ib_write_bw -F -n 20");
+            String result = ends.succeed()
+                    .lines()
+                    .filter(line -> line.startsWith(" 65536 "))
+                    .findFirst()
+                    .orElseThrow();
+            assertThat(ends.server().output())
+                    .contains(result, "Mtu             : " + (linux.linkMtu() == 9000 ? 4096 : 1024));
+        });
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "ib_send_bw, 65536, 10",
+        "ib_read_bw, 65536, 10",
+        "ib_atomic_bw, 8, 10",
+        "ib_send_lat, 2, 10",
+        "ib_write_lat, 2, 10",
+        "ib_read_lat, 2, 10",
+        "ib_atomic_lat -A CMP_AND_SWAP, 8, 10",
+        "ib_send_bw -b -q 2, 65536, 20",
+        "ib_write_bw -b -q 2 -s 64 -l 5, 64, 20",
+        "ib_read_bw -b -q 2, 65536, 20",
+        "ib_atomic_bw -b -q 2, 8, 20",
+        "ib_send_bw -c UD -q 2, 4096, 20",
+        "ib_send_lat -c UD -a, 4096, 10",
+        "ib_write_bw -c UC --reversed -s 8K, 8192, 10"
+    })
+    void inBothRoles(String program, int size, int iterations, LinuxPeer linux) {
+        for (Role role : Role.values()) {
+            assertThat(role.start(jrxe, linux, program + " -F -n 10").succeed())
+                    .containsPattern("\n " + size + " +" + iterations + " ");
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"ib_send_bw -s 8K -t 4"})
+    void eachEndStopsByItsOwnClock(String program, LinuxPeer linux) {
+        for (Role role : Role.values()) {
+            assertThat(role.start(jrxe, linux, program + " -F -D 2").succeed()).containsPattern("\n 8192 +[1-9]");
+        }
+    }
+}

@@ -1,0 +1,20 @@
+package io.jrxe.tools.perftest;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.code_intelligence.jazzer.junit.FuzzTest;
+import java.util.List;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Fuzzes with {@code JAZZER_FUZZ=1}; otherwise only replays the seeds. */
+class HandshakeFuzzTest {
+    static List<byte[]> seeds() {
+        return Handshakes.validClients();
+    }
+
+    @FuzzTest(maxDuration = "10m")
+    @MethodSource("seeds")
+    void anyBytesEndInSuccessOrOneLine(byte[] bytes) throws InterruptedException {
+        assertThat(Handshakes.play(bytes == null ? new byte[0] : bytes)).isLessThan(2);
+    }
+}

@@ -1,0 +1,88 @@
+package io.jrxe.tools.perftest;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.jrxe.tools.common.Failure;
+import io.jrxe.tools.common.QpAddress;
+import io.jrxe.tools.pingpong.AddressRecord;
+import java.util.Arrays;
+import java.util.List;
+import net.jqwik.api.Example;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.PropertyDefaults;
+import net.jqwik.api.constraints.IntRange;
+import net.jqwik.api.constraints.Size;
+
+@PropertyDefaults(tries = 300)
+class HandshakeTest {
+    @Example
+    void theRecordsHaveTheLayoutOfTheLinuxPrograms() {
+        assertThat(new String(AddressRecord.encode(Handshakes.CLIENT), ISO_8859_1))
+                .isEqualTo("0000:000011:123456:00000000000000000000ffffc0000202\0");
+        assertThat(new String(Handshakes.KEYS.toText(), ISO_8859_1))
+                .isEqualTo("0000:0080:000011:123456:000002f6:00007f0d53134000:"
+                        + "00:00:00:00:00:00:00:00:00:00:ff:ff:c0:00:02:02:00000000:\0");
+    }
+
+    @Example
+    void eachValidClientSuitsOneHandshake() throws InterruptedException {
+        for (byte[] client : Handshakes.validClients()) {
+            assertThat(Handshakes.play(client)).isOne();
+        }
+    }
+
+    @Example
+    void theServerAnswersWithAsManyBytesAndTakesTheSmallerMtu() throws InterruptedException {
+        byte[] client = Handshakes.client("6.29", Handshakes.KEYS.toText(), 0);
+        Script script = new Script(client);
+        assertThat(Handshakes.serve(script, false)).contains("Mtu             : 1024[B]");
+        assertThat(script.heard.toByteArray()).hasSameSizeAs(client).startsWith("6.06\0".getBytes(ISO_8859_1));
+    }
+
+    @Example
+    void aVersionThatWeCannotSpeakToIsNamed() {
+        for (String version : List.of("5.60", "7.01")) {
+            Script script = new Script(Handshakes.client(version, Handshakes.KEYS.toText(), 0));
+            assertThatThrownBy(() -> Handshakes.serve(script, false))
+                    .isInstanceOf(Failure.class)
+                    .hasMessageContaining("runs perftest version " + version);
+        }
+    }
+
+    @Property(seed = "1")
+    void recordsComeBackAsTheyWereSent(
+            @ForAll @IntRange(max = 0xffff) int lid,
+            @ForAll @Size(16) byte[] gid,
+            @ForAll @IntRange(max = 0xffffff) int qpNumber,
+            @ForAll @IntRange(max = 0xffffff) int psn,
+            @ForAll int key,
+            @ForAll long address) {
+        Keys keys = new Keys(QpAddress.of(lid, gid, qpNumber, psn), 128, key, address);
+        assertThat(Keys.fromText(keys.toText())).isEqualTo(keys);
+        assertThat(Keys.fromBinary(keys.toBinary())).isEqualTo(keys);
+        assertThat(AddressRecord.decode(AddressRecord.encode(keys.qp()))).isEqualTo(keys.qp());
+        assertThat(keys.toText()).hasSize(Keys.TEXT_LENGTH);
+    }
+
+    @Property(seed = "2")
+    void aDamagedClientEndsInSuccessOrOneLine(
+            @ForAll @IntRange(max = 3) int which,
+            @ForAll @IntRange(max = 250) int place,
+            @ForAll @Size(min = 1, max = 4) byte[] damage)
+            throws InterruptedException {
+        byte[] client = Handshakes.validClients().get(which);
+        System.arraycopy(damage, 0, client, place % (client.length - damage.length), damage.length);
+        assertThat(Handshakes.play(client)).isLessThan(2);
+    }
+
+    @Property(seed = "3", tries = 100)
+    void aClientThatStopsEarlyIsNoSuccess(@ForAll @IntRange(max = 3) int which, @ForAll @IntRange(max = 700) int length)
+            throws InterruptedException {
+        byte[] client = Handshakes.validClients().get(which);
+        assertThat(Handshakes.play(Arrays.copyOf(client, length % client.length)))
+                .isZero();
+    }
+}
