@@ -4,9 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.code_intelligence.jazzer.junit.FuzzTest;
 import java.util.List;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Fuzzes with {@code JAZZER_FUZZ=1}; otherwise only replays the seeds. */
+/** Ten minutes of Jazzer, from the seeds that {@link HandshakeTest} replays in every build. */
+@EnabledIfEnvironmentVariable(named = "JAZZER_FUZZ", matches = "1")
 class HandshakeFuzzTest {
     static List<byte[]> seeds() {
         return Handshakes.validClients();
