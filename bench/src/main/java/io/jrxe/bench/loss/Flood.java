@@ -11,28 +11,40 @@ import io.jrxe.bench.traffic.Verb;
 import java.time.Duration;
 
 /** A stranger sends a fixed number of packets to a device that is serving a connection. */
-final class Flood {
-    private static final int PACKETS_PER_ROUND = 200_000;
+final class Flood implements AutoCloseable {
+    private static final int PACKETS = 200_000;
+
+    private final Stranger stranger = new Stranger();
+    private final Peer client = new Peer(Side.CLIENT);
+    private final Peer server = new Peer(Side.SERVER);
 
     private Flood() {}
 
     static void junk(Findings findings, int rounds) throws InterruptedException {
-        try (Peer client = new Peer(Side.CLIENT);
-                Peer server = new Peer(Side.SERVER);
-                Stranger stranger = new Stranger()) {
-            int liveQp = client.connect(server, 1);
-            measure(
-                    findings,
-                    rounds,
-                    "junk packets",
-                    client,
-                    server,
-                    () -> stranger.sendJunk(liveQp, PACKETS_PER_ROUND));
+        try (Flood flood = new Flood()) {
+            int liveQp = flood.client.connect(flood.server, 1);
+            flood.measure(findings, rounds, "junk packets", () -> flood.stranger.sendJunk(liveQp, PACKETS));
         }
     }
 
-    private static void measure(Findings findings, int rounds, String what, Peer client, Peer server, Interval flood)
-            throws InterruptedException {
+    static void requests(Findings findings, int rounds) throws InterruptedException {
+        try (Flood flood = new Flood()) {
+            flood.client.connect(flood.server, 1);
+            flood.server.listen();
+            flood.measure(findings, rounds, "connection requests", () -> flood.stranger.sendRequests(PACKETS));
+            findings.check(
+                    "Requests that the listener accepted", Sample.of((double) flood.server.requests()), atLeast(1));
+        }
+    }
+
+    @Override
+    public void close() {
+        client.close();
+        server.close();
+        stranger.close();
+    }
+
+    private void measure(Findings findings, int rounds, String what, Interval flood) throws InterruptedException {
         client.warmUp(Verb.WRITE);
         client.start(Verb.WRITE);
         double quiet = client.bandwidths(Interval.of(Duration.ofSeconds(1)))[0];
@@ -40,7 +52,6 @@ final class Flood {
         // One flood first, to load the classes and to fill every table that has a limit.
         flood.pass();
         long heap = server.liveHeap();
-        long drops = server.count("DROP_");
         Sample rate = new Sample();
         Sample growth = new Sample();
         for (int round = 0; round < rounds; round++) {
@@ -49,13 +60,12 @@ final class Flood {
         }
         double silence = client.finish();
         findings.note(
-                "%d %s: counted as dropped by the device; lines logged".formatted(rounds * PACKETS_PER_ROUND, what),
-                (server.count("DROP_") - drops) + "; " + server.logLines());
+                (rounds + 1) * PACKETS + " " + what + ": drops that the device counted; lines logged",
+                server.count("DROP_") + "; " + server.logLines());
         findings.checkEach("The live connection meanwhile, × its quiet rate", rate, atLeast(0.01));
         findings.note("Its longest silence, full collections included, ms", Sample.of(silence));
         findings.note(
-                "Live heap under `-Xmx128m`, quiet and after a first flood, KiB",
-                quietHeap / 1024 + "; " + heap / 1024);
+                "Live heap under `-Xmx128m`, quiet; after the first flood, KiB", quietHeap / 1024 + "; " + heap / 1024);
         findings.checkEach("Its growth since, after each round, KiB", growth, atMost(1024));
     }
 }

@@ -8,7 +8,7 @@ import picocli.CommandLine.Command;
         name = "bench/loss",
         description = "Measures jrxe between JVMs under loss, overload, dead peers and junk.",
         footer = {
-            "%nExperiments: goodput ping-pong buffer incast pause death junk",
+            "%nExperiments: goodput ping-pong buffer incast pause death junk requests",
             "%nThe exit status is 1 after a wrong byte or an unexpected completion status;",
             "a missed bound is only reported.",
             "Example: bench/loss goodput -r 1"
@@ -23,7 +23,8 @@ public final class Loss extends Suite {
                 new Experiment("incast", Overload::incast),
                 new Experiment("pause", Outage::pause),
                 new Experiment("death", Outage::death),
-                new Experiment("junk", Flood::junk));
+                new Experiment("junk", Flood::junk),
+                new Experiment("requests", Flood::requests));
     }
 
     public static void main(String[] arguments) {

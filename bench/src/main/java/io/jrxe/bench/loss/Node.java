@@ -5,6 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.jrxe.bench.traffic.Flow;
 import io.jrxe.bench.traffic.Lane;
 import io.jrxe.bench.traffic.Verb;
+import io.jrxe.cma.CmEvent;
+import io.jrxe.cma.ConnectParameters;
+import io.jrxe.cma.ConnectionManager;
+import io.jrxe.cma.PortSpace;
 import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.DeviceOptions;
@@ -13,6 +17,7 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.lang.management.ManagementFactory;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -21,6 +26,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.zip.CRC32C;
@@ -29,10 +35,14 @@ import java.util.zip.CRC32C;
 public final class Node {
     static final String REPLY = "=";
     static final int MESSAGE = 1 << 20;
+    static final int CM_PORT = 7471;
+
+    private static final int BACKLOG = 128;
 
     private final Rxe rxe;
     private final Map<String, Device> devices = new HashMap<>();
     private final List<Lane> lanes = new ArrayList<>();
+    private final AtomicLong requests = new AtomicLong();
     private List<Flow> flows = List.of();
     private CompletableFuture<?> streaming = CompletableFuture.completedFuture(null);
     private volatile boolean stopping;
@@ -62,6 +72,8 @@ public final class Node {
             case "start" -> start(Verb.valueOf(words[1]));
             case "progress" -> System.nanoTime() + " " + eachFlow(Flow::completed);
             case "stop" -> stop();
+            case "listen" -> listen();
+            case "requests" -> requests.get();
             case "heap" -> liveHeap();
             case "count" -> count(words[1]);
             default -> throw new IllegalArgumentException("no such command: " + words[0]);
@@ -131,6 +143,23 @@ public final class Node {
             System.out.println(failure.cause());
             return failure.status() + "/" + failure.afterNs();
         });
+    }
+
+    /** Listens on the newest connection's device and accepts every request, each with a queue pair of its own. */
+    private String listen() {
+        Lane lane = newest();
+        InetSocketAddress address =
+                new InetSocketAddress(lane.device().address().getAddress(), CM_PORT);
+        ConnectionManager.create(rxe).listen(PortSpace.TCP, address, BACKLOG, event -> {
+            if (event.type() != CmEvent.Type.CONNECT_REQUEST) {
+                return false;
+            }
+            requests.incrementAndGet();
+            event.id().createQueuePair(lane.sibling());
+            event.id().accept(ConnectParameters.defaults());
+            return true;
+        });
+        return "";
     }
 
     private static long liveHeap() {

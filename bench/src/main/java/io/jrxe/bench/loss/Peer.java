@@ -117,6 +117,15 @@ final class Peer implements AutoCloseable {
         finish();
     }
 
+    void listen() throws InterruptedException {
+        ask("listen");
+    }
+
+    /** The connection requests that have reached the listener. */
+    long requests() throws InterruptedException {
+        return Long.parseLong(ask("requests"));
+    }
+
     /** Bytes of heap in use after a full collection. */
     long liveHeap() throws InterruptedException {
         return Long.parseLong(ask("heap"));

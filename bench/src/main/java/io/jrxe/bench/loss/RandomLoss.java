@@ -29,8 +29,10 @@ final class RandomLoss {
                 Peer server = new Peer(Side.SERVER)) {
             client.connect(server, MESSAGES);
             for (Verb verb : List.of(Verb.WRITE, Verb.READ)) {
-                lose(1);
-                client.warmUp(verb);
+                for (int percent : List.of(1, 0)) {
+                    lose(percent);
+                    client.warmUp(verb);
+                }
                 Sample clean = new Sample();
                 Sample lossy = new Sample();
                 for (int run = 0; run < 2 * rounds; run++) {

@@ -3,8 +3,19 @@ package io.jrxe.bench.loss;
 import io.jrxe.bench.run.RunFailure;
 import io.jrxe.bench.run.Side;
 import io.jrxe.bench.traffic.Lane;
+import io.jrxe.internal.mad.Bytes;
+import io.jrxe.internal.mad.IpHeader;
+import io.jrxe.internal.mad.Mad;
+import io.jrxe.internal.mad.Message;
+import io.jrxe.internal.mad.Message.Ids;
+import io.jrxe.internal.mad.Message.Offer;
+import io.jrxe.internal.mad.Message.Path;
+import io.jrxe.internal.mad.Message.Patience;
+import io.jrxe.internal.mad.Message.Req;
 import io.jrxe.internal.wire.Icrc;
 import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.wire.Opcode;
+import io.jrxe.internal.wire.PacketWriter;
 import io.jrxe.internal.wire.UdpAddress;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
@@ -16,6 +27,7 @@ import java.util.SplittableRandom;
 final class Stranger implements AutoCloseable {
     private static final int SHORTEST = Layout.BTH_LENGTH + Layout.ICRC_LENGTH;
     private static final int LONGEST = 1200;
+    private static final long RELIABLE_SERVICES = 0x0106_0000;
 
     private final UdpAddress self = new UdpAddress(Lane.ip("127.0.0.9"), Layout.ROCE_PORT);
     private final UdpAddress server = new UdpAddress(Lane.ip(Side.SERVER.address()), Layout.ROCE_PORT);
@@ -48,6 +60,18 @@ final class Stranger implements AutoCloseable {
         }
     }
 
+    /** Sound connection requests, each for a new connection that is never confirmed. */
+    void sendRequests(int count) {
+        Opcode datagram = Opcode.send(Opcode.UD, true, true, false, false);
+        PacketWriter writer = new PacketWriter(packet);
+        for (int i = 0; i < count; i++) {
+            packet.clear();
+            writer.start(0, datagram, Mad.QP_NUMBER, i, Mad.BYTES).deth(Mad.Q_KEY, Mad.QP_NUMBER, false);
+            packet.put(writer.payloadOffset(), Mad.encode(newRequest()), 0, Mad.BYTES);
+            send(Layout.packetLength(datagram, Mad.BYTES), true);
+        }
+    }
+
     @Override
     public void close() {
         try {
@@ -55,6 +79,20 @@ final class Stranger implements AutoCloseable {
         } catch (IOException e) {
             throw new RunFailure("cannot close a socket", e);
         }
+    }
+
+    private Req newRequest() {
+        return new Req(
+                new Ids(random.nextLong(), random.nextInt() | 1, 0),
+                RELIABLE_SERVICES | Node.CM_PORT,
+                random.nextLong(),
+                Req.TRANSPORT_RC,
+                Message.DEFAULT_P_KEY,
+                new Offer(random.nextInt(2, Layout.MULTICAST_QP), 0, 1, 1, 7, false, false),
+                new Path(self.address(), server.address(), 3, 0, 0, 64, 14, 7),
+                false,
+                new Patience(20, 20, 15),
+                new IpHeader(self.socketAddress(), server.address()).followedBy(Bytes.EMPTY));
     }
 
     private void send(int length, boolean sealed) {

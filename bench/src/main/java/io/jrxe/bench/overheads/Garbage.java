@@ -13,69 +13,58 @@ import io.jrxe.verbs.Completion;
 import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.SendRequest;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
-import jdk.jfr.Recording;
-import jdk.jfr.consumer.RecordedEvent;
-import jdk.jfr.consumer.RecordedStackTrace;
-import jdk.jfr.consumer.RecordingFile;
 
-/**
- * Heap allocation in steady state, by whose code asked for it. It runs in a JVM without thread-local allocation
- * buffers, where the flight recorder sees every object with its stack.
- */
+/** Heap allocation in steady state, measured in a JVM of its own, which a {@link Census} needs. */
 public final class Garbage {
-    private static final List<String> JVM_OPTIONS = List.of("-XX:-UseSerialGC", "-XX:+UseG1GC", "-XX:-UseTLAB");
-    private static final String EVENT = "jdk.ObjectAllocationOutsideTLAB";
-    private static final String OURS = "io.jrxe.";
-    private static final String NETTYS = "io.netty.";
-    private static final String HARNESS = "io.jrxe.bench.";
-    private static final String RESULT = "result";
+    private static final String FIGURES = "figures";
+    private static final String SITES = "sites";
     private static final Duration WARM_UP = Duration.ofSeconds(1);
     private static final Duration MEASURE = Duration.ofMillis(300);
 
-    /** In a stream one thread polls both devices; a blocking load leaves the far one to its background loop. */
-    private enum Load {
-        SMALL_WRITES("64 B WRITEs", Verb.WRITE, 64, false),
-        LARGE_WRITES("1 MiB WRITEs", Verb.WRITE, 1 << 20, false),
-        LARGE_READS("1 MiB READs", Verb.READ, 1 << 20, false),
-        SENDS("4 KiB SENDs with their receives", Verb.SEND, 4096, false),
-        ATOMICS("Fetch-and-adds", Verb.FETCH_ADD, 8, false),
-        BLOCKING_READS("64 B READs, one at a time, blocking", Verb.READ, 64, true);
-
-        final String title;
-        final Verb verb;
-        final int size;
-        final boolean blocking;
-
-        Load(String title, Verb verb, int size, boolean blocking) {
-            this.title = title;
-            this.verb = verb;
-            this.size = size;
-            this.blocking = blocking;
-        }
+    /** Who runs the far device, and how the near one waits. */
+    private enum Style {
+        BOTH_POLLED,
+        FAR_END_PASSIVE,
+        BLOCKING
     }
 
+    private record Load(String title, Verb verb, int size, Style style) {}
+
+    private static final List<Load> LOADS = List.of(
+            new Load("64 B WRITEs", Verb.WRITE, 64, Style.BOTH_POLLED),
+            new Load("4 KiB SENDs with their receives", Verb.SEND, 4096, Style.BOTH_POLLED),
+            new Load("Fetch-and-adds", Verb.FETCH_ADD, 8, Style.BOTH_POLLED),
+            new Load("1 MiB WRITEs", Verb.WRITE, 1 << 20, Style.BOTH_POLLED),
+            new Load("1 MiB WRITEs to a passive peer", Verb.WRITE, 1 << 20, Style.FAR_END_PASSIVE),
+            new Load("1 MiB READs from a passive peer", Verb.READ, 1 << 20, Style.FAR_END_PASSIVE),
+            new Load("64 B READs, one at a time, blocking", Verb.READ, 64, Style.BLOCKING));
+
     private final Pair pair;
+    private final Load load;
+    private final Flow flow;
+    private final SendRequest request = new SendRequest();
     private final Completion[] completions = Completion.array(Lane.DEPTH);
 
-    private Garbage(Pair pair) {
+    private Garbage(Pair pair, Load load) {
         this.pair = pair;
+        this.load = load;
+        flow = new Flow(pair.near(), load.verb, load.size);
+        pair.near().aim(request, load.verb, 0, load.size);
     }
 
     static void measure(Findings findings) throws InterruptedException {
-        try (Child child = Child.start(Child.java(JVM_OPTIONS, Garbage.class))) {
-            for (Load load : Load.values()) {
-                String[] fields = child.await(RESULT).split(" ", 4);
-                // The smallest object takes 16 bytes, so under one byte is not an object for each request.
-                findings.check(load.title + ": jrxe's bytes a request", figure(fields[0]), atMost(1));
-                findings.note(
-                        "Netty's bytes a request; a sending system call", figure(fields[1]) + "; " + figure(fields[2]));
-                System.err.println("    bytes by site: " + fields[3]);
+        try (Child child = Child.start(Child.java(Census.JVM_OPTIONS, Garbage.class))) {
+            for (Load load : LOADS) {
+                Sample[] figures = Arrays.stream(child.await(FIGURES).split(" "))
+                        .map(figure -> Sample.of(Double.parseDouble(figure)))
+                        .toArray(Sample[]::new);
+                // Timers allocate a little by the clock. An object for each request or packet would give 1 or more.
+                findings.check(load.title + ": jrxe's objects a request", figures[0], atMost(0.25));
+                findings.note("jrxe's bytes a second; Netty's bytes a sending call", figures[1] + "; " + figures[2]);
+                System.err.println("    objects by site: " + child.await(SITES));
             }
         }
     }
@@ -83,64 +72,52 @@ public final class Garbage {
     public static void main(String[] arguments) throws IOException, InterruptedException {
         try (Pair pair = Pair.onLoopback(0, 1 << 20)) {
             pair.far().postReceives(Lane.DEPTH);
-            for (Load load : Load.values()) {
-                new Garbage(pair).record(load);
+            for (Load load : LOADS) {
+                new Garbage(pair, load).measure();
             }
         }
     }
 
-    private static Sample figure(String text) {
-        return Sample.of(Double.parseDouble(text));
-    }
-
-    private void record(Load load) throws IOException, InterruptedException {
-        Path file = Files.createTempFile("garbage", ".jfr");
-        try (Recording recording = new Recording()) {
-            // Starting the recorder throws compiled code away, so that comes before the warm-up.
-            recording.start();
-            run(load, WARM_UP);
-            recording.enable(EVENT).withStackTrace();
+    private void measure() throws IOException, InterruptedException {
+        try (Census census = new Census()) {
+            run(WARM_UP);
             long calls = -sendCalls();
-            long requests = run(load, MEASURE);
+            census.begin();
+            long start = System.nanoTime();
+            long requests = run(MEASURE);
+            double seconds = (System.nanoTime() - start) / 1e9;
+            census.end();
             calls += sendCalls();
-            recording.stop();
-            recording.dump(file);
-            Map<String, Long> sites = bytesBySite(file);
-            if (sites.keySet().stream().noneMatch(site -> site.startsWith(HARNESS))) {
-                throw new IllegalStateException("the recorder did not even see this class's own objects");
-            }
-            double ours = total(sites, OURS) - total(sites, HARNESS);
-            double nettys = total(sites, NETTYS);
-            sites.keySet().removeIf(site -> site.startsWith(HARNESS));
-            System.out.println(RESULT + " " + ours / requests + " " + nettys / requests + " " + nettys / calls + " "
-                    + sites + " in " + requests + " requests");
-        } finally {
-            Files.delete(file);
+            System.out.println(FIGURES + " " + (double) census.of(Census.JRXE).getCount() / requests + " "
+                    + census.of(Census.JRXE).getSum() / seconds + " "
+                    + (double) census.of(Census.NETTY).getSum() / calls);
+            System.out.println(SITES + " " + census + " in " + requests + " requests");
         }
     }
 
     /** Returns the requests completed. */
-    private long run(Load load, Duration length) throws InterruptedException {
+    private long run(Duration length) throws InterruptedException {
         long end = System.nanoTime() + length.toNanos();
-        return load.blocking ? runBlocking(load, end) : stream(load, end);
+        return load.style == Style.BLOCKING ? runBlocking(end) : stream(end);
     }
 
-    private long stream(Load load, long endNs) {
-        Flow flow = new Flow(pair.near(), load.verb, load.size);
+    private long stream(long endNs) {
+        long before = flow.completed();
+        flow.limit(Integer.MAX_VALUE);
         while ((System.nanoTime() - endNs < 0 ? flow : flow.limit(0)).step()) {
-            pair.far().postReceives(pair.far().cq().poll(completions));
+            if (load.style == Style.BOTH_POLLED) {
+                pair.far().postReceives(pair.far().cq().poll(completions));
+            }
         }
         flow.finish();
-        return flow.completed();
+        return flow.completed() - before;
     }
 
-    private long runBlocking(Load load, long endNs) throws InterruptedException {
-        Lane lane = pair.near();
-        SendRequest request = lane.aim(new SendRequest(), load.verb, 0, load.size);
+    private long runBlocking(long endNs) throws InterruptedException {
         long count = 0;
         for (; System.nanoTime() - endNs < 0; count++) {
-            lane.qp().post(request);
-            if (!lane.cq().await(completions[0], WARM_UP)) {
+            pair.near().qp().post(request);
+            if (!pair.near().cq().await(completions[0], WARM_UP)) {
                 throw new IllegalStateException("a request did not complete");
             }
             completions[0].check();
@@ -151,32 +128,5 @@ public final class Garbage {
     private long sendCalls() {
         return pair.near().device().counter(Counter.SEND_CALLS)
                 + pair.far().device().counter(Counter.SEND_CALLS);
-    }
-
-    /** A site is the innermost method of jrxe or Netty, so each answers for what it has the JDK allocate. */
-    private static Map<String, Long> bytesBySite(Path file) throws IOException {
-        Map<String, Long> sites = new TreeMap<>();
-        try (RecordingFile events = new RecordingFile(file)) {
-            while (events.hasMoreEvents()) {
-                RecordedEvent event = events.readEvent();
-                RecordedStackTrace stack = event.getStackTrace();
-                if (stack != null) {
-                    stack.getFrames().stream()
-                            .map(frame -> frame.getMethod().getType().getName() + "."
-                                    + frame.getMethod().getName())
-                            .filter(method -> method.startsWith(OURS) || method.startsWith(NETTYS))
-                            .findFirst()
-                            .ifPresent(site -> sites.merge(site, event.getLong("allocationSize"), Long::sum));
-                }
-            }
-        }
-        return sites;
-    }
-
-    private static double total(Map<String, Long> sites, String prefix) {
-        return sites.entrySet().stream()
-                .filter(site -> site.getKey().startsWith(prefix))
-                .mapToDouble(Map.Entry::getValue)
-                .sum();
     }
 }

@@ -12,9 +12,9 @@ public final class Overheads extends Suite {
     private Overheads() {
         super(
                 "overheads",
-                new Experiment("idle-cpu", Idleness::cpu),
+                new Experiment("idle-cpu", IdleCpu::measure),
                 new Experiment("delays", Delays::measure),
-                new Experiment("idle-qps", Idleness::crowd),
+                new Experiment("idle-qps", Crowd::measure),
                 new Experiment("garbage", (findings, rounds) -> Garbage.measure(findings)));
     }
 

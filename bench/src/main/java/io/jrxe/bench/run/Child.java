@@ -111,6 +111,10 @@ public final class Child implements AutoCloseable {
         }
     }
 
+    public long pid() {
+        return process.pid();
+    }
+
     /** All that the process has printed so far. */
     public List<String> transcript() {
         return List.copyOf(transcript);

@@ -129,6 +129,15 @@ public final class Lane {
         }
     }
 
+    /** Describes a small queue pair in this lane's domain and on its completion queue. */
+    public QueuePair.Builder sibling() {
+        return qp.protectionDomain()
+                .queuePair(QpType.RC)
+                .completionQueue(cq)
+                .sendDepth(4)
+                .receiveDepth(4);
+    }
+
     public Device device() {
         return cq.device();
     }
