@@ -1,6 +1,12 @@
 package io.jrxe.tools;
 
+import io.jrxe.tools.cm.Hello;
+import io.jrxe.tools.cm.Mckey;
+import io.jrxe.tools.cm.Rping;
+import io.jrxe.tools.cm.Ucmatose;
+import io.jrxe.tools.cm.Udaddy;
 import io.jrxe.tools.common.Tool;
+import io.jrxe.tools.demo.Demo;
 import io.jrxe.tools.perftest.Perftest;
 import io.jrxe.tools.perftest.Verb;
 import io.jrxe.tools.pingpong.PingPong;
@@ -12,12 +18,20 @@ import picocli.CommandLine;
 
 /** The commands. Only the one that runs is built, which keeps the start short. */
 final class Catalog {
+    private static final List<String> HELLO = List.of("rdma_server", "rdma_client -s localhost");
+
     static final List<Entry> ENTRIES = List.of(
+            new Entry("demo", "Checks and times SEND, WRITE and READ between two JVMs", List.of("demo"), Demo::new),
             new Entry(
                     "ibv_devinfo",
                     "Lists the usable addresses, and says what to do about a slow one",
                     List.of("ibv_devinfo -v -d lo"),
                     DevInfo::new),
+            new Entry(
+                    "rping",
+                    "The server READs a text from the client and WRITEs it back",
+                    List.of("rping -s", "rping -c -a localhost -C 3 -V -v"),
+                    Rping::new),
             pair("ibv_rc_pingpong", "SENDs back and forth on a reliable connection", "-s 64K", PingPong::rc),
             pair("ibv_uc_pingpong", "SENDs back and forth on an unreliable connection", "-s 8K", PingPong::uc),
             pair("ibv_ud_pingpong", "Datagrams back and forth", "-s 512", PingPong::ud),
@@ -29,7 +43,24 @@ final class Catalog {
             pair("ib_read_bw", "Measures the bandwidth of READ", "-s 1M", () -> Perftest.bandwidth(Verb.READ)),
             pair("ib_read_lat", "Measures the latency of READ", "-s 64", () -> Perftest.latency(Verb.READ)),
             pair("ib_atomic_bw", "Measures the rate of atomics", "-D 2", () -> Perftest.bandwidth(Verb.ATOMIC)),
-            pair("ib_atomic_lat", "Measures the latency of atomics", "-n 5000", () -> Perftest.latency(Verb.ATOMIC)));
+            pair("ib_atomic_lat", "Measures the latency of atomics", "-n 5000", () -> Perftest.latency(Verb.ATOMIC)),
+            new Entry(
+                    "ucmatose",
+                    "Messages on any number of rdma_cm connections",
+                    List.of("ucmatose -c 4", "ucmatose -c 4 -s localhost"),
+                    Ucmatose::new),
+            new Entry(
+                    "udaddy",
+                    "Datagrams to a queue pair that rdma_cm looks up",
+                    List.of("udaddy", "udaddy -s localhost"),
+                    Udaddy::new),
+            new Entry(
+                    "mckey",
+                    "Datagrams to a multicast group",
+                    List.of("mckey -m 239.1.2.3 -b 127.0.0.1", "mckey -m 239.1.2.3 -b 127.0.0.2 -s"),
+                    Mckey::new),
+            new Entry("rdma_server", "Answers one message from rdma_client", HELLO, Hello::server),
+            new Entry("rdma_client", "Sends one message to rdma_server", HELLO, Hello::client));
 
     private Catalog() {}
 

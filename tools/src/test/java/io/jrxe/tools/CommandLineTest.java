@@ -58,6 +58,12 @@ class CommandLineTest {
             ib_read_bw -c UC                    | -c UC is for SEND and WRITE
             ib_send_lat -q 2                    | are for bandwidth tests
             ib_atomic_bw -a                     | an atomic has 8 bytes
+            rping -a localhost                  | give -s to be the server
+            rping -c                            | a client needs -a
+            rping -s -S 22                      | -S must be from 23 to 65535
+            rping -s -a 203.0.113.77            | 203.0.113.77
+            udaddy -p 0x2                       | -p 0x2 is not supported
+            mckey -m 127.0.0.1                  | is not a multicast address
             ib_send_bw --udp-port 70000         | --udp-port must be from 0 to 65535
             ib_send_bw --socket-buffer 1K       | socket buffer
             ib_send_bw --pcap /no/such/x.pcap   | cannot write /no/such/x.pcap: no such folder

@@ -30,7 +30,9 @@ public final class Perftest extends Tool {
         plan.check();
         host.preferIbDevice(plan.ibDevice);
         Report report = new Report(plan, out(), err());
-        Rendezvous rendezvous = new TcpRendezvous(host.meet(plan.server, plan.port, report::waiting));
+        Rendezvous rendezvous = plan.usesCm()
+                ? new CmRendezvous(plan, host, report::waiting)
+                : new TcpRendezvous(host.meet(plan.server, plan.port, report::waiting));
         new Benchmark(plan, rendezvous, report).run();
     }
 }

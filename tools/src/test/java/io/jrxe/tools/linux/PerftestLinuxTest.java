@@ -44,7 +44,17 @@ class PerftestLinuxTest {
         "ib_read_bw -b -q 2, 65536, 20",
         "ib_atomic_bw -b -q 2, 8, 20",
         "ib_send_bw -c UD -q 2, 4096, 20",
-        "ib_send_lat -c UD -a, 4096, 10",
+        "ib_send_lat -c UD -a -m 256, 256, 10",
+        "ib_send_bw -R -q 2, 65536, 20",
+        "ib_write_bw -R -b, 65536, 10",
+        "ib_read_bw -R -q 2, 65536, 20",
+        "ib_atomic_bw -R, 8, 10",
+        "ib_send_lat -R, 2, 10",
+        "ib_write_lat -R, 2, 10",
+        "ib_read_lat -R, 2, 10",
+        "ib_atomic_lat -R, 8, 10",
+        "ib_send_bw -R -c UD, 4096, 10",
+        "ib_send_lat -R -c UD, 2, 10",
         "ib_write_bw -c UC --reversed -s 8K, 8192, 10"
     })
     void inBothRoles(String program, int size, int iterations, LinuxPeer linux) {

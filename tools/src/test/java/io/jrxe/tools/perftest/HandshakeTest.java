@@ -4,11 +4,13 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.jrxe.tools.cm.Descriptor;
 import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.QpAddress;
 import io.jrxe.tools.pingpong.AddressRecord;
 import java.util.Arrays;
 import java.util.List;
+import net.jqwik.api.Assume;
 import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -69,7 +71,7 @@ class HandshakeTest {
 
     @Property(seed = "2")
     void aDamagedClientEndsInSuccessOrOneLine(
-            @ForAll @IntRange(max = 3) int which,
+            @ForAll @IntRange(max = 4) int which,
             @ForAll @IntRange(max = 250) int place,
             @ForAll @Size(min = 1, max = 4) byte[] damage)
             throws InterruptedException {
@@ -79,9 +81,10 @@ class HandshakeTest {
     }
 
     @Property(seed = "3", tries = 100)
-    void aClientThatStopsEarlyIsNoSuccess(@ForAll @IntRange(max = 3) int which, @ForAll @IntRange(max = 700) int length)
+    void aClientThatStopsEarlyIsNoSuccess(@ForAll @IntRange(max = 4) int which, @ForAll @IntRange(max = 700) int length)
             throws InterruptedException {
         byte[] client = Handshakes.validClients().get(which);
+        Assume.that(length % client.length != Descriptor.LENGTH);
         assertThat(Handshakes.play(Arrays.copyOf(client, length % client.length)))
                 .isZero();
     }

@@ -3,6 +3,7 @@ package io.jrxe.tools.perftest;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.jrxe.sim.SimulatedNetwork;
+import io.jrxe.tools.cm.Descriptor;
 import io.jrxe.tools.common.Addresses;
 import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.QpAddress;
@@ -13,6 +14,7 @@ import io.jrxe.verbs.RdmaException;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 
@@ -35,7 +37,8 @@ final class Handshakes {
                 client("6.06", KEYS.toText(), 0),
                 client("6.06", KEYS.toBinary(), 0),
                 client("6.06\0jrxe", KEYS.toText(), 2),
-                join(record, AddressRecord.encode(QpAddress.of(0, new byte[16], 0, 0))));
+                join(record, AddressRecord.encode(QpAddress.of(0, new byte[16], 0, 0))),
+                ByteBuffer.allocate(Descriptor.LENGTH).putInt(12, 64).array());
     }
 
     /** All that the client of ib_read_bw says. */
@@ -50,7 +53,8 @@ final class Handshakes {
     static int play(byte[] bytes) throws InterruptedException {
         return accepts(() -> serve(new Script(bytes), false))
                 + accepts(() -> serve(new Script(bytes), true))
-                + accepts(() -> AddressRecord.readTable(new Script(bytes), 1, 2));
+                + accepts(() -> AddressRecord.readTable(new Script(bytes), 1, 2))
+                + accepts(() -> Descriptor.decode(ByteBuffer.wrap(bytes), bytes.length, 64));
     }
 
     /** Runs the server of ib_read_bw, and returns its output. */

@@ -1,0 +1,113 @@
+package io.jrxe.tools.cm;
+
+import io.jrxe.cma.CmEvent;
+import io.jrxe.cma.CmId;
+import io.jrxe.cma.ConnectParameters;
+import io.jrxe.tools.common.Cm;
+import io.jrxe.tools.common.Connection;
+import io.jrxe.tools.common.Failure;
+import io.jrxe.tools.common.Host;
+import io.jrxe.tools.common.Size;
+import io.jrxe.tools.common.Tool;
+import io.jrxe.verbs.Completion;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** What ucmatose, udaddy and mckey share: some connections, and some messages on each. */
+abstract class MessageTool extends Tool {
+    final List<Connection> connections = new ArrayList<>();
+
+    @Option(names = "-b", paramLabel = "ADDRESS", description = "The local address, as --device.")
+    @Nullable
+    String bindAddress;
+
+    @Option(names = "-c", paramLabel = "COUNT", description = "How many connections (default 1).")
+    int connectionCount = 1;
+
+    @Option(names = "-C", paramLabel = "COUNT", description = "How many messages on each (default 10).")
+    int messages = 10;
+
+    @Option(
+            names = "-S",
+            paramLabel = "BYTES",
+            converter = Size.class,
+            description = "The size of a message (default 100).")
+    int size = 100;
+
+    abstract void test(Cm cm) throws InterruptedException;
+
+    @Override
+    protected final void run(Host host) throws InterruptedException {
+        Failure.requireRange("-c", connectionCount, 1, Integer.MAX_VALUE);
+        Failure.requireRange("-C", messages, 0, Integer.MAX_VALUE);
+        if (size == 0) {
+            messages = 0;
+        }
+        host.preferDevice(bindAddress);
+        test(Cm.open(host));
+        say("test complete");
+        say("return status 0");
+    }
+
+    final Connection add(Cm cm, CmId id) {
+        Connection connection = new Connection(cm, id, Math.max(1, messages), size);
+        connections.add(connection);
+        return connection;
+    }
+
+    final void acceptAll(Cm cm, CmId listener, ConnectParameters parameters) throws InterruptedException {
+        cm.announce(listener);
+        while (connections.size() < connectionCount) {
+            cm.accept(add(cm, cm.awaitClient()).id(), parameters);
+        }
+    }
+
+    final void sendAll(String step) throws InterruptedException {
+        step(step);
+        for (Connection connection : connections) {
+            for (int i = 0; i < messages; i++) {
+                connection.send(size);
+            }
+        }
+    }
+
+    final void flushAll() throws InterruptedException {
+        for (Connection connection : connections) {
+            connection.flush();
+        }
+    }
+
+    final void receiveAll() throws InterruptedException {
+        step("receiving data transfers");
+        for (Connection connection : connections) {
+            for (int i = 0; i < messages; i++) {
+                received(connection, connection.receive(), i);
+            }
+        }
+    }
+
+    void received(Connection connection, Completion completion, int index) {}
+
+    final void step(String text) {
+        if (messages > 0) {
+            out().println(text);
+        }
+    }
+
+    /** Addresses the datagrams as an event says. Their immediate is the sender's QP number. */
+    static void aim(Connection connection, CmEvent event) {
+        connection
+                .message()
+                .to(event.addressHandle(), event.qpNumber(), event.qKey())
+                .immediate(connection.qpNumber());
+    }
+
+    /** Checks the option that names the port space, which can only be the one that RoCE has. */
+    static void requireSpace(String option, @Nullable String given, String... names) {
+        if (given != null && !List.of(names).contains(given)) {
+            throw new Failure(option + " " + given + " is not supported: the port space must be " + names[0]);
+        }
+    }
+}

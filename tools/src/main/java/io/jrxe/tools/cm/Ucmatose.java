@@ -1,0 +1,106 @@
+package io.jrxe.tools.cm;
+
+import io.jrxe.cma.CmId;
+import io.jrxe.cma.ConnectParameters;
+import io.jrxe.cma.PortSpace;
+import io.jrxe.tools.common.Cm;
+import io.jrxe.tools.common.Connection;
+import io.jrxe.tools.common.Patience;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** ucmatose: the server sends on every connection, the client answers, and the server disconnects. */
+public final class Ucmatose extends MessageTool {
+    private static final ConnectParameters PARAMETERS = ConnectParameters.defaults()
+            .withResponderResources(1)
+            .withInitiatorDepth(1)
+            .withRetryCount(5);
+
+    @Option(names = "-s", paramLabel = "ADDRESS", description = "The server to connect to. Without it, be the server.")
+    @Nullable
+    String server;
+
+    @Option(names = "-p", paramLabel = "PORT", description = "The rdma_cm port (default 7471).")
+    int port = 7471;
+
+    @Option(names = "-t", paramLabel = "BYTE", description = "The client's IP type of service.")
+    int typeOfService;
+
+    @Option(names = "-a", paramLabel = "CODE", description = "The ACK timeout, 4.096 us * 2^CODE.")
+    @Nullable
+    Integer ackTimeout;
+
+    @Option(names = "-m", description = "Migrate the connections to another event file before they end.")
+    boolean migrates;
+
+    @Option(names = "-P", paramLabel = "SPACE", description = "The port space: tcp.")
+    @Nullable
+    String space;
+
+    @Option(names = "-f", paramLabel = "FORMAT", description = "Ignored: every form of address is understood.")
+    @Nullable
+    String ignored;
+
+    @Override
+    void test(Cm cm) throws InterruptedException {
+        requireSpace("-P", space, "tcp");
+        if (server == null) {
+            serve(cm);
+        } else {
+            connect(cm, server);
+        }
+    }
+
+    private void serve(Cm cm) throws InterruptedException {
+        say("cmatose: starting server");
+        CmId listener = cm.listen(PortSpace.TCP, port);
+        configure(listener);
+        acceptAll(cm, listener, PARAMETERS);
+        sendAll("initiating data transfers");
+        step("completing sends");
+        flushAll();
+        receiveAll();
+        step("data transfers complete");
+        say("cmatose: disconnecting");
+        migrateIfAsked(cm).disconnect(ids());
+        say("disconnected");
+    }
+
+    private void connect(Cm cm, String server) throws InterruptedException {
+        say("cmatose: starting client");
+        say("cmatose: connecting");
+        while (connections.size() < connectionCount) {
+            cm.connect(
+                    add(cm, cm.resolve(PortSpace.TCP, server, port, this::configure))
+                            .id(),
+                    PARAMETERS);
+        }
+        receiveAll();
+        sendAll("sending replies");
+        flushAll();
+        step("data transfers complete");
+        if (!migrateIfAsked(cm).awaitDisconnects(ids(), Patience.SILENCE)) {
+            throw Patience.silence(connections.get(0), Patience.SILENCE);
+        }
+    }
+
+    private Cm migrateIfAsked(Cm cm) {
+        if (!migrates) {
+            return cm;
+        }
+        say("migrating to new event channel");
+        return cm.migrate(ids());
+    }
+
+    private List<CmId> ids() {
+        return connections.stream().map(Connection::id).toList();
+    }
+
+    private void configure(CmId id) {
+        id.setTypeOfService(typeOfService);
+        if (ackTimeout != null) {
+            id.setAckTimeout(ackTimeout);
+        }
+    }
+}

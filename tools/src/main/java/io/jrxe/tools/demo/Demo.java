@@ -1,0 +1,120 @@
+package io.jrxe.tools.demo;
+
+import io.jrxe.cma.CmId;
+import io.jrxe.cma.ConnectParameters;
+import io.jrxe.cma.PortSpace;
+import io.jrxe.tools.common.Addresses;
+import io.jrxe.tools.common.Cm;
+import io.jrxe.tools.common.Connection;
+import io.jrxe.tools.common.Failure;
+import io.jrxe.tools.common.Host;
+import io.jrxe.tools.common.Tool;
+import io.jrxe.verbs.Access;
+import io.jrxe.verbs.MemoryRegion;
+import io.jrxe.verbs.RemoteRegion;
+import io.jrxe.verbs.SendRequest;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.HdrHistogram.Histogram;
+import picocli.CommandLine.Option;
+
+/** Connects to a second JVM on loopback, checks the bytes of a SEND, a WRITE and a READ, and times each. */
+public final class Demo extends Tool {
+    private static final int LAPS = 5;
+
+    @Option(names = DemoServer.FLAG, hidden = true)
+    boolean isSecondJvm;
+
+    @Option(names = "--seconds", paramLabel = "SECONDS", description = "How long to run each operation (default 1.5).")
+    double seconds = 1.5;
+
+    @Override
+    protected void run(Host host) throws InterruptedException {
+        if (isSecondJvm) {
+            DemoServer.serve(host, out());
+            return;
+        }
+        SecondJvm server = host.own(SecondJvm.start(DemoServer.FLAG));
+        int udpPort = server.awaitNumber();
+        say("Started a second JVM, process %d.", server.pid());
+        Cm cm = Cm.open(host);
+        CmId id =
+                cm.resolve(PortSpace.TCP, DemoServer.ADDRESS, DemoServer.PORT, fresh -> fresh.setPeerUdpPort(udpPort));
+        Connection connection = new Connection(cm, id, DemoServer.DEPTH, DemoServer.MESSAGE);
+        RemoteRegion remote = RemoteRegion.readFrom(
+                ByteBuffer.wrap(cm.connect(id, ConnectParameters.defaults()).privateData()));
+        say(
+                "Connected through rdma_cm: RoCEv2 from %s to %s:%d, MTU %d.%n",
+                Addresses.text(id.device().address()),
+                DemoServer.ADDRESS,
+                udpPort,
+                id.pathMtu().bytes());
+
+        MemoryRegion local = connection.domain().allocate(remote.length(), Access.LOCAL_WRITE);
+        send(connection);
+        write(connection, local, remote);
+        read(connection, local, remote);
+        cm.disconnect(List.of(id));
+        say("%nThat was a short run. For steady figures: jrxe ib_send_lat --help, jrxe ib_write_bw --help");
+    }
+
+    private void send(Connection connection) throws InterruptedException {
+        Histogram roundTripsNs = new Histogram(3);
+        DemoServer.scramble(connection.outgoing(), 1);
+        for (int lap = 0; lap < LAPS; lap++) {
+            roundTripsNs.reset();
+            long nowNs = System.nanoTime();
+            long endNs = nowNs + lapNs();
+            do {
+                long sentNs = nowNs;
+                connection.send(DemoServer.MESSAGE);
+                connection.receive();
+                nowNs = System.nanoTime();
+                roundTripsNs.recordValue(nowNs - sentNs);
+            } while (nowNs - endNs < 0);
+        }
+        require(connection.incoming().equals(connection.outgoing()), "SEND");
+        say("  SEND   64 B    bytes ok   %6.1f us one way (median)", roundTripsNs.getValueAtPercentile(50) / 2e3);
+    }
+
+    private void write(Connection connection, MemoryRegion local, RemoteRegion remote) throws InterruptedException {
+        DemoServer.scramble(local.buffer(), 2);
+        double rate = stream(connection, new SendRequest().write(remote).local(local), local.length());
+        require(DemoServer.askChecksum(connection) == DemoServer.checksum(local.buffer()), "WRITE");
+        say("  WRITE   1 MiB  bytes ok   %6.1f Gb/s", rate);
+    }
+
+    private void read(Connection connection, MemoryRegion local, RemoteRegion remote) throws InterruptedException {
+        DemoServer.scramble(local.buffer(), 3);
+        double rate = stream(connection, new SendRequest().read(remote).local(local), local.length());
+        require(DemoServer.askChecksum(connection) == DemoServer.checksum(local.buffer()), "READ");
+        say("  READ    1 MiB  bytes ok   %6.1f Gb/s", rate);
+    }
+
+    /** The rate of the last lap; the others are for the JIT. */
+    private double stream(Connection connection, SendRequest request, long size) throws InterruptedException {
+        double gigabitsPerSecond = 0;
+        for (int lap = 0; lap < LAPS; lap++) {
+            long startNs = System.nanoTime();
+            long bytes = 0;
+            do {
+                connection.post(request);
+                bytes += size;
+            } while (System.nanoTime() - startNs < lapNs());
+            connection.flush();
+            gigabitsPerSecond = (double) bytes * Byte.SIZE / (System.nanoTime() - startNs);
+        }
+        return gigabitsPerSecond;
+    }
+
+    private long lapNs() {
+        return (long) (seconds * TimeUnit.SECONDS.toNanos(1) / LAPS);
+    }
+
+    private static void require(boolean intact, String operation) {
+        if (!intact) {
+            throw new Failure("the bytes of a " + operation + " did not arrive intact");
+        }
+    }
+}

@@ -1,0 +1,46 @@
+package io.jrxe.tools;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.zip.CRC32;
+
+/** Checks the ICRCs in a pcap file the slow and obvious way, with none of the product's code. tshark does not. */
+public final class Pcap {
+    private static final int ETHERNET = 1;
+    private static final int[] IPV4_MASKED = {1, 8, 10, 11, 26, 27, 32};
+    private static final int[] IPV6_MASKED = {1, 2, 3, 7, 46, 47, 52};
+
+    private Pcap() {}
+
+    /** Returns how many packets the file has. */
+    public static int checkedPackets(Path file) throws IOException {
+        ByteBuffer bytes = ByteBuffer.wrap(Files.readAllBytes(file));
+        bytes.order(bytes.get(0) == (byte) 0xa1 ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN);
+        int linkHeader = bytes.getInt(20) == ETHERNET ? 14 : 0;
+        int count = 0;
+        for (int at = 24; at < bytes.limit(); at += 16 + bytes.getInt(at + 8)) {
+            checkIcrc(Arrays.copyOfRange(bytes.array(), at + 16 + linkHeader, at + 16 + bytes.getInt(at + 8)), ++count);
+        }
+        return count;
+    }
+
+    private static void checkIcrc(byte[] ip, int number) {
+        boolean ipv6 = ip[0] >> 4 == 6;
+        for (int offset : ipv6 ? IPV6_MASKED : IPV4_MASKED) {
+            ip[offset] = -1;
+        }
+        ip[0] |= (byte) (ipv6 ? 0x0f : 0);
+        CRC32 crc = new CRC32();
+        crc.update(new byte[] {-1, -1, -1, -1, -1, -1, -1, -1});
+        crc.update(ip, 0, ip.length - 4);
+        assertThat(ByteBuffer.wrap(ip).order(ByteOrder.LITTLE_ENDIAN).getInt(ip.length - 4))
+                .as("the ICRC of packet %d", number)
+                .isEqualTo((int) crc.getValue());
+    }
+}
