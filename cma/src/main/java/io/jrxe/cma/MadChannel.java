@@ -81,6 +81,8 @@ final class MadChannel {
                     .signalled(false)
                     .inline(datagram)
                     .to(AddressHandle.of(peer), Mad.QP_NUMBER, Mad.Q_KEY));
+            // Wakes the device's loop for the answer, which else would wait to see if a thread that polled comes back.
+            completions.arm();
             return true;
         } catch (RdmaException | IllegalArgumentException | IllegalStateException e) {
             return false;
