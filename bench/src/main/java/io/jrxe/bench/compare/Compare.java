@@ -25,7 +25,7 @@ import picocli.CommandLine.Parameters;
         })
 public final class Compare extends Instrument {
     private static final int TARGET_ROUNDS = 7;
-    private static final int RIVAL_ROUNDS = 5;
+    private static final int RIVAL_ROUNDS = 4;
 
     @Parameters(index = "0", arity = "0..1", paramLabel = "TABLE", description = "targets or rivals (default: both).")
     private @Nullable String table;
@@ -36,7 +36,7 @@ public final class Compare extends Instrument {
     @Option(
             names = {"-r", "--rounds"},
             paramLabel = "N",
-            description = "Runs of each program (default: 7 for targets, 5 for rivals).")
+            description = "Runs of each program (default: 7 for targets, 4 for rivals).")
     private @Nullable Integer rounds;
 
     @Option(names = "--seconds", paramLabel = "N", description = "How long each JVM is measured for (default: 1).")
@@ -90,7 +90,7 @@ public final class Compare extends Instrument {
 
     private void targets(Programs programs, int count) throws IOException, InterruptedException {
         List<Targets.Row> rows = choose(new Targets(programs).rows(), Targets.Row::name, rowNames);
-        measure(rows.stream().map(Targets.Row::pair).toList(), count);
+        measure(Targets.groups(rows), count);
         publish(fileName("targets"), conditions(count), Targets.table(rows));
     }
 

@@ -19,11 +19,7 @@ import java.util.Map;
 
 /** The speed targets: each a perftest command, its floor, and the ratio that it should reach. */
 final class Targets {
-    record Row(String name, Series jrxe, Series floor, Map<Metric, Bound> bounds) {
-        List<Series> pair() {
-            return List.of(floor, jrxe);
-        }
-    }
+    record Row(String name, Series jrxe, Series floor, Map<Metric, Bound> bounds) {}
 
     private final Programs programs;
     private final List<Row> rows = new ArrayList<>();
@@ -37,12 +33,30 @@ final class Targets {
         add("mtu1024", "ib_write_bw -s 1048576 -m 1024", "udp_bw_gso_mtu1024_1m", Map.of(BANDWIDTH, atLeast(0.6)));
         add("rate-list", "ib_write_bw -s 64 -l 64 -t 512", "udp_rate_gso", Map.of(RATE, atLeast(0.45)));
         add("rate-single", "ib_write_bw -s 64", "udp_rate_single", Map.of(RATE, atLeast(5)));
-        rows.add(new Row(
-                "qp1000", jrxe("ib_write_bw -q 1000"), jrxe("ib_write_bw -q 1"), Map.of(BANDWIDTH, atLeast(0.7))));
+        Series oneQp = rows.stream()
+                .filter(row -> row.name().equals("write-64k"))
+                .findAny()
+                .orElseThrow()
+                .jrxe();
+        rows.add(new Row("qp1000", jrxe("ib_write_bw -s 65536 -q 1000"), oneQp, Map.of(BANDWIDTH, atLeast(0.7))));
     }
 
     List<Row> rows() {
         return rows;
+    }
+
+    /** What runs back to back. A row whose floor is another row's run follows that run instead of repeating it. */
+    static List<List<Series>> groups(List<Row> rows) {
+        List<List<Series>> groups = new ArrayList<>();
+        for (Row row : rows) {
+            groups.stream()
+                    .filter(group -> group.contains(row.floor()))
+                    .findAny()
+                    .ifPresentOrElse(
+                            group -> group.add(row.jrxe()),
+                            () -> groups.add(new ArrayList<>(List.of(row.floor(), row.jrxe()))));
+        }
+        return groups;
     }
 
     static Table table(List<Row> rows) {

@@ -66,6 +66,7 @@ final class Flood implements AutoCloseable {
         findings.note("Its longest silence, full collections included, ms", Sample.of(silence));
         findings.note(
                 "Live heap under `-Xmx128m`, quiet; after the first flood, KiB", quietHeap / 1024 + "; " + heap / 1024);
-        findings.checkEach("Its growth since, after each round, KiB", growth, atMost(1024));
+        findings.note("Its growth since, round by round, KiB", growth.list());
+        findings.checkEach("That growth, KiB", growth, atMost(1024));
     }
 }
