@@ -1,0 +1,71 @@
+package io.jrxe.ucma;
+
+import io.jrxe.internal.work.Signal;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** A future whose waits, and those of its dependents, first send what a device holds back, and advance a simulation. */
+class AwaitableFuture<T extends @Nullable Object> extends CompletableFuture<T> {
+    private final Threads threads;
+    private final AtomicReference<@Nullable Signal> completion = new AtomicReference<>();
+
+    AwaitableFuture(Threads threads) {
+        this.threads = threads;
+    }
+
+    @Override
+    public <U extends @Nullable Object> CompletableFuture<U> newIncompleteFuture() {
+        return new AwaitableFuture<>(threads);
+    }
+
+    @Override
+    public T get() throws InterruptedException, ExecutionException {
+        park(Signal.FOREVER_NS);
+        return super.get();
+    }
+
+    @Override
+    public T get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
+        park(unit.toNanos(timeout));
+        return super.get(0, unit);
+    }
+
+    @Override
+    public T join() {
+        boolean interrupted = false;
+        while (!isDone()) {
+            try {
+                park(Signal.FOREVER_NS);
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+        return super.join();
+    }
+
+    /** Waits until this is done, and returns false if the time ran out first. */
+    final boolean park(long timeoutNs) throws InterruptedException {
+        if (isDone()) {
+            return true;
+        }
+        threads.stopPolling();
+        return completionSignal().await(this::isDone, timeoutNs);
+    }
+
+    private Signal completionSignal() {
+        Signal fresh = threads.newSignal();
+        Signal earlier = completion.compareAndExchange(null, fresh);
+        if (earlier != null) {
+            return earlier;
+        }
+        var unused = whenComplete((value, failure) -> fresh.signalAll());
+        return fresh;
+    }
+}

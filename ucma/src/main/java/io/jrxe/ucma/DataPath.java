@@ -1,0 +1,188 @@
+package io.jrxe.ucma;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.jrxe.cma.CmId;
+import io.jrxe.ucma.DeviceShare.SharedReceives;
+import io.jrxe.verbs.Completion;
+import io.jrxe.verbs.CompletionStatus;
+import io.jrxe.verbs.MemoryRegion;
+import io.jrxe.verbs.ProtectionDomain;
+import io.jrxe.verbs.QpState;
+import io.jrxe.verbs.QpType;
+import io.jrxe.verbs.QueuePair;
+import io.jrxe.verbs.RdmaException;
+import io.jrxe.verbs.RdmaException.Reason;
+import io.jrxe.verbs.ReceiveRequest;
+import io.jrxe.verbs.SendRequest;
+import io.jrxe.verbs.WorkOpcode;
+import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** An endpoint's queue pair: turns calls into work requests, and completions into results. */
+final class DataPath {
+    // Each queue completes in order, so an id need only name the queue. Ids from 0 are slots of the receive buffers.
+    private static final long SEND_QUEUE = -1;
+    private static final long RECEIVE_QUEUE = -2;
+    private static final ByteBuffer NO_DATA = ByteBuffer.allocate(0);
+
+    final ProtectionDomain domain;
+    final QueuePair queuePair;
+    final Dispatcher dispatcher;
+    final RequestQueue sends;
+    private final RequestQueue receives;
+    private final Mailbox<Message> inbox;
+    private final @Nullable ReceiveBuffers buffers;
+    private final boolean ownsBuffers;
+    private final int entries;
+    private final Consumer<RdmaException> endConnection;
+    private final AtomicBoolean finished = new AtomicBoolean();
+    private volatile boolean stopped;
+
+    DataPath(Threads threads, DeviceShare share, CmId id, EndpointOptions options, Consumer<RdmaException> end) {
+        endConnection = end;
+        domain = requireNonNullElse(options.protectionDomain(), share.domain);
+        dispatcher = share.dispatcher;
+        sends = new RequestQueue(threads.newLock("endpoint queue"), options.sendDepth());
+        receives = new RequestQueue(threads.newLock("endpoint queue"), options.receiveDepth());
+        inbox = new Mailbox<>(threads.newLock("endpoint mailbox"), Integer.MAX_VALUE, taken -> repost(taken.slot));
+        SharedReceives shared = options.receiving() == EndpointOptions.Receiving.SHARED
+                ? share.sharedReceives(domain, options.receiveDepth(), options.maxMessageSize())
+                : null;
+        ownsBuffers = options.receiving() == EndpointOptions.Receiving.BUFFERED;
+        entries = options.sendDepth() + (shared == null ? options.receiveDepth() : 0);
+        dispatcher.reserve(entries);
+        try {
+            queuePair = id.createQueuePair(builder(options, shared));
+            buffers = ownsBuffers
+                    ? new ReceiveBuffers(domain, options.receiveDepth(), options.maxMessageSize(), queuePair::post)
+                    : shared == null ? null : shared.buffers();
+        } catch (RuntimeException e) {
+            dispatcher.release(entries);
+            throw e;
+        }
+        receives.start();
+        dispatcher.add(queuePair.number(), this::onCompletion);
+    }
+
+    <T extends @Nullable Object> Promise<T> send(
+            Promise<T> promise, SendRequest request, Function<Completion, T> result, @Nullable MemoryRegion borrowed) {
+        request.id(SEND_QUEUE).signalled(true);
+        return submit(sends, new Operation<>(promise, () -> queuePair.post(request), result, borrowed));
+    }
+
+    Promise<Message> receive(Promise<Message> promise, ReceiveRequest request) {
+        if (buffers != null) {
+            throw new IllegalStateException("This endpoint posts its own receives; choose ownReceives in its options");
+        }
+        request.id(RECEIVE_QUEUE);
+        return submit(
+                receives,
+                new Operation<>(promise, () -> queuePair.post(request), done -> new Message(done, NO_DATA), null));
+    }
+
+    Promise<Message> nextMessage(Promise<Message> promise) {
+        if (buffers == null) {
+            throw new IllegalStateException(
+                    "This endpoint has no receive buffers, since its options chose ownReceives");
+        }
+        return inbox.take(promise);
+    }
+
+    /** Stops the queue pair. On return it touches no memory any more. */
+    void stop(RdmaException cause) {
+        stopped = true;
+        sends.stop(cause);
+        receives.stop(cause);
+        try {
+            queuePair.modify(QpState.ERR);
+        } catch (IllegalStateException closed) {
+            // A closed queue pair has stopped too.
+        }
+    }
+
+    /** After {@link #stop}: delivers what had completed, and fails the rest. */
+    void finish(RdmaException cause) {
+        if (finished.getAndSet(true)) {
+            return;
+        }
+        dispatcher.remove(queuePair.number());
+        dispatcher.release(entries);
+        sends.failAll(cause);
+        receives.failAll(cause);
+        inbox.shut(cause);
+        if (ownsBuffers && buffers != null) {
+            buffers.close();
+        }
+    }
+
+    private QueuePair.Builder builder(EndpointOptions options, @Nullable SharedReceives shared) {
+        QueuePair.Builder builder =
+                domain.queuePair(QpType.RC).completionQueue(dispatcher.queue()).sendDepth(options.sendDepth());
+        return shared == null
+                ? builder.receiveDepth(options.receiveDepth())
+                : builder.sharedReceiveQueue(shared.queue());
+    }
+
+    private <T extends @Nullable Object> Promise<T> submit(RequestQueue queue, Operation<T> operation) {
+        operation.promise.onAbandon(() -> {
+            if (!queue.withdraw(operation)) {
+                endConnection.accept(new RdmaException(
+                        Reason.DISCONNECTED, "a posted request timed out, was cancelled or was interrupted"));
+            }
+            operation.release();
+        });
+        queue.submit(operation);
+        return operation.promise;
+    }
+
+    private void onCompletion(Completion completion) {
+        long id = completion.id();
+        if (!completion.isSuccess()) {
+            onFailure(completion);
+        } else if (id < 0) {
+            Operation<?> operation = queueOf(id).takeOldest();
+            if (operation != null) {
+                operation.succeed(completion);
+            }
+        } else if (buffers != null) {
+            int length = completion.opcode() == WorkOpcode.RECEIVE ? (int) completion.length() : 0;
+            if (!inbox.offer(new Message(completion, buffers.copy((int) id, length)))) {
+                repost((int) id);
+            }
+        }
+    }
+
+    /** Flushed requests stay in their queue, for {@link #finish} to fail with the connection's cause. */
+    private void onFailure(Completion completion) {
+        long id = completion.id();
+        CompletionStatus status = completion.status();
+        if (status != CompletionStatus.FLUSHED || !stopped) {
+            RdmaException failure = new RdmaException(
+                    status == CompletionStatus.RETRY_EXCEEDED ? Reason.UNREACHABLE : Reason.WORK_FAILED,
+                    completion.cause());
+            endConnection.accept(failure);
+            Operation<?> culprit =
+                    id < 0 && status != CompletionStatus.FLUSHED ? queueOf(id).takeOldest() : null;
+            if (culprit != null) {
+                culprit.fail(failure);
+            }
+        }
+        if (id >= 0) {
+            repost((int) id);
+        }
+    }
+
+    private RequestQueue queueOf(long id) {
+        return id == SEND_QUEUE ? sends : receives;
+    }
+
+    private void repost(int slot) {
+        if (buffers != null && !(ownsBuffers && stopped)) {
+            buffers.post(slot);
+        }
+    }
+}

@@ -1,0 +1,61 @@
+package io.jrxe.ucma;
+
+import io.jrxe.lockdep.CheckedLock;
+import io.jrxe.verbs.Device;
+import io.jrxe.verbs.ProtectionDomain;
+import io.jrxe.verbs.SharedReceiveQueue;
+import java.util.HashMap;
+import java.util.Map;
+
+/** What the endpoints on one device have in common. */
+final class DeviceShare {
+    record SharedReceives(SharedReceiveQueue queue, ReceiveBuffers buffers) {}
+
+    private record Shape(ProtectionDomain domain, int count, int size) {}
+
+    final ProtectionDomain domain;
+    final Dispatcher dispatcher;
+    private final CheckedLock lock;
+    private final Map<Shape, SharedReceives> receives = new HashMap<>();
+
+    DeviceShare(Threads threads, Device device) {
+        domain = device.createProtectionDomain();
+        dispatcher = new Dispatcher(threads, device);
+        lock = threads.newLock("endpoint SRQs");
+    }
+
+    SharedReceives sharedReceives(ProtectionDomain domain, int count, int size) {
+        lock.lock();
+        try {
+            return receives.computeIfAbsent(new Shape(domain, count, size), this::create);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    void close() {
+        lock.lock();
+        try {
+            for (SharedReceives shared : receives.values()) {
+                shared.queue().close();
+                shared.buffers().close();
+            }
+        } finally {
+            lock.unlock();
+        }
+        dispatcher.close();
+        domain.close();
+    }
+
+    private SharedReceives create(Shape shape) {
+        SharedReceiveQueue queue = shape.domain().createSharedReceiveQueue(shape.count(), 1);
+        try {
+            dispatcher.reserve(shape.count());
+            return new SharedReceives(
+                    queue, new ReceiveBuffers(shape.domain(), shape.count(), shape.size(), queue::post));
+        } catch (RuntimeException e) {
+            queue.close();
+            throw e;
+        }
+    }
+}

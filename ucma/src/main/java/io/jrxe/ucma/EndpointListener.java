@@ -1,0 +1,152 @@
+package io.jrxe.ucma;
+
+import io.jrxe.cma.CmEvent;
+import io.jrxe.cma.CmId;
+import io.jrxe.cma.PortSpace;
+import io.jrxe.internal.work.Signal;
+import io.jrxe.verbs.ProtectionDomain;
+import io.jrxe.verbs.RdmaException;
+import io.jrxe.verbs.RdmaException.Reason;
+import java.lang.System.Logger.Level;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/**
+ * Takes clients on a CM port (librdmacm: a passive {@code rdma_create_ep} and {@code rdma_listen}). Get one from {@link
+ * Endpoints#listen}. Thread safe. Waits fail with {@link RdmaException}: {@code TIMED_OUT}, which loses no client, or
+ * {@code DISCONNECTED} once the listener is closed.
+ */
+public final class EndpointListener implements AutoCloseable {
+    private static final System.Logger LOG = System.getLogger("io.jrxe");
+
+    private final Endpoints owner;
+    private final Threads threads;
+    private final EndpointOptions options;
+    private final Mailbox<ConnectRequest> requests;
+    private final CmId id;
+    private final InetSocketAddress address;
+
+    EndpointListener(Endpoints owner, Threads threads, InetSocketAddress wanted, EndpointOptions options) {
+        this.owner = owner;
+        this.threads = threads;
+        this.options = options;
+        requests = new Mailbox<>(threads.newLock("endpoint mailbox"), options.backlog(), request -> {});
+        id = owner.connectionManager().createId(PortSpace.TCP, this::onEvent);
+        try {
+            id.reclassifyForListen();
+            options.configure(id);
+            id.bind(wanted);
+            address = id.localAddress();
+            id.listen(0);
+        } catch (RuntimeException e) {
+            id.close();
+            throw e;
+        }
+    }
+
+    /** The IP address and CM port, which was chosen for you if you gave 0. */
+    public InetSocketAddress localAddress() {
+        return address;
+    }
+
+    /**
+     * The domain that this listener's endpoints share: register a file here once, for all clients.
+     *
+     * @throws IllegalStateException for a wildcard listener, which has one on each device: see {@link
+     *     Endpoints#protectionDomain}
+     */
+    public ProtectionDomain protectionDomain() {
+        if (!id.hasDevice()) {
+            throw new IllegalStateException("The " + this + " has no one device; ask Endpoints for a request's domain");
+        }
+        return Objects.requireNonNullElseGet(options.protectionDomain(), () -> owner.protectionDomain(id.device()));
+    }
+
+    /** Accepts the next client, whoever it is. One that has given up meanwhile is skipped. */
+    public Endpoint accept(Duration timeout) throws InterruptedException {
+        long deadlineNs = threads.scheduler().nanoTime() + Signal.toNanos(timeout);
+        for (Duration left = timeout;
+                ;
+                left = Duration.ofNanos(deadlineNs - threads.scheduler().nanoTime())) {
+            ConnectRequest request = nextRequest(left);
+            try (request) {
+                return request.accept();
+            } catch (RdmaException e) {
+                if (e.reason() != Reason.DISCONNECTED && e.reason() != Reason.REJECTED) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    /** Takes the next request, for you to look at and answer ({@code rdma_get_request}). */
+    public ConnectRequest nextRequest(Duration timeout) throws InterruptedException {
+        Promise<ConnectRequest> promise = requests.take(threads.newPrivateFuture());
+        return promise.await(promise::park, timeout, () -> "No client came to " + Connection.name(address));
+    }
+
+    /** {@link #nextRequest} as a future. */
+    public CompletableFuture<ConnectRequest> nextRequestAsync() {
+        return requests.take(threads.newFuture(options));
+    }
+
+    /**
+     * Hands every request to the handler, on the options' executor, until the listener is closed. Several may run at
+     * once. If the handler throws, that is logged, and its request is closed.
+     */
+    public void serve(Consumer<ConnectRequest> handler) {
+        Promise<ConnectRequest> next = threads.newFuture(options);
+        var unused = next.thenAccept(request -> {
+            threads.later(() -> serve(handler));
+            try {
+                handler.accept(request);
+            } catch (RuntimeException e) {
+                request.close();
+                LOG.log(e instanceof RdmaException ? Level.INFO : Level.ERROR, "The " + request + " failed", e);
+            }
+        });
+        var unusedSame = requests.take(next);
+    }
+
+    /** Frees the port, and rejects the requests that nobody has taken. Accepted endpoints stay open. */
+    @Override
+    public void close() {
+        id.close();
+        shut(new RdmaException(Reason.DISCONNECTED, "The " + this + " is closed"));
+    }
+
+    @Override
+    public String toString() {
+        return "listener on " + Connection.name(address);
+    }
+
+    private void shut(RdmaException cause) {
+        owner.forget(this);
+        for (ConnectRequest request : requests.shut(cause)) {
+            requests.withdraw(request);
+            request.close();
+        }
+    }
+
+    private boolean onEvent(CmEvent event) {
+        if (event.type() == CmEvent.Type.CONNECT_REQUEST) {
+            Connection connection = owner.adopt(event.id(), event.id().remoteAddress());
+            connection.onEvent(event);
+            ConnectRequest request = new ConnectRequest(owner, connection, options, event);
+            if (requests.offer(request)) {
+                var unused = connection.ended.thenRun(() -> requests.withdraw(request));
+            } else {
+                connection.end(new RdmaException(Reason.LIMIT, "The backlog is full"));
+            }
+            return true;
+        }
+        RdmaException failure = event.failure();
+        if (failure != null) {
+            threads.later(() -> shut(failure));
+        }
+        return failure == null;
+    }
+}

@@ -1,0 +1,229 @@
+package io.jrxe.ucma;
+
+import io.jrxe.cma.CmId;
+import io.jrxe.cma.ConnectionManager;
+import io.jrxe.cma.PortSpace;
+import io.jrxe.internal.cma.CmaAccess;
+import io.jrxe.internal.work.Signal;
+import io.jrxe.lockdep.CheckedLock;
+import io.jrxe.verbs.Device;
+import io.jrxe.verbs.ProtectionDomain;
+import io.jrxe.verbs.RdmaException;
+import io.jrxe.verbs.Rxe;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * The easy way in: listens and connects, and opens devices as they are needed (librdmacm: {@code rdma_create_ep}). One
+ * is enough for a process. Thread safe.
+ *
+ * <pre>{@code
+ * try (Endpoints rdma = Endpoints.create();
+ *         Endpoint server = rdma.connect(new InetSocketAddress("localhost", 7471), timeout)) {
+ *     server.send(UTF_8.encode("hello"), timeout);
+ *     System.out.println(server.receive(timeout).text());
+ * }
+ * }</pre>
+ *
+ * <p>The port of an address is a CM port, which has nothing to do with the host's TCP and UDP ports. Once this is
+ * closed, its methods throw {@link IllegalStateException}.
+ */
+public final class Endpoints implements AutoCloseable {
+    private final ConnectionManager manager;
+    private final Runnable closeOwned;
+    private final Threads threads;
+    private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
+    private final Set<EndpointListener> listeners = ConcurrentHashMap.newKeySet();
+    private final AtomicBoolean closed = new AtomicBoolean();
+    private final CheckedLock sharesLock;
+    private final Map<Device, DeviceShare> shares = new HashMap<>();
+    private final CmaAccess.Registration managerWatch;
+
+    private Endpoints(ConnectionManager manager, Runnable closeOwned) {
+        this.manager = manager;
+        this.closeOwned = closeOwned;
+        threads = new Threads(manager.rxe());
+        sharesLock = threads.newLock("endpoint devices");
+        managerWatch = CmaAccess.get().onClose(manager, this::closeChildren);
+    }
+
+    /** Makes an {@link Rxe} and a connection manager of its own, and closes them with itself. */
+    public static Endpoints create() {
+        Rxe rxe = Rxe.create();
+        return new Endpoints(ConnectionManager.create(rxe), rxe::close);
+    }
+
+    /**
+     * Works on your {@link Rxe}, such as one with device options or a simulated host, and closes with it.
+     *
+     * @throws IllegalStateException if it has a connection manager: pass that instead
+     */
+    public static Endpoints create(Rxe rxe) {
+        ConnectionManager manager = ConnectionManager.create(rxe);
+        return new Endpoints(manager, manager::close);
+    }
+
+    /** Works beside your other ids on this connection manager, and closes with it. */
+    public static Endpoints create(ConnectionManager manager) {
+        return new Endpoints(manager, () -> {});
+    }
+
+    /** {@link #listen(InetSocketAddress, EndpointOptions)} with the default options. */
+    public EndpointListener listen(InetSocketAddress address) {
+        return listen(address, EndpointOptions.defaults());
+    }
+
+    /**
+     * Listens on one local address, or with the wildcard on all.
+     *
+     * @throws RdmaException {@code IN_USE} or {@code ADDRESS_NOT_AVAILABLE}
+     */
+    public EndpointListener listen(InetSocketAddress address, EndpointOptions options) {
+        requireOpen();
+        EndpointListener listener = new EndpointListener(this, threads, address, options);
+        listeners.add(listener);
+        if (closed.get()) {
+            listener.close();
+        }
+        return listener;
+    }
+
+    /** {@link #connect(InetSocketAddress, EndpointOptions, Duration)} with the default options. */
+    public Endpoint connect(InetSocketAddress server, Duration timeout) throws InterruptedException {
+        return connect(server, EndpointOptions.defaults(), timeout);
+    }
+
+    /**
+     * Connects to a listener.
+     *
+     * @throws RdmaException {@code REJECTED} if nothing listens there or the server refuses; {@code UNREACHABLE} if
+     *     there is no route, or no answer in time
+     */
+    public Endpoint connect(InetSocketAddress server, EndpointOptions options, Duration timeout)
+            throws InterruptedException {
+        return Dialer.await(connect(threads.newPrivateFuture(), server, options, timeout), timeout, server);
+    }
+
+    /** {@link #connect(InetSocketAddress, EndpointOptions, Duration)} as a future, which a cancel gives up. */
+    public CompletableFuture<Endpoint> connectAsync(
+            InetSocketAddress server, EndpointOptions options, Duration timeout) {
+        return connect(threads.newFuture(options), server, options, timeout);
+    }
+
+    /**
+     * Makes an endpoint that {@link Endpoint#connect} will connect, and sends nothing. Use it to register memory or post
+     * receives first, or to read the private data of a rejection.
+     *
+     * @throws RdmaException {@code UNREACHABLE} if there is no route
+     */
+    public Endpoint prepare(InetSocketAddress server, EndpointOptions options, Duration timeout)
+            throws InterruptedException {
+        Connection connection = resolve(server, options, timeout);
+        CompletableFuture<Endpoint> made = connection.routed.thenApply(routed -> newEndpoint(routed, options));
+        return Dialer.await(Dialer.follow(threads.newPrivateFuture(), connection, made), timeout, server);
+    }
+
+    /** The domain that the endpoints on this device share, unless their options name another. */
+    public ProtectionDomain protectionDomain(Device device) {
+        return share(device).domain;
+    }
+
+    /** The connection manager, and through it the {@link Rxe} with its devices, counters and captures. */
+    public ConnectionManager connectionManager() {
+        return manager;
+    }
+
+    /** Closes every listener and endpoint, and the shared domains. */
+    @Override
+    public void close() {
+        managerWatch.close();
+        closeChildren();
+        closeOwned.run();
+    }
+
+    /** Takes charge of an id. */
+    Connection adopt(CmId id, InetSocketAddress peer) {
+        Connection connection = new Connection(threads, id, peer);
+        id.setHandler(connection::onEvent);
+        connections.add(connection);
+        var unused = connection.ended.thenRun(() -> connections.remove(connection));
+        if (closed.get()) {
+            connection.close();
+        }
+        return connection;
+    }
+
+    Endpoint newEndpoint(Connection connection, EndpointOptions options) {
+        return new Endpoint(threads, connection, connection.whileOpen(() -> share(connection.id.device())), options);
+    }
+
+    void forget(EndpointListener listener) {
+        listeners.remove(listener);
+    }
+
+    private Promise<Endpoint> connect(
+            Promise<Endpoint> promise, InetSocketAddress server, EndpointOptions options, Duration timeout) {
+        long deadlineNs = threads.scheduler().nanoTime() + Signal.toNanos(timeout);
+        Connection connection = resolve(server, options, timeout);
+        return Dialer.follow(promise, connection, connection.routed.thenCompose(routed -> {
+            Duration left = Duration.ofNanos(
+                    Math.max(1, deadlineNs - threads.scheduler().nanoTime()));
+            return newEndpoint(routed, options).startConnecting(left, new byte[0]);
+        }));
+    }
+
+    private Connection resolve(InetSocketAddress server, EndpointOptions options, Duration timeout) {
+        requireOpen();
+        Connection connection = adopt(manager.createId(PortSpace.TCP, event -> true), server);
+        try {
+            options.configure(connection.id);
+            connection.id.resolveAddress(server, timeout);
+        } catch (RdmaException e) {
+            connection.end(e);
+        } catch (RuntimeException e) {
+            connection.close();
+            throw e;
+        }
+        return connection;
+    }
+
+    private DeviceShare share(Device device) {
+        sharesLock.lock();
+        try {
+            requireOpen();
+            shares.keySet().removeIf(Device::isClosed);
+            return shares.computeIfAbsent(device, fresh -> new DeviceShare(threads, fresh));
+        } finally {
+            sharesLock.unlock();
+        }
+    }
+
+    private void closeChildren() {
+        if (closed.getAndSet(true)) {
+            return;
+        }
+        List.copyOf(listeners).forEach(EndpointListener::close);
+        List.copyOf(connections).forEach(Connection::close);
+        sharesLock.lock();
+        try {
+            shares.values().forEach(DeviceShare::close);
+            shares.clear();
+        } finally {
+            sharesLock.unlock();
+        }
+        threads.close();
+    }
+
+    private void requireOpen() {
+        if (closed.get()) {
+            throw new IllegalStateException("These Endpoints are closed");
+        }
+    }
+}

@@ -1,0 +1,123 @@
+package io.jrxe.ucma;
+
+import io.jrxe.internal.lockdep.TimedWait;
+import io.jrxe.internal.work.Signal;
+import io.jrxe.verbs.RdmaException;
+import io.jrxe.verbs.RdmaException.Reason;
+import java.time.Duration;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The future of one call. Either we claim it and deliver a result on its executor, or its user abandons it, by a cancel
+ * or a timeout, and we undo the call before it is done. Never both, so no result is lost.
+ */
+final class Promise<T extends @Nullable Object> extends AwaitableFuture<T> {
+    private final Executor executor;
+    private final AtomicBoolean claimed = new AtomicBoolean();
+    private volatile Runnable onClaim = () -> {};
+    private volatile Runnable undo = () -> {};
+
+    Promise(Threads threads, Executor executor) {
+        super(threads);
+        this.executor = executor;
+    }
+
+    /** Sets what runs, under any lock, once the outcome is decided. Call it before anyone else sees this. */
+    void onClaim(Runnable action) {
+        onClaim = action;
+    }
+
+    /** Sets what undoes the call. Call it before the user sees this. */
+    void onAbandon(Runnable action) {
+        undo = action;
+    }
+
+    /** Takes the right to decide the outcome, if nobody has. Any lock may be held. */
+    boolean claim() {
+        if (claimed.getAndSet(true)) {
+            return false;
+        }
+        onClaim.run();
+        return true;
+    }
+
+    /** Follows {@link #claim}, with no lock held. */
+    void deliver(@Nullable T value) {
+        execute(() -> super.complete(value));
+    }
+
+    void succeed(@Nullable T value) {
+        if (claim()) {
+            deliver(value);
+        }
+    }
+
+    void fail(RuntimeException failure) {
+        if (claim()) {
+            execute(() -> super.completeExceptionally(failure));
+        }
+    }
+
+    @Override
+    public boolean cancel(boolean mayInterruptIfRunning) {
+        return abandon() ? super.cancel(mayInterruptIfRunning) : isCancelled();
+    }
+
+    @Override
+    public boolean complete(T value) {
+        return abandon() && super.complete(value);
+    }
+
+    @Override
+    public boolean completeExceptionally(Throwable failure) {
+        return abandon() && super.completeExceptionally(failure);
+    }
+
+    /** The second half of a blocking call: waits for the outcome, and abandons the call on a timeout or an interrupt. */
+    T await(TimedWait wait, Duration timeout, Supplier<String> whatIsLate) throws InterruptedException {
+        try {
+            if (!wait.await(Signal.toNanos(timeout)) && abandon()) {
+                throw new RdmaException(Reason.TIMED_OUT, whatIsLate.get() + " within " + timeout.toMillis() + " ms");
+            }
+        } catch (InterruptedException e) {
+            if (abandon()) {
+                throw e;
+            }
+            Thread.currentThread().interrupt();
+        }
+        try {
+            return join();
+        } catch (CompletionException e) {
+            if (e.getCause() instanceof RdmaException failure) {
+                throw rethrown(failure);
+            }
+            throw e.getCause() instanceof RuntimeException misuse ? misuse : e;
+        }
+    }
+
+    /** The same failure with this thread's stack, which is the one that a reader needs. */
+    static RdmaException rethrown(RdmaException failure) {
+        return new RdmaException(failure.reason(), String.valueOf(failure.getMessage()), failure.getCause());
+    }
+
+    private boolean abandon() {
+        if (!claim()) {
+            return false;
+        }
+        undo.run();
+        return true;
+    }
+
+    private void execute(Runnable completion) {
+        try {
+            executor.execute(completion);
+        } catch (RejectedExecutionException e) {
+            completion.run(); // An executor that was shut down must not leave a waiter hanging.
+        }
+    }
+}

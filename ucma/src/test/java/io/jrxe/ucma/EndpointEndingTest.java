@@ -1,0 +1,188 @@
+package io.jrxe.ucma;
+
+import static io.jrxe.verbs.RdmaException.Reason.DISCONNECTED;
+import static io.jrxe.verbs.RdmaException.Reason.TIMED_OUT;
+import static io.jrxe.verbs.RdmaException.Reason.UNREACHABLE;
+import static io.jrxe.verbs.RdmaException.Reason.WORK_FAILED;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.jrxe.cma.CmId;
+import io.jrxe.verbs.Access;
+import io.jrxe.verbs.MemoryRegion;
+import io.jrxe.verbs.RemoteRegion;
+import io.jrxe.verbs.SendRequest;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Timeouts, cancels, failures and closes. */
+class EndpointEndingTest extends TwoHosts {
+    private static final Duration BRIEFLY = Duration.ofMillis(5);
+
+    @Test
+    void aWaitForAMessageCanBeGivenUpWithoutLosingOne() throws InterruptedException {
+        connect();
+        assertFails(TIMED_OUT, () -> server.receive(BRIEFLY)).contains("192.0.2.2", "5 ms");
+        CompletableFuture<Message> cancelled = server.receiveAsync();
+        assertThatThrownBy(() -> cancelled.get(1, TimeUnit.SECONDS)).isInstanceOf(TimeoutException.class);
+        assertThat(cancelled.cancel(false)).isTrue();
+        Thread.currentThread().interrupt();
+        assertThatThrownBy(() -> server.receive(TIMEOUT)).isInstanceOf(InterruptedException.class);
+
+        client.send(text("kept"), TIMEOUT);
+        assertThat(server.receive(TIMEOUT).text()).isEqualTo("kept");
+    }
+
+    @Test
+    void aRequestThatWaitsForItsTurnIsWithdrawn() throws InterruptedException {
+        connect(EndpointOptions.builder().sendDepth(1).receiveBuffers(1, 16));
+        client.send(text("unread"), TIMEOUT);
+        CompletableFuture<Void> posted = client.sendAsync(text("posted"));
+        assertThat(client.sendAsync(text("cancelled")).cancel(false)).isTrue();
+        assertFails(TIMED_OUT, () -> client.send(text("timed out"), BRIEFLY));
+        CompletableFuture<Void> last = client.sendAsync(text("last"));
+
+        for (String expected : List.of("unread", "posted", "last")) {
+            assertThat(server.receive(TIMEOUT).text()).isEqualTo(expected);
+        }
+        posted.join();
+        last.join();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"timeout", "cancel", "completeExceptionally", "close"})
+    void memoryIsFreeOnceAPostedRequestIsGivenUp(String how) throws InterruptedException {
+        connect();
+        RemoteRegion remote = server.register(text("late"), Access.REMOTE_READ).remote();
+        byte[] bytes = new byte[4];
+        MemoryRegion local = client.protectionDomain().register(ByteBuffer.wrap(bytes), Access.LOCAL_WRITE);
+        SendRequest read = new SendRequest().read(remote).local(local);
+        settle();
+        network.latency(Duration.ofMillis(20));
+
+        switch (how) {
+            case "timeout" -> assertFails(TIMED_OUT, () -> client.post(read, BRIEFLY));
+            case "cancel" -> assertThat(client.postAsync(read).cancel(false)).isTrue();
+            case "completeExceptionally" -> client.postAsync(read).completeExceptionally(new TimeoutException());
+            default -> {
+                CompletableFuture<Void> future = client.postAsync(read);
+                client.close();
+                assertFails(DISCONNECTED, future);
+            }
+        }
+        settle();
+
+        assertThat(bytes).containsOnly(0);
+        assertThat(client.isOpen()).isFalse();
+        assertReason(DISCONNECTED, server.whenClosed().join()).endsWith("closed by the peer");
+    }
+
+    @Test
+    void messagesThatCameBeforeTheCloseAreStillThere() throws InterruptedException {
+        connect();
+        client.send(text("last words"), TIMEOUT);
+        client.close();
+        client.close();
+
+        assertReason(DISCONNECTED, server.whenClosed().join()).contains("192.0.2.2");
+        assertThat(server.receive(TIMEOUT).text()).isEqualTo("last words");
+        assertFails(DISCONNECTED, () -> server.receive(TIMEOUT)).endsWith("closed by the peer");
+        assertFails(DISCONNECTED, server.sendAsync(text("too late")));
+        assertFails(DISCONNECTED, server.whenWritable());
+        assertFails(DISCONNECTED, () -> server.register(text("too late")));
+        assertThat(server.id().state()).isEqualTo(CmId.State.CLOSED);
+    }
+
+    @Test
+    void theCloseNoticeSurvivesALostPacket() throws InterruptedException {
+        connect(EndpointOptions.builder().keepAlive(Duration.ZERO));
+        settle();
+        network.dropOnce(packet -> true);
+        client.close();
+        assertReason(DISCONNECTED, server.whenClosed().join()).endsWith("closed by the peer");
+    }
+
+    @Test
+    void aRefusedRequestFailsWithItsCauseAndSoDoThoseBehindIt() throws InterruptedException {
+        connect();
+        RemoteRegion readOnly =
+                server.register(text("data"), Access.REMOTE_READ).remote();
+        CompletableFuture<Void> before = client.readAsync(readOnly, ByteBuffer.allocate(4));
+        CompletableFuture<Void> refused = client.writeAsync(text("data"), readOnly);
+        CompletableFuture<Void> behind = client.sendAsync(text("data"));
+
+        before.join();
+        assertFails(WORK_FAILED, refused).contains("WRITE", "REM_ACCESS_ERR");
+        assertFails(WORK_FAILED, behind).contains("has ended", "REM_ACCESS_ERR");
+        assertReason(WORK_FAILED, server.whenClosed().join()).contains("WRITE");
+    }
+
+    @Test
+    void aMessageThatIsTooLongSaysSo() throws InterruptedException {
+        connect();
+        assertFails(WORK_FAILED, () -> client.send(ByteBuffer.allocate(4097), TIMEOUT));
+        assertFails(WORK_FAILED, () -> server.receive(TIMEOUT)).contains("4096");
+    }
+
+    @Test
+    void aServerThatOnlyAnswersReadsNoticesADeadClient() throws InterruptedException {
+        connect(EndpointOptions.builder().keepAlive(Duration.ofSeconds(1)));
+        CompletableFuture<?> message = client.receiveAsync();
+        network.run(Duration.ofSeconds(30));
+        assertThat(server.isOpen()).isTrue();
+        assertThat(message).as("a probe is no message").isNotDone();
+
+        Duration cut = network.now();
+        network.loss(1);
+        assertReason(UNREACHABLE, server.whenClosed().join()).contains("192.0.2.2");
+        assertThat(network.now().minus(cut)).isBetween(Duration.ofSeconds(4), Duration.ofSeconds(6));
+        assertFails(UNREACHABLE, message);
+    }
+
+    @Test
+    void aDomainThatIsClosedUnderAnEndpointEndsIt() throws InterruptedException {
+        connect();
+        server.protectionDomain().close();
+        assertFails(DISCONNECTED, server.receiveAsync()).contains("queue pair");
+    }
+
+    @Test
+    void withoutAKeepaliveAnIdleConnectionIsSilent() throws InterruptedException {
+        connect(EndpointOptions.builder().keepAlive(Duration.ZERO));
+        settle();
+        List<Object> packets = new ArrayList<>();
+        network.observe(packets::add);
+        network.run(Duration.ofHours(1));
+        assertThat(packets).isEmpty();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"device", "endpoints", "manager", "rxe"})
+    void closingAParentEndsEveryWait(String parent) throws InterruptedException {
+        connect();
+        CompletableFuture<?> message = server.receiveAsync();
+        CompletableFuture<?> request = listener.nextRequestAsync();
+
+        switch (parent) {
+            case "device" -> server.id().device().close();
+            case "endpoints" -> servers.close();
+            case "manager" -> servers.connectionManager().close();
+            default -> servers.connectionManager().rxe().close();
+        }
+        network.run(TIMEOUT);
+
+        assertThat(List.of(message, request)).allMatch(CompletableFuture::isCompletedExceptionally);
+        assertThat(List.of(server.whenClosed(), client.whenClosed())).allMatch(CompletableFuture::isDone);
+        servers.close();
+        assertThatIllegalStateException().isThrownBy(() -> servers.listen(ADDRESS));
+    }
+}
