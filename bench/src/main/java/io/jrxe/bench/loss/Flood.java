@@ -14,6 +14,9 @@ import java.time.Duration;
 final class Flood implements AutoCloseable {
     private static final int PACKETS = 200_000;
 
+    /** Full tables waver by a MiB or two. Five rounds that each left one small object a packet would exceed this. */
+    private static final int HEAP_SLACK_KIB = 4096;
+
     private final Stranger stranger = new Stranger();
     private final Peer client = new Peer(Side.CLIENT);
     private final Peer server = new Peer(Side.SERVER);
@@ -66,7 +69,6 @@ final class Flood implements AutoCloseable {
         findings.note("Its longest silence, full collections included, ms", Sample.of(silence));
         findings.note(
                 "Live heap under `-Xmx128m`, quiet; after the first flood, KiB", quietHeap / 1024 + "; " + heap / 1024);
-        findings.note("Its growth since, round by round, KiB", growth.list());
-        findings.checkEach("That growth, KiB", growth, atMost(1024));
+        findings.checkEach("Its growth since, after each round, KiB", growth, atMost(HEAP_SLACK_KIB));
     }
 }

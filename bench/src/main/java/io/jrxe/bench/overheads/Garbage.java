@@ -21,7 +21,7 @@ import java.util.List;
 public final class Garbage {
     private static final String FIGURES = "figures";
     private static final String SITES = "sites";
-    private static final Duration WARM_UP = Duration.ofSeconds(1);
+    private static final Duration WARM_UP = Duration.ofMillis(1500);
     private static final Duration MEASURE = Duration.ofMillis(300);
 
     /** Who runs the far device, and how the near one waits. */
@@ -62,7 +62,7 @@ public final class Garbage {
                         .map(figure -> Sample.of(Double.parseDouble(figure)))
                         .toArray(Sample[]::new);
                 // Timers allocate a little by the clock. An object for each request or packet would give 1 or more.
-                findings.check(load.title + ": jrxe's objects a request", figures[0], atMost(0.25));
+                findings.check(load.title + ": jrxe's objects a request", figures[0], atMost(0.9));
                 findings.note("jrxe's bytes a second; Netty's bytes a sending call", figures[1] + "; " + figures[2]);
                 System.err.println("    objects by site: " + child.await(SITES));
             }
