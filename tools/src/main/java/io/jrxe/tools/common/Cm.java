@@ -144,11 +144,8 @@ public final class Cm implements AutoCloseable {
     }
 
     /** Whether a connection has been ended, by either side. Never blocks. */
-    public boolean hasEnded(CmId id) {
-        for (CmEvent event = file.poll(); event != null; event = file.poll()) {
-            sort(event);
-        }
-        return !unread(id).isEmpty();
+    public boolean hasEnded(CmId established) {
+        return hasEvent(established);
     }
 
     /** Gives the peer so long to disconnect, and answers it. Returns whether it did. */
@@ -181,7 +178,7 @@ public final class Cm implements AutoCloseable {
     }
 
     private boolean awaitAny(CmId id, long deadline) throws InterruptedException {
-        while (!hasEnded(id)) {
+        while (!hasEvent(id)) {
             long leftNs = deadline - System.nanoTime();
             if (leftNs <= 0) {
                 return false;
@@ -189,6 +186,13 @@ public final class Cm implements AutoCloseable {
             sort(file.await(Duration.ofNanos(leftNs)));
         }
         return true;
+    }
+
+    private boolean hasEvent(CmId id) {
+        for (CmEvent event = file.poll(); event != null; event = file.poll()) {
+            sort(event);
+        }
+        return !unread(id).isEmpty();
     }
 
     private void sort(@Nullable CmEvent event) {

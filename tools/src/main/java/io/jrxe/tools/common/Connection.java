@@ -132,6 +132,15 @@ public final class Connection implements Peer, AutoCloseable {
         return holdsMessage;
     }
 
+    /** Polls without sleeping, for the lowest latency, until a message has come or the peer has left. */
+    public void spin(Watch watch) throws InterruptedException {
+        while (!hasMessage()) {
+            if (watch.idle() && hasLeft()) {
+                return;
+            }
+        }
+    }
+
     /** Waits for a message that may never come: for a first one, from nobody in particular. */
     public void awaitMessage() throws InterruptedException {
         while (!holdsMessage) {

@@ -9,6 +9,7 @@ import io.jrxe.tools.common.Connection;
 import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.Host;
 import io.jrxe.tools.common.Tool;
+import io.jrxe.tools.common.Watch;
 import io.jrxe.verbs.Access;
 import io.jrxe.verbs.MemoryRegion;
 import io.jrxe.verbs.RemoteRegion;
@@ -56,26 +57,35 @@ public final class Demo extends Tool {
         write(connection, local, remote);
         read(connection, local, remote);
         cm.disconnect(List.of(id));
-        say("%nThat was a short run. For steady figures: jrxe ib_send_lat --help, jrxe ib_write_bw --help");
+        say(
+                "%nEach is the best of %d short laps, while the JIT still works. ib_send_lat and ib_write_bw measure properly.",
+                LAPS);
     }
 
     private void send(Connection connection) throws InterruptedException {
-        Histogram roundTripsNs = new Histogram(3);
         DemoServer.scramble(connection.outgoing(), 1);
+        Watch watch = new Watch(connection.id().device(), connection);
+        long bestNs = Long.MAX_VALUE;
         for (int lap = 0; lap < LAPS; lap++) {
-            roundTripsNs.reset();
-            long nowNs = System.nanoTime();
-            long endNs = nowNs + lapNs();
-            do {
-                long sentNs = nowNs;
-                connection.send(DemoServer.MESSAGE);
-                connection.receive();
-                nowNs = System.nanoTime();
-                roundTripsNs.recordValue(nowNs - sentNs);
-            } while (nowNs - endNs < 0);
+            bestNs = Math.min(bestNs, medianRoundTripNs(connection, watch));
         }
         require(connection.incoming().equals(connection.outgoing()), "SEND");
-        say("  SEND   64 B    bytes ok   %6.1f us one way (median)", roundTripsNs.getValueAtPercentile(50) / 2e3);
+        say("  SEND   64 B    bytes ok   %6.1f us one way (median)", bestNs / 2e3);
+    }
+
+    private long medianRoundTripNs(Connection connection, Watch watch) throws InterruptedException {
+        Histogram roundTripsNs = new Histogram(3);
+        long nowNs = System.nanoTime();
+        long endNs = nowNs + lapNs();
+        do {
+            long sentNs = nowNs;
+            connection.send(DemoServer.MESSAGE);
+            connection.spin(watch);
+            connection.receive();
+            nowNs = System.nanoTime();
+            roundTripsNs.recordValue(nowNs - sentNs);
+        } while (nowNs - endNs < 0);
+        return roundTripsNs.getValueAtPercentile(50);
     }
 
     private void write(Connection connection, MemoryRegion local, RemoteRegion remote) throws InterruptedException {
@@ -92,7 +102,6 @@ public final class Demo extends Tool {
         say("  READ    1 MiB  bytes ok   %6.1f Gb/s", rate);
     }
 
-    /** The rate of the last lap; the others are for the JIT. */
     private double stream(Connection connection, SendRequest request, long size) throws InterruptedException {
         double gigabitsPerSecond = 0;
         for (int lap = 0; lap < LAPS; lap++) {
@@ -103,7 +112,7 @@ public final class Demo extends Tool {
                 bytes += size;
             } while (System.nanoTime() - startNs < lapNs());
             connection.flush();
-            gigabitsPerSecond = (double) bytes * Byte.SIZE / (System.nanoTime() - startNs);
+            gigabitsPerSecond = Math.max(gigabitsPerSecond, (double) bytes * Byte.SIZE / (System.nanoTime() - startNs));
         }
         return gigabitsPerSecond;
     }

@@ -6,6 +6,7 @@ import io.jrxe.tools.common.Addresses;
 import io.jrxe.tools.common.Cm;
 import io.jrxe.tools.common.Connection;
 import io.jrxe.tools.common.Host;
+import io.jrxe.tools.common.Watch;
 import io.jrxe.verbs.Access;
 import io.jrxe.verbs.Completion;
 import io.jrxe.verbs.Device;
@@ -41,7 +42,13 @@ final class DemoServer {
         cm.accept(
                 client.id(),
                 ConnectParameters.defaults().withPrivateData(region.remote().toBytes()));
-        for (Completion message = client.receiveUnlessEnded(); message != null; message = client.receiveUnlessEnded()) {
+        Watch watch = new Watch(device, client);
+        while (true) {
+            client.spin(watch);
+            Completion message = client.receiveUnlessEnded();
+            if (message == null) {
+                return;
+            }
             if (message.length() == 0) {
                 client.outgoing().putLong(0, checksum(region.buffer()));
             } else {

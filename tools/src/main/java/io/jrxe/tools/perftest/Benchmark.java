@@ -1,5 +1,8 @@
 package io.jrxe.tools.perftest;
 
+import io.jrxe.tools.common.Addresses;
+import io.jrxe.tools.common.Failure;
+import io.jrxe.tools.common.QpAddress;
 import io.jrxe.tools.common.SideChannel;
 import io.jrxe.tools.common.Wiring;
 import io.jrxe.verbs.Completion;
@@ -36,6 +39,11 @@ final class Benchmark {
                 : Wiring.requireCarried(Mtu.ofBytes(plan.mtu), device);
         exchange = new Exchange(rendezvous.channel(), plan.isClient(), plan.usesCm());
         terms = exchange.open(mtu);
+        if (!terms.peerIsJrxe() && device.address().getPort() != QpAddress.ROCE_PORT) {
+            throw new Failure(
+                    rendezvous.channel().name() + " is not jrxe, so it sends only to UDP port 4791, and we are at "
+                            + Addresses.text(device.address()));
+        }
         sizes = plan.sizes(terms.mtu());
         lanes = new Lanes(plan, device, rendezvous.channel(), terms, sizes.get(sizes.size() - 1));
         warmUp = new WarmUp(plan, exchange);

@@ -226,13 +226,13 @@ final class Plan {
     boolean version;
 
     @Option(
-            names = {"-x", "--gid-index", "-i", "--ib-port", "-S", "--sl"},
+            names = {"-x", "--gid-index", "-i", "--ib-port", "-S", "--sl", "-X", "--vector"},
             paramLabel = "N",
             description = "Ignored.")
     int ignoredNumber;
 
     @Option(
-            names = {"-F", "--CPU-freq", "--perform_warm_up", "--use_old_post_send"},
+            names = {"-F", "--CPU-freq", "--perform_warm_up", "--use_old_post_send", "--disable_pcie_relaxed"},
             description = "Ignored.")
     boolean ignoredFlag;
 

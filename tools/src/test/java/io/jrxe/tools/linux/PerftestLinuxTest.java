@@ -3,11 +3,11 @@ package io.jrxe.tools.linux;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.tools.Commands;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 @AgainstLinux
 class PerftestLinuxTest {
@@ -65,10 +65,15 @@ class PerftestLinuxTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"ib_send_bw -s 8K -t 4"})
-    void eachEndStopsByItsOwnClock(String program, LinuxPeer linux) {
-        for (Role role : Role.values()) {
-            assertThat(role.start(jrxe, linux, program + " -F -D 2").succeed()).containsPattern("\n 8192 +[1-9]");
-        }
+    @EnumSource
+    void eachEndStopsByItsOwnClock(Role role, LinuxPeer linux) {
+        assertThat(role.start(jrxe, linux, "ib_send_bw -s 8K -t 4 -F -D 2").succeed())
+                .containsPattern("\n 8192 +[1-9]");
+    }
+
+    @Test
+    void aUdpPortThatLinuxCannotReachIsNamed(LinuxPeer linux) {
+        Commands.Ends ends = Role.SERVER.start(jrxe, linux, "ib_read_lat --udp-port 4792", "ib_read_lat %s");
+        assertThat(ends.server().fails()).contains("sends only to UDP port 4791");
     }
 }

@@ -9,6 +9,7 @@ import io.jrxe.tools.common.Addresses;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -62,8 +63,11 @@ class RpingLinuxTest {
     @EnumSource
     void atTwoPercentLoss(Role role, LinuxPeer linux) {
         linux.losePackets(2);
-        Commands.Ends ends = role.start(jrxe, linux, "rping -s -S 20000", "rping -c -V -S 20000 -C 40 -a %s");
-        assertThat(ends.client().succeeds()).doesNotContain("mismatch");
+        long repairs = repairs(linux);
+        role.start(jrxe, linux, "rping -s -S 65535", "rping -c -V -S 65535 -C 50 -a %s")
+                .client()
+                .succeeds();
+        assertThat(repairs(linux)).as("the loss was real").isGreaterThan(repairs);
     }
 
     @Test
@@ -139,6 +143,11 @@ class RpingLinuxTest {
                     .contains(
                             "ConnectRequest", "ReadyToUse", "Write Middle", "Read Response Last", "DisconnectRequest");
         }
+    }
+
+    private static long repairs(LinuxPeer linux) {
+        Map<String, Long> counters = linux.counters();
+        return counters.get("out_of_seq_request") + counters.get("completer_retry_err");
     }
 
     private static void killWhilePinging(Program program) {
