@@ -20,6 +20,7 @@
     <module>rxe-core</module>
     <module>cma</module>
     <module>ucma</module>
+    <module>examples</module>
     <module>tools</module>
     <module>bench</module>
   </modules>
@@ -212,6 +213,51 @@
   </build>
 
   <profiles>
+    <!-- The library modules, which are those with a module descriptor, also get a sources jar and a Javadoc jar. -->
+    <profile>
+      <id>library</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+        <file>
+          <exists>src/main/java/module-info.java</exists>
+        </file>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <doclint>all,-missing</doclint>
+              <excludePackageNames>io.jrxe.internal:io.jrxe.internal.*</excludePackageNames>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <notimestamp>true</notimestamp>
+              <quiet>true</quiet>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- mvn -Dquick: no Error Prone and no format check, for the launcher and for an edit-and-run loop. -->
     <profile>
       <id>quick</id>
