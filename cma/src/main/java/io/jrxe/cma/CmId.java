@@ -212,8 +212,8 @@ public final class CmId implements AutoCloseable {
 
     /**
      * Starts to take requests ({@code rdma_listen}). An unused id is first reclassified, and bound to 0.0.0.0 and a free
-     * port. A wildcard serves every device, also one opened later; if none is open, it opens one on each of the host's
-     * addresses that it covers.
+     * port. A wildcard serves every device, also one opened later. Unless you have opened a device yourself, it first
+     * opens one on each of the host's addresses that it covers, and logs those that it cannot.
      *
      * @param backlog how many requests may wait for their callback or reader, at most 1024, which 0 also means; the
      *     peers of further ones keep trying

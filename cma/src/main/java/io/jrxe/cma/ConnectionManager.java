@@ -79,7 +79,7 @@ public final class ConnectionManager implements AutoCloseable {
      * @return the addresses that could not be opened, each with the cause
      */
     public Map<InetAddress, RdmaException> openHostDevices() {
-        return hub.opener.openAll(address -> true);
+        return hub.opener.openEverywhere();
     }
 
     /** Reads a counter. */

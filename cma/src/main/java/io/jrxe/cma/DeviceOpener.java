@@ -29,6 +29,8 @@ final class DeviceOpener {
     /** Keeps two threads from opening the same address, which would fail one of them. */
     private final TrackedLock opening;
 
+    private volatile boolean openedEverywhere;
+
     DeviceOpener(Hub hub, HostNetwork host) {
         this.hub = hub;
         this.host = host;
@@ -41,7 +43,9 @@ final class DeviceOpener {
 
     /** The device from which to reach a peer: the bound one if there is one, else the one that the routes choose. */
     Station toward(InetAddress destination, int peerUdpPort, @Nullable Station bound) {
-        if (bound != null && destination.isMulticastAddress()) {
+        if (bound != null
+                && (destination.isMulticastAddress()
+                        || !bound.device.queryPort().isActive())) {
             return bound;
         }
         InetAddress source = host.sourceFor(destination);
@@ -65,9 +69,9 @@ final class DeviceOpener {
                 () -> openBeside(new InetSocketAddress(destination, peerUdpPort), source));
     }
 
-    /** Gives a wildcard listener something to listen on, if no device is open. */
-    void openAllIfNone(Predicate<InetAddress> wanted) {
-        if (!hub.get(() -> hub.stations.all().isEmpty())) {
+    /** Gives a wildcard listener the host's addresses, unless the application has chosen its own devices. */
+    void openForWildcard(Predicate<InetAddress> wanted) {
+        if (hasChosenDevices()) {
             return;
         }
         Map<InetAddress, RdmaException> failures = openAll(wanted);
@@ -77,7 +81,22 @@ final class DeviceOpener {
         failures.values().forEach(e -> Hub.LOG.log(Level.WARNING, "Not listening everywhere: " + e.getMessage()));
     }
 
-    Map<InetAddress, RdmaException> openAll(Predicate<InetAddress> wanted) {
+    Map<InetAddress, RdmaException> openEverywhere() {
+        openedEverywhere = true;
+        return openAll(address -> true);
+    }
+
+    private boolean hasChosenDevices() {
+        opening.lock();
+        try {
+            return hub.get(
+                    () -> hub.stations.all().stream().anyMatch(station -> openedEverywhere || !station.onDemand));
+        } finally {
+            opening.unlock();
+        }
+    }
+
+    private Map<InetAddress, RdmaException> openAll(Predicate<InetAddress> wanted) {
         Map<InetAddress, RdmaException> failures = new LinkedHashMap<>();
         for (InetAddress address : host.addresses()) {
             try {
@@ -147,6 +166,7 @@ final class DeviceOpener {
         if (station == null) {
             throw new RdmaException(Reason.DISCONNECTED, "the device on " + show(address) + " was closed as it opened");
         }
+        station.onDemand = true;
         return station;
     }
 

@@ -149,7 +149,7 @@ final class Id {
             return localAddress().getAddress();
         });
         if (bound.isAnyLocalAddress()) {
-            hub.opener.openAllIfNone(address -> PortTable.covers(bound, options, address));
+            hub.opener.openForWildcard(address -> PortTable.covers(bound, options, address));
         }
         hub.run(() -> {
             require("listen on", State.ADDRESS_BOUND);

@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 final class Station implements Surroundings {
     final Device device;
     final Agent agent;
+    /** Whether the manager opened the device. Guarded by the lock of the {@link DeviceOpener}. */
+    boolean onDemand;
 
     private final Hub hub;
     private final MadChannel channel;

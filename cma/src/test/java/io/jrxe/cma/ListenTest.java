@@ -138,10 +138,14 @@ class ListenTest {
     }
 
     @Test
-    void aWildcardOpensTheHostsDevicesIfNoneIsOpen() {
+    void aWildcardOpensTheHostsDevicesUnlessTheApplicationChoseItsOwn() {
         Rxe bare = fabric.network.newHost("192.0.2.5", "192.0.2.6", "2001:db8::5");
-        ConnectionManager.create(bare).listen(TCP, at("0.0.0.0"), 0, event -> false);
+        ConnectionManager manager = ConnectionManager.create(bare);
+        manager.createId(UDP, event -> true).bind(at("192.0.2.5"));
+        manager.listen(TCP, at("0.0.0.0"), 0, event -> false);
+        server.listen(TCP, at("0.0.0.0"), 0);
 
+        assertThat(server.rxe.devices()).hasSize(1);
         assertThat(bare.devices()).hasSize(2);
         assertThat(rejectReason("192.0.2.6")).isEqualTo(28);
     }

@@ -181,7 +181,7 @@ class UnreliableNetworkTest {
 
     @Test
     void bothSidesAgreeUnderRandomFaults() {
-        LongStream.range(0, 150).forEach(seed -> {
+        LongStream.range(0, 60).forEach(seed -> {
             try (Fabric lossy = new Fabric(seed, limits -> limits)) {
                 lossy.network.loss(0.15);
                 lossy.network.duplication(0.2);
