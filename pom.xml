@@ -137,8 +137,9 @@
         <version>3.16.0</version>
         <configuration>
           <compilerArgs>
-            <!-- "module" would flag exports to the modules that are compiled later. -->
-            <arg>-Xlint:all,-processing,-requires-automatic,-module</arg>
+            <!-- "module" would flag exports to the modules that are compiled later. "exports" would have
+                 us pass JSpecify on to users; packaging/check makes sure instead that the API shows no hidden type. -->
+            <arg>-Xlint:all,-processing,-requires-automatic,-module,-exports</arg>
             <arg>-Werror</arg>
             <arg>-XDcompilePolicy=simple</arg>
             <arg>--should-stop=ifError=FLOW</arg>

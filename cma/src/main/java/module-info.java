@@ -4,7 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module io.jrxe.cma {
     requires transitive io.jrxe.core;
-    requires static transitive org.jspecify;
+    requires static org.jspecify;
 
     exports io.jrxe.cma;
     exports io.jrxe.internal.cma to

@@ -3,7 +3,7 @@ import org.jspecify.annotations.NullMarked;
 /** RoCEv2 verbs over an ordinary UDP socket. Start at {@code io.jrxe.verbs.Rxe}. */
 @NullMarked
 module io.jrxe.core {
-    requires static transitive org.jspecify;
+    requires static org.jspecify;
     requires java.management;
     requires io.netty.buffer;
     requires io.netty.common;

@@ -4,7 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module io.jrxe.ucma {
     requires transitive io.jrxe.cma;
-    requires static transitive org.jspecify;
+    requires static org.jspecify;
 
     exports io.jrxe.ucma;
 }
