@@ -78,6 +78,6 @@ final class Overload {
 
     private static Series withBuffer(String program, int bytes) {
         String commandLine = program + " -s 1048576 --socket-buffer " + bytes;
-        return new Series(commandLine, new Perftest(commandLine + " -D 1", false));
+        return new Series(commandLine, new Perftest(commandLine + " -D 1 --warm-up 2", false));
     }
 }

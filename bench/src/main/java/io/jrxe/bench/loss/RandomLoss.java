@@ -58,7 +58,8 @@ final class RandomLoss {
         try {
             for (int round = 0; round < rounds; round++) {
                 lose(1);
-                Map<Metric, Double> halves = new Perftest("ib_send_lat -s 64 -n " + ROUND_TRIPS, false).run();
+                Map<Metric, Double> halves =
+                        new Perftest("ib_send_lat -s 64 --warm-up 2 -n " + ROUND_TRIPS, false).run();
                 requireLoss(1);
                 typical.add(2 * halves.getOrDefault(Metric.TYPICAL, Double.NaN));
                 tail.add(2 * halves.getOrDefault(Metric.P999, Double.NaN) / 1e3);
