@@ -3,6 +3,7 @@ package io.jrxe.internal.device;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.jrxe.internal.link.Link;
+import io.jrxe.internal.transport.Engine;
 import io.jrxe.internal.work.Scheduler;
 import io.jrxe.internal.work.Signal;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -25,7 +26,10 @@ final class Backstop {
     private static final int STREAK_POLLS = 16;
     private static final long STREAK_NS = MILLISECONDS.toNanos(1);
 
-    private static final int POLLS_PER_WAKE_UP = 16;
+    private static final int POLLS_PER_WAKE_UP = 64;
+
+    /** After this much the next burst is due sooner than the loop could sleep and wake, so it spins for a moment. */
+    private static final int BULK_BYTES = 4096;
 
     private final Driver driver;
     private final Link link;
@@ -126,9 +130,21 @@ final class Backstop {
     }
 
     private void pollWhileBusy() {
-        for (int i = 0; i < POLLS_PER_WAKE_UP && !driver.isClosed(); i++) {
-            driver.engine.poll(null, false);
-            if (!driver.engine.hasWork() || driver.isContended()) {
+        Engine engine = driver.engine;
+        int spinsLeft = 0;
+        for (int pollsLeft = POLLS_PER_WAKE_UP; pollsLeft > 0 && !driver.isClosed(); ) {
+            long before = engine.bytesMoved();
+            engine.poll(null, false);
+            boolean bulk = engine.bytesMoved() - before >= BULK_BYTES;
+            if (bulk) {
+                spinsLeft = driver.spins();
+            }
+            if (bulk || engine.hasWork()) {
+                pollsLeft--;
+            } else if (spinsLeft-- <= 0) {
+                return;
+            }
+            if (driver.isWanted()) {
                 return;
             }
         }

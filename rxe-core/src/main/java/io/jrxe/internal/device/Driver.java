@@ -139,7 +139,7 @@ public final class Driver {
     /** Runs the engine until {@code awaited} changes, and returns false if the deadline comes first. */
     public boolean await(Waitable awaited, long deadlineNs, boolean spin) throws InterruptedException {
         int version = awaited.version();
-        int spinsLeft = spin && socket != null ? SPINS : 0;
+        int spinsLeft = spin ? spins() : 0;
         long heardNs = 0;
         for (boolean first = true; awaited.version() == version; first = false) {
             if (Thread.interrupted()) {
@@ -180,8 +180,14 @@ public final class Driver {
         return sleeping;
     }
 
-    boolean isContended() {
-        return lock.isContended();
+    /** Whether a thread, or a deferred task, is waiting for the lock to be released. */
+    boolean isWanted() {
+        return lock.isContended() || lock.hasDeferred();
+    }
+
+    /** How many empty polls are cheaper than sleeping. A simulation's clock stands still while anyone polls. */
+    int spins() {
+        return socket == null ? 0 : SPINS;
     }
 
     /** Packets may be held only for a thread that is polling, and so will be back within microseconds. */

@@ -55,6 +55,7 @@ public final class Engine {
     private int datagramsSinceTimers;
     private int heldPosts;
     private long heldBytes;
+    private long receivedBytes;
     private @Nullable Waitable awaited;
     private boolean delivered;
     private boolean overrun;
@@ -144,6 +145,11 @@ public final class Engine {
         return hasWork() ? nowNs : timers.nextDeadline(nowNs);
     }
 
+    /** Roughly, the bytes sent and received so far. */
+    public long bytesMoved() {
+        return receivedBytes + outbox.stagedBytes();
+    }
+
     /** The clock at the last poll or flush. */
     public long now() {
         return nowNs;
@@ -206,6 +212,7 @@ public final class Engine {
             troubles.refused(address, 1, String.valueOf(e.getMessage()));
             return false;
         }
+        receivedBytes += link.inbox().length();
         transmitter.received(link.inbox().length());
         dispatcher.dispatch();
         return true;

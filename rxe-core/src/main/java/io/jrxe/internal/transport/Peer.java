@@ -5,7 +5,7 @@ import java.util.Queue;
 
 /**
  * The send window towards one remote device, which its RC queue pairs share by taking turns. UDP has no pause frames, so
- * this is all that keeps us from overrunning the peer's socket. It grows with progress and halves on loss.
+ * this is all that keeps us from overrunning the peer's socket. It grows with progress and shrinks on loss.
  */
 final class Peer extends Transmitter.Sender {
     /** What a packet takes of a socket buffer beside its payload. */
@@ -15,6 +15,7 @@ final class Peer extends Transmitter.Sender {
     private static final long FIRST_WINDOW = 128 << 10;
     private static final long MAX_WINDOW = 1 << 20;
     private static final long GROWTH_PER_ROUND_TRIP = 8 << 10;
+    private static final long SHORTEST_TURN = 24 << 10;
     private static final long SHARED_TURN = 64 << 10;
 
     final RoundTrip roundTrip = new RoundTrip();
@@ -56,7 +57,8 @@ final class Peer extends Transmitter.Sender {
     /** What the next turn may send. It asks for an ACK at its end, so the window is refilled in quarters. */
     long allowance() {
         long turn = waiting.size() > 1 ? Math.min(SHARED_TURN, window / 4) : window / 4;
-        return Math.min(Math.max(turn, 1), window - inFlight);
+        long worthASystemCall = Math.min(SHORTEST_TURN, (window + 1) / 2);
+        return Math.min(Math.max(turn, worthASystemCall), window - inFlight);
     }
 
     /** Whether a request fits whose responses cost this much. */
@@ -103,10 +105,11 @@ final class Peer extends Transmitter.Sender {
     /** Losses within one round trip are one event. */
     void lost() {
         roundTrip.sawLoss(engine.now());
+        engine.transmitter.sawLoss();
         if (!everShrunk || engine.now() - shrunkNs >= roundTrip.smoothedNs()) {
             everShrunk = true;
             shrunkNs = engine.now();
-            window = Math.max(minWindow, window / 2);
+            window = Math.max(minWindow, window * 5 / 8);
             credit = 0;
         }
     }

@@ -138,7 +138,8 @@ final class Responses extends Transmitter.Sender {
         }
         long start = outbox.stagedBytes();
         boolean more = true;
-        while (more && (outbox.stagedBytes() - start < allowance || !outbox.isFull())) {
+        long limit = start + qp.engine.transmitter.passBytes();
+        while (more && outbox.stagedBytes() < limit && (outbox.stagedBytes() - start < allowance || !outbox.isFull())) {
             Answer answer = answers.get(cursor);
             if (answer.held || paced != answer.length > UNPACED_BYTES || !stage(answer)) {
                 break;
@@ -187,6 +188,7 @@ final class Responses extends Transmitter.Sender {
         }
         boolean onItsWay = answer.nextPsn <= psn && psn < answer.stopPsn;
         if (!onItsWay) {
+            qp.engine.transmitter.sawLoss();
             if (answer.length > UNPACED_BYTES) {
                 pacer.slowDown();
                 lastLongReadWasClean = false;

@@ -26,7 +26,9 @@ final class RoundTrip {
         return smoothedNs;
     }
 
-    void sample(long ns) {
+    /** A pause of either JVM would inflate the estimate for dozens of samples, so one sample can only nudge it up. */
+    void sample(long rawNs) {
+        long ns = measured ? Math.min(rawNs, 2 * smoothedNs + LOSSY_FLOOR_NS) : rawNs;
         if (measured) {
             variationNs += (Math.abs(ns - smoothedNs) - variationNs) / 4;
             smoothedNs += (ns - smoothedNs) / 8;

@@ -13,6 +13,11 @@ final class Transmitter extends Timers.Timer {
     /** One pass sends about this much, so that responses are looked at in between. */
     private static final int PASS_BYTES = 192 << 10;
 
+    /** All that is sent between a loss and the news of it is wasted, so while losses are frequent we look more often. */
+    private static final int LOSSY_PASS_BYTES = 24 << 10;
+
+    private static final long LOSS_MEMORY_NS = MICROSECONDS.toNanos(3000);
+
     private static final long FULL_SOCKET_RETRY_NS = MICROSECONDS.toNanos(100);
 
     // While requests keep arriving, ACKs are merged until one of these is reached.
@@ -27,6 +32,8 @@ final class Transmitter extends Timers.Timer {
     private long owedSinceNs;
     private long bytesSinceOwed;
     private int mergedAcks;
+    private boolean lossy;
+    private long lostNs;
 
     Transmitter(Engine engine, Outbox outbox, long maxWindow) {
         this.engine = engine;
@@ -55,6 +62,17 @@ final class Transmitter extends Timers.Timer {
         }
     }
 
+    void sawLoss() {
+        lossy = true;
+        lostNs = engine.now();
+    }
+
+    /** What a pass may send. */
+    int passBytes() {
+        lossy &= engine.now() - lostNs < LOSS_MEMORY_NS;
+        return lossy ? LOSSY_PASS_BYTES : PASS_BYTES;
+    }
+
     void received(int bytes) {
         bytesSinceOwed += bytes;
     }
@@ -77,7 +95,7 @@ final class Transmitter extends Timers.Timer {
     /** Makes one pass. Held ACKs still go if anything else does. */
     void transmit(boolean holdAcks) {
         long start = outbox.stagedBytes();
-        while (hasSenders() && outbox.stagedBytes() - start < PASS_BYTES) {
+        while (hasSenders() && outbox.stagedBytes() - start < passBytes()) {
             Sender sender = senders.remove();
             sender.scheduled = false;
             if (sender.takeTurn()) {
