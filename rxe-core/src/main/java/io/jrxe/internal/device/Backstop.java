@@ -1,5 +1,6 @@
 package io.jrxe.internal.device;
 
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.jrxe.internal.link.Link;
@@ -22,9 +23,9 @@ final class Backstop {
 
     private static final int MIN_POLLS_PER_TICK = 8;
 
-    // A thread that polls this often in this time is taken to go on.
+    // A thread that polls this many times, with no longer gap, is taken to go on.
     private static final int STREAK_POLLS = 16;
-    private static final long STREAK_NS = MILLISECONDS.toNanos(1);
+    private static final long STREAK_GAP_NS = MICROSECONDS.toNanos(400);
 
     private static final int POLLS_PER_WAKE_UP = 64;
 
@@ -42,7 +43,7 @@ final class Backstop {
     private boolean ticking;
     private int pollsAtTick;
     private int streak;
-    private long streakStartNs;
+    private long polledNs;
     private Scheduler.@Nullable Timer alarm;
     private long alarmNs;
 
@@ -62,11 +63,9 @@ final class Backstop {
             return;
         }
         long nowNs = clock.nanoTime();
-        if (streak == 0 || nowNs - streakStartNs > STREAK_NS) {
-            streak = 0;
-            streakStartNs = nowNs;
-        }
-        if (++streak >= STREAK_POLLS) {
+        streak = nowNs - polledNs > STREAK_GAP_NS ? 1 : streak + 1;
+        polledNs = nowNs;
+        if (streak >= STREAK_POLLS) {
             standBy();
         }
     }

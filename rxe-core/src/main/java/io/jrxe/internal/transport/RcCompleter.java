@@ -37,6 +37,7 @@ final class RcCompleter {
         }
         if (psn < flight.oldest || psn >= flight.fresh) {
             counters.increment(Counter.DROP_STALE);
+            requester.peer().roundTrip.answeredTwice();
         } else if (!Syndrome.isAck(syndrome)) {
             onNak(syndrome, psn);
         } else if (!acknowledgeBefore(plain ? psn + 1 : psn)) {

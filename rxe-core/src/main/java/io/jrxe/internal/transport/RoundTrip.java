@@ -21,6 +21,8 @@ final class RoundTrip {
     private int backoff;
     private boolean everLost;
     private long lostNs;
+    private boolean probeHelped;
+    private long probeHelpedNs;
 
     long smoothedNs() {
         return smoothedNs;
@@ -51,17 +53,25 @@ final class RoundTrip {
      */
     void probeAnswered(long afterNs, long nowNs) {
         if (afterNs <= Math.max(LOSSY_FLOOR_NS, 2 * smoothedNs)) {
-            sawLoss(nowNs);
+            probeHelped = true;
+            probeHelpedNs = nowNs;
         } else if (backoff < MAX_BACKOFF) {
             backoff++;
         }
+    }
+
+    /** An ACK came twice, so the last probe only seemed to help: the peer was slow. */
+    void answeredTwice() {
+        probeHelped = false;
     }
 
     long probeDelayNs(long nowNs) {
         if (!measured) {
             return UNMEASURED_DELAY_NS << backoff;
         }
-        long floorNs = everLost && nowNs - lostNs < LOSS_MEMORY_NS ? LOSSY_FLOOR_NS : CLEAN_FLOOR_NS;
+        boolean lossy = (everLost && nowNs - lostNs < LOSS_MEMORY_NS)
+                || (probeHelped && nowNs - probeHelpedNs < LOSS_MEMORY_NS);
+        long floorNs = lossy ? LOSSY_FLOOR_NS : CLEAN_FLOOR_NS;
         return Math.max(floorNs, smoothedNs + Math.max(smoothedNs / 2, 4 * variationNs)) << backoff;
     }
 }
