@@ -5,8 +5,6 @@ import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.QpAddress;
 import io.jrxe.tools.common.SideChannel;
 import io.jrxe.tools.common.Wiring;
-import io.jrxe.verbs.Completion;
-import io.jrxe.verbs.CompletionQueue;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.Mtu;
 import java.time.Duration;
@@ -16,7 +14,6 @@ import java.util.List;
 final class Benchmark {
     private static final Duration LOST_BY_JRXE = Duration.ofMillis(250);
     private static final Duration LOST_BY_OTHERS = Duration.ofSeconds(3);
-    private static final Duration NAP = Duration.ofMillis(2);
 
     private final Plan plan;
     private final Rendezvous rendezvous;
@@ -54,9 +51,7 @@ final class Benchmark {
         rendezvous.open(lanes, exchange);
         report.settings(rendezvous.device(), terms.mtu());
         connect();
-        CompletionQueue idle = rendezvous.device().createCompletionQueue(1);
-        Completion never = new Completion();
-        exchange.pauseWith(() -> serve(idle, never));
+        exchange.pauseWith(this::serve);
         if (plan.latency) {
             measureLatency();
         } else {
@@ -88,7 +83,7 @@ final class Benchmark {
     }
 
     private void measureLatency() throws InterruptedException {
-        Latency traffic = new Latency(plan, lanes);
+        Latency traffic = new Latency(plan, lanes, terms.peerIsJrxe());
         for (int size : sizes) {
             Traffic.Tally tally = measure(traffic, size);
             if (plan.sends()) {
@@ -141,14 +136,14 @@ final class Benchmark {
     }
 
     /** Runs the device on this thread, as a NIC would run by itself, until the peer speaks. */
-    private void serve(CompletionQueue idle, Completion never) throws InterruptedException {
+    private void serve() throws InterruptedException {
         SideChannel channel = rendezvous.channel();
         while (!channel.hasInput() && !channel.hasLeft()) {
             do {
                 if (plan.events) {
-                    idle.await(never, NAP);
+                    lanes.doze();
                 } else {
-                    idle.poll(never);
+                    lanes.drive();
                 }
             } while (!lanes.watch.idle());
         }

@@ -7,6 +7,8 @@ import io.jrxe.tools.common.Watch;
 import io.jrxe.tools.common.Wiring;
 import io.jrxe.verbs.Access;
 import io.jrxe.verbs.AddressHandle;
+import io.jrxe.verbs.Completion;
+import io.jrxe.verbs.CompletionQueue;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.MemoryRegion;
 import io.jrxe.verbs.Mtu;
@@ -16,6 +18,7 @@ import io.jrxe.verbs.QueuePair;
 import io.jrxe.verbs.ReceiveRequest;
 import io.jrxe.verbs.SendRequest;
 import io.jrxe.verbs.SharedReceiveQueue;
+import java.time.Duration;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +26,8 @@ import org.jspecify.annotations.Nullable;
 final class Lanes {
     /** A latency test answers without waiting for the ACK of its last message, which may follow the reply. */
     static final int LATENCY_SLACK = 15;
+
+    private static final Duration NAP = Duration.ofMillis(2);
 
     final Watch watch;
     final Poller poller;
@@ -37,6 +42,8 @@ final class Lanes {
     private final Wiring wiring;
     private final ProtectionDomain domain;
     private final @Nullable SharedReceiveQueue sharedQueue;
+    private final CompletionQueue empty;
+    private final Completion never = new Completion();
     private final Lane[] lanes;
     private int count;
 
@@ -51,6 +58,7 @@ final class Lanes {
         sharedQueue = plan.sharedQueue ? domain.createSharedReceiveQueue(plan.receiveDepth(), 1) : null;
         int signalled = plan.latency ? sendDepth() : sendDepth() / plan.moderation() + 1;
         int receives = receiveDepth() * (plan.sharedQueue ? 1 : lanes.length);
+        empty = device.createCompletionQueue(1);
         watch = new Watch(device, peer);
         poller = new Poller(device, signalled * lanes.length + receives, plan.events, watch);
     }
@@ -65,6 +73,16 @@ final class Lanes {
 
     Lane get(int index) {
         return lanes[index];
+    }
+
+    /** Lets the device work, and send what it holds, without taking a completion. */
+    void drive() {
+        empty.poll(never);
+    }
+
+    /** As {@link #drive}, for a moment, and asleep while there is nothing to do. */
+    void doze() throws InterruptedException {
+        empty.await(never, NAP);
     }
 
     QueuePair.Builder builder() {

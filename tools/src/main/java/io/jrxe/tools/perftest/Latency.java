@@ -18,6 +18,7 @@ final class Latency extends Traffic {
     private final ByteBuffer source;
     private final boolean writes;
     private final boolean fetches;
+    private final boolean acknowledgesFirst;
     private final int opens;
     private int lastByte = -1;
     // A WRITE announces itself by its number in its last byte. Warm-up and measurement of a size count on.
@@ -29,7 +30,7 @@ final class Latency extends Traffic {
     private long answered;
     private long postedNs;
 
-    Latency(Plan plan, Lanes lanes) {
+    Latency(Plan plan, Lanes lanes, boolean peerIsJrxe) {
         super(plan, lanes);
         poller = lanes.poller;
         qp = lanes.get(0).qp;
@@ -37,6 +38,8 @@ final class Latency extends Traffic {
         source = lanes.source.buffer();
         writes = plan.verb == Verb.WRITE;
         fetches = plan.verb.fetches();
+        // With -e the Linux program takes its next event for its SEND's, and hangs if our reply overtakes that ACK.
+        acknowledgesFirst = plan.events && !peerIsJrxe;
         opens = plan.leads() == writes ? 0 : 1;
     }
 
@@ -89,6 +92,9 @@ final class Latency extends Traffic {
     private void post(long nowNs) {
         if (writes) {
             source.put(lastByte, ++markOut);
+        }
+        if (acknowledgesFirst) {
+            lanes.drive();
         }
         qp.post(request);
         // The first round trip also holds the wait for the peer to leave the barrier.

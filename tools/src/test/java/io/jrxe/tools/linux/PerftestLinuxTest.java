@@ -72,6 +72,14 @@ class PerftestLinuxTest {
     }
 
     @Test
+    @AtEachMtu
+    void batchesOverIpv6(LinuxPeer linux) {
+        String line = "ib_write_bw -F -n 10 -x 2";
+        String client = line + " --device " + linux.local6().getHostAddress() + " %s";
+        linux.withoutGaps(() -> Role.CLIENT.start(jrxe, linux, line, client).succeed());
+    }
+
+    @Test
     void aUdpPortThatLinuxCannotReachIsNamed(LinuxPeer linux) {
         Commands.Ends ends = Role.SERVER.start(jrxe, linux, "ib_read_lat --udp-port 4792", "ib_read_lat %s");
         assertThat(ends.server().fails()).contains("sends only to UDP port 4791");
