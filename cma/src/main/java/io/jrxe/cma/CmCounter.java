@@ -8,7 +8,7 @@ public enum CmCounter {
     RECEIVED,
     /** Copies sent because no answer had come. */
     RESENT,
-    /** Messages that the device would not send. */
+    /** Messages that QP 1 had no room for. Those that the host refuses are in the device's {@code SEND_ERR}. */
     SEND_FAILED,
     /** Copies received of a message that was already handled. */
     DUPLICATE,

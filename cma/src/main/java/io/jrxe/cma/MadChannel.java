@@ -5,6 +5,7 @@ import io.jrxe.verbs.Access;
 import io.jrxe.verbs.AddressHandle;
 import io.jrxe.verbs.Completion;
 import io.jrxe.verbs.CompletionQueue;
+import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.MemoryRegion;
 import io.jrxe.verbs.ProtectionDomain;
@@ -18,6 +19,7 @@ import io.jrxe.verbs.SendRequest;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 
 /** Management datagrams on a device's QP 1, by the ordinary verbs. */
@@ -36,7 +38,9 @@ final class MadChannel {
     private final CompletionQueue failedSends;
     private final QueuePair queuePair;
     private final MemoryRegion slots;
+    private final AtomicBoolean drainDue = new AtomicBoolean();
     private volatile boolean closed;
+    private long sends;
 
     // Used on the executor's one thread.
     private final Completion[] batch = Completion.array(BATCH);
@@ -47,7 +51,7 @@ final class MadChannel {
         this.executor = executor;
         this.receiver = receiver;
         domain = device.createProtectionDomain();
-        completions = device.createCompletionQueue(RECEIVES, executor, queue -> drain());
+        completions = device.createCompletionQueue(RECEIVES, Runnable::run, queue -> drainSoon());
         failedSends = device.createCompletionQueue(2 * SENDS);
         try {
             queuePair = domain.queuePair(QpType.UD)
@@ -66,15 +70,18 @@ final class MadChannel {
         }
     }
 
-    void start() {
-        executor.execute(this::drain);
+    /** Asks for one look at the queue, however often it is called meanwhile. The first call lets datagrams in. */
+    void drainSoon() {
+        if (drainDue.compareAndSet(false, true)) {
+            executor.execute(this::drain);
+        }
     }
 
     /** Returns false if the device did not take the datagram. One thread at a time. */
     boolean send(InetSocketAddress peer, ByteBuffer datagram) {
         try {
-            if (queuePair.state() == QpState.SQE) {
-                recover();
+            if (++sends % SENDS == 0) {
+                discardFailures();
             }
             queuePair.post(new SendRequest()
                     .send()
@@ -96,14 +103,10 @@ final class MadChannel {
         domain.close();
     }
 
-    /** A datagram that the host refused, for want of a route say, has stopped the send queue. */
-    private void recover() {
-        Completion[] failures = Completion.array(BATCH);
-        int count;
-        do {
-            count = failedSends.poll(failures);
-        } while (count == BATCH);
-        queuePair.modify(QpState.RTS);
+    /** Each datagram that the host refuses, for want of a route say, leaves a completion. They must not overrun. */
+    private void discardFailures() {
+        Completion failure = new Completion();
+        while (failedSends.poll(failure)) {}
     }
 
     private void bringUp() {
@@ -121,6 +124,7 @@ final class MadChannel {
 
     /** Handles one batch and then yields, so that a flood on one device does not starve the others. */
     private void drain() {
+        drainDue.set(false);
         try {
             int count = completions.poll(batch);
             if (count == 0) {
@@ -128,7 +132,7 @@ final class MadChannel {
                 count = completions.poll(batch);
             }
             if (count > 0) {
-                executor.execute(this::drain);
+                drainSoon();
             }
             for (int i = 0; i < count; i++) {
                 handle(batch[i]);
@@ -141,6 +145,9 @@ final class MadChannel {
     }
 
     private void handle(Completion completion) {
+        if (completion.status() == CompletionStatus.FLUSHED) {
+            return; // Posting it again would only flush it again.
+        }
         try {
             if (completion.isSuccess()) {
                 int offset = (int) completion.id() * SLOT_BYTES + GRH_BYTES;

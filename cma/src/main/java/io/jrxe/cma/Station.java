@@ -37,7 +37,7 @@ final class Station implements Surroundings {
     }
 
     void start() {
-        channel.start();
+        channel.drainSoon();
     }
 
     void requireOpen() {

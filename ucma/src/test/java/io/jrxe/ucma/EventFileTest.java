@@ -153,6 +153,16 @@ class EventFileTest {
         assertThat(next(file, DEVICE_REMOVAL).id().state()).isEqualTo(CmId.State.DEVICE_REMOVAL);
     }
 
+    @Test
+    void aForgottenAcknowledgementDelaysACloseByFiveSecondsOnce() {
+        CmId id = resolved(file);
+        Background.start(file::poll).finishes("the read");
+        Duration start = network.now();
+        id.close();
+        id.close();
+        assertThat(network.now().minus(start)).hasSeconds(5);
+    }
+
     private CmId resolved(EventFile owner) {
         CmId id = owner.createId(TCP);
         id.resolveAddress(SERVER, TIMEOUT);
