@@ -23,7 +23,7 @@ public interface Link {
     /** Where packets are staged for {@link #send}. */
     ByteBuffer sendBuffer();
 
-    /** How many packets one send may carry. It drops to 1 if the route turns out not to take batches. */
+    /** How many packets one send may carry. A failed send lowers it, if the batch was the reason. */
     int maxSegments();
 
     /** Sends packets of {@code segmentSize} bytes, the last maybe shorter. Returns false if the socket is full. */

@@ -22,8 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Netty's native Linux socket, called directly by whichever thread holds the engine lock. */
 final class NativeLink extends LoopLink<LinuxSocket> {
-    /** The most that every kernel with GSO takes. */
-    private static final int MAX_SEGMENTS = 64;
+    // Newer kernels take 128 segments in a batch, and older ones say so by refusing it.
+    private static final int MAX_SEGMENTS = 128;
+    private static final int OLDER_MAX_SEGMENTS = 64;
 
     private static final int MAX_EVENTS = 64;
 
@@ -38,6 +39,7 @@ final class NativeLink extends LoopLink<LinuxSocket> {
     private final IoRegistration registration;
     private final EpollSleeper sleeper;
     private volatile boolean gso;
+    private int maxSegments = MAX_SEGMENTS;
 
     // What the socket is set to now.
     private int segmentSize;
@@ -88,7 +90,7 @@ final class NativeLink extends LoopLink<LinuxSocket> {
 
     @Override
     public int maxSegments() {
-        return gso ? MAX_SEGMENTS : 1;
+        return gso ? maxSegments : 1;
     }
 
     @Override
@@ -108,6 +110,8 @@ final class NativeLink extends LoopLink<LinuxSocket> {
             }
             if (batch && NativeSockets.isGsoRefused(e)) {
                 gso = false;
+            } else if (length > OLDER_MAX_SEGMENTS * size && NativeSockets.isInvalid(e)) {
+                maxSegments = OLDER_MAX_SEGMENTS;
             }
             throw e;
         }

@@ -29,8 +29,7 @@ public final class Engine {
     /** Timers wait for the socket to empty, since the ACK that they miss may be in it, but not for longer than this. */
     private static final int DATAGRAMS_BEFORE_TIMERS = 64;
 
-    // Posts behind packets in flight are held until they fill a batch.
-    private static final int MAX_HELD_POSTS = 64;
+    /** Posts behind packets in flight are held until they fill a batch. */
     private static final int MAX_HELD_BYTES = 60 << 10;
 
     public final KeyTable keys;
@@ -125,7 +124,9 @@ public final class Engine {
     public void posted(Qp qp, int count, long bytes, boolean mayHold) {
         heldPosts += count;
         heldBytes += bytes;
-        if (!mayHold || !qp.expectsAck() || heldPosts >= MAX_HELD_POSTS || heldBytes >= MAX_HELD_BYTES) {
+        // Half the queue at most, so that one batch can be filled while another is on its way.
+        int maxHeldPosts = Math.min(link.maxSegments(), qp.config.sendDepth() / 2);
+        if (!mayHold || !qp.expectsAck() || heldPosts >= maxHeldPosts || heldBytes >= MAX_HELD_BYTES) {
             flush();
         }
     }

@@ -91,7 +91,7 @@ final class Outbox {
         }
         String refusal = null;
         while (unsent < end) {
-            int stop = link.maxSegments() > 1 ? end : Math.min(end, unsent + segmentSize);
+            int stop = Math.min(end, unsent + link.maxSegments() * segmentSize);
             try {
                 blocked = !send(unsent, stop);
                 if (blocked) {
@@ -99,8 +99,8 @@ final class Outbox {
                     return false;
                 }
             } catch (IOException e) {
-                if (stop - unsent > segmentSize && link.maxSegments() == 1) {
-                    continue; // the route takes no batches: go on one by one
+                if (packetsIn(stop - unsent) > link.maxSegments()) {
+                    continue; // the link has learnt that it takes only smaller batches
                 }
                 refusal = String.valueOf(e.getMessage());
                 engine.troubles.refused(path.destination(), packetsIn(stop - unsent), refusal);
