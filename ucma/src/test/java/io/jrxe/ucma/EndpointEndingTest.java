@@ -100,6 +100,8 @@ class EndpointEndingTest extends TwoHosts {
         assertFails(DISCONNECTED, server.whenWritable());
         assertFails(DISCONNECTED, () -> server.register(text("too late")));
         assertThat(server.id().state()).isEqualTo(CmId.State.CLOSED);
+        network.runUntilQuiet();
+        assertThat(network.now()).as("when the last timer ran").isLessThan(Duration.ofSeconds(10));
     }
 
     @Test
