@@ -3,6 +3,7 @@ package io.jrxe.tools;
 import io.jrxe.tools.common.Addresses;
 import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.Host;
+import io.jrxe.tools.common.IbDeviceFlags;
 import io.jrxe.tools.common.Tool;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.DeviceLimits;
@@ -13,17 +14,13 @@ import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** ibv_devinfo: opens a device on each address, and tells what it got. */
 final class DevInfo extends Tool {
-    @Option(
-            names = {"-d", "--ib-dev"},
-            paramLabel = "NAME",
-            description = "As --device; a name such as rxe0 is ignored.")
-    @Nullable
-    String ibDevice;
+    @Mixin
+    private IbDeviceFlags ibDevice = new IbDeviceFlags();
 
     @Option(
             names = {"-l", "--list"},
@@ -35,15 +32,9 @@ final class DevInfo extends Tool {
             description = "Print the limits too.")
     boolean verbose;
 
-    @Option(
-            names = {"-i", "--ib-port"},
-            paramLabel = "N",
-            description = "Ignored.")
-    int ignored;
-
     @Override
     protected void run(Host host) {
-        host.preferIbDevice(ibDevice);
+        ibDevice.applyTo(host);
         InetAddress chosen = host.chosenAddress(null);
         List<InetAddress> addresses = chosen == null ? Addresses.ofThisHost() : List.of(chosen);
         List<Device> devices = new ArrayList<>();

@@ -55,13 +55,6 @@ public final class Host implements AutoCloseable {
         }
     }
 
-    /** Takes the value of {@code -d} as {@code --device}, unless it is a Linux device's name such as rxe0. */
-    public void preferIbDevice(@Nullable String name) {
-        if (name != null && Addresses.namesDevice(name)) {
-            preferDevice(name);
-        }
-    }
-
     /** The local address that the user chose. Of an interface's addresses, one that can reach the peer. */
     public @Nullable InetAddress chosenAddress(@Nullable InetAddress peer) {
         InetAddress address = flags.device == null ? null : Addresses.local(flags.device, peer);

@@ -1,6 +1,7 @@
 package io.jrxe.tools.perftest;
 
 import io.jrxe.tools.common.Host;
+import io.jrxe.tools.common.IbDeviceFlags;
 import io.jrxe.tools.common.Tool;
 import picocli.CommandLine.Mixin;
 
@@ -8,6 +9,9 @@ import picocli.CommandLine.Mixin;
 public final class Perftest extends Tool {
     @Mixin
     private Plan plan;
+
+    @Mixin
+    private IbDeviceFlags ibDevice = new IbDeviceFlags();
 
     private Perftest(Plan plan) {
         this.plan = plan;
@@ -28,7 +32,8 @@ public final class Perftest extends Tool {
             return;
         }
         plan.check();
-        host.preferIbDevice(plan.ibDevice);
+        ibDevice.applyTo(host);
+        host.preferDevice(plan.sourceIp);
         Report report = new Report(plan, out(), err());
         Rendezvous rendezvous = plan.usesCm()
                 ? new CmRendezvous(plan, host, report::waiting)

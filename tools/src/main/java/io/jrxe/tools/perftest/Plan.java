@@ -213,12 +213,9 @@ final class Plan {
     @Option(names = "--out_json_file", paramLabel = "FILE", description = "Where (default perftest_out.json).")
     Path jsonFile = Path.of("perftest_out.json");
 
-    @Option(
-            names = {"-d", "--ib-dev", "--source_ip"},
-            paramLabel = "NAME",
-            description = "As --device; a name such as rxe0 is ignored.")
+    @Option(names = "--source_ip", paramLabel = "ADDRESS", description = "As --device.")
     @Nullable
-    String ibDevice;
+    String sourceIp;
 
     @Option(
             names = {"-V", "--version"},
@@ -226,7 +223,7 @@ final class Plan {
     boolean version;
 
     @Option(
-            names = {"-x", "--gid-index", "-i", "--ib-port", "-S", "--sl", "-X", "--vector"},
+            names = {"-x", "--gid-index", "-S", "--sl", "-X", "--vector"},
             paramLabel = "N",
             description = "Ignored.")
     int ignoredNumber;

@@ -3,6 +3,7 @@ package io.jrxe.tools.pingpong;
 import io.jrxe.tools.common.Addresses;
 import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.Host;
+import io.jrxe.tools.common.IbDeviceFlags;
 import io.jrxe.tools.common.Peer;
 import io.jrxe.tools.common.QpAddress;
 import io.jrxe.tools.common.Size;
@@ -14,6 +15,7 @@ import io.jrxe.verbs.Mtu;
 import io.jrxe.verbs.QpType;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -65,15 +67,11 @@ public class PingPong extends Tool {
             description = "Check the buffer that the server received; give it to both ends.")
     boolean check;
 
-    @Option(
-            names = {"-d", "--ib-dev"},
-            paramLabel = "NAME",
-            description = "As --device; a name such as rxe0 is ignored.")
-    @Nullable
-    String ibDevice;
+    @Mixin
+    private IbDeviceFlags ibDevice = new IbDeviceFlags();
 
     @Option(
-            names = {"-g", "--gid-idx", "-i", "--ib-port", "-l", "--sl"},
+            names = {"-g", "--gid-idx", "-l", "--sl"},
             paramLabel = "N",
             description = "Ignored.")
     int ignoredNumber;
@@ -119,7 +117,7 @@ public class PingPong extends Tool {
     @Override
     protected final void run(Host host) throws InterruptedException {
         checkOptions();
-        host.preferIbDevice(ibDevice);
+        ibDevice.applyTo(host);
         Host.Meeting meeting = host.meet(server, port, () -> host.note("listening on TCP port " + port));
         Wiring wiring = new Wiring(pathMtu(meeting.device()), Wiring.DEFAULT_TIMEOUT, Wiring.MAX_RETRIES, 0);
         Peer peer = Peer.unwatched(Addresses.text(meeting.channel().remoteAddress()));

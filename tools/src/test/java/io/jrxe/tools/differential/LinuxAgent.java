@@ -6,15 +6,11 @@ import io.jrxe.tools.Program;
 import io.jrxe.tools.linux.LinuxPeer;
 import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.List;
 
 /** {@code verbs-agent.c}, running in the guest. */
 final class LinuxAgent implements Agent {
@@ -30,7 +26,11 @@ final class LinuxAgent implements Agent {
         try (ServerSocket listener = new ServerSocket(0, 1, linux.local())) {
             listener.setSoTimeout(PATIENCE_MS);
             program = linux.start("%s %d %s %d"
-                    .formatted(build(linux), ipv6 ? 2 : 1, linux.local().getHostAddress(), listener.getLocalPort()));
+                    .formatted(
+                            linux.compile(LinuxAgent.class, "verbs-agent", "-libverbs"),
+                            ipv6 ? 2 : 1,
+                            linux.local().getHostAddress(),
+                            listener.getLocalPort()));
             socket = listener.accept();
         }
         socket.setTcpNoDelay(true);
@@ -65,18 +65,5 @@ final class LinuxAgent implements Agent {
             throw new UncheckedIOException(e);
         }
         program.succeeds();
-    }
-
-    private static Path build(LinuxPeer linux) throws IOException {
-        Path binary = linux.sharedFolder().resolve("verbs-agent");
-        if (!Files.exists(binary)) {
-            Path source = binary.resolveSibling("verbs-agent.c");
-            try (InputStream resource = LinuxAgent.class.getResourceAsStream("verbs-agent.c")) {
-                Files.write(source, resource.readAllBytes());
-            }
-            Program.spawn(List.of("gcc", "-O2", "-Wall", "-o", binary.toString(), source.toString(), "-libverbs"))
-                    .succeeds();
-        }
-        return binary;
     }
 }

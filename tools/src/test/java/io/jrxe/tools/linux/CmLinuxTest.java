@@ -17,12 +17,9 @@ import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.Mtu;
 import io.jrxe.verbs.Rxe;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
@@ -52,13 +49,7 @@ class CmLinuxTest {
 
     @BeforeAll
     static void compileProbe(LinuxPeer linux) throws IOException {
-        probe = linux.sharedFolder().resolve("cm-probe");
-        Path source = Path.of(probe + ".c");
-        try (InputStream text = CmLinuxTest.class.getResourceAsStream("cm-probe.c")) {
-            Files.copy(text, source, StandardCopyOption.REPLACE_EXISTING);
-        }
-        Program.spawn(List.of("gcc", "-Wall", "-o", probe.toString(), source.toString(), "-lrdmacm", "-libverbs"))
-                .succeeds();
+        probe = linux.compile(CmLinuxTest.class, "cm-probe", "-lrdmacm", "-libverbs");
     }
 
     @BeforeEach

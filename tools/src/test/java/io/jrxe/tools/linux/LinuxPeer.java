@@ -91,10 +91,6 @@ public final class LinuxPeer implements AutoCloseable {
         return program;
     }
 
-    public void awaitTcpListener(int port) {
-        run("until grep -q ':%04X 0*:0000 0A' /proc/net/tcp*; do sleep 0.05; done".formatted(port));
-    }
-
     public void awaitCmListener(int port) {
         run("until rdma resource show cm_id | grep -q 'LISTEN.*:%d '; do sleep 0.05; done".formatted(port));
     }
