@@ -14,8 +14,8 @@ class HandshakeFuzzTest {
         return Handshakes.validClients();
     }
 
-    @FuzzTest(maxDuration = "10m")
     @MethodSource("seeds")
+    @FuzzTest(maxDuration = "10m")
     void anyBytesEndInSuccessOrOneLine(byte[] bytes) throws InterruptedException {
         assertThat(Handshakes.play(bytes == null ? new byte[0] : bytes)).isLessThan(2);
     }
