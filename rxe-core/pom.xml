@@ -37,5 +37,9 @@
       <classifier>linux-aarch_64</classifier>
       <scope>compile</scope>
     </dependency>
+    <dependency>
+      <groupId>com.code-intelligence</groupId>
+      <artifactId>jazzer-junit</artifactId>
+    </dependency>
   </dependencies>
 </project>
