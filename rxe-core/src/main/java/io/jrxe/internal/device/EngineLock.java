@@ -83,7 +83,7 @@ final class EngineLock {
     private static void run(Runnable task) {
         try {
             task.run();
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             LOG.log(Level.ERROR, "A completion handler, or its executor, failed", e);
         }
     }

@@ -216,6 +216,8 @@ final class RcRequester extends Requester {
         started++;
         if (work.isLocal()) {
             runLocal(work);
+        } else if (!work.isMessage() && qp.settings.maxRequesterReads == 0) {
+            work.fail(CompletionStatus.LOCAL_OPERATION_ERROR, "maxRequesterReads became 0 while it waited in SQD");
         } else if (work.opcode == WorkOpcode.FLUSH && (work.flushWord & Layout.FLUSH_PERSISTENT) != 0) {
             barrierPsn = work.endPsn;
         } else if (work.length == 0 && work.opcode != WorkOpcode.SEND) {
