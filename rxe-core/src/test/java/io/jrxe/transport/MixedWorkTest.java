@@ -29,7 +29,7 @@ import org.junit.jupiter.api.Timeout;
  * {@code -Djrxe.seeds=N} sets how many seeds run, and {@code -Djrxe.seed=N} the first.
  */
 class MixedWorkTest {
-    private static final Duration GIVE_UP = Duration.ofSeconds(120);
+    private static final Duration GIVE_UP = Duration.ofMinutes(2);
 
     private final Map<Counter, Long> totals = new EnumMap<>(Counter.class);
 

@@ -3,7 +3,6 @@ package io.jrxe.internal.memory;
 import java.io.UncheckedIOException;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
-import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.MappedByteBuffer;
@@ -180,11 +179,13 @@ public final class Memory {
 
     /**
      * Throws now if the byte is gone. The JVM abandons a copy that faults, and throws its InternalError only at some
-     * later call into the runtime. So this looks for a copy that did nothing, and then makes such a call.
+     * later call into the runtime. So this looks for a copy that did nothing, makes such a call so that
+     * the error cannot surface elsewhere, and throws by itself if the JVM has lost the error.
      */
     private void touch(ByteBuffer buffer, int index) {
         if (copyLeaves((byte) 0x5A, buffer, index) && copyLeaves((byte) 0xA5, buffer, index)) {
-            Object unused = Array.newInstance(byte.class, 1, 1);
+            Object unused = new byte[CACHE_LINE][1]; // too many rows for the compiler to allocate inline
+            throw new InternalError("a fault that the JVM did not report");
         }
     }
 
