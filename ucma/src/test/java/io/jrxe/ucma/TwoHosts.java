@@ -14,8 +14,10 @@ import java.util.concurrent.CompletableFuture;
 import org.assertj.core.api.AbstractStringAssert;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Timeout;
 
 /** A server's host and a client's on the simulated network. */
+@Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD) // An interrupt does not end a join.
 abstract class TwoHosts {
     static final Duration TIMEOUT = Duration.ofSeconds(20);
     static final InetSocketAddress ADDRESS = new InetSocketAddress("192.0.2.1", 7471);
