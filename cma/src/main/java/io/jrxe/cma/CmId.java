@@ -228,6 +228,8 @@ public final class CmId implements AutoCloseable {
      * is a free 127.0.0.x or else a free UDP port. The result is {@code ADDRESS_RESOLVED} or {@code ADDRESS_ERROR}.
      *
      * @param timeout how long to wait for a link that is down
+     * @throws IllegalArgumentException if the destination is unresolved, the wildcard, or of another IP version than
+     *     the id's device
      */
     public void resolveAddress(InetSocketAddress destination, Duration timeout) {
         inner.hub.run(() -> inner.resolveAddress(Arguments.resolved(destination), Signal.toNanos(timeout)));

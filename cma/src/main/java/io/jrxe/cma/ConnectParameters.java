@@ -14,7 +14,7 @@ public final class ConnectParameters {
     private final int initiatorDepth;
     private final int retryCount;
     private final int rnrRetryCount;
-    private final int queuePairNumber;
+    private final int qpNumber;
 
     private ConnectParameters(Bytes privateData, int served, int issued, int retries, int rnrRetries, int qpNumber) {
         this.privateData = privateData;
@@ -22,7 +22,7 @@ public final class ConnectParameters {
         this.initiatorDepth = Arguments.range("initiator depth", issued, 0, 255);
         this.retryCount = Arguments.range("retry count", retries, 0, 7);
         this.rnrRetryCount = Arguments.range("RNR retry count", rnrRetries, 0, 7);
-        this.queuePairNumber = Arguments.range("QP number", qpNumber, 0, 0xFFFFFF);
+        this.qpNumber = Arguments.range("QP number", qpNumber, 0, 0xFFFFFF);
     }
 
     /** No private data, both depths 16, both retry counts 7, and the id's own queue pair. */
@@ -36,7 +36,7 @@ public final class ConnectParameters {
      */
     public ConnectParameters withPrivateData(byte... bytes) {
         return new ConnectParameters(
-                Bytes.of(bytes), responderResources, initiatorDepth, retryCount, rnrRetryCount, queuePairNumber);
+                Bytes.of(bytes), responderResources, initiatorDepth, retryCount, rnrRetryCount, qpNumber);
     }
 
     /**
@@ -44,7 +44,7 @@ public final class ConnectParameters {
      * accept, to what the peer asked for.
      */
     public ConnectParameters withResponderResources(int count) {
-        return new ConnectParameters(privateData, count, initiatorDepth, retryCount, rnrRetryCount, queuePairNumber);
+        return new ConnectParameters(privateData, count, initiatorDepth, retryCount, rnrRetryCount, qpNumber);
     }
 
     /**
@@ -52,24 +52,21 @@ public final class ConnectParameters {
      * what the peer serves.
      */
     public ConnectParameters withInitiatorDepth(int count) {
-        return new ConnectParameters(
-                privateData, responderResources, count, retryCount, rnrRetryCount, queuePairNumber);
+        return new ConnectParameters(privateData, responderResources, count, retryCount, rnrRetryCount, qpNumber);
     }
 
     /** Sets how often both sides resend after an ACK timeout, 0 to 7. An accept ignores it. */
     public ConnectParameters withRetryCount(int count) {
-        return new ConnectParameters(
-                privateData, responderResources, initiatorDepth, count, rnrRetryCount, queuePairNumber);
+        return new ConnectParameters(privateData, responderResources, initiatorDepth, count, rnrRetryCount, qpNumber);
     }
 
     /** Sets how often the <em>peer</em> resends when this side has no receive posted, 0 to 7. Seven means for ever. */
     public ConnectParameters withRnrRetryCount(int count) {
-        return new ConnectParameters(
-                privateData, responderResources, initiatorDepth, retryCount, count, queuePairNumber);
+        return new ConnectParameters(privateData, responderResources, initiatorDepth, retryCount, count, qpNumber);
     }
 
     /** Names a queue pair that the caller drives, for an id that has none of its own. */
-    public ConnectParameters withQueuePairNumber(int number) {
+    public ConnectParameters withQpNumber(int number) {
         return new ConnectParameters(
                 privateData, responderResources, initiatorDepth, retryCount, rnrRetryCount, number);
     }
@@ -99,8 +96,8 @@ public final class ConnectParameters {
         return rnrRetryCount;
     }
 
-    /** See {@link #withQueuePairNumber}; 0 if none was named. */
-    public int queuePairNumber() {
-        return queuePairNumber;
+    /** See {@link #withQpNumber}; 0 if none was named. */
+    public int qpNumber() {
+        return qpNumber;
     }
 }

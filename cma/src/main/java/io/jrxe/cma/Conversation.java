@@ -66,10 +66,10 @@ abstract sealed class Conversation<S extends Session> implements Observer permit
 
     final int qpNumber(ConnectParameters parameters) {
         QueuePair own = id.queuePair;
-        if (own == null && parameters.queuePairNumber() == 0) {
+        if (own == null && parameters.qpNumber() == 0) {
             throw new IllegalStateException(id + " has no queue pair: create one, or name yours in the parameters");
         }
-        return own == null ? parameters.queuePairNumber() : own.number();
+        return own == null ? parameters.qpNumber() : own.number();
     }
 
     /** Throws unless the session is in the state: as a failure if the peer is the cause, else as misuse. */

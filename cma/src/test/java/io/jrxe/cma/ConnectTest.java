@@ -183,10 +183,10 @@ class ConnectTest {
         QueuePair ours = client.queuePair(QpType.RC).create();
         QueuePair theirs = server.queuePair(QpType.RC).create();
         assertThatIllegalStateException().isThrownBy(() -> active.id.connect(DEFAULTS, TIMEOUT));
-        active.id.connect(DEFAULTS.withQueuePairNumber(ours.number()), TIMEOUT);
+        active.id.connect(DEFAULTS.withQpNumber(ours.number()), TIMEOUT);
         Side passive = listener.nextRequest();
         ready(theirs, passive.id);
-        passive.id.accept(DEFAULTS.withQueuePairNumber(theirs.number()));
+        passive.id.accept(DEFAULTS.withQpNumber(theirs.number()));
         assertThat(active.next(CONNECT_RESPONSE).qpNumber()).isEqualTo(theirs.number());
         ready(ours, active.id);
 
@@ -228,9 +228,9 @@ class ConnectTest {
         InetSocketAddress address = new InetSocketAddress("2001:db8::1", Host.PORT);
         Side listening = server.listen(PortSpace.TCP, address, 0);
         Side active = client.route(client.newId(PortSpace.TCP), address);
-        active.id.connect(DEFAULTS.withQueuePairNumber(77), TIMEOUT);
+        active.id.connect(DEFAULTS.withQpNumber(77), TIMEOUT);
         Side passive = listening.nextRequest();
-        passive.id.accept(DEFAULTS.withQueuePairNumber(78));
+        passive.id.accept(DEFAULTS.withQpNumber(78));
         active.next(CONNECT_RESPONSE);
         active.id.establish();
 

@@ -172,7 +172,7 @@ class ListenTest {
 
     private int rejectReason(String address) {
         Side active = client.route(client.newId(TCP), at(address));
-        active.id.connect(DEFAULTS.withQueuePairNumber(77), Host.TIMEOUT);
+        active.id.connect(DEFAULTS.withQpNumber(77), Host.TIMEOUT);
         return active.next(REJECTED).status();
     }
 

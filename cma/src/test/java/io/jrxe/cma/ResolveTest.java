@@ -117,9 +117,9 @@ class ResolveTest {
 
         Side side = jvm("127.0.0.1");
         side.id.setPeerUdpPort(5000);
-        client.route(side, LOOPBACK).id.connect(DEFAULTS.withQueuePairNumber(77), TIMEOUT);
+        client.route(side, LOOPBACK).id.connect(DEFAULTS.withQpNumber(77), TIMEOUT);
         CmId request = listener.nextRequest().id;
-        request.accept(DEFAULTS.withQueuePairNumber(78));
+        request.accept(DEFAULTS.withQpNumber(78));
 
         side.next(CONNECT_RESPONSE);
         assertThat(request.peerUdpPort())

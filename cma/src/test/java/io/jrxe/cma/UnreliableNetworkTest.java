@@ -103,7 +103,7 @@ class UnreliableNetworkTest {
     void aDatagramServiceIsFoundOnce(Class<? extends Message> kind, Fault fault) {
         strike(kind, fault);
         server.listen(PortSpace.UDP, server.address(), 0).reaction = event -> {
-            event.id().accept(DEFAULTS.withQueuePairNumber(99));
+            event.id().accept(DEFAULTS.withQpNumber(99));
             return false;
         };
         Side active = client.route(client.newId(PortSpace.UDP), server.address());
@@ -152,7 +152,7 @@ class UnreliableNetworkTest {
         Host impatient = fabric.host(limits -> limits.responseTimeout(Duration.ofSeconds(2)), "192.0.2.3");
         Side listening = impatient.listen();
         Side active = client.route(client.newId(PortSpace.TCP), impatient.address());
-        active.id.connect(DEFAULTS.withQueuePairNumber(77), Host.TIMEOUT);
+        active.id.connect(DEFAULTS.withQpNumber(77), Host.TIMEOUT);
         Side passive = impatient.accept(listening.nextRequest());
 
         network.run(Duration.ofSeconds(60));

@@ -182,6 +182,6 @@ class EventFileTest {
     }
 
     private ConnectParameters offer() {
-        return ConnectParameters.defaults().withQueuePairNumber(qpNumber++);
+        return ConnectParameters.defaults().withQpNumber(qpNumber++);
     }
 }

@@ -97,7 +97,7 @@ final class Rig implements AutoCloseable {
 
     /** Parameters that name a queue pair of the caller's. No data flows, so it need not exist. */
     ConnectParameters offer() {
-        return ConnectParameters.defaults().withQueuePairNumber(qpNumbers.incrementAndGet());
+        return ConnectParameters.defaults().withQpNumber(qpNumbers.incrementAndGet());
     }
 
     /** Sends a request to one of the devices. The answer comes to {@link #clients}. */
