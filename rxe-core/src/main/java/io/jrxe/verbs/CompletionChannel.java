@@ -69,6 +69,7 @@ public final class CompletionChannel implements AutoCloseable {
         });
     }
 
+    /** Destroys it and its queues, and wakes whoever waits on it ({@code ibv_destroy_comp_channel}). */
     @Override
     public void close() {
         driver.run(lifetime::close);

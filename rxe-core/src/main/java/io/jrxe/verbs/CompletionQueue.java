@@ -124,6 +124,7 @@ public final class CompletionQueue implements AutoCloseable {
         });
     }
 
+    /** Destroys it and its queue pairs, and wakes whoever waits on it ({@code ibv_destroy_cq}). */
     @Override
     public void close() {
         driver.run(lifetime::close);

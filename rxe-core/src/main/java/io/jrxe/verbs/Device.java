@@ -137,7 +137,7 @@ public final class Device implements AutoCloseable {
         return lifetime.isClosed();
     }
 
-    /** Closes everything made from the device, wakes whoever waits on it, and frees its port. */
+    /** Closes everything made from the device, wakes whoever waits on it, and frees its port ({@code ibv_close_device}). */
     @Override
     public void close() {
         if (closing.getAndSet(true)) {

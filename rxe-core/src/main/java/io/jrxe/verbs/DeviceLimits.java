@@ -3,7 +3,9 @@ package io.jrxe.verbs;
 import io.jrxe.internal.transport.Limits;
 import io.jrxe.internal.wire.Layout;
 
-/** What one device can hold ({@code ibv_query_device}). Going past a limit throws an {@link RdmaException}. */
+/**
+ * What one device can hold ({@code ibv_query_device}). Going past a limit throws an {@link RdmaException}. Immutable.
+ */
 public final class DeviceLimits {
     DeviceLimits() {}
 

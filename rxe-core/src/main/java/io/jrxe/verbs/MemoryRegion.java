@@ -113,6 +113,11 @@ public final class MemoryRegion implements AutoCloseable {
         }
     }
 
+    /** Whether it, or its domain, has been closed. */
+    public boolean isClosed() {
+        return lifetime.isClosed();
+    }
+
     /** Deregisters it ({@code ibv_dereg_mr}). Windows that are bound to it stop working. */
     @Override
     public void close() {

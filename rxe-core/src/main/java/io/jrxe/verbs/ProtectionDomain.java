@@ -62,6 +62,7 @@ public final class ProtectionDomain implements AutoCloseable {
         return new QueuePair.Builder(this, type);
     }
 
+    /** Closes it and all that was made from it ({@code ibv_dealloc_pd}). */
     @Override
     public void close() {
         device.driver.run(lifetime::close);

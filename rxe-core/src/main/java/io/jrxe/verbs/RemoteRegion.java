@@ -21,7 +21,12 @@ public record RemoteRegion(long address, int key, long length) {
         Checks.range("length", length, 0, Long.MAX_VALUE);
     }
 
-    /** Reads an encoding at the buffer's position, whatever the buffer's byte order, and moves past it. */
+    /**
+     * Reads an encoding at the buffer's position, whatever the buffer's byte order, and moves past it.
+     *
+     * @throws java.nio.BufferUnderflowException if fewer than {@link #BYTES} remain
+     * @throws IllegalArgumentException if the length in it is negative
+     */
     public static RemoteRegion readFrom(ByteBuffer source) {
         byte[] bytes = new byte[BYTES];
         source.get(bytes);

@@ -26,7 +26,7 @@ public final class SendRequest {
     /** Makes an empty, signalled SEND with id 0. */
     public SendRequest() {}
 
-    /** SENDs the local bytes, into the peer's next receive. */
+    /** SENDs the local bytes, into the peer's next receive ({@code IBV_WR_SEND}). */
     public SendRequest send() {
         return operation(WorkOpcode.SEND, 0, 0);
     }
@@ -36,7 +36,7 @@ public final class SendRequest {
         return write(target.address(), target.key()).within(target);
     }
 
-    /** WRITEs the local bytes to a remote address. */
+    /** WRITEs the local bytes to a remote address ({@code IBV_WR_RDMA_WRITE}). */
     public SendRequest write(long address, int key) {
         return operation(WorkOpcode.WRITE, address, key);
     }
@@ -46,18 +46,24 @@ public final class SendRequest {
         return read(source.address(), source.key()).within(source);
     }
 
-    /** READs from a remote address until the local ranges are full. */
+    /** READs from a remote address until the local ranges are full ({@code IBV_WR_RDMA_READ}). */
     public SendRequest read(long address, int key) {
         return operation(WorkOpcode.READ, address, key);
     }
 
-    /** Swaps an aligned remote word if it is as expected. Its old value lands in 8 local bytes, in native order. */
+    /**
+     * Swaps an aligned remote word if it is as expected ({@code IBV_WR_ATOMIC_CMP_AND_SWP}). Its old value lands in 8
+     * local bytes, in native order.
+     */
     public SendRequest compareAndSwap(long address, int key, long expected, long value) {
         work.compare = expected;
         return operation(WorkOpcode.COMPARE_AND_SWAP, address, key).operand(value);
     }
 
-    /** Adds to an aligned remote word. Its old value lands in 8 local bytes, in native order. */
+    /**
+     * Adds to an aligned remote word ({@code IBV_WR_ATOMIC_FETCH_AND_ADD}). Its old value lands in 8 local bytes, in
+     * native order.
+     */
     public SendRequest fetchAndAdd(long address, int key, long addend) {
         work.compare = 0;
         return operation(WorkOpcode.FETCH_AND_ADD, address, key).operand(addend);
@@ -68,7 +74,7 @@ public final class SendRequest {
         return operation(WorkOpcode.ATOMIC_WRITE, address, key).operand(value);
     }
 
-    /** FLUSHes earlier WRITEs to a remote range of less than 4 GiB. */
+    /** FLUSHes earlier WRITEs to a remote range of less than 4 GiB ({@code IBV_WR_FLUSH}). */
     public SendRequest flush(RemoteRegion range, FlushType... types) {
         long length = Checks.range("the length of a FLUSH", range.length(), 0, 0xFFFFFFFFL);
         work.flushWord = placement(types);
@@ -118,7 +124,7 @@ public final class SendRequest {
         return this;
     }
 
-    /** Invalidates a local type 2 window or fast region, once all earlier requests have completed. */
+    /** Invalidates a local type 2 window or fast region after all earlier requests ({@code IBV_WR_LOCAL_INV}). */
     public SendRequest invalidate(int key) {
         return operation(WorkOpcode.INVALIDATE, 0, key);
     }

@@ -91,6 +91,7 @@ public final class SharedReceiveQueue implements AutoCloseable {
         });
     }
 
+    /** Destroys it and its queue pairs ({@code ibv_destroy_srq}). */
     @Override
     public void close() {
         driver.run(lifetime::close);

@@ -13,10 +13,8 @@ import io.jrxe.verbs.SendRequest;
 import java.net.Inet6Address;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.Collections;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
-import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
@@ -40,8 +38,10 @@ final class Connection {
     private final Threads threads;
     private final AtomicReference<@Nullable RdmaException> cause = new AtomicReference<>();
     private final AtomicBoolean finished = new AtomicBoolean();
-    // Weak, so that a region which its user has closed is forgotten. An open one is held by its domain.
-    private final Set<MemoryRegion> regions = Collections.newSetFromMap(new WeakHashMap<>(2));
+    private final List<MemoryRegion> regions = new ArrayList<>(0);
+    /** The size at which the regions that their user has closed are forgotten. Guarded by {@link #regions}. */
+    private int sweepAt;
+
     private volatile boolean up;
     private volatile byte[] peerData = {};
     private volatile @Nullable DataPath path;
@@ -104,6 +104,10 @@ final class Connection {
     /** Ties a region's life to ours. */
     MemoryRegion own(MemoryRegion region) {
         synchronized (regions) {
+            if (regions.size() >= sweepAt) {
+                regions.removeIf(MemoryRegion::isClosed);
+                sweepAt = 2 * regions.size() + 1;
+            }
             regions.add(region);
         }
         if (!isOpen()) {
