@@ -55,6 +55,7 @@ class AwaitableFuture<T extends @Nullable Object> extends CompletableFuture<T> {
         if (isDone()) {
             return true;
         }
+        threads.aboutToWait();
         threads.stopPolling();
         return completionSignal().await(this::isDone, timeoutNs);
     }

@@ -24,9 +24,6 @@ import org.jspecify.annotations.Nullable;
 
 /** An endpoint's queue pair: turns calls into work requests, and completions into results. */
 final class DataPath {
-    // Each queue completes in order, so an id need only name the queue. Ids from 0 are slots of the receive buffers.
-    private static final long SEND_QUEUE = -1;
-    private static final long RECEIVE_QUEUE = -2;
     private static final ByteBuffer NO_DATA = ByteBuffer.allocate(0);
 
     final ProtectionDomain domain;
@@ -70,7 +67,7 @@ final class DataPath {
 
     <T extends @Nullable Object> Promise<T> send(
             Promise<T> promise, SendRequest request, Function<Completion, T> result, @Nullable MemoryRegion borrowed) {
-        request.id(SEND_QUEUE).signalled(true);
+        request.signalled(true);
         return submit(sends, new Operation<>(promise, () -> queuePair.post(request), result, borrowed));
     }
 
@@ -78,7 +75,6 @@ final class DataPath {
         if (buffers != null) {
             throw new IllegalStateException("This endpoint posts its own receives; choose ownReceives in its options");
         }
-        request.id(RECEIVE_QUEUE);
         return submit(
                 receives,
                 new Operation<>(promise, () -> queuePair.post(request), done -> new Message(done, NO_DATA), null));
@@ -140,44 +136,47 @@ final class DataPath {
     }
 
     private void onCompletion(Completion completion) {
-        long id = completion.id();
+        RequestQueue queue = queueOf(completion);
+        int slot = (int) completion.id();
         if (!completion.isSuccess()) {
-            onFailure(completion);
-        } else if (id < 0) {
-            Operation<?> operation = queueOf(id).takeOldest();
+            onFailure(completion, queue);
+        } else if (queue != null) {
+            Operation<?> operation = queue.takeOldest();
             if (operation != null) {
                 operation.succeed(completion);
             }
         } else if (buffers != null) {
             int length = completion.opcode() == WorkOpcode.RECEIVE ? (int) completion.length() : 0;
-            if (!inbox.offer(new Message(completion, buffers.copy((int) id, length)))) {
-                repost((int) id);
+            if (!inbox.offer(new Message(completion, buffers.copy(slot, length)))) {
+                repost(slot);
             }
         }
     }
 
     /** Flushed requests stay in their queue, for {@link #finish} to fail with the connection's cause. */
-    private void onFailure(Completion completion) {
-        long id = completion.id();
+    private void onFailure(Completion completion, @Nullable RequestQueue queue) {
         CompletionStatus status = completion.status();
         if (status != CompletionStatus.FLUSHED || !stopped) {
             RdmaException failure = new RdmaException(
                     status == CompletionStatus.RETRY_EXCEEDED ? Reason.UNREACHABLE : Reason.WORK_FAILED,
                     completion.cause());
             endConnection.accept(failure);
-            Operation<?> culprit =
-                    id < 0 && status != CompletionStatus.FLUSHED ? queueOf(id).takeOldest() : null;
+            Operation<?> culprit = queue != null && status != CompletionStatus.FLUSHED ? queue.takeOldest() : null;
             if (culprit != null) {
                 culprit.fail(failure);
             }
         }
-        if (id >= 0) {
-            repost((int) id);
+        if (queue == null) {
+            repost((int) completion.id());
         }
     }
 
-    private RequestQueue queueOf(long id) {
-        return id == SEND_QUEUE ? sends : receives;
+    /** The queue whose oldest request this ends, or null for one of the receive buffers, whose slot is the id. */
+    private @Nullable RequestQueue queueOf(Completion completion) {
+        return switch (completion.opcode()) {
+            case RECEIVE, RECEIVE_WRITE_IMMEDIATE -> buffers == null ? receives : null;
+            default -> sends;
+        };
     }
 
     private void repost(int slot) {

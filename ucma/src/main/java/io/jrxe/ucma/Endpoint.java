@@ -61,7 +61,7 @@ public final class Endpoint implements AutoCloseable {
      * @throws IllegalStateException if the endpoint has been connected, or belongs to a server
      */
     public void connect(Duration timeout, byte... privateData) throws InterruptedException {
-        Promise<Endpoint> promise = Dialer.follow(blocking(), connection, startConnecting(timeout, privateData));
+        Promise<Endpoint> promise = Dialer.follow(blocking(timeout), connection, startConnecting(timeout, privateData));
         Dialer.await(promise, timeout, remoteAddress());
     }
 
@@ -72,7 +72,7 @@ public final class Endpoint implements AutoCloseable {
 
     /** Sends a message, and waits until the peer's device has it ({@code rdma_post_send}). */
     public void send(ByteBuffer message, Duration timeout) throws InterruptedException {
-        await(transfer(blocking(), new SendRequest().send(), message), timeout, "The SEND to");
+        await(transfer(blocking(timeout), new SendRequest().send(), message), timeout, "The SEND to");
     }
 
     /** {@link #send} as a future. */
@@ -86,7 +86,7 @@ public final class Endpoint implements AutoCloseable {
      * @throws IllegalStateException if the options chose {@link EndpointOptions.Builder#ownReceives}
      */
     public Message receive(Duration timeout) throws InterruptedException {
-        Promise<Message> promise = path.nextMessage(blocking());
+        Promise<Message> promise = path.nextMessage(blocking(timeout));
         return promise.await(
                 timeoutNs -> path.dispatcher.await(promise, timeoutNs),
                 timeout,
@@ -104,7 +104,7 @@ public final class Endpoint implements AutoCloseable {
      * @throws IllegalArgumentException if the buffer is longer than the region, or read-only
      */
     public void read(RemoteRegion from, ByteBuffer into, Duration timeout) throws InterruptedException {
-        await(read(blocking(), from, into), timeout, "The READ from");
+        await(read(blocking(timeout), from, into), timeout, "The READ from");
     }
 
     /** {@link #read} as a future. */
@@ -118,7 +118,7 @@ public final class Endpoint implements AutoCloseable {
      * @throws IllegalArgumentException if the buffer is longer than the region
      */
     public void write(ByteBuffer from, RemoteRegion to, Duration timeout) throws InterruptedException {
-        await(write(blocking(), from, to), timeout, "The WRITE to");
+        await(write(blocking(timeout), from, to), timeout, "The WRITE to");
     }
 
     /** {@link #write} as a future. */
@@ -132,7 +132,7 @@ public final class Endpoint implements AutoCloseable {
      * @throws IllegalArgumentException if the region is shorter, or not aligned to eight bytes
      */
     public long fetchAndAdd(RemoteRegion target, long addend, Duration timeout) throws InterruptedException {
-        return await(atomic(blocking(), adding(target, addend)), timeout, "The fetch-and-add at");
+        return await(atomic(blocking(timeout), adding(target, addend)), timeout, "The fetch-and-add at");
     }
 
     /** {@link #fetchAndAdd} as a future. */
@@ -143,7 +143,7 @@ public final class Endpoint implements AutoCloseable {
     /** Like {@link #fetchAndAdd}, but stores {@code value} if the bytes held {@code expected}. */
     public long compareAndSwap(RemoteRegion target, long expected, long value, Duration timeout)
             throws InterruptedException {
-        return await(atomic(blocking(), swapping(target, expected, value)), timeout, "The compare-and-swap at");
+        return await(atomic(blocking(timeout), swapping(target, expected, value)), timeout, "The compare-and-swap at");
     }
 
     /** {@link #compareAndSwap} as a future. */
@@ -153,11 +153,11 @@ public final class Endpoint implements AutoCloseable {
 
     /**
      * Carries out any request on registered memory ({@code ibv_post_send}): the way to immediate data, invalidation,
-     * windows, fences, FLUSH and gather lists. Like its memory, the request is ours until the call ends. Its id and its
-     * signalled flag are overwritten.
+     * windows, fences, FLUSH and gather lists. Like its memory, the request is ours until the call ends. It is made
+     * signalled, and its id shows in the message of a failure.
      */
     public void post(SendRequest request, Duration timeout) throws InterruptedException {
-        await(post(blocking(), request, null), timeout, "The request to");
+        await(post(blocking(timeout), request, null), timeout, "The request to");
     }
 
     /** {@link #post} as a future. */
@@ -167,7 +167,7 @@ public final class Endpoint implements AutoCloseable {
 
     /**
      * Receives a message straight into registered memory ({@code rdma_post_recv}). This works before the connection is
-     * made. The request is ours until the future is done, and its id is overwritten.
+     * made. The request is ours until the future is done.
      *
      * @throws IllegalStateException unless the options chose {@link EndpointOptions.Builder#ownReceives}
      */
@@ -179,6 +179,9 @@ public final class Endpoint implements AutoCloseable {
      * Registers a buffer until the region is closed or the connection ends ({@code rdma_reg_read}, {@code
      * rdma_reg_write}). Send the peer its {@link MemoryRegion#remote}. For memory that outlives a connection, use the
      * {@link #protectionDomain}.
+     *
+     * @throws IllegalArgumentException if the rights do not fit: {@code REMOTE_WRITE} needs {@code LOCAL_WRITE} too,
+     *     and {@code REMOTE_ATOMIC} needs that and a direct buffer
      */
     public MemoryRegion register(ByteBuffer buffer, Access... access) {
         return connection.own(connection.whileOpen(() -> path.domain.register(buffer, access)));
@@ -194,9 +197,9 @@ public final class Endpoint implements AutoCloseable {
         return path.sends.whenRoom(threads.newFuture(options));
     }
 
-    /** Tells whether the connection has yet to end. */
-    public boolean isOpen() {
-        return connection.isOpen();
+    /** Tells whether the connection has ended, for any cause. */
+    public boolean isClosed() {
+        return !connection.isOpen();
     }
 
     /** A future that completes, always normally, with the cause of the connection's end. */
@@ -290,11 +293,8 @@ public final class Endpoint implements AutoCloseable {
         return connection.whileOpen(() -> path.domain.register(buffer, access));
     }
 
-    private <T extends @Nullable Object> Promise<T> blocking() throws InterruptedException {
-        if (Thread.interrupted()) {
-            throw new InterruptedException();
-        }
-        return threads.newPrivateFuture();
+    private <T extends @Nullable Object> Promise<T> blocking(Duration timeout) throws InterruptedException {
+        return threads.newBlockingCall(timeout);
     }
 
     private <T extends @Nullable Object> Promise<T> async(Function<Promise<T>, Promise<T>> start) {

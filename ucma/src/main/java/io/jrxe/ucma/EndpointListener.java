@@ -84,7 +84,7 @@ public final class EndpointListener implements AutoCloseable {
 
     /** Takes the next request, for you to look at and answer ({@code rdma_get_request}). */
     public ConnectRequest nextRequest(Duration timeout) throws InterruptedException {
-        Promise<ConnectRequest> promise = requests.take(threads.newPrivateFuture());
+        Promise<ConnectRequest> promise = requests.take(threads.newBlockingCall(timeout));
         return promise.await(promise::park, timeout, () -> "No client came to " + Connection.name(address));
     }
 
@@ -95,7 +95,8 @@ public final class EndpointListener implements AutoCloseable {
 
     /**
      * Hands every request to the handler, on the options' executor, until the listener is closed. Several may run at
-     * once. If the handler throws, that is logged, and its request is closed.
+     * once; {@link EndpointOptions.Builder#executor} says how many. If the handler throws, that is logged, and its request
+     * is closed.
      */
     public void serve(Consumer<ConnectRequest> handler) {
         Promise<ConnectRequest> next = threads.newFuture(options);
@@ -103,9 +104,12 @@ public final class EndpointListener implements AutoCloseable {
             threads.later(() -> serve(handler));
             try {
                 handler.accept(request);
-            } catch (RuntimeException e) {
+            } catch (RdmaException e) {
                 request.close();
-                LOG.log(e instanceof RdmaException ? Level.INFO : Level.ERROR, "The " + request + " failed", e);
+                LOG.log(Level.INFO, "The " + request + " failed: " + e.getMessage());
+            } catch (RuntimeException | Error e) {
+                request.close();
+                LOG.log(Level.ERROR, "The handler of the " + request + " failed", e);
             }
         });
         var unusedSame = requests.take(next);

@@ -158,8 +158,9 @@ public final class EndpointOptions {
         }
 
         /**
-         * Where futures complete, and so where their callbacks run. The default is a small pool of daemon threads. An
-         * executor that runs tasks on the calling thread is fastest, but then no callback may block or close anything.
+         * Where futures complete, and so where their callbacks run. The default is a small pool of daemon threads,
+         * with up to 256 more while callbacks wait for endpoints or their futures. An executor that runs tasks on the
+         * calling thread is fastest, but then no callback may block or close anything.
          */
         public Builder executor(Executor executor) {
             this.executor = executor;

@@ -105,10 +105,11 @@ public final class Endpoints implements AutoCloseable {
      *
      * @throws RdmaException {@code REJECTED} if nothing listens there or the server refuses; {@code UNREACHABLE} if
      *     there is no route, or no answer in time
+     * @throws IllegalArgumentException if the address is unresolved or the wildcard
      */
     public Endpoint connect(InetSocketAddress server, EndpointOptions options, Duration timeout)
             throws InterruptedException {
-        return Dialer.await(connect(threads.newPrivateFuture(), server, options, timeout), timeout, server);
+        return Dialer.await(connect(threads.newBlockingCall(timeout), server, options, timeout), timeout, server);
     }
 
     /** {@link #connect(InetSocketAddress, EndpointOptions, Duration)} as a future, which a cancel gives up. */
@@ -125,12 +126,13 @@ public final class Endpoints implements AutoCloseable {
      */
     public Endpoint prepare(InetSocketAddress server, EndpointOptions options, Duration timeout)
             throws InterruptedException {
+        Promise<Endpoint> promise = threads.newBlockingCall(timeout);
         Connection connection = resolve(server, options, timeout);
         CompletableFuture<Endpoint> made = connection.routed.thenApply(routed -> newEndpoint(routed, options));
-        return Dialer.await(Dialer.follow(threads.newPrivateFuture(), connection, made), timeout, server);
+        return Dialer.await(Dialer.follow(promise, connection, made), timeout, server);
     }
 
-    /** The domain that the endpoints on this device share, unless their options name another. */
+    /** The domain that the endpoints on this device share, unless their options name another. Do not close it. */
     public ProtectionDomain protectionDomain(Device device) {
         return share(device).domain;
     }

@@ -1,30 +1,30 @@
 package io.jrxe.ucma;
 
+import static java.util.Objects.requireNonNull;
+
 import io.jrxe.internal.Bridge;
 import io.jrxe.internal.work.Scheduler;
 import io.jrxe.internal.work.Signal;
 import io.jrxe.lockdep.CheckedLock;
 import io.jrxe.verbs.Rxe;
+import java.time.Duration;
 import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /** The time, threads and locks of one {@link Endpoints}: real ones, or those of a simulation. */
 final class Threads {
     private static final int INTERNAL_THREADS = 2;
-    private static final int CALLBACK_THREADS = Math.max(4, Runtime.getRuntime().availableProcessors());
 
     private final Rxe rxe;
     private final Scheduler scheduler;
     private final Scheduler.Pool internal;
-    private final Scheduler.Pool callbacks;
-    private boolean closed;
+    private final CallbackPool callbacks;
 
     Threads(Rxe rxe) {
         this.rxe = rxe;
         scheduler = Bridge.get().environment(rxe).scheduler();
         internal = scheduler.newPool("endpoint", INTERNAL_THREADS);
-        callbacks = scheduler.newPool("future", CALLBACK_THREADS);
+        callbacks = new CallbackPool(scheduler);
     }
 
     Scheduler scheduler() {
@@ -39,12 +39,22 @@ final class Threads {
     /** Makes a future that completes on the options' executor, or else on our pool. */
     <T extends @Nullable Object> Promise<T> newFuture(EndpointOptions options) {
         Executor chosen = options.executor();
-        return new Promise<>(this, chosen == null ? this::runCallback : chosen);
+        return new Promise<>(this, chosen == null ? callbacks : chosen);
     }
 
     /** Makes a future that no user sees, and that can therefore complete on any thread. */
     <T extends @Nullable Object> Promise<T> newPrivateFuture() {
         return new Promise<>(this, Runnable::run);
+    }
+
+    /** Makes the future of a blocking call, or throws before the call has started anything. */
+    <T extends @Nullable Object> Promise<T> newBlockingCall(Duration timeout) throws InterruptedException {
+        requireNonNull(timeout, "timeout");
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
+        aboutToWait();
+        return newPrivateFuture();
     }
 
     CheckedLock newLock(String lockClass) {
@@ -60,16 +70,13 @@ final class Threads {
         Bridge.get().aboutToBlock(rxe);
     }
 
-    synchronized void close() {
-        closed = true;
-        internal.close();
-        callbacks.close();
+    /** Says that this thread, which may be running a callback, is going to wait for an endpoint or a future. */
+    void aboutToWait() {
+        callbacks.aboutToWait();
     }
 
-    private synchronized void runCallback(Runnable task) {
-        if (closed) {
-            throw new RejectedExecutionException();
-        }
-        callbacks.execute(task);
+    void close() {
+        internal.close();
+        callbacks.close();
     }
 }

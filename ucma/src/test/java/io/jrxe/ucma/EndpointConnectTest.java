@@ -39,7 +39,7 @@ class EndpointConnectTest extends TwoHosts {
         assertThat(client.queuePair().query().maxRequesterReads()).isEqualTo(4);
         settle();
         assertThat(server.privateData()).startsWith(1, 2, 0);
-        assertThat(server.isOpen()).isTrue();
+        assertThat(server.isClosed()).isFalse();
         assertThatIllegalStateException().isThrownBy(request::reject);
     }
 
@@ -50,7 +50,7 @@ class EndpointConnectTest extends TwoHosts {
 
         assertFails(REJECTED, () -> client.connect(TIMEOUT)).contains("192.0.2.1:7471");
         assertThat(client.privateData()).startsWith(42);
-        assertThat(client.isOpen()).isFalse();
+        assertThat(client.isClosed()).isTrue();
     }
 
     @Test
@@ -81,7 +81,7 @@ class EndpointConnectTest extends TwoHosts {
         ConnectRequest request = listener.nextRequest(TIMEOUT);
         assertThatIllegalArgumentException().isThrownBy(() -> request.accept(new byte[197]));
         request.accept(new byte[196]);
-        assertThat(connecting.join().isOpen()).isTrue();
+        assertThat(connecting.join().isClosed()).isFalse();
     }
 
     @Test
@@ -133,7 +133,15 @@ class EndpointConnectTest extends TwoHosts {
             request.accept();
         });
         assertFails(REJECTED, connectAsync());
-        assertThat(clients.connect(ADDRESS, TIMEOUT).isOpen()).isTrue();
+        assertThat(clients.connect(ADDRESS, TIMEOUT).isClosed()).isFalse();
+    }
+
+    @Test
+    void aHandlerThatThrowsAnErrorRejectsItsClientToo() {
+        servers.listen(ADDRESS).serve(request -> {
+            throw new AssertionError("thrown on purpose by a test");
+        });
+        assertFails(REJECTED, connectAsync());
     }
 
     @Test

@@ -6,6 +6,7 @@ import static io.jrxe.verbs.RdmaException.Reason.UNREACHABLE;
 import static io.jrxe.verbs.RdmaException.Reason.WORK_FAILED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jrxe.cma.CmId;
@@ -40,6 +41,34 @@ class EndpointEndingTest extends TwoHosts {
 
         client.send(text("kept"), TIMEOUT);
         assertThat(server.receive(TIMEOUT).text()).isEqualTo("kept");
+    }
+
+    @Test
+    void aRegionEndsWithItsConnectionEvenIfItsUserKeptOnlyTheKey() throws InterruptedException {
+        connect();
+        RemoteRegion secret =
+                server.register(text("secret"), Access.REMOTE_READ).remote();
+        for (int i = 0; i < 100; i++) {
+            server.register(text("brief")).close();
+        }
+        System.gc();
+        server.close();
+
+        connect();
+        assertFails(WORK_FAILED, () -> client.read(secret, ByteBuffer.allocate(6), TIMEOUT))
+                .startsWith("READ 0 on QP");
+    }
+
+    @Test
+    void aCallWithoutATimeoutStartsNothing() throws InterruptedException {
+        connect();
+        assertThatNullPointerException().isThrownBy(() -> server.receive(null));
+        assertThatNullPointerException().isThrownBy(() -> client.send(text("unsent"), null));
+        assertThatNullPointerException().isThrownBy(() -> listener.nextRequest(null));
+
+        client.send(text("first"), TIMEOUT);
+        assertThat(server.receive(TIMEOUT).text()).isEqualTo("first");
+        connect();
     }
 
     @Test
@@ -82,7 +111,7 @@ class EndpointEndingTest extends TwoHosts {
         settle();
 
         assertThat(bytes).containsOnly(0);
-        assertThat(client.isOpen()).isFalse();
+        assertThat(client.isClosed()).isTrue();
         assertReason(DISCONNECTED, server.whenClosed().join()).endsWith("closed by the peer");
     }
 
@@ -140,7 +169,7 @@ class EndpointEndingTest extends TwoHosts {
         connect(EndpointOptions.builder().keepAlive(Duration.ofSeconds(1)));
         CompletableFuture<?> message = client.receiveAsync();
         network.run(Duration.ofSeconds(30));
-        assertThat(server.isOpen()).isTrue();
+        assertThat(server.isClosed()).isFalse();
         assertThat(message).as("a probe is no message").isNotDone();
 
         Duration cut = network.now();

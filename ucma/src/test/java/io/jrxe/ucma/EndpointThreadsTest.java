@@ -63,6 +63,47 @@ class EndpointThreadsTest {
     }
 
     @Test
+    void handlersThatWaitForTheirClientsKeepNoOtherOut() throws Exception {
+        listener.serve(request -> {
+            try (Endpoint client = request.accept()) {
+                client.sendAsync(client.receive(TIMEOUT).data()).join();
+            } catch (InterruptedException e) {
+                throw new AssertionError(e);
+            }
+        });
+        List<Endpoint> connected = new ArrayList<>();
+        for (int i = 0; i < CallbackPool.THREADS + 2; i++) {
+            connected.add(clients.connect(listener.localAddress(), options, TIMEOUT.dividedBy(4)));
+        }
+
+        for (Endpoint endpoint : connected) {
+            endpoint.send(text("echo"), TIMEOUT);
+            assertThat(endpoint.receive(TIMEOUT).text()).isEqualTo("echo");
+        }
+    }
+
+    @Test
+    void callbacksThatFillThePoolCanWaitForAFutureThatIsQueuedBehindThem() throws Exception {
+        Pair pair = connect();
+        CountDownLatch running = new CountDownLatch(CallbackPool.THREADS);
+        CompletableFuture<CompletableFuture<Void>> queued = new CompletableFuture<>();
+        List<CompletableFuture<Void>> callbacks = new ArrayList<>();
+        for (int i = 0; i < CallbackPool.THREADS; i++) {
+            callbacks.add(pair.server().receiveAsync().thenRun(() -> {
+                running.countDown();
+                queued.join().join();
+            }));
+            pair.client().send(text("go"), TIMEOUT);
+        }
+        assertThat(running.await(TIMEOUT.toSeconds(), TimeUnit.SECONDS)).isTrue();
+
+        queued.complete(pair.server().whenWritable());
+        for (CompletableFuture<Void> callback : callbacks) {
+            assertThat(callback).succeedsWithin(TIMEOUT.dividedBy(4));
+        }
+    }
+
+    @Test
     void threadsThatShareAnEndpointEachGetTheirOwnResults() throws Exception {
         Pair pair = connect();
         RemoteRegion counter = pair.server().protectionDomain().allocate(8, ALL).remote();
