@@ -16,6 +16,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
 import java.util.regex.Pattern;
 
 /**
@@ -38,6 +39,12 @@ final class Ordeal {
         this.fabric = fabric;
         this.server = fabric.server;
         this.stranger = new Stranger(fabric);
+    }
+
+    static byte[] randomScript(long seed) {
+        byte[] script = new byte[512];
+        new Random(seed).nextBytes(script);
+        return script;
     }
 
     static void run(byte[] script) throws InterruptedException {
