@@ -29,6 +29,8 @@ import io.jrxe.verbs.SendRequest;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.function.BooleanSupplier;
+import java.util.concurrent.locks.LockSupport;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -71,6 +73,12 @@ public final class Side {
 
     public static void assertRefused(RdmaException.Reason reason, ThrowingCallable call) {
         assertThatExceptionOfType(RdmaException.class).isThrownBy(call).returns(reason, RdmaException::reason);
+    }
+
+    public static void spinUntil(BooleanSupplier condition) {
+        for (long start = System.nanoTime(); !condition.getAsBoolean(); LockSupport.parkNanos(10_000)) {
+            assertThat(System.nanoTime() - start).as("the time spent waiting").isLessThan(PATIENCE.toNanos());
+        }
     }
 
     public static byte[] noise(long seed, int length) {
