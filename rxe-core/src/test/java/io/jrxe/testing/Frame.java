@@ -32,7 +32,7 @@ public final class Frame {
     Frame(Op op, int psn) {
         this.op = op;
         this.psn = psn & 0xFFFFFF;
-        ackRequest = op.name().matches("(SEND|WRITE)_(LAST|ONLY).*");
+        ackRequest = op.endsMessage;
     }
 
     public static Frame nak(int psn, int syndrome) {

@@ -32,6 +32,7 @@ public enum Op {
     CNP(0x81, "");
 
     final int code;
+    final boolean endsMessage = name().matches("(SEND|WRITE)_(LAST|ONLY).*");
 
     /** RETH, AETH, DETH, FETH, Immediate or IETH, aTomicETH, and an atomic's Original value. */
     final String headers;

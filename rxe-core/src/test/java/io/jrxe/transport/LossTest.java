@@ -96,6 +96,15 @@ class LossTest extends Simulation {
         expect("READ 100", "WRITE_ONLY 101");
     }
 
+    @Test
+    void butAProbeStillRepeatsAWriteThere() {
+        script(QpType.RC);
+        a.post(a.request(0).write(FAR), a.request(1).read(FAR));
+        expect("WRITE_ONLY 100", "READ 101");
+        network.run(terms.ackTimeout().minusMillis(1));
+        assertThat(sent()).map(Frame::toString).containsOnly("WRITE_ONLY 100");
+    }
+
     @ParameterizedTest
     @EnumSource(names = {"WRITE", "READ"})
     void everyByteArrivesAtTenPercentLoss(WorkOpcode work) {

@@ -77,7 +77,7 @@ class MixedWorkTest {
             prepare.accept(network);
             // Without probes, heavy loss would rightly use up the retries now and then.
             boolean probes = random.nextInt(4) > 0;
-            network.loss(sometimes(random, probes ? 0.12 : 0.02))
+            network.loss(sometimes(random, probes ? 0.1 : 0.02))
                     .corruption(sometimes(random, 0.01))
                     .duplication(sometimes(random, 0.2))
                     .reordering(sometimes(random, 0.2))

@@ -1,49 +1,50 @@
 package io.jrxe.verbs;
 
-import static io.jrxe.testing.Frame.nak;
-import static io.jrxe.testing.Op.*;
-import static io.jrxe.verbs.AsyncEvent.Type.*;
-import static java.time.Duration.*;
-import static io.jrxe.verbs.Access.*;
-import static io.jrxe.verbs.QpState.*;
+import static io.jrxe.testing.Op.READ;
+import static io.jrxe.testing.Op.SEND_ONLY;
 import static io.jrxe.testing.Side.assertRefused;
 import static io.jrxe.testing.Side.ip;
-import io.jrxe.verbs.RdmaException.Reason;
-import static org.assertj.core.api.Assertions.*;
-
-import io.jrxe.testing.*;
-import io.jrxe.verbs.*;
-import io.jrxe.sim.SimulatedNetwork;
-import io.jrxe.sim.SimulatedPacket;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.time.Duration;
-import java.util.*;
-import java.util.concurrent.*;
-import java.util.concurrent.atomic.*;
-import java.util.function.*;
-import java.util.stream.*;
-import org.junit.jupiter.api.*;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.*;
-
 import static io.jrxe.testing.Side.spinUntil;
+import static io.jrxe.verbs.AsyncEvent.Type.PORT_ACTIVE;
+import static io.jrxe.verbs.AsyncEvent.Type.PORT_ERROR;
+import static io.jrxe.verbs.QpState.ERR;
+import static io.jrxe.verbs.QpState.RTS;
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofNanos;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.jrxe.internal.memory.KeyTable;
 import io.jrxe.internal.memory.Region;
+import io.jrxe.testing.Captured;
+import io.jrxe.testing.Fabric;
+import io.jrxe.testing.Frame;
+import io.jrxe.testing.Side;
+import io.jrxe.testing.Simulation;
+import io.jrxe.verbs.RdmaException.Reason;
+import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
 import java.util.OptionalInt;
+import java.util.Random;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import javax.management.JMException;
 import javax.management.MBeanServer;
 import javax.management.ObjectName;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A device's port, limits and lifetime, and the ways to see what it does. */
 class DeviceTest extends Simulation {
@@ -66,7 +67,9 @@ class DeviceTest extends Simulation {
     void aPathMustFitThePort() {
         options.maxMtu(Mtu.MTU_512);
         terms.mtu = Mtu.MTU_1024;
-        assertThatIllegalArgumentException().isThrownBy(() -> script(QpType.RC)).withMessageContaining("active MTU of 512");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> script(QpType.RC))
+                .withMessageContaining("active MTU of 512");
     }
 
     @Test
@@ -81,7 +84,8 @@ class DeviceTest extends Simulation {
         assertRefused(Reason.LIMIT, () -> a.cq.resize(limits.maxCompletions() + 1));
         assertRefused(Reason.LIMIT, () -> a.domain.createSharedReceiveQueue(limits.maxQueueDepth() + 1, 1));
 
-        IntStream.range(0, limits.maxMulticastGroups()).forEach(i -> a.qp.attach(ip("239.0." + i / 256 + "." + i % 256)));
+        IntStream.range(0, limits.maxMulticastGroups())
+                .forEach(i -> a.qp.attach(ip("239.0." + i / 256 + "." + i % 256)));
         assertRefused(Reason.LIMIT, () -> a.qp.attach(ip("239.1.0.0")));
 
         KeyTable keys = new KeyTable(new Random(1), 1);
@@ -92,7 +96,8 @@ class DeviceTest extends Simulation {
     @Test
     void aQpNumberCanBeChosenWhileItIsFree() {
         a = new Side(device("10.0.0.1"), QpType.RC);
-        QueuePair.Builder builder = a.domain.queuePair(QpType.RC).completionQueue(a.cq).number(0xABCDEF);
+        QueuePair.Builder builder =
+                a.domain.queuePair(QpType.RC).completionQueue(a.cq).number(0xABCDEF);
         QueuePair first = builder.create();
         assertRefused(Reason.IN_USE, builder::create);
         first.close();
@@ -103,25 +108,44 @@ class DeviceTest extends Simulation {
     void everyBitOfAKeyAndOfAQpNumberVaries() {
         a = new Side(device("10.0.0.1"), QpType.RC);
         List<Side> sides = Stream.generate(a::sibling).limit(32).toList();
-        assertThat(sides.stream().mapToInt(it -> it.region.key() ^ a.region.key()).reduce(0, (x, y) -> x | y)).isEqualTo(-1);
-        assertThat(sides.stream().mapToInt(it -> it.qp.number() ^ a.qp.number()).reduce(0, (x, y) -> x | y)).isEqualTo(0xFFFFFF);
+        assertThat(sides.stream()
+                        .mapToInt(it -> it.region.key() ^ a.region.key())
+                        .reduce(0, (x, y) -> x | y))
+                .isEqualTo(-1);
+        assertThat(sides.stream().mapToInt(it -> it.qp.number() ^ a.qp.number()).reduce(0, (x, y) -> x | y))
+                .isEqualTo(0xFFFFFF);
     }
 
     @Test
     void closingAParentClosesItsChildrenAndTwiceIsHarmless() throws Exception {
         pair(QpType.RC);
         a.post(a.request(1));
-        List<AutoCloseable> all = List.of(a.device.rxe(), a.device, a.domain, a.cq, a.qp, a.region,
-                a.domain.createWindow(MemoryWindow.Type.TYPE_1), a.domain.createSharedReceiveQueue(1, 1), a.device.createCompletionChannel());
+        List<AutoCloseable> all = List.of(
+                a.device.rxe(),
+                a.device,
+                a.domain,
+                a.cq,
+                a.qp,
+                a.region,
+                a.domain.createWindow(MemoryWindow.Type.TYPE_1),
+                a.domain.createSharedReceiveQueue(1, 1),
+                a.device.createCompletionChannel());
         for (AutoCloseable resource : all) {
             resource.close();
             resource.close();
-            assertThat(a.device.isClosed() && a.qp.isClosed() && a.region.buffers().isEmpty()).isTrue();
+            assertThat(a.device.isClosed()
+                            && a.qp.isClosed()
+                            && a.region.buffers().isEmpty())
+                    .isTrue();
         }
-        assertThatIllegalStateException().isThrownBy(a.device::createProtectionDomain).withMessage("the device is closed");
+        assertThatIllegalStateException()
+                .isThrownBy(a.device::createProtectionDomain)
+                .withMessage("the device is closed");
         assertThatIllegalStateException().isThrownBy(() -> a.domain.allocate(1));
         assertThatIllegalStateException().isThrownBy(() -> a.device.rxe().openDevice(ip("10.0.0.1")));
-        assertThatIllegalArgumentException().isThrownBy(b.domain.queuePair(QpType.RC).completionQueue(a.cq)::create).withMessageContaining("another device");
+        assertThatIllegalArgumentException()
+                .isThrownBy(b.domain.queuePair(QpType.RC).completionQueue(a.cq)::create)
+                .withMessageContaining("another device");
     }
 
     @Test
@@ -160,16 +184,25 @@ class DeviceTest extends Simulation {
     @EnumSource(names = {"NATIVE", "NATIVE_IPV6"})
     void aCaptureHoldsBothDirectionsWithValidIcrcs(Fabric fabric, @TempDir Path folder) throws IOException {
         Path file = folder.resolve("all.pcap");
-        try (Fabric.Devices devices = fabric.open(); Capture capture = devices.one().rxe().capture(file)) {
+        try (Fabric.Devices devices = fabric.open();
+                Capture capture = devices.one().rxe().capture(file)) {
             Fabric.Connection link = devices.connect();
-            link.a().perform(link.a().request(16_000).write(link.b().region.remote())).check();
+            link.a()
+                    .perform(link.a().request(16_000).write(link.b().region.remote()))
+                    .check();
             devices.one().rxe().close();
             assertThat(capture.packetsLeftOut()).isZero();
 
-            List<Captured> packets = Captured.read(file, devices.other().address().getPort());
-            assertThat(packets).map(it -> Frame.decode(it.payload()).psn).filteredOn(psn -> psn == 102).hasSizeGreaterThan(1);
+            List<Captured> packets =
+                    Captured.read(file, devices.other().address().getPort());
+            assertThat(packets)
+                    .map(it -> Frame.decode(it.payload()).psn)
+                    .filteredOn(psn -> psn == 102)
+                    .hasSizeGreaterThan(1);
             assertThat(packets).allMatch(it -> Arrays.equals(it.payload(), it.sealedPayload()));
-            assertThat(packets.stream().anyMatch(it -> it.idAndFlags() >>> 16 > 0)).as("ids count up in a batch").isEqualTo(fabric == Fabric.NATIVE);
+            assertThat(packets.stream().anyMatch(it -> it.idAndFlags() >>> 16 > 0))
+                    .as("ids count up in a batch")
+                    .isEqualTo(fabric == Fabric.NATIVE);
             assertThat(Captured.read(file, devices.one().address().getPort())).isNotEmpty();
         }
     }
@@ -180,7 +213,8 @@ class DeviceTest extends Simulation {
         try (Fabric.Devices devices = Fabric.NIO.open()) {
             Side sender = devices.connect(QpType.UC, terms).a();
             sender.perform(sender.request(600)).check();
-            ObjectName name = new ObjectName("io.jrxe:type=Device,address=\"127.0.0.1:" + sender.device.address().getPort() + "\"");
+            ObjectName name = new ObjectName("io.jrxe:type=Device,address=\"127.0.0.1:"
+                    + sender.device.address().getPort() + "\"");
             assertThat(server.getAttribute(name, "sent_pkts")).isEqualTo(3L);
             sender.device.close();
             assertThat(server.isRegistered(name)).isFalse();
@@ -204,7 +238,9 @@ class DeviceTest extends Simulation {
     private Set<Thread> useEverything(Fabric fabric) {
         try (Fabric.Devices devices = fabric.open()) {
             Fabric.Connection link = devices.connect();
-            link.a().perform(link.a().request(0).flush(link.b().region.remote(), FlushType.PERSISTENT)).check();
+            link.a()
+                    .perform(link.a().request(0).flush(link.b().region.remote(), FlushType.PERSISTENT))
+                    .check();
             devices.one().createCompletionChannel().selectable();
             new Side(devices.one(), QpType.UD).qp.attach(ip("239.47.91.2"));
             return Thread.getAllStackTraces().keySet();

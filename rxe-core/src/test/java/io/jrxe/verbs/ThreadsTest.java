@@ -1,45 +1,40 @@
 package io.jrxe.verbs;
 
-import static io.jrxe.testing.Frame.nak;
-import static io.jrxe.testing.Op.*;
-import static io.jrxe.verbs.AsyncEvent.Type.*;
-import static java.time.Duration.*;
-import static io.jrxe.verbs.Access.*;
-import static io.jrxe.verbs.QpState.*;
-import static io.jrxe.testing.Side.assertRefused;
-import static io.jrxe.testing.Side.ip;
-import io.jrxe.verbs.RdmaException.Reason;
-import static org.assertj.core.api.Assertions.*;
+import static io.jrxe.testing.Side.spinUntil;
+import static java.time.Duration.ZERO;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.jrxe.testing.*;
-import io.jrxe.verbs.*;
-import io.jrxe.sim.SimulatedNetwork;
-import io.jrxe.sim.SimulatedPacket;
+import io.jrxe.testing.Fabric;
+import io.jrxe.testing.Side;
+import io.jrxe.testing.Terms;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.time.Duration;
-import java.util.*;
-import java.util.concurrent.*;
-import java.util.concurrent.atomic.*;
-import java.util.function.*;
-import java.util.stream.*;
-import org.junit.jupiter.api.*;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.*;
-
-import java.lang.invoke.MethodHandles;
-import org.junit.jupiter.params.ParameterizedClass;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import static io.jrxe.testing.Side.spinUntil;
-import java.lang.invoke.VarHandle;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Real threads on real sockets. The ACK timer is off where a resend could hide a packet that nobody sent. */
 @ParameterizedClass
@@ -105,7 +100,8 @@ class ThreadsTest {
         for (int round = 1; round <= 5; round++) {
             long value = round;
             IntStream.range(0, 2000).forEach(unused -> poller.cq.poll(done));
-            poller.post(poller.request(1).write(other.region.remote().slice(8, 1)).signalled(false));
+            poller.post(
+                    poller.request(1).write(other.region.remote().slice(8, 1)).signalled(false));
             poller.post(poller.request(0).atomicWrite(other.region.iova(), other.region.key(), value));
             spinUntil(() -> (long) LONGS.getVolatile(other.region.buffer(), 0) == value);
             poller.next().check();
@@ -160,9 +156,13 @@ class ThreadsTest {
         int length = 9001;
         Task reader = Task.start(() -> {
             for (int round = 1; round <= 200; round++) {
-                assertThat(b.region.awaitByte(length - 1, (byte) round, Side.PATIENCE)).isTrue();
+                assertThat(b.region.awaitByte(length - 1, (byte) round, Side.PATIENCE))
+                        .isTrue();
                 assertThat(b.bytes(0, length)).isEqualTo(filled(length, round));
-                b.perform(b.request(0).local(b.region, 0, 1).write(a.region.remote().slice(length, 1))).check();
+                b.perform(b.request(0)
+                                .local(b.region, 0, 1)
+                                .write(a.region.remote().slice(length, 1)))
+                        .check();
             }
             return null;
         });
@@ -187,7 +187,9 @@ class ThreadsTest {
         });
         try {
             for (int i = 1; i <= 5000; i++) {
-                a.post(a.request(8).fetchAndAdd(b.region.iova(), b.region.key(), 1).signalled(i % 100 == 0));
+                a.post(a.request(8)
+                        .fetchAndAdd(b.region.iova(), b.region.key(), 1)
+                        .signalled(i % 100 == 0));
                 if (i % 100 == 0) {
                     a.next().check();
                 }
@@ -211,7 +213,10 @@ class ThreadsTest {
         Task stream = Task.start(() -> {
             Completion last;
             do {
-                last = a.perform(writing ? a.request(length).write(target) : a.request(length).read(target));
+                last = a.perform(
+                        writing
+                                ? a.request(length).write(target)
+                                : a.request(length).read(target));
                 flowing.countDown();
             } while (last.isSuccess());
             return last.status();
@@ -231,15 +236,19 @@ class ThreadsTest {
         AtomicLong next = new AtomicLong();
         Callable<?> work = () -> {
             for (int i = 0; i < 250; i++) {
-                SendRequest request = new SendRequest().id(next.getAndIncrement()).local(a.region, 0, 8);
-                ids.add(a.perform(request.fetchAndAdd(b.region.iova(), b.region.key(), 1)).check().id());
+                SendRequest request =
+                        new SendRequest().id(next.getAndIncrement()).local(a.region, 0, 8);
+                ids.add(a.perform(request.fetchAndAdd(b.region.iova(), b.region.key(), 1))
+                        .check()
+                        .id());
             }
             return null;
         };
         for (Task task : Stream.generate(() -> Task.start(work)).limit(4).toList()) {
             task.join();
         }
-        assertThat(ids.stream().sorted()).isEqualTo(LongStream.range(0, 1000).boxed().toList());
+        assertThat(ids.stream().sorted())
+                .isEqualTo(LongStream.range(0, 1000).boxed().toList());
         assertThat((long) LONGS.getVolatile(b.region.buffer(), 0)).isEqualTo(1000);
     }
 

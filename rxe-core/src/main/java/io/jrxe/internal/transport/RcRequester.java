@@ -127,13 +127,13 @@ final class RcRequester extends Requester {
      * them, it finds a new gap and says so, even if its NAK for the old one was lost.
      */
     void probe() {
-        if (flight.awaitedCount() > 0 && emptyRangePsn > flight.oldest) {
-            return; // near an empty range, Linux rxe answers a repeated READ with a false access error
+        if (!mayProbeWith(flight.oldest)) {
+            return;
         }
         engine.counters.increment(Counter.PROBES);
         long newest = flight.next - 1;
         resendOldest();
-        if (!stopped && newest > flight.oldest) {
+        if (!stopped && newest > flight.oldest && mayProbeWith(newest)) {
             long psn = workAt(newest).isMessage() ? newest : flight.awaitedAt(newest).start;
             if (psn > flight.oldest) {
                 resend(psn);
@@ -147,6 +147,11 @@ final class RcRequester extends Requester {
             index++;
         }
         return queue.get(index);
+    }
+
+    /** Near an empty range, Linux rxe answers a repeated READ with a false access error. */
+    private boolean mayProbeWith(long psn) {
+        return emptyRangePsn <= flight.oldest || workAt(psn).opcode != WorkOpcode.READ;
     }
 
     private TurnEnd send(Peer shared, long costLimit) {
