@@ -27,7 +27,11 @@ final class DeviceShare {
     SharedReceives sharedReceives(ProtectionDomain domain, int count, int size) {
         lock.lock();
         try {
-            return receives.computeIfAbsent(new Shape(domain, count, size), this::create);
+            Shape shape = new Shape(domain, count, size);
+            if (!receives.containsKey(shape)) {
+                forgetClosedDomains();
+            }
+            return receives.computeIfAbsent(shape, this::create);
         } finally {
             lock.unlock();
         }
@@ -45,6 +49,16 @@ final class DeviceShare {
         }
         dispatcher.close();
         domain.close();
+    }
+
+    private void forgetClosedDomains() {
+        receives.entrySet().removeIf(entry -> {
+            boolean gone = entry.getValue().buffers().isClosed();
+            if (gone) {
+                dispatcher.release(entry.getKey().count());
+            }
+            return gone;
+        });
     }
 
     private SharedReceives create(Shape shape) {

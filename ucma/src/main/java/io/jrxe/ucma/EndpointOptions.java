@@ -150,7 +150,7 @@ public final class EndpointOptions {
 
         /**
          * A protection domain on the connection's device. By default all endpoints of a device share one, so a peer
-         * that knows the key of any region can reach it.
+         * that knows the key of any region can reach it. Yours stays yours to close, after its endpoints.
          */
         public Builder protectionDomain(ProtectionDomain domain) {
             protectionDomain = domain;
@@ -160,7 +160,8 @@ public final class EndpointOptions {
         /**
          * Where futures complete, and so where their callbacks run. The default is a small pool of daemon threads,
          * with up to 256 more while callbacks wait for endpoints or their futures. An executor that runs tasks on the
-         * calling thread is fastest, but then no callback may block or close anything.
+         * calling thread is fastest, but then no callback may block or close anything. The same holds if the executor
+         * rejects a task, which then runs on the calling thread.
          */
         public Builder executor(Executor executor) {
             this.executor = executor;

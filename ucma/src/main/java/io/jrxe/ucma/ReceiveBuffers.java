@@ -38,6 +38,10 @@ final class ReceiveBuffers {
         return ByteBuffer.wrap(bytes);
     }
 
+    boolean isClosed() {
+        return region.isClosed();
+    }
+
     void close() {
         region.close();
     }

@@ -11,7 +11,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jrxe.cma.CmId;
 import io.jrxe.verbs.Access;
+import io.jrxe.verbs.Device;
 import io.jrxe.verbs.MemoryRegion;
+import io.jrxe.verbs.ProtectionDomain;
 import io.jrxe.verbs.RemoteRegion;
 import io.jrxe.verbs.SendRequest;
 import java.nio.ByteBuffer;
@@ -57,6 +59,30 @@ class EndpointEndingTest extends TwoHosts {
         connect();
         assertFails(WORK_FAILED, () -> client.read(secret, ByteBuffer.allocate(6), TIMEOUT))
                 .startsWith("READ 0 on QP");
+    }
+
+    @Test
+    void sharedBuffersGoWithTheirDomain() throws InterruptedException {
+        Device device = clients.prepare(ADDRESS, EndpointOptions.defaults(), TIMEOUT)
+                .id()
+                .device();
+        int deepest = device.limits().maxQueueDepth();
+        for (int left = device.limits().maxCompletions(); left > deepest; left -= deepest) {
+            clients.prepare(
+                    ADDRESS, EndpointOptions.builder().sendDepth(deepest).build(), TIMEOUT);
+        }
+        // The completion queue now has room for only one of these at a time.
+        EndpointOptions.Builder tenant =
+                EndpointOptions.builder().sendDepth(deepest - 1500).sharedReceiveBuffers(1000, 1);
+
+        for (int i = 0; i < 3; i++) {
+            try (ProtectionDomain domain = device.createProtectionDomain();
+                    Endpoint endpoint = clients.prepare(
+                            ADDRESS, tenant.protectionDomain(domain).build(), TIMEOUT)) {
+                assertThat(endpoint.queuePair().sharedReceiveQueue().protectionDomain())
+                        .isSameAs(domain);
+            }
+        }
     }
 
     @Test
