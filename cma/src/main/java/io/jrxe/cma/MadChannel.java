@@ -56,8 +56,8 @@ final class MadChannel {
         try {
             queuePair = domain.queuePair(QpType.UD)
                     .number(Mad.QP_NUMBER)
-                    .sendQueue(failedSends)
-                    .receiveQueue(completions)
+                    .sendCompletionQueue(failedSends)
+                    .receiveCompletionQueue(completions)
                     .sendDepth(SENDS)
                     .receiveDepth(RECEIVES)
                     .maxInline(Mad.BYTES)

@@ -271,17 +271,17 @@ public final class QueuePair implements AutoCloseable {
 
         /** Where both sends and receives complete. */
         public Builder completionQueue(CompletionQueue queue) {
-            return sendQueue(queue).receiveQueue(queue);
+            return sendCompletionQueue(queue).receiveCompletionQueue(queue);
         }
 
         /** Where sends complete. */
-        public Builder sendQueue(CompletionQueue queue) {
+        public Builder sendCompletionQueue(CompletionQueue queue) {
             sendCq = queue;
             return this;
         }
 
         /** Where receives complete. */
-        public Builder receiveQueue(CompletionQueue queue) {
+        public Builder receiveCompletionQueue(CompletionQueue queue) {
             receiveCq = queue;
             return this;
         }

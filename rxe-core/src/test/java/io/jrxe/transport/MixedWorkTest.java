@@ -132,7 +132,7 @@ class MixedWorkTest {
                 device.createProtectionDomain(),
                 device.createCompletionQueue(256),
                 QpType.RC,
-                builder -> builder.receiveQueue(device.createCompletionQueue(256)));
+                builder -> builder.receiveCompletionQueue(device.createCompletionQueue(256)));
     }
 
     private static DeviceOptions options(SplittableRandom random, boolean probes) {

@@ -108,7 +108,7 @@ class QueuesTest extends Simulation {
     void anOverrunFailsTheQueuesUsersAndIsToldAfterTheEntriesThatFit() {
         scriptWithChannel(2);
         Side bystander = toPeer(a.sibling(), RTS);
-        Side sharer = toPeer(a.sibling(builder -> builder.sendQueue(a.cq)), RTS);
+        Side sharer = toPeer(a.sibling(builder -> builder.sendCompletionQueue(a.cq)), RTS);
         deliver(false);
         deliver(false);
         a.expectEvents();

@@ -50,8 +50,8 @@ public final class Connection implements Peer, AutoCloseable {
         sends = id.device().createCompletionQueue(depth);
         receives = id.device().createCompletionQueue(depth);
         qp = id.createQueuePair(domain.queuePair(datagrams ? QpType.UD : QpType.RC)
-                .sendQueue(sends)
-                .receiveQueue(receives)
+                .sendCompletionQueue(sends)
+                .receiveCompletionQueue(receives)
                 .sendDepth(depth)
                 .receiveDepth(depth));
         outbox = domain.allocate(Math.max(1, size));
