@@ -55,6 +55,10 @@ public record Wiring(Mtu mtu, int timeout, int retryCount, int trafficClass) {
 
     /** Brings a queue pair from INIT to RTS. */
     public void connect(QueuePair qp, QpAddress local, QpAddress remote, int responderReads, int requesterReads) {
+        if (remote.ip().isAnyLocalAddress() || remote.ip().isMulticastAddress()) {
+            throw new Failure("the peer's GID, " + Addresses.gidText(remote.ip())
+                    + ", is no host's address; give Linux's program a GID index");
+        }
         if (!Addresses.sameFamily(local.ip(), remote.ip())) {
             throw new Failure("the peer uses " + Addresses.text(remote.ip()) + " and we use "
                     + Addresses.text(local.ip()) + "; choose one IP family with --device or the peer's GID index");

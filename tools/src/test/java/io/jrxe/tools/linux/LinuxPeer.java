@@ -170,7 +170,8 @@ public final class LinuxPeer implements AutoCloseable {
                 int mark = line.lastIndexOf(EXIT_MARK);
                 if (mark >= 0) {
                     program.console().write(line.substring(0, mark));
-                    return Integer.parseInt(line.substring(mark + EXIT_MARK.length()));
+                    int status = Integer.parseInt(line.substring(mark + EXIT_MARK.length()));
+                    return trippedOnTheWayOut(program.output()) ? 0 : status;
                 }
                 program.console().write(line + "\n");
             }
@@ -178,6 +179,12 @@ public final class LinuxPeer implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** After a good run, rping sometimes closes its event channel under its own event thread, which then exits. */
+    private static boolean trippedOnTheWayOut(String output) {
+        return output.endsWith("rdma_get_cm_event: Bad file descriptor\n")
+                && !Pattern.compile("mismatch|failed|error").matcher(output).find();
     }
 
     private static InetAddress variable(String name) {

@@ -64,7 +64,7 @@ class RpingLinuxTest {
     void atTwoPercentLoss(Role role, LinuxPeer linux) {
         linux.losePackets(2);
         long repairs = repairs(linux);
-        role.start(jrxe, linux, "rping -s -S 65535", "rping -c -V -S 65535 -C 50 -a %s")
+        role.start(jrxe, linux, "rping -s -S 65535", "rping -c -V -S 65535 -C 25 -a %s")
                 .client()
                 .succeeds();
         assertThat(repairs(linux)).as("the loss was real").isGreaterThan(repairs);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jrxe.tools.cm.Descriptor;
+import io.jrxe.tools.common.Addresses;
 import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.QpAddress;
 import io.jrxe.tools.pingpong.AddressRecord;
@@ -51,6 +52,16 @@ class HandshakeTest {
             assertThatThrownBy(() -> Handshakes.serve(script, false))
                     .isInstanceOf(Failure.class)
                     .hasMessageContaining("runs perftest version " + version);
+        }
+    }
+
+    @Example
+    void aGidThatIsNoHostsIsNamed() {
+        for (String address : List.of("0.0.0.0", "::", "239.1.2.3")) {
+            Keys keys = new Keys(QpAddress.of(0, Addresses.gid(Addresses.host(address)), 0x11, 0), 1, 0, 0);
+            assertThatThrownBy(() -> Handshakes.serve(new Script(Handshakes.client("6.06", keys.toText(), 0)), false))
+                    .isInstanceOf(Failure.class)
+                    .hasMessageContaining(address + ", is no host's address");
         }
     }
 
