@@ -30,11 +30,11 @@ public final class MemoryRegion implements AutoCloseable {
     private final Driver driver;
     private final Lifetime lifetime;
 
-    MemoryRegion(ProtectionDomain domain, Region region, OptionalInt chosenKey) {
+    MemoryRegion(ProtectionDomain domain, Region region, OptionalInt chosenKey, OptionalLong chosenIova) {
         this.domain = domain;
         this.region = region;
         driver = domain.device.driver;
-        lifetime = domain.addKey("the region", region, chosenKey);
+        lifetime = domain.addKey("the region", region, chosenKey, chosenIova);
     }
 
     /** The domain that it belongs to. */
@@ -196,7 +196,7 @@ public final class MemoryRegion implements AutoCloseable {
             return this;
         }
 
-        /** Chooses the iova, which is otherwise random. An iova belongs to its key, so regions may share one. */
+        /** Chooses the iova, which is otherwise random. No two open regions of a domain may choose the same. */
         public Builder iova(long iova) {
             this.iova = OptionalLong.of(iova);
             return this;
@@ -212,13 +212,14 @@ public final class MemoryRegion implements AutoCloseable {
          * Registers the region.
          *
          * @throws IllegalArgumentException if the rights do not fit each other or the buffers
-         * @throws RdmaException {@code IN_USE} if the chosen key is, {@code LIMIT} if keys or memory have run out
+         * @throws RdmaException {@code IN_USE} if the chosen key or iova is, {@code LIMIT} if keys or memory have run out
          */
         public MemoryRegion register() {
             Memory memory = memory();
             long address = iova.orElseGet(() -> (rights & Rights.ZERO_BASED) != 0 ? 0 : randomIova(memory));
             checkRegistration(memory, address, rights);
-            return domain.create(() -> new MemoryRegion(domain, Region.ordinary(domain, memory, address, rights), key));
+            return domain.create(
+                    () -> new MemoryRegion(domain, Region.ordinary(domain, memory, address, rights), key, iova));
         }
 
         private Memory memory() {

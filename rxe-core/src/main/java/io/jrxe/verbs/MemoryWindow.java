@@ -4,6 +4,7 @@ import io.jrxe.internal.device.Lifetime;
 import io.jrxe.internal.memory.Binding;
 import io.jrxe.internal.memory.Window;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
 
 /**
  * A key of its own onto part of a region, granted and withdrawn by work requests ({@code ibv_mw}). See
@@ -18,7 +19,7 @@ public final class MemoryWindow implements AutoCloseable {
     MemoryWindow(ProtectionDomain domain, Window window) {
         this.domain = domain;
         this.window = window;
-        lifetime = domain.addKey("the window", window, OptionalInt.empty());
+        lifetime = domain.addKey("the window", window, OptionalInt.empty(), OptionalLong.empty());
     }
 
     /** Its type. */

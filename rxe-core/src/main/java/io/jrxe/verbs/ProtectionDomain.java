@@ -6,7 +6,10 @@ import io.jrxe.internal.memory.KeyTable;
 import io.jrxe.internal.memory.Region;
 import io.jrxe.internal.memory.Window;
 import java.nio.ByteBuffer;
+import java.util.HashSet;
 import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /**
@@ -16,6 +19,8 @@ import java.util.function.Supplier;
 public final class ProtectionDomain implements AutoCloseable {
     final Device device;
     final Lifetime lifetime;
+
+    private final Set<Long> chosenIovas = new HashSet<>();
 
     ProtectionDomain(Device device) {
         this.device = device;
@@ -44,7 +49,7 @@ public final class ProtectionDomain implements AutoCloseable {
 
     /** Makes an empty region, to be filled by {@link SendRequest#fastRegister} (Linux: {@code ib_alloc_mr}). */
     public MemoryRegion createFastRegion() {
-        return create(() -> new MemoryRegion(this, Region.fast(this), OptionalInt.empty()));
+        return create(() -> new MemoryRegion(this, Region.fast(this), OptionalInt.empty(), OptionalLong.empty()));
     }
 
     /** Makes an unbound window ({@code ibv_alloc_mw}). */
@@ -76,9 +81,19 @@ public final class ProtectionDomain implements AutoCloseable {
     }
 
     /** Gives a region or a window its key, for as long as the returned lifetime lasts. */
-    Lifetime addKey(String name, Grant grant, OptionalInt chosenKey) {
+    Lifetime addKey(String name, Grant grant, OptionalInt chosenKey, OptionalLong chosenIova) {
+        if (chosenIova.isPresent() && chosenIovas.contains(chosenIova.getAsLong())) {
+            throw new RdmaException(
+                    RdmaException.Reason.IN_USE,
+                    String.format("iova %#x is in use in this protection domain", chosenIova.getAsLong()));
+        }
         KeyTable keys = device.driver.engine.keys;
         keys.add(grant, chosenKey);
-        return new Lifetime(name, () -> keys.remove(grant), lifetime);
+        chosenIova.ifPresent(chosenIovas::add);
+        Runnable release = () -> {
+            keys.remove(grant);
+            chosenIova.ifPresent(chosenIovas::remove);
+        };
+        return new Lifetime(name, release, lifetime);
     }
 }

@@ -254,7 +254,7 @@ public final class SendRequest {
         Checks.that(types.length > 0, "a FLUSH needs a type");
         int word = 0;
         for (FlushType type : types) {
-            word |= type == FlushType.VISIBLE ? Layout.FLUSH_VISIBLE : Layout.FLUSH_PERSISTENT;
+            word |= type == FlushType.GLOBAL ? Layout.FLUSH_GLOBAL : Layout.FLUSH_PERSISTENT;
         }
         return word;
     }

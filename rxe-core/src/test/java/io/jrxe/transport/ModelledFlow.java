@@ -176,7 +176,7 @@ final class ModelledFlow {
     }
 
     private Expected flush(SendRequest request) {
-        request.flush(responder.region.remote(), random.nextBoolean() ? FlushType.VISIBLE : FlushType.PERSISTENT);
+        request.flush(responder.region.remote(), random.nextBoolean() ? FlushType.GLOBAL : FlushType.PERSISTENT);
         return expect(WorkOpcode.FLUSH, () -> {});
     }
 

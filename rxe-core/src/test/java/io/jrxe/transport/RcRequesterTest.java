@@ -66,7 +66,7 @@ class RcRequesterTest extends Simulation {
         a.post(
                 a.request(8).compareAndSwap(FAR.address(), FAR.key(), 1, 2),
                 a.request(0).atomicWrite(FAR.address(), FAR.key(), 3),
-                a.request(0).flush(FAR.slice(8, 16), FlushType.VISIBLE),
+                a.request(0).flush(FAR.slice(8, 16), FlushType.GLOBAL),
                 a.request(0).flushRegion(FAR.key(), FlushType.PERSISTENT));
 
         List<Frame> packets = expect("COMPARE_SWAP 100", "ATOMIC_WRITE 101", "FLUSH 102", "FLUSH 103");
@@ -297,7 +297,7 @@ class RcRequesterTest extends Simulation {
         script(QpType.RC);
         a.post(
                 a.request(0).read(FAR),
-                a.request(0).flush(FAR, FlushType.VISIBLE),
+                a.request(0).flush(FAR, FlushType.GLOBAL),
                 a.request(0).atomicWrite(8, 1, 1),
                 a.request(1));
         expect("READ 100", "FLUSH 101");

@@ -114,12 +114,14 @@ class RegionsTest extends Simulation {
         a.perform(a.request(8).read(iova, key)).check();
         assertThat(a.bytes(0, 8)).isEqualTo(Side.noise(1, 8));
 
-        assertRefused(Reason.IN_USE, chosen::register);
+        assertRefused(Reason.IN_USE, b.domain.region().allocate(8).key(key)::register);
+        assertRefused(Reason.IN_USE, b.domain.region().allocate(8).iova(iova)::register);
         region.close();
         assertThat(chosen.register().key()).isEqualTo(key);
         assertRefused(
                 Reason.IN_USE,
-                chosen.key(b.domain.createWindow(MemoryWindow.Type.TYPE_1).key() ^ 1)::register);
+                chosen.iova(64)
+                        .key(b.domain.createWindow(MemoryWindow.Type.TYPE_1).key() ^ 1)::register);
     }
 
     @Test

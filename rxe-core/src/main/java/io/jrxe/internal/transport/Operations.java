@@ -75,7 +75,7 @@ final class Operations {
         int word = packet.flushWord();
         boolean persistent = (word & Layout.FLUSH_PERSISTENT) != 0;
         int rights = (persistent ? Rights.FLUSH_PERSISTENT : 0)
-                | ((word & Layout.FLUSH_VISIBLE) != 0 ? Rights.FLUSH_GLOBAL : 0);
+                | ((word & Layout.FLUSH_GLOBAL) != 0 ? Rights.FLUSH_GLOBAL : 0);
         if (rights == 0) {
             throw new Fault(Fault.Kind.INVALID_REQUEST, "a FLUSH asked for neither visibility nor persistence");
         }

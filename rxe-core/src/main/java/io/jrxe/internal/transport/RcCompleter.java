@@ -117,7 +117,8 @@ final class RcCompleter {
                 requester.fail(
                         psn,
                         CompletionStatus.REMOTE_INVALID_REQUEST,
-                        "the peer found " + what + " too long, misaligned or not allowed on its queue pair");
+                        "the peer refused " + what
+                                + ", as too long for its receive, misaligned, or not allowed on its queue pair");
             case Syndrome.REMOTE_ACCESS_ERROR ->
                 requester.fail(psn, CompletionStatus.REMOTE_ACCESS_ERROR, "the peer denied access to " + what);
             default ->

@@ -12,7 +12,7 @@ public final class Layout {
     public static final int MAX_PACKET = 4160;
 
     // The FETH word.
-    public static final int FLUSH_VISIBLE = 0x01;
+    public static final int FLUSH_GLOBAL = 0x01;
     public static final int FLUSH_PERSISTENT = 0x02;
     public static final int FLUSH_WHOLE_REGION = 0x10;
 
