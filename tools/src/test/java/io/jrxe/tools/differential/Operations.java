@@ -30,9 +30,9 @@ final class Operations {
                 works("UC WRITE with immediate", "type=UC", transfers("write", IMMEDIATE)),
                 works("UD SEND and its answer", "type=UD", datagrams("")),
                 works("UD SEND with immediate", "type=UD", datagrams(IMMEDIATE)),
-                works("UD hop limit", "hops=9 type=UD", Operations::header)
+                works("UD hop limit", "hops=9 type=UD", Operations::oneDatagram)
                         .requesterQuirk("Hop limit", "hops 64", "hops 9"),
-                Scenario.of("UD traffic class", "class=0x68 type=UD", "class 104", Operations::header)
+                Scenario.of("UD traffic class", "class=0x68 type=UD", "class 104", Operations::oneDatagram)
                         .responderQuirk("Header of a received datagram", "class 104", "class 0"),
                 works("UD multicast", "type=UD", Operations::multicast),
                 works("atomics", "", Operations::atomics),
@@ -114,10 +114,10 @@ final class Operations {
         };
     }
 
-    private static void header(Side requester, Side responder) {
-        Memory target = responder.region(40, "local-write");
+    private static void oneDatagram(Side requester, Side responder) {
+        Memory target = responder.region(104, "local-write");
         responder.receive(target);
-        requester.post("send", "", "");
+        requester.post("send", requester.region(64, ""), "");
         requester.completes(1);
         responder.completes(1);
         responder.noteDatagram(target);
@@ -125,14 +125,9 @@ final class Operations {
 
     private static void multicast(Side requester, Side responder) {
         String group = " group=" + (requester.isIpv4() ? "239.1.2.3" : "ff12::4791");
-        Memory target = responder.region(104, "local-write");
         responder.run("join" + group);
-        responder.receive(target);
         requester.run("aim" + group);
-        requester.post("send", requester.region(64, ""), "");
-        requester.completes(1);
-        responder.completes(1);
-        responder.noteDatagram(target);
+        oneDatagram(requester, responder);
     }
 
     private static void atomics(Side requester, Side responder) {
