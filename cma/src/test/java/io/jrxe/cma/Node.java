@@ -16,6 +16,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
@@ -25,7 +26,10 @@ final class Node implements AutoCloseable {
     static final InetSocketAddress SERVICE = new InetSocketAddress(InetAddress.getLoopbackAddress(), Host.PORT);
 
     final Rxe rxe = Rxe.create();
-    final ConnectionManager manager = ConnectionManager.create(rxe);
+    /** No half-open connection expires during a test, however slow the machine. */
+    final ConnectionManager manager =
+            ConnectionManager.builder(rxe).responseTimeout(Duration.ofHours(1)).build();
+
     final Device device = rxe.openDevice(
             SERVICE.getAddress(), DeviceOptions.builder().udpPort(0).build());
     final ProtectionDomain domain = device.createProtectionDomain();

@@ -31,8 +31,10 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** Many connections, and too many requests, against a server in a second JVM with a small heap. */
+@Timeout(600)
 class TwoJvmTest {
     private static final int MANY = 10_000;
     private static final int AT_A_TIME = 20;
