@@ -5,6 +5,7 @@ import static io.jrxe.testing.Op.SEND_ONLY;
 import static io.jrxe.testing.Side.assertRefused;
 import static io.jrxe.testing.Side.ip;
 import static io.jrxe.testing.Side.spinUntil;
+import static io.jrxe.verbs.AsyncEvent.Type.GID_CHANGE;
 import static io.jrxe.verbs.AsyncEvent.Type.PORT_ACTIVE;
 import static io.jrxe.verbs.AsyncEvent.Type.PORT_ERROR;
 import static io.jrxe.verbs.QpState.ERR;
@@ -15,6 +16,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import io.jrxe.internal.Bridge;
+import io.jrxe.internal.Environment;
+import io.jrxe.internal.host.HostNetwork;
+import io.jrxe.internal.host.LinkState;
 import io.jrxe.internal.memory.KeyTable;
 import io.jrxe.internal.memory.Region;
 import io.jrxe.testing.Captured;
@@ -25,6 +30,7 @@ import io.jrxe.testing.Simulation;
 import io.jrxe.verbs.RdmaException.Reason;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
+import java.lang.reflect.Proxy;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -32,6 +38,7 @@ import java.util.List;
 import java.util.OptionalInt;
 import java.util.Random;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.management.JMException;
@@ -61,6 +68,24 @@ class DeviceTest extends Simulation {
         a.expectEvents(PORT_ERROR, PORT_ACTIVE);
         assertThat(a.device.queryPort().activeMtu()).isEqualTo(active);
         assertThat(a.device.queryPort().gid()).asHexString().isEqualTo("00000000000000000000FFFF0A000001");
+    }
+
+    @Test
+    void losingTheAddressIsAGidChange() {
+        Environment world = Bridge.get().environment(network.newHost("10.0.0.1"));
+        AtomicReference<LinkState> state = new AtomicReference<>(world.host().linkOf(ip("10.0.0.1")));
+        HostNetwork host = (HostNetwork) Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {HostNetwork.class},
+                (self, method, arguments) ->
+                        method.getName().equals("linkOf") ? state.get() : method.invoke(world.host(), arguments));
+        try (Rxe rxe = Bridge.get().newRxe(Rxe.builder(), world.withHost(host))) {
+            a = new Side(rxe.openDevice(ip("10.0.0.1")), QpType.RC);
+            state.set(LinkState.ABSENT);
+            Bridge.get().refreshLinks(rxe);
+            settle();
+            a.expectEvents(GID_CHANGE, PORT_ERROR);
+        }
     }
 
     @Test

@@ -225,7 +225,8 @@ class ThreadsTest {
 
         b.region.close();
         memory.put(0, filled(length, 7));
-        assertThat(stream.join()).isEqualTo(CompletionStatus.REMOTE_ACCESS_ERROR);
+        // If responses were lost just then, the READ that asks for them again gets no answer.
+        assertThat(stream.join()).isIn(CompletionStatus.REMOTE_ACCESS_ERROR, CompletionStatus.RETRY_EXCEEDED);
         assertThat(memory).isEqualTo(ByteBuffer.wrap(filled(length, 7)));
         assertThat(a.region.buffer()).isEqualTo(ByteBuffer.allocate(length));
     }
