@@ -184,17 +184,12 @@ public final class QueuePair implements AutoCloseable {
 
     /** Posts the first {@code count} receives: all of them, or, if it throws, none. */
     public void post(ReceiveRequest[] requests, int count) {
-        Objects.checkFromIndexSize(0, count, requests.length);
         driver.enter();
         try {
             lifetime.checkOpen();
-            qp.checkRoomForReceives(count);
-            for (int i = 0; i < count; i++) {
-                qp.config.receives().check(requests[i].work);
-            }
-            for (int i = 0; i < count; i++) {
-                qp.post(requests[i].work);
-            }
+            qp.checkTakesReceives();
+            ReceiveRequest.addAll(qp.config.receives(), requests, count);
+            qp.receivesPosted();
         } finally {
             driver.exit();
         }

@@ -1,6 +1,8 @@
 package io.jrxe.verbs;
 
+import io.jrxe.internal.queue.ReceiveQueue;
 import io.jrxe.internal.queue.ReceiveWork;
+import java.util.Objects;
 
 /**
  * Where a message is to land ({@code ibv_recv_wr}). Posting copies it, so one object can be changed and posted again
@@ -40,5 +42,17 @@ public final class ReceiveRequest {
     public ReceiveRequest clear() {
         work.local.clear();
         return id(0);
+    }
+
+    /** Queues copies of all of them, or throws and queues none. */
+    static void addAll(ReceiveQueue queue, ReceiveRequest[] requests, int count) {
+        Objects.checkFromIndexSize(0, count, requests.length);
+        queue.checkRoom(count);
+        for (int i = 0; i < count; i++) {
+            queue.check(requests[i].work);
+        }
+        for (int i = 0; i < count; i++) {
+            queue.add(requests[i].work);
+        }
     }
 }

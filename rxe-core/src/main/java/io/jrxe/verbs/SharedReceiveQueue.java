@@ -4,7 +4,6 @@ import io.jrxe.internal.device.Driver;
 import io.jrxe.internal.device.Lifetime;
 import io.jrxe.internal.queue.ReceiveQueue;
 import io.jrxe.internal.transport.Limits;
-import java.util.Objects;
 
 /** Receives that several queue pairs draw on ({@code ibv_srq}). Closing it closes those queue pairs. Thread safe. */
 public final class SharedReceiveQueue implements AutoCloseable {
@@ -44,17 +43,10 @@ public final class SharedReceiveQueue implements AutoCloseable {
 
     /** Posts the first {@code count} receives: all of them, or, if it throws, none. */
     public void post(ReceiveRequest[] requests, int count) {
-        Objects.checkFromIndexSize(0, count, requests.length);
         driver.enter();
         try {
             lifetime.checkOpen();
-            queue.checkRoom(count);
-            for (int i = 0; i < count; i++) {
-                queue.check(requests[i].work);
-            }
-            for (int i = 0; i < count; i++) {
-                queue.add(requests[i].work);
-            }
+            ReceiveRequest.addAll(queue, requests, count);
         } finally {
             driver.exit();
         }

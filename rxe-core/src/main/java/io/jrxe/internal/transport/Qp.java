@@ -1,6 +1,5 @@
 package io.jrxe.internal.transport;
 
-import io.jrxe.internal.queue.ReceiveWork;
 import io.jrxe.internal.queue.SendWork;
 import io.jrxe.internal.transport.QpSettings.Attribute;
 import io.jrxe.internal.wire.Layout;
@@ -123,18 +122,16 @@ public final class Qp {
         return length;
     }
 
-    public void checkRoomForReceives(int count) {
+    public void checkTakesReceives() {
         if (config.sharesReceives()) {
             throw new IllegalStateException(this + " takes its receives from a shared receive queue: post them there");
         }
         if (state == QpState.RESET) {
             throw new IllegalStateException(this + " is in RESET, and takes no receive request before INIT");
         }
-        config.receives().checkRoom(count);
     }
 
-    public void post(ReceiveWork request) {
-        config.receives().add(request);
+    public void receivesPosted() {
         if (state == QpState.ERR) {
             responder.receives.flush(Objects.requireNonNull(failure));
         }
