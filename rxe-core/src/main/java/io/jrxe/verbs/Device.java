@@ -107,8 +107,9 @@ public final class Device implements AutoCloseable {
 
     /**
      * Makes a completion queue that, when armed, has its next entry reported to a handler (Linux:
-     * {@code ib_comp_handler}). The executor is called with no lock held, on whichever thread is running the protocol,
-     * so it must not block.
+     * {@code ib_comp_handler}). The executor is called outside the device's lock, on whichever thread is running the
+     * protocol, so it must not block. That thread may be inside a connection manager, so a handler that uses a
+     * connection id must run on another.
      */
     public CompletionQueue createCompletionQueue(
             int capacity, Executor executor, Consumer<? super CompletionQueue> handler) {
