@@ -79,10 +79,6 @@ public final class Engine {
         return qp;
     }
 
-    public int qpCount() {
-        return qps.size();
-    }
-
     /**
      * Does a bounded amount of work, and returns whether anything arrived.
      *
@@ -177,6 +173,10 @@ public final class Engine {
         delivered |= memory == null || memory == awaited;
     }
 
+    long receivedBytes() {
+        return receivedBytes;
+    }
+
     Peer acquirePeer(UdpAddress destination) {
         Peer peer = peers.computeIfAbsent(destination, unused -> new Peer(this));
         peer.users++;
@@ -214,7 +214,6 @@ public final class Engine {
             return false;
         }
         receivedBytes += link.inbox().length();
-        transmitter.received(link.inbox().length());
         dispatcher.dispatch();
         return true;
     }

@@ -123,10 +123,10 @@ final class Peer extends Transmitter.Sender {
 
     @Override
     boolean takeTurn() {
-        RcRequester next = waiting.peek();
-        if (next == null || inFlight >= window) {
+        if (!hasTurnToGive()) {
             return false;
         }
+        RcRequester next = waiting.element();
         RcRequester.TurnEnd end = next.takeTurn(this);
         if (end == RcRequester.TurnEnd.NEEDS_ROOM) {
             return false;
@@ -137,11 +137,15 @@ final class Peer extends Transmitter.Sender {
                 waiting.add(next);
             }
         }
+        return hasTurnToGive();
+    }
+
+    private boolean hasTurnToGive() {
         return !waiting.isEmpty() && inFlight < window;
     }
 
     private void offerTurn() {
-        if (!waiting.isEmpty() && inFlight < window) {
+        if (hasTurnToGive()) {
             engine.transmitter.schedule(this);
         }
     }

@@ -51,10 +51,6 @@ final class QpTable {
         byNumber.remove(qp.number);
     }
 
-    int size() {
-        return byNumber.size();
-    }
-
     List<Qp> snapshot() {
         return List.copyOf(byNumber.values());
     }

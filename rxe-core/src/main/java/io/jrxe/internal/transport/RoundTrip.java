@@ -30,14 +30,14 @@ final class RoundTrip {
 
     /** A pause of either JVM would inflate the estimate for dozens of samples, so one sample can only nudge it up. */
     void sample(long rawNs) {
-        long ns = measured ? Math.min(rawNs, 2 * smoothedNs + LOSSY_FLOOR_NS) : rawNs;
         if (measured) {
+            long ns = Math.min(rawNs, 2 * smoothedNs + LOSSY_FLOOR_NS);
             variationNs += (Math.abs(ns - smoothedNs) - variationNs) / 4;
             smoothedNs += (ns - smoothedNs) / 8;
         } else {
             measured = true;
-            smoothedNs = ns;
-            variationNs = ns / 2;
+            smoothedNs = rawNs;
+            variationNs = rawNs / 2;
         }
         backoff = 0;
     }

@@ -30,7 +30,7 @@ final class Transmitter extends Timers.Timer {
     private final Queue<Sender> senders = new ArrayDeque<>();
     private final Queue<RcResponder> debtors = new ArrayDeque<>();
     private long owedSinceNs;
-    private long bytesSinceOwed;
+    private long owedSinceByte;
     private int mergedAcks;
     private boolean lossy;
     private long lostNs;
@@ -52,7 +52,7 @@ final class Transmitter extends Timers.Timer {
     void owe(RcResponder responder, boolean urgent) {
         if (debtors.isEmpty()) {
             owedSinceNs = engine.now();
-            bytesSinceOwed = 0;
+            owedSinceByte = engine.receivedBytes();
             mergedAcks = 0;
         }
         mergedAcks += urgent ? MAX_MERGED_ACKS : 1;
@@ -73,10 +73,6 @@ final class Transmitter extends Timers.Timer {
         return lossy ? LOSSY_PASS_BYTES : PASS_BYTES;
     }
 
-    void received(int bytes) {
-        bytesSinceOwed += bytes;
-    }
-
     boolean hasSenders() {
         return !senders.isEmpty() && !outbox.isBlocked();
     }
@@ -88,7 +84,7 @@ final class Transmitter extends Timers.Timer {
     boolean acksAreDue() {
         return !debtors.isEmpty()
                 && (mergedAcks >= MAX_MERGED_ACKS
-                        || bytesSinceOwed >= maxUnacknowledgedBytes
+                        || engine.receivedBytes() - owedSinceByte >= maxUnacknowledgedBytes
                         || engine.now() - owedSinceNs >= MAX_ACK_DELAY_NS);
     }
 
