@@ -128,8 +128,8 @@ final class SimulatedLink implements Link {
     }
 
     @Override
-    public void watch(boolean nowWatching) {
-        watching = nowWatching;
+    public void watch(Watcher watcher) {
+        watching = watcher == Watcher.LOOP;
         if (watching) {
             scheduleReader();
         } else {

@@ -102,7 +102,7 @@ final class MemoryLink implements Link {
     public void onReadable(Runnable reader) {}
 
     @Override
-    public void watch(boolean watching) {}
+    public void watch(Watcher watcher) {}
 
     @Override
     public Scheduler.Timer schedule(long delayNs, Runnable task) {

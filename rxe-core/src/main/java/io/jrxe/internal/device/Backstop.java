@@ -4,10 +4,12 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.jrxe.internal.link.Link;
+import io.jrxe.internal.link.Link.Watcher;
 import io.jrxe.internal.transport.Engine;
 import io.jrxe.internal.work.Scheduler;
 import io.jrxe.internal.work.Signal;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,14 +20,17 @@ import org.jspecify.annotations.Nullable;
  * reading a count of polls at each tick, and takes over when that hardly moves. While it serves, it does not tick.
  */
 final class Backstop {
-    /** Two ticks bound the time for which a poller that stops can hold anything up. */
-    private static final long TICK_NS = MILLISECONDS.toNanos(7);
+    /** A tick comes this long after the last poll that it knows of, so a poller that stops holds nothing up longer. */
+    private static final long TICK_NS = MILLISECONDS.toNanos(15);
 
-    private static final int MIN_POLLS_PER_TICK = 8;
+    private static final int MIN_POLLS_PER_TICK = 16;
 
     // A thread that polls this many times, with no longer gap, is taken to go on.
     private static final int STREAK_POLLS = 16;
     private static final long STREAK_GAP_NS = MICROSECONDS.toNanos(400);
+
+    /** After this many polls without a sleep, the socket need not be able to wake anyone. */
+    private static final int POLLS_TO_BE_AWAKE = 1024;
 
     private static final int POLLS_PER_WAKE_UP = 64;
 
@@ -38,12 +43,14 @@ final class Backstop {
     private final Runnable tick = this::tick;
     private final Runnable onAlarm = this::onAlarm;
     private final AtomicInteger polls = new AtomicInteger();
+    private final AtomicLong polledNs = new AtomicLong();
 
-    private boolean serving;
+    private Watcher watcher = Watcher.NOBODY;
+    private int pollsAwake;
     private boolean ticking;
     private int pollsAtTick;
     private int streak;
-    private long polledNs;
+
     private Scheduler.@Nullable Timer alarm;
     private long alarmNs;
 
@@ -54,17 +61,20 @@ final class Backstop {
     }
 
     boolean isServing() {
-        return serving;
+        return watcher == Watcher.LOOP;
     }
 
-    void notePoll(boolean mayStandBy) {
-        polls.setOpaque(polls.getPlain() + 1);
-        if (!serving || !mayStandBy) {
+    void notePoll(long nowNs, boolean mayStandBy) {
+        long gapNs = nowNs - polledNs.getPlain();
+        polledNs.setOpaque(nowNs);
+        polls.setRelease(polls.getPlain() + 1);
+        if (watcher == Watcher.SLEEPER && !driver.hasSleeper() && ++pollsAwake == POLLS_TO_BE_AWAKE) {
+            watch(Watcher.NOBODY);
+        }
+        if (!isServing() || !mayStandBy) {
             return;
         }
-        long nowNs = clock.nanoTime();
-        streak = nowNs - polledNs > STREAK_GAP_NS ? 1 : streak + 1;
-        polledNs = nowNs;
+        streak = gapNs > STREAK_GAP_NS ? 1 : streak + 1;
         if (streak >= STREAK_POLLS) {
             standBy();
         }
@@ -72,17 +82,12 @@ final class Backstop {
 
     void takeOver() {
         streak = 0;
-        if (!serving) {
-            serving = true;
-            link.watch(true);
-        }
+        watch(Watcher.LOOP);
     }
 
     void standBy() {
-        if (serving) {
-            serving = false;
-            link.watch(false);
-        }
+        pollsAwake = 0;
+        watch(Watcher.SLEEPER);
         if (!ticking) {
             ticking = true;
             pollsAtTick = polls.getPlain();
@@ -113,6 +118,13 @@ final class Backstop {
         }
     }
 
+    private void watch(Watcher wanted) {
+        if (watcher != wanted) {
+            watcher = wanted;
+            link.watch(wanted);
+        }
+    }
+
     private void onAlarm() {
         driver.enter();
         try {
@@ -120,7 +132,7 @@ final class Backstop {
                 alarm.cancel(); // it may be a newer one, which exit will set again
             }
             alarm = null;
-            if (serving) {
+            if (isServing()) {
                 pollWhileBusy();
             }
         } finally {
@@ -133,7 +145,7 @@ final class Backstop {
         int spinsLeft = 0;
         for (int pollsLeft = POLLS_PER_WAKE_UP; pollsLeft > 0 && !driver.isClosed(); ) {
             long before = engine.bytesMoved();
-            engine.poll(null, false);
+            engine.poll(clock.nanoTime(), null, false);
             boolean bulk = engine.bytesMoved() - before >= BULK_BYTES;
             if (bulk) {
                 spinsLeft = driver.spins();
@@ -151,10 +163,13 @@ final class Backstop {
 
     /** Takes no lock while the poller is busy, so as not to disturb it. */
     private void tick() {
-        int count = polls.getOpaque();
+        int count = polls.getAcquire();
         boolean busy = count - pollsAtTick >= MIN_POLLS_PER_TICK;
         pollsAtTick = count;
-        if (busy || driver.call(this::keepsTicking)) {
+        long leftNs = polledNs.getOpaque() + TICK_NS - clock.nanoTime();
+        if (busy && leftNs > 0) {
+            link.schedule(leftNs, tick);
+        } else if (driver.call(this::keepsTicking)) {
             link.schedule(TICK_NS, tick);
         }
     }

@@ -118,10 +118,11 @@ public final class Driver {
         if (closed) {
             return false;
         }
+        long nowNs = scheduler.nanoTime();
         if (willReturn) {
-            backstop.notePoll(parked == 0);
+            backstop.notePoll(nowNs, parked == 0);
         }
-        return engine.poll(awaited, mayHold());
+        return engine.poll(nowNs, awaited, mayHold());
     }
 
     /** The caller will not poll for a while. */

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Receives through Netty's package-private {@code recvmsg}, which alone tells the segment size of a GRO batch, and
- * which allocates nothing. All of jrxe's reflection on Netty is here.
+ * which allocates nothing.
  */
 final class BatchReader {
     private static final @Nullable Handles HANDLES = Handles.find();

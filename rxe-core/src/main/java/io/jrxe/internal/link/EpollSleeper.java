@@ -5,7 +5,7 @@ import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerContext;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollIoOps;
-import io.netty.channel.epoll.LinuxSocket;
+import io.netty.channel.unix.FileDescriptor;
 import io.netty.util.concurrent.ThreadAwareExecutor;
 import java.io.IOException;
 
@@ -20,7 +20,7 @@ final class EpollSleeper implements Link.Sleeper, IoHandlerContext, ThreadAwareE
     private long timeoutNs;
     private long sleeps;
 
-    EpollSleeper(LinuxSocket socket) throws IOException {
+    EpollSleeper(FileDescriptor socket) throws IOException {
         handler = EpollIoHandler.newFactory(DESCRIPTORS, DefaultSelectStrategyFactory.INSTANCE)
                 .newHandler(this);
         try {

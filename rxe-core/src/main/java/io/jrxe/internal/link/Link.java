@@ -42,8 +42,8 @@ public interface Link {
     /** Names what the loop calls while there is something to receive. It comes before {@link #watch}. */
     void onReadable(Runnable reader);
 
-    /** Says whether the loop is to look at the socket. It always looks at multicast groups. */
-    void watch(boolean watching);
+    /** Says whom an arrival is to wake. The loop always looks at multicast groups. */
+    void watch(Watcher watcher);
 
     /** Runs a task on the loop. Needs no lock. */
     Scheduler.Timer schedule(long delayNs, Runnable task);
@@ -57,6 +57,14 @@ public interface Link {
 
     /** Waits, briefly and with no lock held, until the loop has ended. */
     void awaitClosed();
+
+    /** Who may be asleep when something arrives. */
+    enum Watcher {
+        LOOP,
+        /** A thread in {@link Sleeper#sleep}. */
+        SLEEPER,
+        NOBODY
+    }
 
     /** What the host granted, and what a user could do about the rest. */
     record Features(boolean gso, boolean gro, int socketBuffer, List<String> advice) {}

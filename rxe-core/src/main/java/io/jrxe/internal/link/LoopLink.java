@@ -138,10 +138,13 @@ abstract class LoopLink<S> implements Link {
     }
 
     /** Registers the device's own socket, as yet with no interest. */
-    final IoRegistration register() {
-        return loop.register(handleOf(socket, () -> reader.run()))
-                .syncUninterruptibly()
-                .getNow();
+    final IoRegistration register(IoHandle handle) {
+        return loop.register(handle).syncUninterruptibly().getNow();
+    }
+
+    /** On the loop: a socket is readable. */
+    final void read() {
+        reader.run();
     }
 
     private final class Group {
@@ -162,7 +165,7 @@ abstract class LoopLink<S> implements Link {
                 queued = true;
                 readableGroups.add(this);
             }
-            reader.run();
+            read();
         }
 
         /** On the loop, after the registration, so that a reused descriptor is never mistaken for this one. */

@@ -30,12 +30,13 @@ final class NativeLink extends LoopLink<LinuxSocket> {
 
     private final DeviceOptions options;
     private final int interfaceIndex;
-    private final long sendAddress;
+    private final BatchWriter writer;
     private final long receiveAddress;
     private final @Nullable BatchReader batchReader;
     private final SourceCache sources = new SourceCache();
     private final boolean gro;
     private final int socketBuffer;
+    private final EpollGate gate;
     private final IoRegistration registration;
     private final EpollSleeper sleeper;
     private volatile boolean gso;
@@ -63,14 +64,15 @@ final class NativeLink extends LoopLink<LinuxSocket> {
                 EpollIoHandler.newFactory(MAX_EVENTS, DefaultSelectStrategyFactory.INSTANCE));
         this.options = options;
         interfaceIndex = state.index();
-        sendAddress = Buffer.memoryAddress(sendBuffer());
+        writer = new BatchWriter(socket, sendBuffer());
         receiveAddress = Buffer.memoryAddress(inbox.buffer);
         batchReader = BatchReader.create(inbox, address);
         gso = options.gso() && NativeSockets.supportsGso(socket);
         gro = options.gro() && batchReader != null && NativeSockets.enableGro(socket);
         socketBuffer = socket.getReceiveBufferSize() / 2; // Linux doubles it, for its bookkeeping
-        registration = register();
-        sleeper = new EpollSleeper(socket);
+        gate = new EpollGate(socket);
+        registration = register(NativeSockets.handle(gate.descriptor(), this::read));
+        sleeper = new EpollSleeper(gate.descriptor());
     }
 
     @Override
@@ -100,9 +102,8 @@ final class NativeLink extends LoopLink<LinuxSocket> {
             setSegmentSize(batch ? size : 0);
         }
         follow(path);
-        UdpAddress to = path.destination();
         try {
-            return socket.sendToAddress(sendAddress, offset, offset + length, to.address(), to.port()) > 0;
+            return writer.send(offset, offset + length, path.destination());
         } catch (IOException e) {
             if (!batch && segmentSize != 0 && (NativeSockets.isInvalid(e) || NativeSockets.isGsoRefused(e))) {
                 setSegmentSize(0);
@@ -118,9 +119,10 @@ final class NativeLink extends LoopLink<LinuxSocket> {
     }
 
     @Override
-    public void watch(boolean watching) {
+    public void watch(Watcher watcher) {
+        gate.setOpen(watcher != Watcher.NOBODY);
         // After NONE, Netty cannot arm a registration again.
-        registration.submit(watching ? EpollIoOps.EPOLLIN : EpollIoOps.EPOLLERR);
+        registration.submit(watcher == Watcher.LOOP ? EpollIoOps.EPOLLIN : EpollIoOps.EPOLLERR);
     }
 
     @Override
@@ -131,6 +133,7 @@ final class NativeLink extends LoopLink<LinuxSocket> {
     @Override
     public void close() {
         sleeper.close();
+        NativeSockets.close(gate.descriptor());
         super.close();
     }
 

@@ -95,11 +95,11 @@ final class NativeSockets {
         return errno(e) == EINVAL;
     }
 
-    static EpollIoHandle handle(LinuxSocket socket, Runnable onReadable) {
+    static EpollIoHandle handle(FileDescriptor descriptor, Runnable onReadable) {
         return new EpollIoHandle() {
             @Override
             public FileDescriptor fd() {
-                return socket;
+                return descriptor;
             }
 
             @Override
@@ -114,8 +114,12 @@ final class NativeSockets {
         };
     }
 
-    static void close(LinuxSocket socket) {
-        succeeds(socket, LinuxSocket::close); // Linux frees the descriptor even if this fails
+    static void close(FileDescriptor descriptor) {
+        try {
+            descriptor.close();
+        } catch (IOException e) {
+            // Linux frees the descriptor all the same.
+        }
     }
 
     private static LinuxSocket open(InetAddress address, int bufferSize, Step setUp) throws IOException {

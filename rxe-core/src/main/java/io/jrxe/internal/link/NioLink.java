@@ -50,7 +50,7 @@ final class NioLink extends LoopLink<DatagramChannel> {
         outgoing = sendBuffer().duplicate();
         incoming = inbox.buffer.duplicate();
         socketBuffer = socket.getOption(StandardSocketOptions.SO_RCVBUF);
-        registration = register();
+        registration = register(handleOf(socket, this::read));
     }
 
     @Override
@@ -82,10 +82,10 @@ final class NioLink extends LoopLink<DatagramChannel> {
     }
 
     @Override
-    public void watch(boolean watching) {
+    public void watch(Watcher watcher) {
         loop.execute(() -> {
             if (socket.isOpen()) {
-                registration.submit(watching ? NioIoOps.READ : NioIoOps.NONE);
+                registration.submit(watcher == Watcher.LOOP ? NioIoOps.READ : NioIoOps.NONE);
             }
         });
     }

@@ -146,21 +146,29 @@ public final class Memory {
 
     private void copy(long offset, ByteBuffer other, int otherOffset, int length, boolean inwards) throws Fault {
         try {
+            if (buffers.length == 1 && length > 0) {
+                copy(buffers[0], (int) offset, other, otherOffset, length, inwards);
+                return;
+            }
             for (int done = 0, i = indexOf(offset); done < length; i++) {
                 int index = (int) (offset + done - startOf(i));
                 int part = Math.min(length - done, buffers[i].capacity() - index);
-                if (inwards) {
-                    buffers[i].put(index, other, otherOffset + done, part);
-                } else {
-                    other.put(otherOffset + done, buffers[i], index, part);
-                }
-                if (mayFault) {
-                    touch(buffers[i], index + part - 1);
-                }
+                copy(buffers[i], index, other, otherOffset + done, part, inwards);
                 done += part;
             }
         } catch (InternalError | IllegalStateException e) {
             throw unreadable(offset);
+        }
+    }
+
+    private void copy(ByteBuffer buffer, int index, ByteBuffer other, int otherOffset, int length, boolean inwards) {
+        if (inwards) {
+            buffer.put(index, other, otherOffset, length);
+        } else {
+            other.put(otherOffset, buffer, index, length);
+        }
+        if (mayFault) {
+            touch(buffer, index + length - 1);
         }
     }
 

@@ -5,7 +5,10 @@ import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A reusable scatter or gather list: ranges of regions, read or written as one message. */
+/**
+ * A reusable scatter or gather list: ranges of regions, read or written as one message. Nearly every list has one range,
+ * and a compiled loop costs more to enter than that range's work, so each method takes that case first.
+ */
 public final class SgList {
     private Element[] elements = {new Element()};
     private int count;
@@ -32,14 +35,18 @@ public final class SgList {
             elements = Arrays.copyOf(elements, count + 1);
             elements[count] = new Element();
         }
-        Element element = elements[count++];
-        element.region = region;
-        element.offset = offset;
-        element.length = size;
+        elements[count++].set(region, offset, size);
         length += size;
     }
 
     public void set(SgList other) {
+        if (other.count == 1) {
+            Element only = other.elements[0];
+            elements[0].set(only.region(), only.offset, only.length);
+            count = 1;
+            length = only.length;
+            return;
+        }
         clear();
         for (int i = 0; i < other.count; i++) {
             Element element = other.elements[i];
@@ -53,16 +60,12 @@ public final class SgList {
             throw new IllegalArgumentException(
                     "the request has " + count + " local ranges, but its queue was made for " + maxCount);
         }
+        if (count == 1) {
+            elements[0].checkPostable(domain, rights);
+            return;
+        }
         for (int i = 0; i < count; i++) {
-            Element element = elements[i];
-            Region region = element.region();
-            if (region.domain != domain) {
-                throw new IllegalArgumentException(
-                        String.format("the region with key %#x belongs to another protection domain", region.key));
-            }
-            if (!region.fast && !region.allowsLocal(element.offset, element.length, rights)) {
-                throw new IllegalArgumentException(region.whyNotLocal(element.offset, element.length));
-            }
+            elements[i].checkPostable(domain, rights);
         }
     }
 
@@ -75,6 +78,10 @@ public final class SgList {
     }
 
     private void copy(long messageOffset, ByteBuffer packet, int packetOffset, int size, boolean inwards) throws Fault {
+        if (count == 1 && size > 0) {
+            elements[0].copy(messageOffset, packet, packetOffset, size, inwards);
+            return;
+        }
         long skip = messageOffset;
         for (int i = 0, done = 0; done < size; i++) {
             Element element = elements[i];
@@ -83,28 +90,45 @@ public final class SgList {
                 continue;
             }
             int part = (int) Math.min(size - done, element.length - skip);
-            long offset = element.offset + skip;
-            if (inwards) {
-                element.region()
-                        .local(offset, part, Rights.LOCAL_WRITE)
-                        .write(offset, packet, packetOffset + done, part);
-            } else {
-                element.region().local(offset, part, 0).read(offset, packet, packetOffset + done, part);
-            }
+            element.copy(skip, packet, packetOffset + done, part, inwards);
             done += part;
             skip = 0;
         }
     }
 
     private static final class Element {
-        @Nullable
-        Region region;
-
+        private @Nullable Region region;
         long offset;
         long length;
 
         Region region() {
             return Objects.requireNonNull(region);
+        }
+
+        void set(Region newRegion, long newOffset, long newLength) {
+            region = newRegion;
+            offset = newOffset;
+            length = newLength;
+        }
+
+        void checkPostable(Object domain, int rights) {
+            Region named = region();
+            if (named.domain != domain) {
+                throw new IllegalArgumentException(
+                        String.format("the region with key %#x belongs to another protection domain", named.key));
+            }
+            if (!named.fast && !named.allowsLocal(offset, length, rights)) {
+                throw new IllegalArgumentException(named.whyNotLocal(offset, length));
+            }
+        }
+
+        void copy(long skip, ByteBuffer packet, int packetOffset, int size, boolean inwards) throws Fault {
+            long from = offset + skip;
+            if (inwards) {
+                region().local(from, size, Rights.LOCAL_WRITE).write(from, packet, packetOffset, size);
+            } else {
+                region().local(from, size, 0).read(from, packet, packetOffset, size);
+            }
         }
     }
 }

@@ -15,7 +15,7 @@ final class AckTimer extends Timers.Timer {
     private static final long TIMEOUT_UNIT_NS = 4096;
     private static final int UNLIMITED_RNR_RETRIES = 7;
     private static final int MAX_DOUBLINGS = 20;
-    private static final long NOT_TIMING = Long.MAX_VALUE;
+    static final long NOT_TIMING = Long.MAX_VALUE;
 
     /** After this many overdue ACKs the queue pair gives its share of the window back, and probes back off. */
     private static final int STALLED = 2;
@@ -46,14 +46,17 @@ final class AckTimer extends Timers.Timer {
         rnrRetriesLeft = qp.settings.rnrRetryCount;
     }
 
-    /** A packet has left. It can be timed if it asks for a response and was never sent before. */
-    void sent(long psn, boolean timeable) {
-        if (timeable && timedPsn == NOT_TIMING) {
-            timedPsn = psn;
-            timedSinceNs = engine.now();
-        }
+    void sent() {
         if (mode == Mode.IDLE) {
             restart();
+        }
+    }
+
+    /** Offers to time a packet that asks for a response and was never sent before. */
+    void time(long psn) {
+        if (timedPsn == NOT_TIMING) {
+            timedPsn = psn;
+            timedSinceNs = engine.now();
         }
     }
 

@@ -85,8 +85,8 @@ public final class Engine {
      * @param awaited the caller wants to get back as soon as this changes
      * @param mayHold whether the ACK of a message that the caller awaited may wait for its reply
      */
-    public boolean poll(@Nullable Waitable awaited, boolean mayHold) {
-        nowNs = services.nanoTime();
+    public boolean poll(long nowNs, @Nullable Waitable awaited, boolean mayHold) {
+        this.nowNs = nowNs;
         int version = awaited == null ? 0 : awaited.version();
         if (heldPosts > 0) {
             transmit(true);

@@ -46,7 +46,7 @@ final class Outbox {
     @Nullable
     PacketWriter start(Path to, @Nullable Receipt from, Opcode opcode, int destinationQp, long psn, int payloadLength) {
         int size = Layout.packetLength(opcode, payloadLength);
-        if (count > 0 && !(fits(size) && from == receipt && to.equals(path)) && (blocked || !flush())) {
+        if (count > 0 && !(fits(size) && from == receipt && to.isSameAs(path)) && (blocked || !flush())) {
             return null;
         }
         if (count == 0) {
@@ -63,11 +63,33 @@ final class Outbox {
         return writer;
     }
 
-    /** Takes back the packet just started. */
-    void cancel() {
-        count--;
-        end -= lastSize;
+    /**
+     * Follows the packet just started, which has only a BTH and no pad, with as many like it as the batch has room for.
+     * They bear the next PSNs. Returns how many there are now, which is {@code wanted} at most.
+     */
+    int extend(long wanted) {
+        if (wanted == 1 || isFull()) {
+            return 1;
+        }
+        int added =
+                (int) Math.min(wanted - 1, Math.min(maxSegments - count, (Link.MAX_BATCH_BYTES - end) / segmentSize));
+        writer.repeat(added, segmentSize);
+        count += added;
+        end += added * segmentSize;
+        stagedBytes += (long) added * (segmentSize + Peer.PACKET_COST);
+        return 1 + added;
+    }
+
+    /** Takes back the packets just started. */
+    void cancel(int packets) {
+        count -= packets;
+        end -= packets * lastSize;
         lastSize = segmentSize;
+    }
+
+    /** Makes the packet just started ask for an ACK. */
+    void ackRequest() {
+        writer.ackRequest();
     }
 
     /** Whether the batch has no room for another packet like the last. */
@@ -118,10 +140,7 @@ final class Outbox {
     }
 
     private boolean send(int from, int to) throws IOException {
-        int packets = 0;
-        for (int at = from; at < to; at += segmentSize) {
-            icrc.seal(at, Math.min(segmentSize, to - at), link.address(), path.destination(), packets++);
-        }
+        int packets = icrc.sealBatch(from, to, segmentSize, link.address(), path.destination());
         if (!link.send(from, to - from, segmentSize, path)) {
             return false;
         }

@@ -2,7 +2,6 @@ package io.jrxe.internal.transport;
 
 import io.jrxe.internal.queue.SendWork;
 import io.jrxe.internal.wire.Layout;
-import io.jrxe.internal.wire.PacketWriter;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.Counter;
@@ -30,6 +29,11 @@ final class RcRequester extends Requester {
 
     /** The end of the last READ or WRITE of no bytes. */
     private long emptyRangePsn;
+
+    // Within a turn: whether its last packet has yet to ask for an ACK, and how many requests that ACK would end.
+    private boolean unasked;
+    private int unaskedRequests;
+    private long timeablePsn;
 
     RcRequester(Qp qp) {
         super(qp);
@@ -154,39 +158,80 @@ final class RcRequester extends Requester {
         return emptyRangePsn <= flight.oldest || workAt(psn).opcode != WorkOpcode.READ;
     }
 
+    /** One ACK covers all before it, and costs both ends a system call. So a turn asks for few, and last of all. */
     private TurnEnd send(Peer shared, long costLimit) {
+        TurnEnd end = TurnEnd.DONE;
         for (SendWork work = nextToSend(); work != null; work = nextToSend()) {
             long psn = flight.next;
             boolean answered = !work.isMessage();
             if (answered && psn == flight.fresh && flight.awaitedCount() >= qp.settings.maxRequesterReads) {
                 break;
             }
-            long end = answered ? endOfRequest(work, psn) : psn + 1;
-            long cost = RequestPackets.bytesOf(work, psn, end, qp.mtu) + (end - psn) * Peer.PACKET_COST;
-            if (answered && !shared.admits(cost)) {
-                return TurnEnd.NEEDS_ROOM;
+            long most = answered ? endOfRequest(work, psn) - psn : packetsWithin(costLimit + shared.slack());
+            if (answered && !shared.admits(costOf(work, psn, most))) {
+                end = TurnEnd.NEEDS_ROOM;
+                break;
             }
-            PacketWriter packet = stage(work, psn, end);
-            if (packet == null) {
-                return work.hasFailed() || stopped ? TurnEnd.DONE : TurnEnd.HAS_MORE;
+            long count = stage(work, psn, most);
+            if (count == 0) {
+                return interrupted(work);
             }
-            boolean isNew = psn == flight.fresh;
-            flight.sent(end, cost, answered, shared);
+            sent(work, psn, count, shared);
             long excess = flight.cost() - costLimit;
-            boolean turnIsOver = excess >= 0 && (excess >= shared.slack() || engine.outbox.isFull());
-            boolean asksForAck = turnIsOver || answered || end == work.endPsn;
-            if (asksForAck) {
-                packet.ackRequest();
-            }
-            timer.sent(psn, isNew && asksForAck);
-            if (end == work.endPsn) {
-                cursor++;
-            }
-            if (turnIsOver) {
-                return cursor < queue.tail() ? TurnEnd.HAS_MORE : TurnEnd.DONE;
+            if (excess >= 0 && (excess >= shared.slack() || engine.outbox.isFull())) {
+                end = cursor < queue.tail() ? TurnEnd.HAS_MORE : TurnEnd.DONE;
+                break;
             }
         }
-        return TurnEnd.DONE;
+        askForAck();
+        return end;
+    }
+
+    private void sent(SendWork work, long psn, long count, Peer shared) {
+        long end = psn + count;
+        boolean answered = !work.isMessage();
+        unasked = true;
+        timeablePsn = end > flight.fresh ? (answered ? psn : end - 1) : AckTimer.NOT_TIMING;
+        flight.sent(end, costOf(work, psn, count), answered, shared);
+        timer.sent();
+        if (end == work.endPsn) {
+            cursor++;
+            unaskedRequests++;
+        }
+        // The send queue must not run dry while we wait.
+        if (answered || unaskedRequests > qp.config.sendDepth() / 4 - 1) {
+            askForAck();
+        }
+    }
+
+    private void askForAck() {
+        if (unasked) {
+            engine.outbox.ackRequest();
+            timer.time(timeablePsn);
+        }
+        unasked = false;
+        unaskedRequests = 0;
+    }
+
+    /** Nothing was staged. After a fault, the packet before may have left without asking, so it goes again. */
+    private TurnEnd interrupted(SendWork work) {
+        if (unasked && !engine.outbox.isBlocked()) {
+            unasked = false;
+            if (!stopped) {
+                resend(flight.next - 1);
+            }
+        }
+        askForAck();
+        return work.hasFailed() || stopped ? TurnEnd.DONE : TurnEnd.HAS_MORE;
+    }
+
+    /** How many full packets it takes to bring the flight's cost to this limit. */
+    private int packetsWithin(long costLimit) {
+        return (int) (costLimit - flight.cost() - 1) / (qp.mtu + Peer.PACKET_COST) + 1;
+    }
+
+    private long costOf(SendWork work, long psn, long count) {
+        return RequestPackets.bytesOf(work, psn, psn + count, qp.mtu) + count * Peer.PACKET_COST;
     }
 
     /** The request that holds the next PSN, if it may be sent now. Runs the local requests on the way. */
@@ -245,22 +290,19 @@ final class RcRequester extends Requester {
 
     private void resend(long psn) {
         SendWork work = workAt(psn);
-        if (!work.hasFailed()) {
-            PacketWriter packet = stage(work, psn, work.isMessage() ? psn + 1 : flight.awaitedAt(psn).end);
-            if (packet != null) {
-                packet.ackRequest();
-            }
+        if (!work.hasFailed() && stage(work, psn, work.isMessage() ? 1 : flight.awaitedAt(psn).end - psn) > 0) {
+            engine.outbox.ackRequest();
         }
     }
 
-    private @Nullable PacketWriter stage(SendWork work, long psn, long end) {
-        PacketWriter packet = work.isMessage()
-                ? RequestPackets.message(qp, work, psn, null)
-                : RequestPackets.answered(qp, work, psn, end);
-        if (packet == null) {
+    private long stage(SendWork work, long psn, long most) {
+        long count = work.isMessage()
+                ? RequestPackets.message(qp, work, psn, most, null)
+                : RequestPackets.answered(qp, work, psn, psn + most);
+        if (count == 0) {
             retire();
         }
-        return packet;
+        return count;
     }
 
     private void retire() {

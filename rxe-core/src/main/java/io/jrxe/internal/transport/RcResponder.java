@@ -136,7 +136,10 @@ final class RcResponder extends Responder {
         } else if (assembler.accept(packet)) {
             expected = psn + 1;
             lastMessagePsn = psn;
-            msn += opcode.last ? 1 : 0;
+            if (opcode.last) {
+                msn++;
+                engine.transmitter.messageArrived();
+            }
             if (packet.ackRequested() || owed > Syndrome.ACK) {
                 owe(Syndrome.ACK);
             }

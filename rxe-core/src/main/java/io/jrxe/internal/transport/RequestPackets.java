@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Turns a request and a PSN into a packet in the outbox. A packet depends on nothing else, so a resend can begin
- * anywhere. Each method returns null if the socket is full, or if it had to mark the request as failed.
+ * anywhere. Each method returns how many PSNs it has staged: none if the socket is full, or if it had to mark the
+ * request as failed.
  */
 final class RequestPackets {
     private RequestPackets() {}
@@ -24,8 +25,8 @@ final class RequestPackets {
         return Math.min(work.length - (psn - work.firstPsn) * mtu, (endPsn - psn) * mtu);
     }
 
-    /** One packet of a SEND or a WRITE. */
-    static @Nullable PacketWriter message(Qp qp, SendWork work, long psn, Outbox.@Nullable Receipt receipt) {
+    /** One packet of a SEND or a WRITE, or a run of its middle ones: {@code most} at most, and all in one batch. */
+    static int message(Qp qp, SendWork work, long psn, long most, Outbox.@Nullable Receipt receipt) {
         boolean first = psn == work.firstPsn;
         boolean last = psn + 1 == work.endPsn;
         boolean datagram = qp.service == Opcode.UD;
@@ -38,7 +39,7 @@ final class RequestPackets {
         int destinationQp = datagram ? work.destinationQp : qp.settings.destinationQp;
         PacketWriter packet = qp.engine.outbox.start(path, receipt, opcode, destinationQp, psn, size);
         if (packet == null) {
-            return null;
+            return 0;
         }
         if (datagram) {
             int qKey = work.qKey < 0 ? qp.settings.qKey : work.qKey; // the top bit asks for the queue pair's own
@@ -55,18 +56,23 @@ final class RequestPackets {
         if (work.solicited && last && (send || work.hasImmediate)) {
             packet.solicited();
         }
+        int at = packet.payloadOffset();
+        int count = first || last ? 1 : qp.engine.outbox.extend(Math.min(most, work.endPsn - 1 - psn));
         try {
-            work.gather((psn - work.firstPsn) * qp.mtu, packet.buffer(), packet.payloadOffset(), size);
-            return packet;
+            long offset = (psn - work.firstPsn) * qp.mtu;
+            for (int i = 0, stride = Layout.packetLength(opcode, size); i < count; i++, at += stride, offset += size) {
+                work.gather(offset, packet.buffer(), at, size);
+            }
+            return count;
         } catch (Fault fault) {
-            qp.engine.outbox.cancel();
+            qp.engine.outbox.cancel(count);
             work.fail(CompletionStatus.LOCAL_PROTECTION_ERROR, fault.reason());
-            return null;
+            return 0;
         }
     }
 
     /** A request that has responses of its own; for a READ, those up to {@code endPsn}. */
-    static @Nullable PacketWriter answered(Qp qp, SendWork work, long psn, long endPsn) {
+    static long answered(Qp qp, SendWork work, long psn, long endPsn) {
         Opcode opcode = switch (work.opcode) {
             case READ -> Opcode.READ;
             case COMPARE_AND_SWAP -> Opcode.COMPARE_SWAP;
@@ -77,7 +83,7 @@ final class RequestPackets {
         int size = work.opcode == WorkOpcode.ATOMIC_WRITE ? Long.BYTES : 0;
         PacketWriter packet = qp.engine.outbox.start(qp.path(), null, opcode, qp.settings.destinationQp, psn, size);
         if (packet == null) {
-            return null;
+            return 0;
         }
         switch (work.opcode) {
             case READ ->
@@ -93,7 +99,7 @@ final class RequestPackets {
                         .putLong(packet.payloadOffset(), inHostOrder(work.operand));
             default -> packet.flushWord(work.flushWord).reth(work.remoteAddress, work.key, work.operand);
         }
-        return packet;
+        return endPsn - psn;
     }
 
     /** The value that a big-endian buffer stores as this host would store {@code value}. */

@@ -10,6 +10,7 @@ import io.jrxe.internal.wire.Operation;
 import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.PacketWriter;
 import io.jrxe.internal.wire.Syndrome;
+import java.nio.ByteBuffer;
 
 /**
  * The answers to an RC responder's latest READs, atomics and FLUSHes. They leave in PSN order, and are remembered, so
@@ -141,7 +142,8 @@ final class Responses extends Transmitter.Sender {
         long limit = start + qp.engine.transmitter.passBytes();
         while (more && outbox.stagedBytes() < limit && (outbox.stagedBytes() - start < allowance || !outbox.isFull())) {
             Answer answer = answers.get(cursor);
-            if (answer.held || paced != answer.length > UNPACED_BYTES || !stage(answer)) {
+            int most = (int) (limit - outbox.stagedBytes()) / (qp.mtu + Peer.PACKET_COST) + 1;
+            if (answer.held || paced != answer.length > UNPACED_BYTES || !stage(answer, most)) {
                 break;
             }
             skipSent();
@@ -200,8 +202,8 @@ final class Responses extends Transmitter.Sender {
         return true;
     }
 
-    /** Returns false if the socket is full or the READ has failed. */
-    private boolean stage(Answer answer) {
+    /** Stages one packet or a run of middle ones. Returns false if the socket is full or the READ has failed. */
+    private boolean stage(Answer answer, long most) {
         long psn = answer.nextPsn;
         long offset = (psn - answer.firstPsn) * qp.mtu;
         int size = (int) Math.min(qp.mtu, answer.endOffset - offset);
@@ -218,22 +220,28 @@ final class Responses extends Transmitter.Sender {
         if (atomic) {
             packet.atomicResult(answer.result);
         }
-        if (size > 0 && !fill(packet, answer, answer.address + offset, size)) {
+        int at = packet.payloadOffset();
+        int count = opcode.hasAeth() ? 1 : outbox.extend(Math.min(most, answer.stopPsn - 1 - psn));
+        if (size > 0 && !fill(packet.buffer(), at, count, size, answer)) {
             return false;
         }
-        answer.nextPsn++;
+        answer.nextPsn += count;
         answer.everSent |= last;
         return true;
     }
 
-    /** The key is checked for each packet, so that closing the region stops the transfer. */
-    private boolean fill(PacketWriter packet, Answer answer, long address, int size) {
+    /** The key is checked for each batch, so that closing the region stops the transfer. */
+    private boolean fill(ByteBuffer batch, int at, int count, int size, Answer answer) {
         try {
-            Grant grant = responder.grant(answer.key, address, size, Rights.REMOTE_READ);
-            grant.region().memory().read(grant.offsetOf(address), packet.buffer(), packet.payloadOffset(), size);
+            long address = answer.address + (answer.nextPsn - answer.firstPsn) * qp.mtu;
+            Grant grant = responder.grant(answer.key, address, (long) count * size, Rights.REMOTE_READ);
+            long offset = grant.offsetOf(address);
+            for (int i = 0; i < count; i++, offset += size, at += Layout.BTH_LENGTH + size + Layout.ICRC_LENGTH) {
+                grant.region().memory().read(offset, batch, at, size);
+            }
             return true;
         } catch (Fault fault) {
-            outbox.cancel();
+            outbox.cancel(count);
             if (answer.everSent) {
                 // A stale duplicate of a finished READ must not end the connection; a live one runs out of retries.
                 answer.stopPsn = answer.nextPsn;

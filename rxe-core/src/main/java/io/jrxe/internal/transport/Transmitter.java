@@ -20,9 +20,9 @@ final class Transmitter extends Timers.Timer {
 
     private static final long FULL_SOCKET_RETRY_NS = MICROSECONDS.toNanos(100);
 
-    // While requests keep arriving, ACKs are merged until one of these is reached.
+    // While requests keep arriving, an ACK that is owed waits until it is this late, or covers this much.
     private static final long MAX_ACK_DELAY_NS = MICROSECONDS.toNanos(200);
-    private static final int MAX_MERGED_ACKS = 32;
+    private static final int MAX_UNACKNOWLEDGED_MESSAGES = 32;
 
     private final Engine engine;
     private final Outbox outbox;
@@ -30,8 +30,8 @@ final class Transmitter extends Timers.Timer {
     private final Queue<Sender> senders = new ArrayDeque<>();
     private final Queue<RcResponder> debtors = new ArrayDeque<>();
     private long owedSinceNs;
-    private long owedSinceByte;
-    private int mergedAcks;
+    private long acknowledgedBytes;
+    private long unacknowledgedMessages;
     private boolean lossy;
     private long lostNs;
 
@@ -52,14 +52,16 @@ final class Transmitter extends Timers.Timer {
     void owe(RcResponder responder, boolean urgent) {
         if (debtors.isEmpty()) {
             owedSinceNs = engine.now();
-            owedSinceByte = engine.receivedBytes();
-            mergedAcks = 0;
         }
-        mergedAcks += urgent ? MAX_MERGED_ACKS : 1;
+        unacknowledgedMessages += urgent ? MAX_UNACKNOWLEDGED_MESSAGES : 0;
         if (!responder.listed) {
             responder.listed = true;
             debtors.add(responder);
         }
+    }
+
+    void messageArrived() {
+        unacknowledgedMessages++;
     }
 
     void sawLoss() {
@@ -83,8 +85,8 @@ final class Transmitter extends Timers.Timer {
 
     boolean acksAreDue() {
         return !debtors.isEmpty()
-                && (mergedAcks >= MAX_MERGED_ACKS
-                        || engine.receivedBytes() - owedSinceByte >= maxUnacknowledgedBytes
+                && (unacknowledgedMessages >= MAX_UNACKNOWLEDGED_MESSAGES
+                        || engine.receivedBytes() - acknowledgedBytes >= maxUnacknowledgedBytes
                         || engine.now() - owedSinceNs >= MAX_ACK_DELAY_NS);
     }
 
@@ -101,6 +103,8 @@ final class Transmitter extends Timers.Timer {
         if (!holdAcks || outbox.stagedBytes() != start) {
             while (!debtors.isEmpty() && debtors.element().acknowledge()) {
                 debtors.remove().listed = false;
+                acknowledgedBytes = engine.receivedBytes();
+                unacknowledgedMessages = 0;
             }
         }
         if (outbox.isBlocked() || !outbox.flush()) {

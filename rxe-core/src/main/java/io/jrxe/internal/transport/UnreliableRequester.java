@@ -59,7 +59,7 @@ final class UnreliableRequester extends Requester implements Outbox.Receipt {
         return more;
     }
 
-    /** Stages one packet, or ends a request that has no more to send. Returns false if the socket is full. */
+    /** Stages some packets, or ends a request that has no more to send. Returns false if the socket is full. */
     private boolean step(SendWork work) {
         started = cursor + 1;
         if (work.isLocal() || work.hasFailed()) {
@@ -73,10 +73,12 @@ final class UnreliableRequester extends Requester implements Outbox.Receipt {
             complete();
             return true;
         }
-        if (RequestPackets.message(qp, work, work.firstPsn + staged, this) == null) {
+        int packets = RequestPackets.message(qp, work, work.firstPsn + staged, Long.MAX_VALUE, this);
+        if (packets == 0) {
             return !engine.outbox.isBlocked();
         }
-        if (work.firstPsn + ++staged == work.endPsn) {
+        staged += packets;
+        if (work.firstPsn + staged == work.endPsn) {
             moveOn();
         }
         return true;

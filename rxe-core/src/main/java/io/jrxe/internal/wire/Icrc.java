@@ -3,7 +3,6 @@ package io.jrxe.internal.wire;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.zip.CRC32;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Seals and checks the invariant CRC of the packets in one buffer.
@@ -19,7 +18,6 @@ public final class Icrc {
     /** Ids below this can be sealed for, and guessed. */
     public static final int MAX_IDS = 128;
 
-    private static final int ONES_LENGTH = 8;
     private static final int ID_TO_BTH = IpHeader.IPV4_LENGTH + IpHeader.UDP_LENGTH - 4;
     private static final long VARIANT_BTH_BYTE = 0xFFL << 32;
 
@@ -35,23 +33,32 @@ public final class Icrc {
     private final CRC32 crc = new CRC32();
     private final ByteBuffer words;
     private final ByteBuffer window;
-    private final ByteBuffer headers = ByteBuffer.allocate(ONES_LENGTH + IpHeader.IPV6_LENGTH + IpHeader.UDP_LENGTH);
-
-    // Packets come in runs of one flow and length, so the last header's CRC is kept.
-    private @Nullable UdpAddress lastSource;
-    private @Nullable UdpAddress lastDestination;
-    private int lastLength;
-    private int lastHeaderCrc;
+    private final HeaderCrcs headers = new HeaderCrcs();
+    private final long[] starts = new long[MAX_IDS];
 
     public Icrc(ByteBuffer packets) {
         words = packets.duplicate().clear().order(ByteOrder.LITTLE_ENDIAN);
         window = packets.duplicate();
-        headers.putLong(0, -1);
     }
 
     /** Fills in the last four bytes of a packet that will leave with this IPv4 id. */
     public void seal(int offset, int length, UdpAddress source, UdpAddress destination, int id) {
-        words.putInt(offset + length - Layout.ICRC_LENGTH, compute(offset, length, source, destination, id));
+        finishSeal(offset, length, mask(offset, length, source, destination, id));
+    }
+
+    /**
+     * Seals a batch whose packets, the last maybe shorter, will have the ids 0, 1, 2 and so on. Returns how many it has.
+     * All are masked first, because a CRC stalls on bytes that were only just stored.
+     */
+    public int sealBatch(int from, int to, int size, UdpAddress source, UdpAddress destination) {
+        int count = 0;
+        for (int at = from; at < to; at += size, count++) {
+            starts[count] = mask(at, Math.min(size, to - at), source, destination, count);
+        }
+        for (int id = 0, at = from; id < count; id++, at += size) {
+            finishSeal(at, Math.min(size, to - at), starts[id]);
+        }
+        return count;
     }
 
     /**
@@ -65,7 +72,8 @@ public final class Icrc {
     public int check(
             int offset, int length, UdpAddress source, UdpAddress destination, int likelyId, boolean anyDontFragment) {
         int covered = length - Layout.ICRC_LENGTH;
-        int difference = words.getInt(offset + covered) ^ compute(offset, length, source, destination, likelyId);
+        long start = mask(offset, length, source, destination, likelyId);
+        int difference = words.getInt(offset + covered) ^ sumAndUnmask(offset, length, start);
         int guessed = likelyId << 16 | IpHeader.DONT_FRAGMENT;
         if (difference == 0) {
             return guessed;
@@ -79,28 +87,25 @@ public final class Icrc {
         return plausible ? idAndFlags : INVALID;
     }
 
-    /** {@link CRC32} takes no initial value, so the headers' CRC is folded into the packet's first bytes for a moment. */
-    private int compute(int offset, int length, UdpAddress source, UdpAddress destination, int id) {
-        int seed = headerCrc(length, source, destination) ^ (source.isIpv4() ? ID_TERMS[id] : 0);
+    /**
+     * {@link CRC32} takes no initial value, so the headers' CRC is folded into the packet's first eight bytes for a
+     * moment. Returns what they were.
+     */
+    private long mask(int offset, int length, UdpAddress source, UdpAddress destination, int id) {
+        int seed = headers.of(length, source, destination) ^ (source.isIpv4() ? ID_TERMS[id] : 0);
         long start = words.getLong(offset);
         words.putLong(offset, (start ^ Integer.toUnsignedLong(seed)) | VARIANT_BTH_BYTE);
+        return start;
+    }
+
+    private int sumAndUnmask(int offset, int length, long start) {
         crc.reset();
         crc.update(window.limit(offset + length - Layout.ICRC_LENGTH).position(offset));
         words.putLong(offset, start);
         return (int) crc.getValue();
     }
 
-    @SuppressWarnings({"ReferenceEquality", "ByteBufferBackingArray"}) // a miss only costs time; the array is ours
-    private int headerCrc(int length, UdpAddress source, UdpAddress destination) {
-        if (length != lastLength || source != lastSource || destination != lastDestination) {
-            IpHeader.putMasked(headers, ONES_LENGTH, source, destination, length);
-            crc.reset();
-            crc.update(headers.array(), 0, ONES_LENGTH + IpHeader.length(source) + IpHeader.UDP_LENGTH);
-            lastHeaderCrc = (int) crc.getValue();
-            lastLength = length;
-            lastSource = source;
-            lastDestination = destination;
-        }
-        return lastHeaderCrc;
+    private void finishSeal(int offset, int length, long start) {
+        words.putInt(offset + length - Layout.ICRC_LENGTH, sumAndUnmask(offset, length, start));
     }
 }

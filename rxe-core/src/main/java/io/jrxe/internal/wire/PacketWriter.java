@@ -30,6 +30,16 @@ public final class PacketWriter {
         return this;
     }
 
+    /** Copies the BTH to the packets that follow, each with the next PSN, and moves to the last of them. */
+    public void repeat(int times, int packetLength) {
+        long base = buffer.getLong(offset);
+        int psn = buffer.getInt(offset + Layout.PSN_WORD);
+        for (int i = 1; i <= times; i++) {
+            offset += packetLength;
+            buffer.putLong(offset, base).putInt(offset + Layout.PSN_WORD, (psn + i) & Psn.MASK);
+        }
+    }
+
     public ByteBuffer buffer() {
         return buffer;
     }

@@ -7,4 +7,11 @@ public record Path(UdpAddress destination, int trafficClass, int hopLimit) {
     public static Path to(UdpAddress destination) {
         return new Path(destination, 0, DEFAULT_HOP_LIMIT);
     }
+
+    /** As {@link #equals}, whose generated form is a tree of method handles: slow until compiled, and slow to compile. */
+    public boolean isSameAs(Path other) {
+        return destination.equals(other.destination)
+                && trafficClass == other.trafficClass
+                && hopLimit == other.hopLimit;
+    }
 }

@@ -1,6 +1,7 @@
 package io.jrxe.internal.wire;
 
 import io.netty.util.NetUtil;
+import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -55,6 +56,16 @@ public final class UdpAddress {
     /** Whether this is the address in the first {@code length} bytes, with this port. */
     public boolean matches(byte[] otherIp, int length, int otherPort) {
         return port == otherPort && Arrays.equals(ip, 0, ip.length, otherIp, 0, length);
+    }
+
+    /** The interface of a link-local IPv6 address, or 0. */
+    public int scope() {
+        return address() instanceof Inet6Address ipv6 ? ipv6.getScopeId() : 0;
+    }
+
+    /** Writes 16 bytes, an IPv4 address in its mapped form. */
+    public void putAsIpv6(ByteBuffer to) {
+        to.putLong(0, high).putLong(Long.BYTES, low);
     }
 
     void putIp(ByteBuffer to, int offset) {

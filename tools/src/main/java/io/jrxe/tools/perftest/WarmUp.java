@@ -28,21 +28,23 @@ final class WarmUp {
     }
 
     void run(Traffic traffic, int size) throws InterruptedException {
-        long startNs = System.nanoTime();
+        long endNs = System.nanoTime() + Math.min(Long.MAX_VALUE / 2, (long) (plan.warmUpSeconds * 1e9));
         long lists = 1;
         while (true) {
-            boolean hasTime = System.nanoTime() - startNs < plan.warmUpSeconds * 1e9;
-            long ours = hasTime ? lists << 1 | (isCompiling() ? 1 : 0) : STOP;
+            long ours = endNs - System.nanoTime() > 0 ? lists << 1 | (isCompiling() ? 1 : 0) : STOP;
             long theirs = exchange.swapLong(ours);
             if (ours == STOP || theirs == STOP || ((ours | theirs) & 1) == 0) {
                 return;
             }
             lists = Math.max(1, Math.min(lists, theirs >>> 1));
             long elapsedNs = traffic.run(size, lists * plan.postList).elapsedNs();
-            lists = Math.max(
-                    1, Math.min(lists * ROUND_NS / Math.max(1, elapsedNs), Math.min(lists * MAX_GROWTH, MAX_COUNT)));
-        }
-    }
+            lists = nextRound(lists, Math.max(1, elapsedNs / lists), endNs - System.nanoTime()); } }
+
+/** If time allows, a round fills the send queues as the test will. With many queue pairs that makes it long. */
+private long nextRound(long lists, long listNs, long leftNs) {
+  long filling = Math.min(plan.sendDepth() / plan.postList + 1, leftNs / listNs);
+  return Math.max(1, Math.min(Math.max(ROUND_NS / listNs, filling), Math.min(lists * MAX_GROWTH, MAX_COUNT)));
+}
 
     private boolean isCompiling() {
         long totalMs = compiler != null && compiler.isCompilationTimeMonitoringSupported()
