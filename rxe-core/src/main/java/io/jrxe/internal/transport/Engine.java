@@ -1,5 +1,7 @@
 package io.jrxe.internal.transport;
 
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+
 import io.jrxe.internal.link.Link;
 import io.jrxe.internal.link.PcapWriter;
 import io.jrxe.internal.memory.KeyTable;
@@ -32,7 +34,10 @@ public final class Engine {
     /** Posts behind packets in flight are held until they fill a batch. */
     private static final int MAX_HELD_BYTES = 60 << 10;
 
-    public final KeyTable keys;
+    /** They outlast a poll that brings a completion, but not after this long. */
+private static final long MAX_HOLD_NS = MICROSECONDS.toNanos(30);
+
+public final KeyTable keys;
     public final Counters counters = new Counters();
 
     final Services services;
@@ -53,7 +58,7 @@ public final class Engine {
     private long nowNs;
     private int datagramsSinceTimers;
     private int heldPosts;
-    private long heldBytes;
+    private long heldBytes; private long heldSinceNs;
     private long receivedBytes;
     private @Nullable Waitable awaited;
     private boolean delivered;
@@ -88,9 +93,6 @@ public final class Engine {
     public boolean poll(long nowNs, @Nullable Waitable awaited, boolean mayHold) {
         this.nowNs = nowNs;
         int version = awaited == null ? 0 : awaited.version();
-        if (heldPosts > 0) {
-            transmit(true);
-        }
         boolean wasSending = transmitter.hasSenders();
         boolean satisfied = false;
         int datagrams = 0;
@@ -103,7 +105,7 @@ public final class Engine {
             }
             datagrams++;
             satisfied = awaited != null && awaited.version() != version;
-            if (transmitter.acksAreDue() || transmitter.hasSenders() != wasSending) {
+            if (transmitter.acksAreDue() || transmitter.hasSenders() != wasSending || heldPosts > 0) {
                 break;
             }
         }
@@ -112,13 +114,15 @@ public final class Engine {
             datagramsSinceTimers = 0;
             timers.expire(nowNs);
         }
-        transmit(mayHold && satisfied && delivered && !transmitter.acksAreDue());
+        // A caller that has got what it wanted is likely to post next.
+boolean holding = mayHold && satisfied && !transmitter.acksAreDue();
+if (!holding || heldPosts == 0 || nowNs - heldSinceNs >= MAX_HOLD_NS) { transmit(holding && delivered); }
         return datagrams > 0;
     }
 
     /** Sends what was just posted, unless it is worth holding for a batch. */
     public void posted(Qp qp, int count, long bytes, boolean mayHold) {
-        heldPosts += count;
+        heldSinceNs = heldPosts == 0 ? nowNs : heldSinceNs; heldPosts += count;
         heldBytes += bytes;
         // Half the queue at most, so that one batch can be filled while another is on its way.
         int maxHeldPosts = Math.min(link.maxSegments(), qp.config.sendDepth() / 2);

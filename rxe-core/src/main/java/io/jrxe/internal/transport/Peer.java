@@ -13,7 +13,7 @@ final class Peer extends Transmitter.Sender {
 
     private static final long MIN_WINDOW = 32 << 10;
     private static final long FIRST_WINDOW = 128 << 10;
-    private static final long MAX_WINDOW = 1 << 20;
+    private static final long MAX_WINDOW = 2 << 20;
     private static final long GROWTH_PER_ROUND_TRIP = 8 << 10;
     private static final long SHORTEST_TURN = 24 << 10;
     private static final long SHARED_TURN = 64 << 10;

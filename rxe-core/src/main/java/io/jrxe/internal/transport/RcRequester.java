@@ -167,7 +167,7 @@ final class RcRequester extends Requester {
             if (answered && psn == flight.fresh && flight.awaitedCount() >= qp.settings.maxRequesterReads) {
                 break;
             }
-            long most = answered ? endOfRequest(work, psn) - psn : packetsWithin(costLimit + shared.slack());
+            long most = answered ? endOfRequest(work, psn) - psn : packetsWithin(work, costLimit + shared.slack());
             if (answered && !shared.admits(costOf(work, psn, most))) {
                 end = TurnEnd.NEEDS_ROOM;
                 break;
@@ -226,8 +226,7 @@ final class RcRequester extends Requester {
     }
 
     /** How many full packets it takes to bring the flight's cost to this limit. */
-    private int packetsWithin(long costLimit) {
-        return (int) (costLimit - flight.cost() - 1) / (qp.mtu + Peer.PACKET_COST) + 1;
+    private int packetsWithin(SendWork work, long costLimit) { return work.length <= qp.mtu ? 1 : (int) (costLimit - flight.cost() - 1) / (qp.mtu + Peer.PACKET_COST) + 1;
     }
 
     private long costOf(SendWork work, long psn, long count) {

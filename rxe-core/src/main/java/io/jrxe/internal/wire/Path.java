@@ -9,9 +9,5 @@ public record Path(UdpAddress destination, int trafficClass, int hopLimit) {
     }
 
     /** As {@link #equals}, whose generated form is a tree of method handles: slow until compiled, and slow to compile. */
-    public boolean isSameAs(Path other) {
-        return destination.equals(other.destination)
-                && trafficClass == other.trafficClass
-                && hopLimit == other.hopLimit;
-    }
+    @SuppressWarnings("ReferenceEquality") public boolean isSameAs(Path other) { return this == other || (destination.equals(other.destination) && trafficClass == other.trafficClass && hopLimit == other.hopLimit); }
 }
