@@ -4,7 +4,6 @@ import io.jrxe.internal.host.LinkState;
 import io.jrxe.internal.link.Datagram;
 import io.jrxe.internal.link.Link;
 import io.jrxe.internal.wire.IpHeader;
-import io.jrxe.internal.wire.Layout;
 import io.jrxe.internal.wire.Path;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.internal.work.Scheduler;
@@ -42,7 +41,7 @@ final class SimulatedLink implements Link {
         this.host = host;
         this.address = address;
         this.options = options;
-        inbox = new Datagram(address, ByteBuffer.allocate(Layout.MAX_PACKET + 1));
+        inbox = new Datagram(address, ByteBuffer.allocate(Datagram.CAPACITY));
         network.wire.bind(this);
     }
 
@@ -66,7 +65,7 @@ final class SimulatedLink implements Link {
 
     @Override
     public Features features() {
-        return new Features(options.gso(), false, options.socketBuffer(), List.of());
+        return new Features(options.gso(), options.gro(), options.socketBuffer(), List.of());
     }
 
     @Override
@@ -100,16 +99,20 @@ final class SimulatedLink implements Link {
         return inbox;
     }
 
+    /** As with GRO, waiting packets of one flow come together: all of one length, but for a shorter last one. */
     @Override
     public boolean receive() {
-        SimulatedPacket packet = arrived.poll();
-        if (packet != null) {
-            queuedBytes -= packet.bytes.length;
-            int length = Math.min(packet.bytes.length, inbox.buffer.capacity());
-            inbox.buffer.put(0, packet.bytes, 0, length);
-            inbox.set(length, 0, packet.source, packet.path);
+        SimulatedPacket first = arrived.peek();
+        if (first == null) {
+            return false;
         }
-        return packet != null;
+        int size = first.bytes.length;
+        int length = take(0);
+        while (options.gro() && size > 0 && length % size == 0 && mayFollow(first, length)) {
+            length += take(length);
+        }
+        inbox.set(length, size, first.source, first.path);
+        return true;
     }
 
     @Override
@@ -159,6 +162,24 @@ final class SimulatedLink implements Link {
 
     @Override
     public void awaitClosed() {}
+
+    private boolean mayFollow(SimulatedPacket first, int length) {
+        SimulatedPacket next = arrived.peek();
+        return next != null
+                && next.source.equals(first.source)
+                && next.path.equals(first.path)
+                && next.bytes.length > 0
+                && next.bytes.length <= first.bytes.length
+                && length + next.bytes.length <= Math.min(MAX_BATCH_BYTES, MAX_SEGMENTS * first.bytes.length);
+    }
+
+    private int take(int offset) {
+        byte[] bytes = arrived.remove().bytes;
+        queuedBytes -= bytes.length;
+        int length = Math.min(bytes.length, inbox.buffer.capacity());
+        inbox.buffer.put(offset, bytes, 0, length);
+        return length;
+    }
 
     private LinkState state() {
         return host.linkOf(address.address());

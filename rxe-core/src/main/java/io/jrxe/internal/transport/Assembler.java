@@ -49,7 +49,10 @@ final class Assembler {
         }
     }
 
-    /** Returns false, having changed nothing, if the packet needs a receive and none is posted. */
+    /**
+     * Returns false, having changed nothing, if the packet needs a receive and none is posted. A middle packet may bring
+     * {@linkplain Dispatcher#nextInRun others} with it, and then ends up pointing at the last.
+     */
     boolean accept(Packet packet) throws Fault {
         Opcode opcode = packet.opcode();
         int size = packet.payloadLength();
@@ -84,7 +87,8 @@ final class Assembler {
     private void placeSend(Packet packet, int size) throws Fault {
         receives.checkRoom(placed + size);
         receives.place(placed, packet.buffer(), packet.payloadOffset(), size);
-        if (packet.opcode().hasInvalidate()) {
+while (packet.opcode().isMiddle() && receives.hasRoom(placed + 2L * size) && qp.engine.dispatcher.nextInRun()) { placed += size; receives.place(placed, packet.buffer(), packet.payloadOffset(), size); }
+if (packet.opcode().hasInvalidate()) {
             qp.engine.keys.invalidate(qp, qp.config.domain(), packet.keyToInvalidate());
         }
     }
@@ -105,7 +109,7 @@ final class Assembler {
         if (length == 0) {
             return; // its key and address mean nothing
         }
-        // Checked for each packet, so that closing the region stops the transfer.
+        // Checked for each datagram at least, so that closing the region stops the transfer.
         Grant grant = responder.grant(key, address + placed, left, Rights.REMOTE_WRITE);
         Region region = grant.region();
         long offset = grant.offsetOf(address + placed);
@@ -113,8 +117,8 @@ final class Assembler {
             region.memory().writeLastByteLast(offset, packet.buffer(), packet.payloadOffset(), size);
             region.stores.signal();
             qp.engine.delivered(region.stores);
-        } else {
-            region.memory().write(offset, packet.buffer(), packet.payloadOffset(), size);
-        }
+        return; }
+region.memory().write(offset, packet.buffer(), packet.payloadOffset(), size);
+while (opcode.isMiddle() && placed + 2L * size < length && qp.engine.dispatcher.nextInRun()) { placed += size; offset += size; region.memory().write(offset, packet.buffer(), packet.payloadOffset(), size); }
     }
 }

@@ -16,7 +16,8 @@ final class Dispatcher {
     private final Packet packet;
     private final Icrc icrc;
     private final IcrcCheck check;
-    private int idAndFlags;
+    // Of the current packet.
+private int offset; private int index; private int idAndFlags;
 
     Dispatcher(Engine engine, Datagram inbox, IcrcCheck check) {
         this.engine = engine;
@@ -37,16 +38,30 @@ final class Dispatcher {
     }
 
     void dispatch() {
-        int end = inbox.length();
-        int step = inbox.segmentSize();
-        int index = 0;
-        int at = 0;
+        offset = 0;
+        index = 0;
         do {
-            admit(at, Math.min(step, end - at), index++ & (Icrc.MAX_IDS - 1));
+            admit(Math.min(inbox.segmentSize(), inbox.length() - offset));
             engine.settleOverruns();
-            at += step;
-        } while (at < end);
+            moveOn();
+        } while (offset < inbox.length());
         engine.counters.add(Counter.RCVD_PKTS, index);
+    }
+
+    /**
+     * Moves the current packet on to the next one, if that is sound and {@linkplain Packet#isRepeatedAt repeats} it. So
+     * whoever has accepted the middle of a message can take the rest of it without the checks that would come out alike.
+     */
+    boolean nextInRun() {
+        int length = inbox.segmentSize();
+        int next = offset + length;
+        if (next + length > inbox.length() || !packet.isRepeatedAt(next) || engine.isCapturing()
+                || checkIcrc(next, length, index + 1) == Icrc.INVALID) {
+            return false;
+        }
+        moveOn();
+        packet.moveToRepeat(next);
+        return true;
     }
 
     /** Drops the current packet for a reason that may point at a fault or an intruder. */
@@ -54,16 +69,25 @@ final class Dispatcher {
         engine.troubles.dropped(reason, inbox.source());
     }
 
-    private void admit(int at, int length, int likelyId) {
-        boolean wellFormed = packet.wrap(at, length);
-        idAndFlags = wellFormed && check != IcrcCheck.OFF
-                ? icrc.check(
-                        at, length, inbox.source(), inbox.arrival().destination(), likelyId, check == IcrcCheck.RELAXED)
-                : IpHeader.DONT_FRAGMENT;
+    private void moveOn() {
+        offset += inbox.segmentSize();
+        index++;
+    }
+
+    /** A batch from Linux has the IPv4 ids 0, 1, 2 and so on. */
+    private int checkIcrc(int at, int length, int place) {
+        return check == IcrcCheck.OFF
+                ? IpHeader.DONT_FRAGMENT
+                : icrc.check(at, length, inbox.source(), inbox.arrival().destination(), place & (Icrc.MAX_IDS - 1), check == IcrcCheck.RELAXED);
+    }
+
+    private void admit(int length) {
+        boolean wellFormed = packet.wrap(offset, length);
+        idAndFlags = wellFormed ? checkIcrc(offset, length, index) : IpHeader.DONT_FRAGMENT;
         boolean damaged = idAndFlags == Icrc.INVALID;
         if (engine.isCapturing()) {
             int shown = damaged ? IpHeader.DONT_FRAGMENT : idAndFlags;
-            engine.capture(inbox.buffer, at, length, inbox.source(), inbox.arrival(), shown);
+            engine.capture(inbox.buffer, offset, length, inbox.source(), inbox.arrival(), shown);
         }
         if (!wellFormed) {
             drop(Counter.DROP_MALFORMED);

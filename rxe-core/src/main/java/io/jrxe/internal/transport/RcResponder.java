@@ -134,8 +134,7 @@ final class RcResponder extends Responder {
             expected = operations.execute(packet, psn);
             owed = NOTHING; // its response says as much
         } else if (assembler.accept(packet)) {
-            expected = psn + 1;
-            lastMessagePsn = psn;
+            lastMessagePsn = Psn.unwrap(packet.psn(), psn); expected = lastMessagePsn + 1;
             if (opcode.last) {
                 msn++;
                 engine.transmitter.messageArrived();

@@ -57,7 +57,7 @@ final class RequestPackets {
             packet.solicited();
         }
         int at = packet.payloadOffset();
-        int count = first || last ? 1 : qp.engine.outbox.extend(Math.min(most, work.endPsn - 1 - psn));
+        int count = opcode.isMiddle() ? qp.engine.outbox.extend(Math.min(most, work.endPsn - 1 - psn)) : 1;
         try {
             long offset = (psn - work.firstPsn) * qp.mtu;
             for (int i = 0, stride = Layout.packetLength(opcode, size); i < count; i++, at += stride, offset += size) {

@@ -221,7 +221,7 @@ final class Responses extends Transmitter.Sender {
             packet.atomicResult(answer.result);
         }
         int at = packet.payloadOffset();
-        int count = opcode.hasAeth() ? 1 : outbox.extend(Math.min(most, answer.stopPsn - 1 - psn));
+        int count = opcode.isMiddle() ? outbox.extend(Math.min(most, answer.stopPsn - 1 - psn)) : 1;
         if (size > 0 && !fill(packet.buffer(), at, count, size, answer)) {
             return false;
         }

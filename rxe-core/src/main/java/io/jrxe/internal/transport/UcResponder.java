@@ -22,7 +22,6 @@ final class UcResponder extends Responder {
             abandon(Counter.DROP_OUT_OF_SEQUENCE);
             return;
         }
-        expected = psn + 1;
         try {
             assembler.checkOrder(packet.opcode());
             if (!assembler.accept(packet)) {
@@ -32,9 +31,7 @@ final class UcResponder extends Responder {
             if (fault.kind == Fault.Kind.TOO_LONG || fault.kind == Fault.Kind.LOCAL_MEMORY) {
                 fail(fault, psn);
             } else {
-                abandon(Counter.DROP_REFUSED);
-            }
-        }
+                abandon(Counter.DROP_REFUSED); } } expected = Psn.unwrap(packet.psn(), psn) + 1;
     }
 
     private void abandon(Counter reason) {

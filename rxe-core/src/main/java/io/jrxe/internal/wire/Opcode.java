@@ -101,7 +101,9 @@ public final class Opcode {
         return code & 0xE0;
     }
 
-    public boolean hasReth() {
+    public boolean isMiddle() { return !first && !last; }
+
+public boolean hasReth() {
         return reth != ABSENT;
     }
 
