@@ -1,18 +1,16 @@
 package io.jrxe.internal.link;
 
-import static java.lang.invoke.MethodType.methodType;
-
+import io.jrxe.internal.link.NettyCalls.Messages;
 import io.jrxe.internal.wire.Path;
 import io.jrxe.internal.wire.UdpAddress;
 import io.netty.channel.epoll.LinuxSocket;
 import io.netty.channel.unix.Buffer;
 import java.io.IOException;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +18,6 @@ import org.jspecify.annotations.Nullable;
  * which allocates nothing.
  */
 final class BatchReader {
-    private static final @Nullable Handles HANDLES = Handles.find();
 
     private final Datagram inbox;
     private final ByteBuffer iovec = ByteBuffer.allocateDirect(2 * Long.BYTES).order(ByteOrder.nativeOrder());
@@ -33,8 +30,8 @@ final class BatchReader {
         this.inbox = inbox;
         iovec.putLong(0, Buffer.memoryAddress(inbox.buffer)).putLong(Long.BYTES, inbox.buffer.capacity());
         iovecAddress = Buffer.memoryAddress(iovec);
-        message = handles().create.invoke();
-        sender = (byte[]) handles().senderAddress.invoke(message);
+        message = netty().create().invoke();
+        sender = (byte[]) netty().senderAddress().invoke(message);
     }
 
     /** Returns null if this Netty, or the module system, does not allow it. */
@@ -49,21 +46,20 @@ final class BatchReader {
 
     boolean receive(LinuxSocket socket, Path arrival) throws IOException {
         try {
-            Handles netty = handles();
-            netty.init.invokeExact(message, iovecAddress, 1, 0, (InetSocketAddress) null);
-            int length = (int) netty.receive.invokeExact(socket, message);
-            int addressLength = (int) netty.senderLength.invokeExact(message);
+            Messages netty = netty();
+            netty.init().invokeExact(message, iovecAddress, 1, 0, (InetSocketAddress) null);
+            int length = (int) netty.receive().invokeExact(socket, message);
+            int addressLength = (int) netty.senderLength().invokeExact(message);
             if (addressLength == 0) {
                 return false; // a length of 0 could also be an empty datagram
             }
-            UdpAddress source = sources.find(sender, addressLength, (int) netty.senderPort.invokeExact(message), (int)
-                    netty.senderScope.invokeExact(message));
-            inbox.set(length, (int) netty.segmentSize.invokeExact(message), source, arrival);
+            UdpAddress source =
+                    sources.find(sender, addressLength, (int) netty.senderPort().invokeExact(message), (int)
+                            netty.senderScope().invokeExact(message));
+            inbox.set(length, (int) netty.segmentSize().invokeExact(message), source, arrival);
             return true;
-        } catch (IOException | RuntimeException | Error e) {
-            throw e;
         } catch (Throwable e) {
-            throw new IOException(e);
+            throw NettyCalls.asIoException(e);
         }
     }
 
@@ -90,53 +86,7 @@ final class BatchReader {
         }
     }
 
-    private static Handles handles() {
-        if (HANDLES == null) {
-            throw new UnsupportedOperationException("Netty's recvmsg is out of reach");
-        }
-        return HANDLES;
-    }
-
-    /** A record, because the JIT compiler trusts a constant record's fields, and so inlines the handles. */
-    private record Handles(
-            MethodHandle create,
-            MethodHandle init,
-            MethodHandle receive,
-            MethodHandle senderAddress,
-            MethodHandle senderLength,
-            MethodHandle senderPort,
-            MethodHandle senderScope,
-            MethodHandle segmentSize) {
-
-        static @Nullable Handles find() {
-            try {
-                ClassLoader loader = LinuxSocket.class.getClassLoader();
-                Class<?> array =
-                        Class.forName(LinuxSocket.class.getPackageName() + ".NativeDatagramPacketArray", false, loader);
-                Class<?> packet = Class.forName(array.getName() + "$NativeDatagramPacket", false, loader);
-                MethodHandles.Lookup lookup = MethodHandles.privateLookupIn(packet, MethodHandles.lookup());
-                MethodHandle create = lookup.findConstructor(packet, methodType(void.class, array));
-                MethodHandle init = lookup.findVirtual(
-                        packet,
-                        "init",
-                        methodType(void.class, long.class, int.class, int.class, InetSocketAddress.class));
-                MethodHandle receive = lookup.findVirtual(LinuxSocket.class, "recvmsg", methodType(int.class, packet));
-                return new Handles(
-                        MethodHandles.collectArguments(create, 0, MethodHandles.zero(array)),
-                        erase(init, 0),
-                        erase(receive, 1),
-                        erase(lookup.findGetter(packet, "senderAddr", byte[].class), 0),
-                        erase(lookup.findGetter(packet, "senderAddrLen", int.class), 0),
-                        erase(lookup.findGetter(packet, "senderPort", int.class), 0),
-                        erase(lookup.findGetter(packet, "senderScopeId", int.class), 0),
-                        erase(lookup.findGetter(packet, "segmentSize", int.class), 0));
-            } catch (ReflectiveOperationException | RuntimeException e) {
-                return null;
-            }
-        }
-
-        private static MethodHandle erase(MethodHandle handle, int packetParameter) {
-            return handle.asType(handle.type().changeParameterType(packetParameter, Object.class));
-        }
+    private static Messages netty() {
+        return Objects.requireNonNull(NettyCalls.MESSAGES, "Netty's recvmsg is out of reach");
     }
 }

@@ -1,80 +1,112 @@
 package io.jrxe.internal.link;
 
-import static java.lang.invoke.MethodType.methodType;
-
+import io.jrxe.internal.link.NettyCalls.Messages;
 import io.jrxe.internal.wire.UdpAddress;
 import io.netty.channel.epoll.LinuxSocket;
 import io.netty.channel.unix.Buffer;
 import io.netty.channel.unix.Errors;
-import io.netty.channel.unix.Socket;
 import java.io.IOException;
 import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
+import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends through Netty's private {@code sendto}, if that is in reach. The public call allocates an address each time, and
- * the page faults of a heap that is slowly filling were most of our latency's tail.
+ * Sends parts of one buffer, each as a packet or a batch, by the cheapest call. The segment size is either set on the
+ * socket, which takes a system call, or given with the batch, which costs a little less but each time.
  */
 final class BatchWriter {
-    private static final @Nullable MethodHandle SEND_TO = findSendTo();
+    /** The ends of a long WRITE or READ response make such a batch, between two of the usual size. */
+    private static final int SHORT_BATCH = 3;
 
     private final LinuxSocket socket;
     private final long bufferAddress;
     private final byte[] recipient = new byte[16];
     private final ByteBuffer recipientView = ByteBuffer.wrap(recipient);
+    private final ByteBuffer iovec = ByteBuffer.allocateDirect(2 * Long.BYTES).order(ByteOrder.nativeOrder());
+    private int socketSize;
+    private int lastBatchSize;
+
+    // An array of one message, and what that was made for.
+    private Object[] messages = {};
+    private @Nullable UdpAddress messageDestination;
+    private int messageSize;
 
     BatchWriter(LinuxSocket socket, ByteBuffer buffer) {
         this.socket = socket;
         bufferAddress = Buffer.memoryAddress(buffer);
     }
 
-    /** Sends a part of the buffer, or returns false if the socket is full. */
-    boolean send(int from, int to, UdpAddress destination) throws IOException {
-        if (SEND_TO == null) {
-            return socket.sendToAddress(bufferAddress, from, to, destination.address(), destination.port()) > 0;
+    /** Returns false if the socket is full. */
+    boolean send(int offset, int length, int size, UdpAddress to) throws IOException {
+        if (length <= size) {
+            return sendPacket(offset, length, to);
         }
-        destination.putAsIpv6(recipientView);
-        int result;
-        try {
-            result = (int) SEND_TO.invokeExact(
-                    socket.intValue(),
-                    !destination.isIpv4(),
-                    bufferAddress,
-                    from,
-                    to,
-                    recipient,
-                    destination.scope(),
-                    destination.port(),
-                    /* flags */ 0);
-        } catch (RuntimeException | Error e) {
-            throw e;
-        } catch (Throwable e) {
-            throw new IOException(e);
+        boolean exception = size != socketSize && size != lastBatchSize && length <= SHORT_BATCH * size;
+        lastBatchSize = size;
+        if (exception && NettyCalls.MESSAGES != null) {
+            return sendMessage(NettyCalls.MESSAGES, offset, length, size, to);
         }
-        return result > 0 || Errors.ioResult("sendToAddress", result) > 0;
+        setSocketSize(size);
+        return sendTo(offset, length, to);
     }
 
-    private static @Nullable MethodHandle findSendTo() {
+    private boolean sendPacket(int offset, int length, UdpAddress to) throws IOException {
+        if (socketSize < length) {
+            setSocketSize(0);
+        }
         try {
-            return MethodHandles.privateLookupIn(Socket.class, MethodHandles.lookup())
-                    .findStatic(
-                            Socket.class,
-                            "sendToAddress",
-                            methodType(
-                                    int.class,
-                                    int.class,
-                                    boolean.class,
-                                    long.class,
-                                    int.class,
-                                    int.class,
-                                    byte[].class,
-                                    int.class,
-                                    int.class,
-                                    int.class));
-        } catch (ReflectiveOperationException | RuntimeException e) {
-            return null;
+            return sendTo(offset, length, to);
+        } catch (IOException e) {
+            if (socketSize == 0 || !(NativeSockets.isInvalid(e) || NativeSockets.isGsoRefused(e))) {
+                throw e;
+            }
+            setSocketSize(0);
+            return sendTo(offset, length, to);
+        }
+    }
+
+    private void setSocketSize(int size) throws IOException {
+        if (size != socketSize) {
+            NativeSockets.setSegmentSize(socket, size);
+            socketSize = size;
+        }
+    }
+
+    /** The public call allocates, and the page faults of a heap that slowly fills are most of the latency's tail. */
+    private boolean sendTo(int offset, int length, UdpAddress to) throws IOException {
+        MethodHandle sendTo = NettyCalls.SEND_TO;
+        int end = offset + length;
+        if (sendTo == null) {
+            return socket.sendToAddress(bufferAddress, offset, end, to.address(), to.port()) > 0;
+        }
+        to.putAsIpv6(recipientView);
+        try {
+            int sent = (int) sendTo.invokeExact(
+                    socket.intValue(), !to.isIpv4(), bufferAddress, offset, end, recipient, to.scope(), to.port(), 0);
+            return sent >= 0 || Errors.ioResult("sendToAddress", sent) > 0;
+        } catch (Throwable e) {
+            throw NettyCalls.asIoException(e);
+        }
+    }
+
+    private boolean sendMessage(Messages netty, int offset, int length, int size, UdpAddress to) throws IOException {
+        try {
+            if (messages.length == 0) {
+                Object message = netty.create().invoke();
+                messages = (Object[]) Array.newInstance(message.getClass(), 1);
+                messages[0] = message;
+            }
+            if (size != messageSize || !to.equals(messageDestination)) {
+                netty.init().invokeExact(messages[0], Buffer.memoryAddress(iovec), 1, size, to.socketAddress());
+                messageSize = size;
+                messageDestination = to;
+            }
+            iovec.putLong(0, bufferAddress + offset).putLong(Long.BYTES, length);
+            return (int) netty.send().invokeExact(socket, (Object) messages, 0, 1) > 0;
+        } catch (Throwable e) {
+            throw NettyCalls.asIoException(e);
         }
     }
 }

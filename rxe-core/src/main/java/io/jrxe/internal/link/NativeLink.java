@@ -43,7 +43,7 @@ final class NativeLink extends LoopLink<LinuxSocket> {
     private int maxSegments = MAX_SEGMENTS;
 
     // What the socket is set to now.
-    private int segmentSize;
+
     private int trafficClass;
     private int hopLimit;
 
@@ -97,19 +97,11 @@ final class NativeLink extends LoopLink<LinuxSocket> {
 
     @Override
     public boolean send(int offset, int length, int size, Path path) throws IOException {
-        boolean batch = length > size;
-        if (batch ? size != segmentSize : (segmentSize != 0 && segmentSize < length)) {
-            setSegmentSize(batch ? size : 0);
-        }
         follow(path);
         try {
-            return writer.send(offset, offset + length, path.destination());
+            return writer.send(offset, length, size, path.destination());
         } catch (IOException e) {
-            if (!batch && segmentSize != 0 && (NativeSockets.isInvalid(e) || NativeSockets.isGsoRefused(e))) {
-                setSegmentSize(0);
-                return send(offset, length, size, path);
-            }
-            if (batch && NativeSockets.isGsoRefused(e)) {
+            if (length > size && NativeSockets.isGsoRefused(e)) {
                 gso = false;
             } else if (length > OLDER_MAX_SEGMENTS * size && NativeSockets.isInvalid(e)) {
                 maxSegments = OLDER_MAX_SEGMENTS;
@@ -167,11 +159,6 @@ final class NativeLink extends LoopLink<LinuxSocket> {
     @Override
     void closeSocket(LinuxSocket closed) {
         NativeSockets.close(closed);
-    }
-
-    private void setSegmentSize(int size) throws IOException {
-        NativeSockets.setSegmentSize(socket, size);
-        segmentSize = size;
     }
 
     private void follow(Path path) throws IOException {

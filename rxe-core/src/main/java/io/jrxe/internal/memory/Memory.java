@@ -90,6 +90,14 @@ public final class Memory {
         copy(offset, target, targetOffset, length, false);
     }
 
+    /** Reads {@code count} pieces that follow each other here, and are {@code stride} apart in the target. */
+    public void readRun(long offset, ByteBuffer target, int targetOffset, int length, int count, int stride)
+            throws Fault {
+        for (int i = 0; i < count; i++, offset += length, targetOffset += stride) {
+            read(offset, target, targetOffset, length);
+        }
+    }
+
     public void write(long offset, ByteBuffer source, int sourceOffset, int length) throws Fault {
         copy(offset, source, sourceOffset, length, true);
     }

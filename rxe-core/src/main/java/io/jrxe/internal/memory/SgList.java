@@ -73,6 +73,22 @@ public final class SgList {
         copy(messageOffset, target, targetOffset, size, false);
     }
 
+    /** Gathers {@code pieces} that follow each other in the message, and are {@code stride} apart in the target. */
+    public void gatherRun(long messageOffset, ByteBuffer target, int targetOffset, int size, int pieces, int stride)
+            throws Fault {
+        if (count == 1) {
+            long from = elements[0].offset + messageOffset;
+            elements[0]
+                    .region()
+                    .local(from, (long) pieces * size, 0)
+                    .readRun(from, target, targetOffset, size, pieces, stride);
+            return;
+        }
+        for (int i = 0; i < pieces; i++) {
+            gather(messageOffset + (long) i * size, target, targetOffset + i * stride, size);
+        }
+    }
+
     public void scatter(long messageOffset, ByteBuffer source, int sourceOffset, int size) throws Fault {
         copy(messageOffset, source, sourceOffset, size, true);
     }

@@ -87,8 +87,11 @@ final class Assembler {
     private void placeSend(Packet packet, int size) throws Fault {
         receives.checkRoom(placed + size);
         receives.place(placed, packet.buffer(), packet.payloadOffset(), size);
-while (packet.opcode().isMiddle() && receives.hasRoom(placed + 2L * size) && qp.engine.dispatcher.nextInRun()) { placed += size; receives.place(placed, packet.buffer(), packet.payloadOffset(), size); }
-if (packet.opcode().hasInvalidate()) {
+        while (packet.opcode().isMiddle() && receives.hasRoom(placed + 2L * size) && qp.engine.dispatcher.nextInRun()) {
+            placed += size;
+            receives.place(placed, packet.buffer(), packet.payloadOffset(), size);
+        }
+        if (packet.opcode().hasInvalidate()) {
             qp.engine.keys.invalidate(qp, qp.config.domain(), packet.keyToInvalidate());
         }
     }
@@ -117,8 +120,13 @@ if (packet.opcode().hasInvalidate()) {
             region.memory().writeLastByteLast(offset, packet.buffer(), packet.payloadOffset(), size);
             region.stores.signal();
             qp.engine.delivered(region.stores);
-        return; }
-region.memory().write(offset, packet.buffer(), packet.payloadOffset(), size);
-while (opcode.isMiddle() && placed + 2L * size < length && qp.engine.dispatcher.nextInRun()) { placed += size; offset += size; region.memory().write(offset, packet.buffer(), packet.payloadOffset(), size); }
+            return;
+        }
+        region.memory().write(offset, packet.buffer(), packet.payloadOffset(), size);
+        while (opcode.isMiddle() && placed + 2L * size < length && qp.engine.dispatcher.nextInRun()) {
+            placed += size;
+            offset += size;
+            region.memory().write(offset, packet.buffer(), packet.payloadOffset(), size);
+        }
     }
 }

@@ -17,7 +17,9 @@ final class Dispatcher {
     private final Icrc icrc;
     private final IcrcCheck check;
     // Of the current packet.
-private int offset; private int index; private int idAndFlags;
+    private int offset;
+    private int index;
+    private int idAndFlags;
 
     Dispatcher(Engine engine, Datagram inbox, IcrcCheck check) {
         this.engine = engine;
@@ -55,7 +57,9 @@ private int offset; private int index; private int idAndFlags;
     boolean nextInRun() {
         int length = inbox.segmentSize();
         int next = offset + length;
-        if (next + length > inbox.length() || !packet.isRepeatedAt(next) || engine.isCapturing()
+        if (next + length > inbox.length()
+                || !packet.isRepeatedAt(next)
+                || engine.isCapturing()
                 || checkIcrc(next, length, index + 1) == Icrc.INVALID) {
             return false;
         }
@@ -78,7 +82,13 @@ private int offset; private int index; private int idAndFlags;
     private int checkIcrc(int at, int length, int place) {
         return check == IcrcCheck.OFF
                 ? IpHeader.DONT_FRAGMENT
-                : icrc.check(at, length, inbox.source(), inbox.arrival().destination(), place & (Icrc.MAX_IDS - 1), check == IcrcCheck.RELAXED);
+                : icrc.check(
+                        at,
+                        length,
+                        inbox.source(),
+                        inbox.arrival().destination(),
+                        place & (Icrc.MAX_IDS - 1),
+                        check == IcrcCheck.RELAXED);
     }
 
     private void admit(int length) {

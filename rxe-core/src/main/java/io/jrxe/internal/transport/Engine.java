@@ -35,9 +35,9 @@ public final class Engine {
     private static final int MAX_HELD_BYTES = 60 << 10;
 
     /** They outlast a poll that brings a completion, but not after this long. */
-private static final long MAX_HOLD_NS = MICROSECONDS.toNanos(30);
+    private static final long MAX_HOLD_NS = MICROSECONDS.toNanos(30);
 
-public final KeyTable keys;
+    public final KeyTable keys;
     public final Counters counters = new Counters();
 
     final Services services;
@@ -58,7 +58,8 @@ public final KeyTable keys;
     private long nowNs;
     private int datagramsSinceTimers;
     private int heldPosts;
-    private long heldBytes; private long heldSinceNs;
+    private long heldBytes;
+    private long heldSinceNs;
     private long receivedBytes;
     private @Nullable Waitable awaited;
     private boolean delivered;
@@ -115,14 +116,17 @@ public final KeyTable keys;
             timers.expire(nowNs);
         }
         // A caller that has got what it wanted is likely to post next.
-boolean holding = mayHold && satisfied && !transmitter.acksAreDue();
-if (!holding || heldPosts == 0 || nowNs - heldSinceNs >= MAX_HOLD_NS) { transmit(holding && delivered); }
+        boolean holding = mayHold && satisfied && !transmitter.acksAreDue();
+        if (!holding || heldPosts == 0 || nowNs - heldSinceNs >= MAX_HOLD_NS) {
+            transmit(holding && delivered);
+        }
         return datagrams > 0;
     }
 
     /** Sends what was just posted, unless it is worth holding for a batch. */
     public void posted(Qp qp, int count, long bytes, boolean mayHold) {
-        heldSinceNs = heldPosts == 0 ? nowNs : heldSinceNs; heldPosts += count;
+        heldSinceNs = heldPosts == 0 ? nowNs : heldSinceNs;
+        heldPosts += count;
         heldBytes += bytes;
         // Half the queue at most, so that one batch can be filled while another is on its way.
         int maxHeldPosts = Math.min(link.maxSegments(), qp.config.sendDepth() / 2);

@@ -144,21 +144,31 @@ final class RcCompleter {
             if (work.isAtomic()) {
                 int at = packet.payloadOffset() - Long.BYTES;
                 packet.buffer().putLong(at, RequestPackets.inHostOrder(packet.atomicResult()));
-                work.local.scatter(0, packet.buffer(), at, Long.BYTES); advance(psn + 1); } else { advance(placeRun(packet, psn, work)); }
+                work.local.scatter(0, packet.buffer(), at, Long.BYTES);
+                advance(psn + 1);
+            } else {
+                advance(placeRun(packet, psn, work));
+            }
         } catch (Fault fault) {
             requester.fail(psn, CompletionStatus.LOCAL_PROTECTION_ERROR, fault.reason());
         }
     }
 
     /** Returns the PSN after those placed. The READ's last may be shorter, so it is never part of a run. */
-private long placeRun(Packet packet, long firstPsn, SendWork work) throws Fault {
- long limit = packet.opcode().isMiddle() ? Math.min(work.endPsn - 1, flight.fresh) : firstPsn;
- long psn = firstPsn;
- do { work.local.scatter((psn - work.firstPsn) * requester.qp.mtu, packet.buffer(), packet.payloadOffset(), packet.payloadLength()); } while (++psn < limit && requester.engine.dispatcher.nextInRun());
- return psn;
-}
+    private long placeRun(Packet packet, long firstPsn, SendWork work) throws Fault {
+        long limit = packet.opcode().isMiddle() ? Math.min(work.endPsn - 1, flight.fresh) : firstPsn;
+        long psn = firstPsn;
+        do {
+            work.local.scatter(
+                    (psn - work.firstPsn) * requester.qp.mtu,
+                    packet.buffer(),
+                    packet.payloadOffset(),
+                    packet.payloadLength());
+        } while (++psn < limit && requester.engine.dispatcher.nextInRun());
+        return psn;
+    }
 
-private boolean isInOldestRead(long psn) {
+    private boolean isInOldestRead(long psn) {
         return flight.firstAwaited() == flight.oldest && psn >= requester.workAt(flight.oldest).firstPsn;
     }
 }

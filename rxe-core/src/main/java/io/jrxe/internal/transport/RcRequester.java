@@ -226,7 +226,8 @@ final class RcRequester extends Requester {
     }
 
     /** How many full packets it takes to bring the flight's cost to this limit. */
-    private int packetsWithin(SendWork work, long costLimit) { return work.length <= qp.mtu ? 1 : (int) (costLimit - flight.cost() - 1) / (qp.mtu + Peer.PACKET_COST) + 1;
+    private int packetsWithin(SendWork work, long costLimit) {
+        return work.length <= qp.mtu ? 1 : (int) (costLimit - flight.cost() - 1) / (qp.mtu + Peer.PACKET_COST) + 1;
     }
 
     private long costOf(SendWork work, long psn, long count) {

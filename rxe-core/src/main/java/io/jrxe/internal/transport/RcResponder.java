@@ -134,7 +134,8 @@ final class RcResponder extends Responder {
             expected = operations.execute(packet, psn);
             owed = NOTHING; // its response says as much
         } else if (assembler.accept(packet)) {
-            lastMessagePsn = Psn.unwrap(packet.psn(), psn); expected = lastMessagePsn + 1;
+            lastMessagePsn = Psn.unwrap(packet.psn(), psn);
+            expected = lastMessagePsn + 1;
             if (opcode.last) {
                 msn++;
                 engine.transmitter.messageArrived();

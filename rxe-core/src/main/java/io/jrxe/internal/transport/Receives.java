@@ -32,9 +32,12 @@ final class Receives {
         return taken;
     }
 
-    boolean hasRoom(long length) { return length <= work.local.length(); }
+    boolean hasRoom(long length) {
+        return length <= work.local.length();
+    }
 
-void checkRoom(long length) throws Fault { if (!hasRoom(length)) {
+    void checkRoom(long length) throws Fault {
+        if (!hasRoom(length)) {
             throw new Fault(
                     Fault.Kind.TOO_LONG,
                     "a message of at least " + length + " bytes met a receive of " + work.local.length());

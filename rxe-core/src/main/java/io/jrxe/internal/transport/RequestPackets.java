@@ -57,11 +57,14 @@ final class RequestPackets {
             packet.solicited();
         }
         int at = packet.payloadOffset();
-        int count = opcode.isMiddle() ? qp.engine.outbox.extend(Math.min(most, work.endPsn - 1 - psn)) : 1;
+        int count =
+                opcode.isMiddle() && !work.inline ? qp.engine.outbox.extend(Math.min(most, work.endPsn - 1 - psn)) : 1;
         try {
             long offset = (psn - work.firstPsn) * qp.mtu;
-            for (int i = 0, stride = Layout.packetLength(opcode, size); i < count; i++, at += stride, offset += size) {
+            if (count == 1) {
                 work.gather(offset, packet.buffer(), at, size);
+            } else {
+                work.local.gatherRun(offset, packet.buffer(), at, size, count, Layout.packetLength(opcode, size));
             }
             return count;
         } catch (Fault fault) {

@@ -235,10 +235,8 @@ final class Responses extends Transmitter.Sender {
         try {
             long address = answer.address + (answer.nextPsn - answer.firstPsn) * qp.mtu;
             Grant grant = responder.grant(answer.key, address, (long) count * size, Rights.REMOTE_READ);
-            long offset = grant.offsetOf(address);
-            for (int i = 0; i < count; i++, offset += size, at += Layout.BTH_LENGTH + size + Layout.ICRC_LENGTH) {
-                grant.region().memory().read(offset, batch, at, size);
-            }
+            int stride = Layout.BTH_LENGTH + size + Layout.ICRC_LENGTH;
+            grant.region().memory().readRun(grant.offsetOf(address), batch, at, size, count, stride);
             return true;
         } catch (Fault fault) {
             outbox.cancel(count);

@@ -31,7 +31,10 @@ final class UcResponder extends Responder {
             if (fault.kind == Fault.Kind.TOO_LONG || fault.kind == Fault.Kind.LOCAL_MEMORY) {
                 fail(fault, psn);
             } else {
-                abandon(Counter.DROP_REFUSED); } } expected = Psn.unwrap(packet.psn(), psn) + 1;
+                abandon(Counter.DROP_REFUSED);
+            }
+        }
+        expected = Psn.unwrap(packet.psn(), psn) + 1;
     }
 
     private void abandon(Counter reason) {

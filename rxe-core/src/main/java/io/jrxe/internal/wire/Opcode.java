@@ -101,9 +101,11 @@ public final class Opcode {
         return code & 0xE0;
     }
 
-    public boolean isMiddle() { return !first && !last; }
+    public boolean isMiddle() {
+        return !first && !last;
+    }
 
-public boolean hasReth() {
+    public boolean hasReth() {
         return reth != ABSENT;
     }
 

@@ -36,14 +36,19 @@ public final class Packet {
     }
 
     /** Whether the packet there has this one's BTH but for the next PSN, and this one needs no ACK of its own. */
-public boolean isRepeatedAt(int next) {
-  return !ackRequested() && buffer.getLong(next) == base && ((buffer.getInt(next + Layout.PSN_WORD) - psnWord) & Psn.MASK) == 1;
-}
+    public boolean isRepeatedAt(int next) {
+        return !ackRequested()
+                && buffer.getLong(next) == base
+                && ((buffer.getInt(next + Layout.PSN_WORD) - psnWord) & Psn.MASK) == 1;
+    }
 
-/** As {@link #wrap}, for a repeat of the same length. */
-public void moveToRepeat(int next) { offset = next; psnWord = buffer.getInt(next + Layout.PSN_WORD); }
+    /** As {@link #wrap}, for a repeat of the same length. */
+    public void moveToRepeat(int next) {
+        offset = next;
+        psnWord = buffer.getInt(next + Layout.PSN_WORD);
+    }
 
-public ByteBuffer buffer() {
+    public ByteBuffer buffer() {
         return buffer;
     }
 

@@ -9,5 +9,11 @@ public record Path(UdpAddress destination, int trafficClass, int hopLimit) {
     }
 
     /** As {@link #equals}, whose generated form is a tree of method handles: slow until compiled, and slow to compile. */
-    @SuppressWarnings("ReferenceEquality") public boolean isSameAs(Path other) { return this == other || (destination.equals(other.destination) && trafficClass == other.trafficClass && hopLimit == other.hopLimit); }
+    @SuppressWarnings("ReferenceEquality")
+    public boolean isSameAs(Path other) {
+        return this == other
+                || (destination.equals(other.destination)
+                        && trafficClass == other.trafficClass
+                        && hopLimit == other.hopLimit);
+    }
 }

@@ -38,13 +38,15 @@ final class WarmUp {
             }
             lists = Math.max(1, Math.min(lists, theirs >>> 1));
             long elapsedNs = traffic.run(size, lists * plan.postList).elapsedNs();
-            lists = nextRound(lists, Math.max(1, elapsedNs / lists), endNs - System.nanoTime()); } }
+            lists = nextRound(lists, Math.max(1, elapsedNs / lists), endNs - System.nanoTime());
+        }
+    }
 
-/** If time allows, a round fills the send queues as the test will. With many queue pairs that makes it long. */
-private long nextRound(long lists, long listNs, long leftNs) {
-  long filling = Math.min(plan.sendDepth() / plan.postList + 1, leftNs / listNs);
-  return Math.max(1, Math.min(Math.max(ROUND_NS / listNs, filling), Math.min(lists * MAX_GROWTH, MAX_COUNT)));
-}
+    /** If time allows, a round fills the send queues as the test will. With many queue pairs that makes it long. */
+    private long nextRound(long lists, long listNs, long leftNs) {
+        long filling = Math.min(plan.sendDepth() / plan.postList + 1, leftNs / listNs);
+        return Math.max(1, Math.min(Math.max(ROUND_NS / listNs, filling), Math.min(lists * MAX_GROWTH, MAX_COUNT)));
+    }
 
     private boolean isCompiling() {
         long totalMs = compiler != null && compiler.isCompilationTimeMonitoringSupported()
