@@ -7,7 +7,7 @@ import org.HdrHistogram.Histogram;
 /** Measures arrivals for a fixed time, after a warm-up that starts with the first. */
 final class Meter {
     /** The compiler shares the one CPU, and takes this long to fall quiet. */
-    static final long WARM_UP_NS = 2_500_000_000L;
+    static final long WARM_UP_NS = 5_000_000_000L;
 
     private final Workload workload;
     private final long lengthNs;

@@ -192,8 +192,8 @@ final class Plan {
     @Option(
             names = "--warm-up",
             paramLabel = "SECONDS",
-            description = "The longest warm-up, if the peer is jrxe too (default 5; 0 for none).")
-    double warmUpSeconds = 5;
+            description = "The longest warm-up, if the peer is jrxe too (default 10; 0 for none).")
+    double warmUpSeconds = 10;
 
     @Option(names = "--report_gbits", description = "Report Gb/s (10^9 bits) instead of MB/s (2^20 bytes).")
     boolean gigabits;

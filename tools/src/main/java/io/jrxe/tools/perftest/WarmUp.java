@@ -11,7 +11,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class WarmUp {
     private static final long ROUND_NS = TimeUnit.MILLISECONDS.toNanos(40);
-    private static final long QUIET_NS = TimeUnit.MILLISECONDS.toNanos(400);
+    // A compiler is quiet if it has worked for less than this in this long. It reports only when it has finished a
+    // method, which can take half a second on a processor that it shares with a polling thread.
+    private static final long QUIET_WORK_MS = 20;
+    private static final long QUIET_NS = TimeUnit.SECONDS.toNanos(1);
     private static final int MAX_GROWTH = 4;
     private static final long MAX_COUNT = 1 << 24;
     private static final long STOP = 0;
@@ -19,7 +22,7 @@ final class WarmUp {
     private final Plan plan;
     private final Exchange exchange;
     private final @Nullable CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
-    private long compiledMs = -1;
+    private long compiledMs = -QUIET_WORK_MS;
     private long compiledNs;
 
     WarmUp(Plan plan, Exchange exchange) {
@@ -52,7 +55,7 @@ final class WarmUp {
         long totalMs = compiler != null && compiler.isCompilationTimeMonitoringSupported()
                 ? compiler.getTotalCompilationTime()
                 : 0;
-        if (totalMs != compiledMs) {
+        if (totalMs - compiledMs >= QUIET_WORK_MS) {
             compiledMs = totalMs;
             compiledNs = System.nanoTime();
         }
