@@ -14,10 +14,13 @@ import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.QpState;
 import io.jrxe.verbs.QpType;
 import io.jrxe.verbs.Rxe;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AfterEach;
 
@@ -64,6 +67,22 @@ public abstract class Simulation {
                         Rxe.builder().jmx(false).lockValidator(host.lockValidator()),
                         new Environment(world.scheduler(), world.random(), world.host(), links))
                 .openDevice(ip(address), options.build());
+    }
+
+    /** A link whose every call goes through the alteration. */
+    protected static Link altered(Link link, Alteration alteration) {
+        return (Link) Proxy.newProxyInstance(
+                Link.class.getClassLoader(), new Class<?>[] {Link.class}, (self, method, arguments) -> {
+                    try {
+                        return alteration.apply(method.getName(), arguments, () -> method.invoke(link, arguments));
+                    } catch (InvocationTargetException e) {
+                        throw e.getCause();
+                    }
+                });
+    }
+
+    protected interface Alteration {
+        Object apply(String method, Object[] arguments, Callable<Object> call) throws Exception;
     }
 
     protected void pair(QpType type) {

@@ -12,8 +12,6 @@ import io.jrxe.verbs.Mtu;
 import io.jrxe.verbs.QpState;
 import io.jrxe.verbs.QpType;
 import java.io.IOException;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Proxy;
 import java.util.Random;
 import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.Test;
@@ -137,23 +135,18 @@ class FailedSendTest extends Simulation {
     }
 
     private Link unreliable(Link link) {
-        return (Link) Proxy.newProxyInstance(
-                Link.class.getClassLoader(), new Class<?>[] {Link.class}, (self, method, arguments) -> {
-                    if (method.getName().equals("maxSegments") && batchWasRefused) {
-                        return 1;
-                    }
-                    if (method.getName().equals("send") && full.getAsBoolean()) {
-                        return false;
-                    }
-                    if (method.getName().equals("send") && refusesBatches && (int) arguments[1] > (int) arguments[2]) {
-                        batchWasRefused = true;
-                        throw new IOException("Input/output error");
-                    }
-                    try {
-                        return method.invoke(link, arguments);
-                    } catch (InvocationTargetException e) {
-                        throw e.getCause();
-                    }
-                });
+        return altered(link, (method, arguments, call) -> {
+            if (method.equals("maxSegments") && batchWasRefused) {
+                return 1;
+            }
+            if (method.equals("send") && full.getAsBoolean()) {
+                return false;
+            }
+            if (method.equals("send") && refusesBatches && (int) arguments[1] > (int) arguments[2]) {
+                batchWasRefused = true;
+                throw new IOException("Input/output error");
+            }
+            return call.call();
+        });
     }
 }

@@ -1,5 +1,6 @@
 package io.jrxe.verbs;
 
+import static io.jrxe.testing.Op.ACK;
 import static io.jrxe.testing.Op.READ;
 import static io.jrxe.testing.Op.SEND_ONLY;
 import static io.jrxe.testing.Side.assertRefused;
@@ -173,17 +174,38 @@ class DeviceTest extends Simulation {
                 .withMessageContaining("another device");
     }
 
-    @Test
-    void aThreadThatStopsPollingHoldsNothingUpForTwentyMilliseconds() {
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1, 14, 15, 16, 29, 44})
+    void aThreadThatStopsPollingHoldsNothingUpForTwentyMilliseconds(int pollingMs) {
         a = toPeer(new Side(device("10.0.0.1", link -> link), QpType.RC), RTS);
-        IntStream.range(0, 1000).forEach(unused -> a.expectCompletions());
+        for (int ms = 0; ms <= pollingMs; ms++) {
+            network.run(ofMillis(ms).minus(network.now()));
+            IntStream.range(0, 1000).forEach(unused -> a.expectCompletions());
+        }
         a.post(a.request(1));
         a.post(a.request(1));
         play(READ.at(100));
         expect("SEND_ONLY 100");
 
-        network.run(ofMillis(20).minus(network.now()));
+        network.run(ofMillis(pollingMs + 20).minus(network.now()));
         assertThat(sent()).map(Frame::toString).containsExactlyInAnyOrder("SEND_ONLY 101", "RESPONSE_ONLY 100");
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aHeldPostOutlastsAPollThatCompletesSomethingButOnlyForAMoment(boolean soon) {
+        network.latency(ofNanos(1000));
+        a = toPeer(new Side(device("10.0.0.1", link -> link), QpType.RC), RTS);
+        IntStream.range(0, 1000).forEach(unused -> a.expectCompletions());
+        a.post(a.request(1));
+        a.post(a.request(1));
+        network.inject(PEER, a.device.address(), ACK.at(100).encode(a.qp.number(), false));
+        network.run(ofNanos(soon ? 2000 : 40_000));
+
+        assertThat(a.cq.poll(new Completion())).isTrue();
+        assertThat(sent()).hasSize(soon ? 1 : 2);
+        a.expectCompletions();
+        assertThat(sent()).hasSize(soon ? 1 : 0);
     }
 
     @ParameterizedTest

@@ -213,12 +213,13 @@ final class RcRequester extends Requester {
         unaskedRequests = 0;
     }
 
-    /** Nothing was staged. After a fault, the packet before may have left without asking, so it goes again. */
+    /** Nothing was staged. After a fault, the message before may have left without asking, so its end goes again. */
     private TurnEnd interrupted(SendWork work) {
         if (unasked && !engine.outbox.isBlocked()) {
             unasked = false;
-            if (!stopped) {
-                resend(flight.next - 1);
+            long psn = work.firstPsn - 1;
+            if (!stopped && psn >= flight.oldest && workAt(psn).isMessage()) {
+                resend(psn);
             }
         }
         askForAck();

@@ -4,7 +4,10 @@ import static io.jrxe.testing.Side.ip;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.jrxe.internal.host.SystemHostNetwork;
+import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.testing.Fabric;
 import io.jrxe.testing.Side;
 import io.jrxe.testing.Terms;
@@ -23,12 +26,15 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What only real sockets can show. */
 class SocketLinksTest {
@@ -50,6 +56,43 @@ class SocketLinksTest {
             assertThat(List.of(port.gso(), port.gro(), port.isActive())).containsExactly(gso, gro, true);
             assertThat(link.a().count(Counter.SEND_CALLS) < link.a().count(Counter.SENT_PKTS))
                     .isEqualTo(gso);
+        }
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void theNettyThatWeNameHasEveryCallThatWeReachFor() {
+        assertThat(NettyCalls.MESSAGES).isNotNull();
+        assertThat(NettyCalls.SEND_TO).isNotNull();
+    }
+
+    /** Each row is a batch's length and segment size. They change by every way in which a size can reach the kernel. */
+    @ParameterizedTest
+    @ValueSource(strings = {"127.0.0.1", "::1"})
+    @EnabledOnOs(OS.LINUX)
+    void eachBatchIsCutAtItsOwnSizeAndGoesToItsOwnAddress(String host) throws IOException {
+        assumeTrue(new SystemHostNetwork().isLocal(ip(host)), "this host lacks " + host);
+        int[][] batches = {
+            {500, 100}, {220, 120}, {400, 100}, {220, 120}, {130, 110}, {130, 110}, {300, 300}, {90, 60}, {50, 50}
+        };
+        InetSocketAddress any = new InetSocketAddress(ip(host), 0);
+        List<LinuxSocket> sockets = new ArrayList<>();
+        try {
+            while (sockets.size() < 3) {
+                sockets.add(NativeSockets.device(any, 1 << 16, 0));
+            }
+            BatchWriter writer = new BatchWriter(sockets.get(2), ByteBuffer.allocateDirect(512));
+            for (int i = 0; i < batches.length; i++) {
+                LinuxSocket judge = sockets.get(i / 2 % 2);
+                int size = batches[i][1];
+                assertThat(writer.send(0, batches[i][0], size, UdpAddress.of(judge.localAddress())))
+                        .isTrue();
+                for (int left = batches[i][0]; left > 0; left -= size) {
+                    assertThat(nextLength(judge)).as("batch %d", i).isEqualTo(Math.min(left, size));
+                }
+            }
+        } finally {
+            sockets.forEach(NativeSockets::close);
         }
     }
 
