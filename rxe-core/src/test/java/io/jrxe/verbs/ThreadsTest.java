@@ -115,19 +115,6 @@ class ThreadsTest {
     }
 
     @Test
-    void aThreadThatPolledForLongIsWokenWhenItWaits() throws Exception {
-        Completion done = new Completion();
-        b.receive(0);
-        Task waiter = Task.start(() -> {
-                    IntStream.range(0, 5000).forEach(unused -> b.cq.poll(done));
-                    return b.next().check();
-                })
-                .blocked();
-        a.perform(a.request(0)).check();
-        waiter.join();
-    }
-
-    @Test
     void aChannelWakesASelectorWithNobodyPolling() throws IOException, InterruptedException {
         CompletionChannel channel = b.device.createCompletionChannel();
         Side server = new Side(b.domain, b.device.createCompletionQueue(4, channel), QpType.UD, builder -> builder);

@@ -42,7 +42,11 @@ public final class Compare extends Instrument {
     @Option(names = "--seconds", paramLabel = "N", description = "How long each JVM is measured for (default: 1).")
     private int seconds = 1;
 
-    @Option(names = "--warm-up", paramLabel = "SECONDS", description = "jrxe's longest warm-up (default: perftest's own).") private @Nullable Double warmUp;
+    @Option(
+            names = "--warm-up",
+            paramLabel = "SECONDS",
+            description = "jrxe's longest warm-up (default: perftest's own).")
+    private @Nullable Double warmUp;
 
     @Option(
             names = "--only",
@@ -80,7 +84,8 @@ public final class Compare extends Instrument {
                 choose(List.of("targets", "rivals"), name -> name, table == null ? List.of() : List.of(table));
         Loopback.splitBatches(split);
         Loopback.setMtu(linkMtu);
-        Programs programs = new Programs(seconds, (warmUp == null ? "" : "--warm-up " + warmUp + " ") + jrxeOptions, verbose);
+        Programs programs =
+                new Programs(seconds, (warmUp == null ? "" : "--warm-up " + warmUp + " ") + jrxeOptions, verbose);
         if (tables.contains("targets")) {
             targets(programs, rounds == null ? TARGET_ROUNDS : rounds);
         }

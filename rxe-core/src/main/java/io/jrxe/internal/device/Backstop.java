@@ -8,6 +8,7 @@ import io.jrxe.internal.link.Link.Watcher;
 import io.jrxe.internal.transport.Engine;
 import io.jrxe.internal.work.Scheduler;
 import io.jrxe.internal.work.Signal;
+import java.io.UncheckedIOException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -120,8 +121,8 @@ final class Backstop {
 
     private void watch(Watcher wanted) {
         if (watcher != wanted) {
-            watcher = wanted;
             link.watch(wanted);
+            watcher = wanted;
         }
     }
 
@@ -175,9 +176,13 @@ final class Backstop {
     }
 
     private boolean keepsTicking() {
-        ticking = driver.hasSleeper();
-        if (!ticking && !driver.isClosed()) {
-            takeOver();
+        try {
+            if (!driver.hasSleeper() && !driver.isClosed()) {
+                takeOver();
+            }
+            ticking = driver.hasSleeper();
+        } catch (UncheckedIOException e) {
+            // The kernel is short of memory or of epoll watches, so the next tick tries again.
         }
         return ticking;
     }

@@ -43,7 +43,6 @@ final class NativeLink extends LoopLink<LinuxSocket> {
     private int maxSegments = MAX_SEGMENTS;
 
     // What the socket is set to now.
-
     private int trafficClass;
     private int hopLimit;
 

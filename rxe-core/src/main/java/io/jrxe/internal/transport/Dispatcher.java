@@ -19,6 +19,7 @@ final class Dispatcher {
     // Of the current packet.
     private int offset;
     private int index;
+
     private int idAndFlags;
 
     Dispatcher(Engine engine, Datagram inbox, IcrcCheck check) {
@@ -34,7 +35,7 @@ final class Dispatcher {
         return inbox;
     }
 
-    /** The IPv4 id and flags of the current packet. */
+    /** The IPv4 id and flags of the last packet that was handed to a queue pair. */
     int idAndFlags() {
         return idAndFlags;
     }

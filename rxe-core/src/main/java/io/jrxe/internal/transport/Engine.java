@@ -89,7 +89,7 @@ public final class Engine {
      * Does a bounded amount of work, and returns whether anything arrived.
      *
      * @param awaited the caller wants to get back as soon as this changes
-     * @param mayHold whether the ACK of a message that the caller awaited may wait for its reply
+     * @param mayHold whether held posts, and the ACK of a message that the caller awaited, may wait for its next post
      */
     public boolean poll(long nowNs, @Nullable Waitable awaited, boolean mayHold) {
         this.nowNs = nowNs;
@@ -111,13 +111,14 @@ public final class Engine {
             }
         }
         datagramsSinceTimers += datagrams;
-        if (datagramsSinceTimers >= DATAGRAMS_BEFORE_TIMERS) {
+        boolean runsTimers = datagramsSinceTimers >= DATAGRAMS_BEFORE_TIMERS;
+        if (runsTimers) {
             datagramsSinceTimers = 0;
             timers.expire(nowNs);
         }
         // A caller that has got what it wanted is likely to post next.
         boolean holding = mayHold && satisfied && !transmitter.acksAreDue();
-        if (!holding || heldPosts == 0 || nowNs - heldSinceNs >= MAX_HOLD_NS) {
+        if (!holding || runsTimers || heldPosts == 0 || nowNs - heldSinceNs >= MAX_HOLD_NS) {
             transmit(holding && delivered);
         }
         return datagrams > 0;

@@ -81,6 +81,7 @@ public final class Qp {
     }
 
     public void modify(QpState to, QpSettings values, Set<Attribute> given) {
+        responder.settle();
         engine.flush();
         Transitions.check(this, config.type(), state, to, given);
         checkPath(values, given);
@@ -153,6 +154,7 @@ public final class Qp {
     }
 
     public void destroy() {
+        responder.settle();
         if (engine.hasWork()) {
             engine.flush();
         }

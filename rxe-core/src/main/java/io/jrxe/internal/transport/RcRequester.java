@@ -158,7 +158,7 @@ final class RcRequester extends Requester {
         return emptyRangePsn <= flight.oldest || workAt(psn).opcode != WorkOpcode.READ;
     }
 
-    /** One ACK covers all before it, and costs both ends a system call. So a turn asks for few, and last of all. */
+    /** One ACK covers all before it, and costs both ends a system call. So of a turn's WRITEs, few but the last ask. */
     private TurnEnd send(Peer shared, long costLimit) {
         TurnEnd end = TurnEnd.DONE;
         for (SendWork work = nextToSend(); work != null; work = nextToSend()) {
@@ -198,8 +198,9 @@ final class RcRequester extends Requester {
             cursor++;
             unaskedRequests++;
         }
-        // The send queue must not run dry while we wait.
-        if (answered || unaskedRequests > qp.config.sendDepth() / 4 - 1) {
+        // Whoever takes a receive may close at once. And the send queue must not run dry while we wait.
+        boolean completesReceive = end == work.endPsn && (work.opcode == WorkOpcode.SEND || work.hasImmediate);
+        if (answered || completesReceive || unaskedRequests >= Math.max(1, qp.config.sendDepth() / 4)) {
             askForAck();
         }
     }

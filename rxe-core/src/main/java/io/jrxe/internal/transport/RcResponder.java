@@ -35,6 +35,7 @@ final class RcResponder extends Responder {
     /** The requester has been told to go back, so what comes before the expected PSN does is dropped in silence. */
     private boolean toldToGoBack;
 
+    private boolean hasUnacknowledgedMessage;
     private boolean forcing;
     private @Nullable Fault fatal;
     private long fatalPsn;
@@ -65,6 +66,13 @@ final class RcResponder extends Responder {
     @Override
     void resume() {
         responses.resume();
+    }
+
+    @Override
+    void settle() {
+        if (hasUnacknowledgedMessage && owed == NOTHING && !stopped) {
+            owe(Syndrome.ACK);
+        }
     }
 
     @Override
@@ -114,6 +122,7 @@ final class RcResponder extends Responder {
         }
         packet.aeth(owed, msn);
         owed = NOTHING;
+        hasUnacknowledgedMessage = false;
         if (fatal != null) {
             fail(fatal, psn);
         }
@@ -133,11 +142,13 @@ final class RcResponder extends Responder {
         if (!isMessage(opcode)) {
             expected = operations.execute(packet, psn);
             owed = NOTHING; // its response says as much
+            hasUnacknowledgedMessage = false;
         } else if (assembler.accept(packet)) {
             lastMessagePsn = Psn.unwrap(packet.psn(), psn);
             expected = lastMessagePsn + 1;
             if (opcode.last) {
                 msn++;
+                hasUnacknowledgedMessage = true;
                 engine.transmitter.messageArrived();
             }
             if (packet.ackRequested() || owed > Syndrome.ACK) {

@@ -34,6 +34,9 @@ abstract sealed class Responder permits RcResponder, UcResponder, UdResponder {
     /** Asks for a turn, if there is anything to send. */
     void resume() {}
 
+    /** The queue pair may be about to end, so what has arrived is to be acknowledged, whether or not it asked. */
+    void settle() {}
+
     void stop() {}
 
     final void start(int psn) {

@@ -4,9 +4,11 @@ import static io.jrxe.testing.Side.ip;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.jrxe.internal.host.SystemHostNetwork;
+import io.jrxe.internal.wire.Path;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.testing.Fabric;
 import io.jrxe.testing.Side;
@@ -28,6 +30,8 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -64,6 +68,30 @@ class SocketLinksTest {
     void theNettyThatWeNameHasEveryCallThatWeReachFor() {
         assertThat(NettyCalls.MESSAGES).isNotNull();
         assertThat(NettyCalls.SEND_TO).isNotNull();
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void whatArrivedWhileNobodyWatchedWakesTheNextWatcher() throws IOException, InterruptedException {
+        InetAddress loopback = ip("127.0.0.1");
+        NativeLink link = new NativeLink(
+                loopback, DeviceOptions.builder().udpPort(0).build(), new SystemHostNetwork().linkOf(loopback));
+        try {
+            CountDownLatch served = new CountDownLatch(1);
+            link.onReadable(served::countDown);
+            link.watch(Link.Watcher.NOBODY);
+            link.send(0, 1, 1, Path.to(link.address()));
+
+            link.watch(Link.Watcher.SLEEPER);
+            assertTimeoutPreemptively(Side.PATIENCE, () -> link.sleeper().sleep(TimeUnit.HOURS.toNanos(1)));
+            link.watch(Link.Watcher.NOBODY);
+            assertThat(served.getCount()).isOne();
+            link.watch(Link.Watcher.LOOP);
+            assertThat(served.await(Side.PATIENCE.toSeconds(), TimeUnit.SECONDS))
+                    .isTrue();
+        } finally {
+            link.close();
+        }
     }
 
     /** Each row is a batch's length and segment size. They change by every way in which a size can reach the kernel. */
