@@ -126,6 +126,17 @@ class LossTest extends Simulation {
     }
 
     @Test
+    void aWideWindowWaitsForRoomForALongTurn() {
+        options.window(2 * MIB);
+        script(QpType.RC);
+        List<Frame> flight = startLongWrite();
+        assertThat(flight).last().matches(it -> it.ackRequest);
+
+        assertThat(acknowledge(flight.subList(0, 2))).hasSizeGreaterThan(flight.size() / 4);
+        assertThat(acknowledge(flight.subList(0, 4))).isEmpty();
+    }
+
+    @Test
     void theWindowGrowsWithProgressAndShrinksOnLoss() {
         script(QpType.RC);
         List<Frame> first = startLongWrite();

@@ -14,6 +14,7 @@ final class Peer extends Transmitter.Sender {
     private static final long MIN_WINDOW = 32 << 10;
     private static final long FIRST_WINDOW = 128 << 10;
     private static final long MAX_WINDOW = 2 << 20;
+    private static final long WIDE_WINDOW = 512 << 10;
     private static final long GROWTH_PER_ROUND_TRIP = 8 << 10;
     private static final long SHORTEST_TURN = 24 << 10;
     private static final long SHARED_TURN = 64 << 10;
@@ -140,8 +141,9 @@ final class Peer extends Transmitter.Sender {
         return hasTurnToGive();
     }
 
+    /** Turns that each refill what one ACK freed get ever shorter, so a wide window waits for room for a long one. */
     private boolean hasTurnToGive() {
-        return !waiting.isEmpty() && inFlight < window;
+        return !waiting.isEmpty() && inFlight < window - Math.max(0, window - WIDE_WINDOW) / 3;
     }
 
     private void offerTurn() {
