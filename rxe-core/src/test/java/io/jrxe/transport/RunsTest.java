@@ -104,6 +104,20 @@ class RunsTest extends Simulation {
         assertThat(a.count(Counter.DROP_BAD_ICRC)).isOne();
     }
 
+    /** The first batch teaches what a sound one's CRC is, and the damaged one must teach nothing. */
+    @Test
+    void damageIsFoundInABatchLikeOneThatWasSound() {
+        a = toPeer(new Side(device("10.0.0.1", link -> damaging(link, 106)), QpType.RC), QpState.RTS);
+        beginWrite(12);
+        play(middles(WRITE_MIDDLE, 101, 4));
+        play(middles(WRITE_MIDDLE, 105, 4));
+        expect("NAK 0x60 106");
+        play(middles(WRITE_MIDDLE, 105, 4));
+
+        assertPlaced(100, 101, 102, 103, 104, 105);
+        assertThat(a.count(Counter.DROP_BAD_ICRC)).isEqualTo(2);
+    }
+
     @Test
     void aRunStopsShortOfTheEndOfItsWrite() {
         script(QpType.RC);

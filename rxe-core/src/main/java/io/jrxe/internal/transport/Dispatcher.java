@@ -1,6 +1,7 @@
 package io.jrxe.internal.transport;
 
 import io.jrxe.internal.link.Datagram;
+import io.jrxe.internal.wire.BatchCheck;
 import io.jrxe.internal.wire.Icrc;
 import io.jrxe.internal.wire.IpHeader;
 import io.jrxe.internal.wire.Layout;
@@ -11,11 +12,19 @@ import java.util.List;
 
 /** The door: cuts a datagram into packets, checks each, and hands it to its queue pair. */
 final class Dispatcher {
+    /** A batch of longer packets gains nothing by one check for all, and would pay twice whenever that fails. */
+    private static final int SHORT_PACKET = 512;
+
     private final Engine engine;
     private final Datagram inbox;
     private final Packet packet;
     private final Icrc icrc;
+    private final BatchCheck batches;
     private final IcrcCheck check;
+
+    // Of the current datagram: whether its ICRCs passed all at once, or how many have singly, with the likely id.
+    private boolean passedWhole;
+    private int passedSingly;
     // Of the current packet.
     private int offset;
     private int index;
@@ -28,6 +37,7 @@ final class Dispatcher {
         this.check = check;
         packet = new Packet(inbox.buffer);
         icrc = new Icrc(inbox.buffer);
+        batches = new BatchCheck(inbox.buffer);
     }
 
     /** The datagram that the current packet came in. */
@@ -43,11 +53,23 @@ final class Dispatcher {
     void dispatch() {
         offset = 0;
         index = 0;
+        passedSingly = 0;
+        boolean batch =
+                check != IcrcCheck.OFF && inbox.length() > inbox.segmentSize() && inbox.segmentSize() <= SHORT_PACKET;
+        passedWhole = batch
+                && batches.passes(
+                        inbox.length(),
+                        inbox.segmentSize(),
+                        inbox.source(),
+                        inbox.arrival().destination());
         do {
             admit(Math.min(inbox.segmentSize(), inbox.length() - offset));
             engine.settleOverruns();
             moveOn();
         } while (offset < inbox.length());
+        if (batch && passedSingly == index) {
+            batches.learn();
+        }
         engine.counters.add(Counter.RCVD_PKTS, index);
     }
 
@@ -81,15 +103,18 @@ final class Dispatcher {
 
     /** A batch from Linux has the IPv4 ids 0, 1, 2 and so on. */
     private int checkIcrc(int at, int length, int place) {
-        return check == IcrcCheck.OFF
-                ? IpHeader.DONT_FRAGMENT
-                : icrc.check(
-                        at,
-                        length,
-                        inbox.source(),
-                        inbox.arrival().destination(),
-                        place & (Icrc.MAX_IDS - 1),
-                        check == IcrcCheck.RELAXED);
+        if (check == IcrcCheck.OFF) {
+            return IpHeader.DONT_FRAGMENT;
+        }
+        int id = place & (Icrc.MAX_IDS - 1);
+        int likely = id << 16 | IpHeader.DONT_FRAGMENT;
+        if (passedWhole) {
+            return likely;
+        }
+        int found =
+                icrc.check(at, length, inbox.source(), inbox.arrival().destination(), id, check == IcrcCheck.RELAXED);
+        passedSingly += found == likely ? 1 : 0;
+        return found;
     }
 
     private void admit(int length) {

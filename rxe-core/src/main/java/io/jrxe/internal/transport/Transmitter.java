@@ -22,7 +22,7 @@ final class Transmitter extends Timers.Timer {
 
     // While requests keep arriving, an ACK that is owed waits until it is this late, or covers this much.
     private static final long MAX_ACK_DELAY_NS = MICROSECONDS.toNanos(200);
-    private static final int MAX_UNACKNOWLEDGED_MESSAGES = 32;
+    private static final int MAX_UNACKNOWLEDGED_MESSAGES = 256;
 
     private final Engine engine;
     private final Outbox outbox;
