@@ -69,8 +69,8 @@ public final class Driver {
     public void exit() {
         try {
             engine.settleOverruns();
-            if (sleeping && engine.nextDeadline() - sleepingUntilNs < 0) {
-                sleepingUntilNs = engine.nextDeadline();
+            if (sleeping && engine.wakeUpTime() - sleepingUntilNs < 0) {
+                sleepingUntilNs = engine.wakeUpTime();
                 wakeSleeper.run();
             } else if (backstop.isServing() && !closed) {
                 backstop.wakeBy(engine.nextDeadline());
@@ -200,7 +200,7 @@ public final class Driver {
         if (socket == null || sleeping || sleepLimitNs - engine.now() <= 0 || VirtualThreads.isCurrent()) {
             park(awaited, deadlineNs - engine.now());
         } else {
-            sleep(socket, awaited, earlier(earlier(deadlineNs, sleepLimitNs), engine.nextDeadline()));
+            sleep(socket, awaited, earlier(earlier(deadlineNs, sleepLimitNs), engine.wakeUpTime()));
         }
     }
 

@@ -20,6 +20,9 @@ final class AckTimer extends Timers.Timer {
     /** After this many overdue ACKs the queue pair gives its share of the window back, and probes back off. */
     private static final int STALLED = 2;
 
+    /** A shorter wait mostly follows a recent loss, so it is likely to run out, and must do so on time. */
+    private static final long URGENT_NS = 1_000_000;
+
     private final RcRequester requester;
     private final Engine engine;
     private final Qp qp;
@@ -185,8 +188,11 @@ final class AckTimer extends Timers.Timer {
 
     private void arm() {
         long deadlineNs = overdueNs - timeoutNs < 0 ? overdueNs : timeoutNs;
-        if (deadlineNs - engine.now() < Signal.FOREVER_NS / 2) {
+        long delayNs = deadlineNs - engine.now();
+        if (delayNs < URGENT_NS) {
             engine.timers.setNoLaterThan(this, deadlineNs);
+        } else if (delayNs < Signal.FOREVER_NS / 2) {
+            engine.timers.setRoughly(this, deadlineNs);
         }
     }
 

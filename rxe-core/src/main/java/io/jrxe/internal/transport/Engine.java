@@ -151,6 +151,11 @@ public final class Engine {
         return hasWork() ? nowNs : timers.nextDeadline(nowNs);
     }
 
+    /** As {@link #nextDeadline}, or a little later if that makes a sleep cheaper. */
+    public long wakeUpTime() {
+        return hasWork() ? nowNs : timers.wakeUpTime(nowNs);
+    }
+
     /** Roughly, the bytes sent and received so far. */
     public long bytesMoved() {
         return receivedBytes + outbox.stagedBytes();

@@ -1,5 +1,7 @@
 package io.jrxe.internal.transport;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import io.jrxe.internal.work.Signal;
 import java.util.ArrayList;
 import java.util.List;
@@ -9,13 +11,35 @@ import java.util.List;
  * nothing is due, and sets itself again. So the packet path only compares.
  */
 final class Timers {
+    /**
+     * A sleep that ends before the kernel's next tick has the hardware timer set and unset, which in a virtual machine adds a
+     * tenth to a blocking round trip. This outlasts the usual tick of 4 ms.
+     */
+    private static final long CHEAP_SLEEP_NS = MILLISECONDS.toNanos(5);
+
     private final List<Timer> heap = new ArrayList<>();
+    private int exactTimers;
 
     long nextDeadline(long nowNs) {
         return heap.isEmpty() ? nowNs + Signal.FOREVER_NS : heap.get(0).deadlineNs;
     }
 
+    /** When a thread that sleeps now should wake: later than the next deadline, if all timers are rough and that is cheaper. */
+    long wakeUpTime(long nowNs) {
+        long deadlineNs = nextDeadline(nowNs);
+        return exactTimers > 0 ? deadlineNs : nowNs + Math.max(deadlineNs - nowNs, CHEAP_SLEEP_NS);
+    }
+
     void setNoLaterThan(Timer timer, long deadlineNs) {
+        if (!timer.exact) {
+            timer.exact = true;
+            exactTimers++;
+        }
+        setRoughly(timer, deadlineNs);
+    }
+
+    /** For a timer that hardly ever comes due, and may then be a few milliseconds late. */
+    void setRoughly(Timer timer, long deadlineNs) {
         if (timer.index < 0) {
             timer.index = heap.size();
             heap.add(timer);
@@ -37,6 +61,10 @@ final class Timers {
             siftDown(last);
         }
         timer.index = -1;
+        if (timer.exact) {
+            timer.exact = false;
+            exactTimers--;
+        }
     }
 
     void expire(long nowNs) {
@@ -80,6 +108,7 @@ final class Timers {
     abstract static class Timer {
         private long deadlineNs;
         private int index = -1;
+        private boolean exact;
 
         /** May set the timer again, but only to a time after the present. */
         abstract void expire();
