@@ -17,6 +17,9 @@ final class Flood implements AutoCloseable {
     /** Full tables waver by a MiB or two. Five rounds that each left one small object a packet would exceed this. */
     private static final int HEAP_SLACK_KIB = 4096;
 
+    /** These load the classes and fill every table that has a limit. Of one alone, the socket may drop too much. */
+    private static final int FIRST_FLOODS = 3;
+
     private final Stranger stranger = new Stranger();
     private final Peer client = new Peer(Side.CLIENT);
     private final Peer server = new Peer(Side.SERVER);
@@ -52,8 +55,9 @@ final class Flood implements AutoCloseable {
         client.start(Verb.WRITE);
         double quiet = client.bandwidths(Interval.of(Duration.ofSeconds(1)))[0];
         long quietHeap = server.liveHeap();
-        // One flood first, to load the classes and to fill every table that has a limit.
-        flood.pass();
+        for (int i = 0; i < FIRST_FLOODS; i++) {
+            flood.pass();
+        }
         long heap = server.liveHeap();
         Sample rate = new Sample();
         Sample growth = new Sample();
@@ -63,12 +67,13 @@ final class Flood implements AutoCloseable {
         }
         double silence = client.finish();
         findings.note(
-                (rounds + 1) * PACKETS + " " + what + ": drops that the device counted; lines logged",
+                (rounds + FIRST_FLOODS) * PACKETS + " " + what + ": drops that the device counted; lines logged",
                 server.count("DROP_") + "; " + server.logLines());
         findings.checkEach("The live connection meanwhile, × its quiet rate", rate, atLeast(0.01));
         findings.note("Its longest silence, full collections included, ms", Sample.of(silence));
         findings.note(
-                "Live heap under `-Xmx128m`, quiet; after the first flood, KiB", quietHeap / 1024 + "; " + heap / 1024);
+                "Live heap under `-Xmx128m`, quiet; after the first floods, KiB",
+                quietHeap / 1024 + "; " + heap / 1024);
         findings.checkEach("Its growth since, after each round, KiB", growth, atMost(HEAP_SLACK_KIB));
     }
 }
