@@ -107,7 +107,7 @@ final class Dispatcher {
             return IpHeader.DONT_FRAGMENT;
         }
         int id = place & (Icrc.MAX_IDS - 1);
-        int likely = id << 16 | IpHeader.DONT_FRAGMENT;
+        int likely = IpHeader.idAndFlags(id);
         if (passedWhole) {
             return likely;
         }

@@ -147,7 +147,7 @@ final class Outbox {
         engine.counters.increment(Counter.SEND_CALLS);
         engine.counters.add(Counter.SENT_PKTS, packets);
         for (int id = 0, at = from; at < to && engine.isCapturing(); id++, at += segmentSize) {
-            int idAndFlags = id << 16 | IpHeader.DONT_FRAGMENT;
+            int idAndFlags = IpHeader.idAndFlags(id);
             engine.capture(link.sendBuffer(), at, Math.min(segmentSize, to - at), link.address(), path, idAndFlags);
         }
         return true;

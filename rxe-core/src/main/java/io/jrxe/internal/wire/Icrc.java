@@ -74,7 +74,7 @@ public final class Icrc {
         int covered = length - Layout.ICRC_LENGTH;
         long start = mask(offset, length, source, destination, likelyId);
         int difference = words.getInt(offset + covered) ^ sumAndUnmask(offset, length, start);
-        int guessed = likelyId << 16 | IpHeader.DONT_FRAGMENT;
+        int guessed = IpHeader.idAndFlags(likelyId);
         if (difference == 0) {
             return guessed;
         }

@@ -15,6 +15,11 @@ public final class IpHeader {
 
     private IpHeader() {}
 
+    /** The IPv4 id and flags word of a packet with this id and "don't fragment". */
+    public static int idAndFlags(int id) {
+        return id << 16 | DONT_FRAGMENT;
+    }
+
     public static int length(UdpAddress address) {
         return address.isIpv4() ? IPV4_LENGTH : IPV6_LENGTH;
     }
