@@ -37,8 +37,22 @@ final class DeviceOpener {
         this.opening = hub.lockdep.newLock(LockClasses.DEVICE_OPENING);
     }
 
+    /** A device on the address that peers can find. */
     Station at(InetAddress address) {
-        return findOrOpen(address::equals, () -> open(address, hub.rxe.deviceOptions()));
+        return findOrOpen(reachable(address::equals), () -> open(address, hub.rxe.deviceOptions()));
+    }
+
+    /** Like {@link #at}, for an id that may be a client: if the usual UDP port is taken, a client's device will do. */
+    Station anyAt(InetAddress address) {
+        try {
+            return at(address);
+        } catch (RdmaException e) {
+            Station client = find(station -> station.address().equals(address));
+            if (client == null || e.reason() != Reason.IN_USE) {
+                throw e;
+            }
+            return client;
+        }
     }
 
     /** The device from which to reach a peer: the bound one if there is one, else the one that the routes choose. */
@@ -57,7 +71,7 @@ final class DeviceOpener {
             }
             return bound;
         }
-        Station routed = find(source::equals);
+        Station routed = find(station -> station.address().equals(source));
         if (routed != null) {
             return routed;
         } else if (destination.isMulticastAddress()
@@ -65,7 +79,8 @@ final class DeviceOpener {
             return at(source);
         }
         return findOrOpen(
-                address -> address.equals(source) || (isLoopback4(address) && isLoopback4(destination)),
+                station -> station.address().equals(source)
+                        || (isLoopback4(station.address()) && isLoopback4(destination)),
                 () -> openBeside(new InetSocketAddress(destination, peerUdpPort), source));
     }
 
@@ -75,7 +90,7 @@ final class DeviceOpener {
             return;
         }
         Map<InetAddress, RdmaException> failures = openAll(wanted);
-        if (!failures.isEmpty() && find(wanted) == null) {
+        if (!failures.isEmpty() && find(reachable(wanted)) == null) {
             throw failures.values().iterator().next();
         }
         failures.values().forEach(e -> Hub.LOG.log(Level.WARNING, "Not listening everywhere: " + e.getMessage()));
@@ -110,14 +125,16 @@ final class DeviceOpener {
         return failures;
     }
 
-    private @Nullable Station find(Predicate<InetAddress> fits) {
-        return hub.get(() -> hub.stations.all().stream()
-                .filter(station -> fits.test(station.address()))
-                .findFirst()
-                .orElse(null));
+    private static Predicate<Station> reachable(Predicate<InetAddress> wanted) {
+        return station -> !station.clientOnly && wanted.test(station.address());
     }
 
-    private Station findOrOpen(Predicate<InetAddress> fits, Supplier<Station> open) {
+    private @Nullable Station find(Predicate<Station> fits) {
+        return hub.get(
+                () -> hub.stations.all().stream().filter(fits).findFirst().orElse(null));
+    }
+
+    private Station findOrOpen(Predicate<Station> fits, Supplier<Station> open) {
         opening.lock();
         try {
             Station station = find(fits);
@@ -146,7 +163,9 @@ final class DeviceOpener {
                 return station;
             }
         }
-        return open(source, options.toBuilder().udpPort(0).build());
+        Station station = open(source, options.toBuilder().udpPort(0).build());
+        station.clientOnly = options.udpPort() != 0;
+        return station;
     }
 
     private @Nullable Station tryOpen(InetAddress address, DeviceOptions options) {
@@ -162,12 +181,14 @@ final class DeviceOpener {
 
     private Station open(InetAddress address, DeviceOptions options) {
         Device device = hub.rxe.openDevice(address, options);
-        Station station = hub.get(() -> hub.stations.of(device));
-        if (station == null) {
-            throw new RdmaException(Reason.DISCONNECTED, "the device on " + show(address) + " was closed as it opened");
+        try {
+            Station station = hub.get(() -> hub.stations.of(device));
+            station.onDemand = true;
+            return station;
+        } catch (RdmaException e) {
+            device.close();
+            throw e;
         }
-        station.onDemand = true;
-        return station;
     }
 
     private static boolean isLoopback4(InetAddress address) {

@@ -5,6 +5,7 @@ import io.jrxe.verbs.RdmaException.Reason;
 
 /** Why an event tells of failure. The exception is made on demand, so that its stack is that of whoever asks. */
 record Failure(int status, Reason reason, String message) {
+    private static final int ENOMEM = 12;
     private static final int ENODEV = 19;
     private static final int EINVAL = 22;
     private static final int EADDRINUSE = 98;
@@ -32,6 +33,7 @@ record Failure(int status, Reason reason, String message) {
             case ADDRESS_NOT_AVAILABLE -> EADDRNOTAVAIL;
             case UNREACHABLE -> ENETUNREACH;
             case UNSUPPORTED -> ENODEV;
+            case LIMIT -> ENOMEM;
             default -> EINVAL;
         };
         return new Failure(-errno, reason, action + ": " + cause.getMessage());

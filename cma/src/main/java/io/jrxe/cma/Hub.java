@@ -9,6 +9,8 @@ import io.jrxe.internal.cma.Tracer;
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.lockdep.PseudoLock;
 import io.jrxe.internal.lockdep.TrackedLock;
+import io.jrxe.internal.work.Cleanup;
+import io.jrxe.internal.work.CloseOnce;
 import io.jrxe.internal.work.Scheduler;
 import io.jrxe.internal.work.WorkQueue;
 import io.jrxe.verbs.RdmaException;
@@ -56,6 +58,7 @@ final class Hub {
     private final TrackedLock state;
     private final Map<CmCounter, Long> counters = new EnumMap<>(CmCounter.class);
     private final Set<Runnable> closeActions = new LinkedHashSet<>();
+    private final CloseOnce closing;
     private boolean closed;
 
     Hub(ConnectionManager manager, Rxe rxe, int callbackThreads, Agent.Limits limits, Tracer tracer) {
@@ -66,6 +69,7 @@ final class Hub {
         this.tracer = tracer;
         scheduler = environment.scheduler();
         random = environment.random();
+        closing = new CloseOnce(scheduler);
         lockdep = Lockdep.of(rxe.lockValidator());
         LockClasses.declareOrder(lockdep);
         state = lockdep.newLock(LockClasses.STATE);
@@ -154,11 +158,12 @@ final class Hub {
             closed = true;
             return List.copyOf(ids);
         }));
-        get(() -> List.copyOf(closeActions)).forEach(Runnable::run);
-        stations.close();
-        eventQueue.close();
-        addressQueue.close();
-        messages.close();
+        closing.run(() -> Cleanup.runAll(
+                () -> get(() -> List.copyOf(closeActions)).forEach(Runnable::run),
+                stations::close,
+                eventQueue::close,
+                addressQueue::close,
+                messages::close));
     }
 
     private void requireOpen() {

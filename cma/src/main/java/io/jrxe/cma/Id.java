@@ -127,7 +127,7 @@ final class Id {
     /** Takes the state lock, after the device is open. */
     void bind(InetSocketAddress address) {
         require("bind", State.IDLE);
-        Station chosen = address.getAddress().isAnyLocalAddress() ? null : hub.opener.at(address.getAddress());
+        Station chosen = address.getAddress().isAnyLocalAddress() ? null : deviceAt(address.getAddress());
         hub.run(() -> {
             require("bind", State.IDLE);
             if (chosen != null) {
@@ -153,6 +153,12 @@ final class Id {
         }
         hub.run(() -> {
             require("listen on", State.ADDRESS_BOUND);
+            if (station != null && station.clientOnly) {
+                throw new RdmaException(
+                        Reason.IN_USE,
+                        "cannot listen on " + show(localAddress()) + ": UDP port "
+                                + hub.rxe.deviceOptions().udpPort() + " there is in use by another program or device");
+            }
             hub.ports.requireNoConflict(this, localAddress(), false);
             options.reuseAddress = false;
             listener = new Listener(this, backlog);
@@ -312,6 +318,10 @@ final class Id {
     @Override
     public String toString() {
         return api.toString();
+    }
+
+    private Station deviceAt(InetAddress address) {
+        return isReclassified() ? hub.opener.at(address) : hub.opener.anyAt(address);
     }
 
     private boolean tryReclassify() {

@@ -19,6 +19,9 @@ final class Station implements Surroundings {
     /** Whether the manager opened the device. Guarded by the lock of the {@link DeviceOpener}. */
     boolean onDemand;
 
+    /** Whether it was opened for a client, on a UDP port that no peer would try. */
+    volatile boolean clientOnly;
+
     private final Hub hub;
     private final MadChannel channel;
     private boolean retired;

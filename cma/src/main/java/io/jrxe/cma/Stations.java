@@ -9,6 +9,7 @@ import io.jrxe.internal.cm.Agent;
 import io.jrxe.internal.work.Signal;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.RdmaException;
+import io.jrxe.verbs.RdmaException.Reason;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,10 +38,7 @@ final class Stations implements DeviceWatcher {
         hub.run(() -> {
             watch = started;
             if (refusal != null) {
-                throw new RdmaException(
-                        refusal.reason(),
-                        "cannot take QP 1; is there another connection manager? " + refusal.getMessage(),
-                        refusal);
+                throw refusal;
             }
         });
     }
@@ -50,9 +48,16 @@ final class Stations implements DeviceWatcher {
         return byDevice.values();
     }
 
-    @Nullable
+    /** The station of a device that was just opened. Throws the reason if it has none. */
     Station of(Device device) {
-        return byDevice.get(device);
+        Station station = byDevice.get(device);
+        if (station != null) {
+            return station;
+        }
+        if (refusal != null && hub.rxe.devices().contains(device)) {
+            throw refusal;
+        }
+        throw new RdmaException(Reason.DISCONNECTED, "the " + device + " was closed as it opened");
     }
 
     long sum(ToIntFunction<Agent> gauge) {
@@ -65,7 +70,8 @@ final class Stations implements DeviceWatcher {
         try {
             station = new Station(hub, device);
         } catch (RdmaException e) {
-            hub.run(() -> refusal = e);
+            String hint = e.reason() == Reason.IN_USE ? "; is there another connection manager? " : ": ";
+            hub.run(() -> refusal = new RdmaException(e.reason(), "cannot take QP 1" + hint + e.getMessage(), e));
             return;
         } catch (IllegalStateException closedMeanwhile) {
             return;
@@ -107,7 +113,8 @@ final class Stations implements DeviceWatcher {
     }
 
     private boolean add(Station station) {
-        if (hub.isClosed() || station.device.isClosed()) {
+        // A device leaves the stack's list before its watchers are told, so one that is in it will yet be reported.
+        if (hub.isClosed() || !hub.rxe.devices().contains(station.device)) {
             return false;
         }
         byDevice.put(station.device, station);

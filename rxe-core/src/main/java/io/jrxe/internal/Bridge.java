@@ -2,6 +2,7 @@ package io.jrxe.internal;
 
 import io.jrxe.verbs.QueuePair;
 import io.jrxe.verbs.Rxe;
+import io.jrxe.verbs.SendRequest;
 import java.lang.reflect.Constructor;
 
 /** What jrxe's other packages and modules may do to the verbs objects, and users may not. */
@@ -21,6 +22,12 @@ public abstract class Bridge {
 
     /** The listener runs once, outside the engine lock, when the peer's first request arrives. It must not block. */
     public abstract void onFirstPacket(QueuePair queuePair, Runnable listener);
+
+    /** What holds the queue pair's oldest request up, as the end of a sentence, or nothing. */
+    public abstract String holdUps(QueuePair queuePair);
+
+    /** Throws if only the calling thread could post the request. */
+    public abstract void requireShared(SendRequest request);
 
     /** The caller will not poll for a while: sends what is held, and lets the loops take over at once. */
     public abstract void aboutToBlock(Rxe rxe);

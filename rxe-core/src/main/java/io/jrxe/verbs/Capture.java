@@ -52,12 +52,13 @@ public final class Capture implements AutoCloseable {
      */
     @Override
     public void close() {
-        rxe.registry.remove(this);
-        rxe.devices().forEach(Device::followCaptures);
         try {
             writer.close();
         } catch (IOException e) {
             throw new UncheckedIOException("cannot write the capture " + file + ": " + e.getMessage(), e);
+        } finally {
+            rxe.registry.remove(this);
+            rxe.devices().forEach(Device::followCaptures);
         }
     }
 }

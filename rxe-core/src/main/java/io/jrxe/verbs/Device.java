@@ -3,18 +3,24 @@ package io.jrxe.verbs;
 import io.jrxe.internal.device.CounterBean;
 import io.jrxe.internal.device.Driver;
 import io.jrxe.internal.device.Lifetime;
+import io.jrxe.internal.device.StorageSync;
 import io.jrxe.internal.host.LinkMonitor;
 import io.jrxe.internal.host.LinkState;
 import io.jrxe.internal.link.Link;
 import io.jrxe.internal.lockdep.Lockdep;
+import io.jrxe.internal.memory.Fault;
+import io.jrxe.internal.memory.Memory;
+import io.jrxe.internal.memory.Region;
 import io.jrxe.internal.transport.Engine;
 import io.jrxe.internal.transport.Services;
+import io.jrxe.internal.work.Cleanup;
+import io.jrxe.internal.work.CloseOnce;
 import io.jrxe.internal.work.Scheduler;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -29,27 +35,37 @@ public final class Device implements AutoCloseable {
     final Driver driver;
     final Lifetime lifetime;
     final AsyncEvents events;
+    final StorageSync storage;
 
     private final Rxe rxe;
     private final DeviceOptions options;
     private final Link link;
     private final LinkMonitor.Port port;
     private final Runnable removeBean;
-    private final AtomicBoolean closing = new AtomicBoolean();
+    private final CloseOnce closing;
 
     Device(Rxe rxe, InetAddress address, DeviceOptions options) {
         this.rxe = rxe;
         this.options = options;
         Scheduler scheduler = rxe.environment.scheduler();
-        LinkState state = rxe.links.read(address);
-        link = rxe.environment.links().open(address, options, state);
         events = new AsyncEvents(scheduler);
-        Engine engine = new Engine(link, options, rxe.environment.random(), new EngineServices(scheduler));
-        driver = new Driver(engine, link, scheduler, Lockdep.of(rxe.lockValidator()));
-        lifetime = new Lifetime("the device", driver::close);
-        port = rxe.links.watch(address, state, this::onLinkChange);
-        removeBean = rxe.jmx ? CounterBean.register(link.address().toString(), engine.counters) : () -> {};
-        driver.start();
+        storage = new StorageSync(scheduler);
+        closing = new CloseOnce(scheduler);
+        try (Cleanup cleanup = new Cleanup()) {
+            LinkState state = rxe.links.read(address);
+            link = rxe.environment.links().open(address, options, state);
+            cleanup.add(link::awaitClosed);
+            cleanup.add(link::close);
+            Engine engine = new Engine(link, options, rxe.environment.random(), new EngineServices(scheduler));
+            driver = new Driver(engine, link, scheduler, Lockdep.of(rxe.lockValidator()));
+            lifetime = new Lifetime("the device", driver::close);
+            removeBean = rxe.jmx ? CounterBean.register(link.address().toString(), engine.counters) : () -> {};
+            cleanup.add(removeBean);
+            cleanup.add(() -> driver.run(lifetime::close));
+            driver.start();
+            port = rxe.links.watch(address, state, this::onLinkChange);
+            cleanup.dismiss();
+        }
     }
 
     /** The stack that opened it. */
@@ -141,23 +157,17 @@ public final class Device implements AutoCloseable {
     /** Closes everything made from the device, wakes whoever waits on it, and frees its port ({@code ibv_close_device}). */
     @Override
     public void close() {
-        if (closing.getAndSet(true)) {
-            return;
-        }
-        try {
-            rxe.registry.remove(this).forEach(watcher -> watcher.closing(this));
-        } finally {
-            port.close();
-            removeBean.run();
-            driver.run(lifetime::close);
-            events.wakeAll();
-            link.awaitClosed();
-        }
+        closing.run(this::release);
     }
 
     @Override
     public String toString() {
         return "device " + link.address();
+    }
+
+    /** The advice on what is slow for a reason that the user can mend. */
+    List<String> warnings() {
+        return link.features().warnings();
     }
 
     void handOver() {
@@ -172,6 +182,18 @@ public final class Device implements AutoCloseable {
     void checkOwns(String what, Device owner, Lifetime resource) {
         Checks.that(equals(owner), "the " + what + " belongs to another device");
         resource.checkOpen();
+    }
+
+    private void release() {
+        Cleanup.runAll(
+                () -> rxe.registry.remove(this).forEach(watcher -> watcher.closing(this)),
+                port::close,
+                removeBean,
+                () -> driver.run(lifetime::close),
+                events::wakeAll,
+                link::awaitClosed,
+                () -> storage.await(region -> true),
+                () -> rxe.registry.forget(this));
     }
 
     private <T> T create(Supplier<T> constructor) {
@@ -221,21 +243,29 @@ public final class Device implements AutoCloseable {
         }
 
         @Override
-        public void warn(String message) {
-            driver.defer(() -> rxe.warn(Device.this + ": " + message));
+        public void warn(String message, @Nullable Throwable thrown) {
+            driver.defer(() -> rxe.warn(Device.this + ": " + message, thrown));
         }
 
         @Override
-        public void offload(Runnable blocking, Runnable sequel) {
-            driver.defer(() -> rxe.storage.execute(() -> {
-                blocking.run();
-                driver.run(() -> {
-                    if (!isClosed()) {
-                        sequel.run();
-                        driver.engine.flush();
-                    }
-                });
-            }));
+        public void force(Region region, long offset, long length, Consumer<@Nullable Fault> done) {
+            Memory memory = region.memory();
+            driver.defer(() -> {
+                try {
+                    rxe.storage.execute(() -> report(done, storage.force(region, memory, offset, length)));
+                } catch (RuntimeException | Error e) {
+                    report(done, new Fault(Fault.Kind.LOCAL_MEMORY, "no thread could force the file: " + e));
+                }
+            });
+        }
+
+        private void report(Consumer<@Nullable Fault> done, @Nullable Fault failure) {
+            driver.run(() -> {
+                if (!isClosed()) {
+                    done.accept(failure);
+                    driver.engine.flush();
+                }
+            });
         }
     }
 }

@@ -11,11 +11,17 @@ import java.util.stream.Stream;
 final class DeviceRegistry {
     private final List<DeviceWatcher> watchers = new ArrayList<>();
     private volatile List<Device> devices = List.of();
+    private volatile List<Device> unreleased = List.of();
     private volatile List<Capture> captures = List.of();
     private boolean closed;
 
     List<Device> devices() {
         return devices;
+    }
+
+    /** The open devices, and those whose close has begun and not ended. */
+    List<Device> unreleased() {
+        return unreleased;
     }
 
     List<Capture> captures() {
@@ -36,6 +42,7 @@ final class DeviceRegistry {
     synchronized List<DeviceWatcher> add(Device device) {
         checkOpen();
         devices = with(devices, device);
+        unreleased = with(unreleased, device);
         return List.copyOf(watchers);
     }
 
@@ -44,6 +51,10 @@ final class DeviceRegistry {
         List<Device> before = devices;
         devices = without(devices, device);
         return before.contains(device) ? List.copyOf(watchers) : List.of();
+    }
+
+    synchronized void forget(Device device) {
+        unreleased = without(unreleased, device);
     }
 
     synchronized void add(Capture capture) {

@@ -122,6 +122,7 @@ public final class MemoryRegion implements AutoCloseable {
     @Override
     public void close() {
         driver.run(lifetime::close);
+        domain.device.storage.await(region::equals);
     }
 
     @Override
@@ -171,14 +172,21 @@ public final class MemoryRegion implements AutoCloseable {
             this.domain = domain;
         }
 
-        /** The region is the bytes between this buffer's position and limit. */
+        /** The region is the bytes between this buffer's position and limit; see {@link #buffers}. */
         public Builder buffer(ByteBuffer buffer) {
             return buffers(List.of(buffer));
         }
 
-        /** The region is these buffers' remaining bytes, one after another. That is how it gets past 2 GiB. */
+        /**
+         * The region is these buffers' remaining bytes, one after another. That is how it gets past 2 GiB.
+         *
+         * @throws IllegalArgumentException if one belongs to a confined arena, which other threads cannot use
+         */
         public Builder buffers(List<? extends ByteBuffer> buffers) {
-            Memory memory = Memory.of(List.copyOf(buffers));
+            return memory(Memory.of(buffers));
+        }
+
+        Builder memory(Memory memory) {
             source = () -> memory;
             return this;
         }

@@ -71,6 +71,7 @@ public final class ProtectionDomain implements AutoCloseable {
     @Override
     public void close() {
         device.driver.run(lifetime::close);
+        device.storage.await(region -> equals(region.domain));
     }
 
     <T> T create(Supplier<T> constructor) {

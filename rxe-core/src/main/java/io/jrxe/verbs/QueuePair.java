@@ -226,6 +226,10 @@ public final class QueuePair implements AutoCloseable {
         return qp.toString();
     }
 
+    String holdUps() {
+        return driver.call(qp::holdUps);
+    }
+
     void onFirstPacket(Runnable listener) {
         driver.run(() -> qp.onFirstPacket(() -> driver.defer(listener)));
     }

@@ -3,9 +3,12 @@ package io.jrxe.verbs;
 import io.jrxe.internal.DeviceWatcher;
 import io.jrxe.internal.Environment;
 import io.jrxe.internal.host.LinkMonitor;
+import io.jrxe.internal.work.Cleanup;
+import io.jrxe.internal.work.CloseOnce;
 import io.jrxe.internal.work.Scheduler;
 import io.jrxe.lockdep.LockReport;
 import io.jrxe.lockdep.LockValidator;
+import io.jrxe.verbs.RdmaException.Reason;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.net.InetAddress;
@@ -13,7 +16,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -46,8 +49,8 @@ public final class Rxe implements AutoCloseable {
     private final LockValidator validator;
     private final boolean ownsValidator;
     private final DeviceOptions deviceOptions;
-    private final Set<String> adviceGiven = ConcurrentHashMap.newKeySet();
-    private final AtomicBoolean closed = new AtomicBoolean();
+    private final Set<String> warningsGiven = ConcurrentHashMap.newKeySet();
+    private final CloseOnce closing;
 
     Rxe(Builder builder, Environment environment) {
         this.environment = environment;
@@ -59,6 +62,7 @@ public final class Rxe implements AutoCloseable {
         }
         deviceOptions = builder.deviceOptions;
         jmx = builder.jmx;
+        closing = new CloseOnce(environment.scheduler());
         links = new LinkMonitor(environment.host(), environment.scheduler(), validator);
         scribe = environment.scheduler().newPool("scribe", 1);
         storage = environment.scheduler().newPool("storage", STORAGE_THREADS);
@@ -83,7 +87,8 @@ public final class Rxe implements AutoCloseable {
      * Opens a device on one local IP address ({@code ibv_open_device}).
      *
      * @throws RdmaException {@code IN_USE} if the UDP port is taken, {@code ADDRESS_NOT_AVAILABLE} if the address is
-     *     not local, {@code UNSUPPORTED} if Netty or its native library is not fit
+     *     not local, {@code UNSUPPORTED} if Netty or its native library is not fit, {@code LIMIT} if the process is
+     *     short of file descriptors, threads or memory. Nothing stays open then
      * @throws IllegalArgumentException if the address is the wildcard or a group
      */
     public Device openDevice(InetAddress address, DeviceOptions options) {
@@ -92,20 +97,25 @@ public final class Rxe implements AutoCloseable {
                     "a device needs one concrete local address, not " + address.getHostAddress());
         }
         registry.checkOpen();
-        Device device = new Device(this, address, options);
-        try {
+        try (Cleanup cleanup = new Cleanup()) {
+            Device device = new Device(this, address, options);
+            cleanup.add(device::close);
             List<DeviceWatcher> watchers = registry.add(device);
             device.followCaptures();
             watchers.forEach(watcher -> watcher.opened(device));
-        } catch (RuntimeException e) {
-            device.close();
+            device.warnings().stream().filter(warningsGiven::add).forEach(warning -> LOG.log(Level.WARNING, warning));
+            cleanup.dismiss();
+            return device;
+        } catch (RdmaException e) {
             throw e;
+        } catch (RuntimeException | Error e) {
+            registry.checkOpen();
+            // All that is left to go wrong is getting a descriptor, a thread, memory or a class.
+            throw new RdmaException(
+                    e instanceof LinkageError ? Reason.UNSUPPORTED : Reason.LIMIT,
+                    "cannot open a device on " + address.getHostAddress() + ": " + e,
+                    e);
         }
-        // A small socket buffer is what nearly every host has, and the NIO link was chosen.
-        device.queryPort().advice().stream()
-                .filter(advice -> advice.startsWith("GRO") && adviceGiven.add(advice))
-                .forEach(advice -> LOG.log(Level.WARNING, advice));
-        return device;
     }
 
     /** The open devices, oldest first ({@code ibv_get_device_list}). */
@@ -142,14 +152,23 @@ public final class Rxe implements AutoCloseable {
      */
     @Override
     public void close() {
-        if (closed.getAndSet(true)) {
-            return;
-        }
-        try {
-            registry.close().forEach(DeviceWatcher::rxeClosing);
-        } finally {
-            closeDevicesAndThreads();
-        }
+        closing.run(this::release);
+    }
+
+    void warn(String message, @Nullable Throwable thrown) {
+        scribe.execute(() -> LOG.log(Level.WARNING, message, thrown));
+    }
+
+    private void release() {
+        Cleanup.runAll(
+                () -> registry.close().forEach(DeviceWatcher::rxeClosing),
+                () -> closeEach(registry.unreleased(), Device::close),
+                () -> closeEach(registry.captures(), Capture::close),
+                links::close,
+                scribe::close,
+                storage::close,
+                environment.scheduler()::close,
+                ownsValidator ? validator::close : () -> {});
         List<LockReport> reports = ownsValidator ? validator.drainReports() : List.of();
         if (!reports.isEmpty()) {
             throw new IllegalStateException("the lock validator reported:\n"
@@ -157,23 +176,10 @@ public final class Rxe implements AutoCloseable {
         }
     }
 
-    void warn(String message) {
-        scribe.execute(() -> LOG.log(Level.WARNING, message));
-    }
-
-    private void closeDevicesAndThreads() {
-        try {
-            devices().forEach(Device::close);
-            registry.captures().forEach(Capture::close);
-        } finally {
-            links.close();
-            scribe.close();
-            storage.close();
-            environment.scheduler().close();
-            if (ownsValidator) {
-                validator.close();
-            }
-        }
+    private static <T> void closeEach(List<T> resources, Consumer<T> close) {
+        Cleanup.runAll(resources.stream()
+                .<Runnable>map(resource -> () -> close.accept(resource))
+                .toArray(Runnable[]::new));
     }
 
     /** Builds an {@link Rxe}. Not thread safe. */

@@ -107,7 +107,7 @@ public final class SendRequest {
     public SendRequest fastRegister(
             MemoryRegion region, long iova, List<? extends ByteBuffer> buffers, Access... access) {
         Checks.that(region.region.fast, "only a region from createFastRegion can be fast-registered");
-        Memory memory = Memory.of(List.copyOf(buffers));
+        Memory memory = Memory.of(buffers);
         int rights = Rights.of(List.of(access));
         MemoryRegion.checkRegistration(memory, iova, rights);
         return binding(

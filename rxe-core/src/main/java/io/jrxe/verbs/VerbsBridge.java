@@ -3,6 +3,7 @@ package io.jrxe.verbs;
 import io.jrxe.internal.Bridge;
 import io.jrxe.internal.DeviceWatcher;
 import io.jrxe.internal.Environment;
+import io.jrxe.internal.memory.Confinement;
 
 /** Opens this package to jrxe's own others. {@link Bridge} finds it by name. */
 final class VerbsBridge extends Bridge {
@@ -24,6 +25,18 @@ final class VerbsBridge extends Bridge {
     @Override
     public void onFirstPacket(QueuePair queuePair, Runnable listener) {
         queuePair.onFirstPacket(listener);
+    }
+
+    @Override
+    public String holdUps(QueuePair queuePair) {
+        return queuePair.holdUps();
+    }
+
+    @Override
+    public void requireShared(SendRequest request) {
+        if (request.work.unregistered != null) {
+            Confinement.requireShared(request.work.unregistered);
+        }
     }
 
     @Override

@@ -103,6 +103,26 @@ class FailedSendTest extends Simulation {
     }
 
     @Test
+    void aTimeoutBlamesNoTroubleThatIsOver() {
+        pair(QpType.RC);
+        network.drop(packet -> true);
+        setLink(false, 9000);
+        a.post(a.request(1));
+        network.run(terms.ackTimeout().multipliedBy(3));
+        setLink(true, 9000);
+        assertThat(a.next().cause()).contains("RETRY_EXC_ERR").doesNotContain("refused", "RNR");
+    }
+
+    @Test
+    void aTimeoutTellsOfTheRnrNaksBeforeIt() {
+        pair(QpType.RC);
+        a.post(a.request(1));
+        network.run(ofMillis(2));
+        network.drop(packet -> true);
+        assertThat(a.next().cause()).contains("RETRY_EXC_ERR", "no receive posted", "RNR NAKs");
+    }
+
+    @Test
     void aPacketThatIsTooLargeStopsNoOtherQueuePair() {
         terms.mtu = Mtu.MTU_4096;
         pair(QpType.RC);

@@ -26,11 +26,13 @@ import org.junit.jupiter.api.Timeout;
 
 /**
  * Random work in both directions of several connections, on a network that does its worst, against {@link ModelledFlow}.
+ * Beside them run connections whose memory fails: {@link FaultyFlow}.
  * {@code -Djrxe.seeds=N} sets how many seeds run, and {@code -Djrxe.seed=N} the first.
  */
 class MixedWorkTest {
     private static final Duration GIVE_UP = Duration.ofMinutes(2);
 
+    private int memoryFaults;
     private final Map<Counter, Long> totals = new EnumMap<>(Counter.class);
 
     @Test
@@ -45,8 +47,9 @@ class MixedWorkTest {
                 throw new AssertionError("repeat this with -Djrxe.seed=" + seed + " -Djrxe.seeds=1", e);
             }
         }
-        System.out.println(count + " seeds from " + first + ": " + totals);
+        System.out.println(count + " seeds from " + first + ": " + memoryFaults + " memory faults, " + totals);
         if (count >= 1000) {
+            assertThat(memoryFaults).isPositive();
             assertThat(totals)
                     .as("the faults were felt")
                     .containsKeys(
@@ -94,33 +97,48 @@ class MixedWorkTest {
             for (int connections = random.nextInt(1, 5); connections > 0; connections--) {
                 flows.addAll(connect(devices.get(0), devices.get(random.nextInt(devices.size())), random));
             }
+            List<FaultyFlow> faulty = new ArrayList<>();
+            for (int connections = random.nextInt(3); connections > 0; connections--) {
+                Side a = side(devices.get(random.nextInt(devices.size())));
+                Side b = side(devices.get(random.nextInt(devices.size())));
+                Side.connect(a, b, terms(random));
+                faulty.add(new FaultyFlow(a, b, random.split()));
+            }
 
-            work(network, flows, random);
+            work(network, flows, faulty, random);
 
             network.runUntilQuiet();
             flows.forEach(ModelledFlow::checkEnd);
+            faulty.forEach(flow -> memoryFaults += flow.checkEnd() ? 1 : 0);
             assertThat(log.lines).allMatch(line -> line.contains("drop_bad_icrc") || line.contains("drop_malformed"));
             devices.forEach(this::addCounters);
         }
     }
 
-    private static void work(SimulatedNetwork network, List<ModelledFlow> flows, SplittableRandom random) {
+    private static void work(
+            SimulatedNetwork network, List<ModelledFlow> flows, List<FaultyFlow> faulty, SplittableRandom random) {
         for (int round = 0; !flows.stream().allMatch(ModelledFlow::isDone); round++) {
             if (network.now().compareTo(GIVE_UP) > 0) {
                 throw new AssertionError("the work never ended: " + flows);
             }
             flows.stream().filter(flow -> random.nextBoolean()).forEach(ModelledFlow::step);
+            faulty.stream().filter(flow -> random.nextBoolean()).forEach(FaultyFlow::step);
             network.run(Duration.ofNanos(1L << random.nextInt(8, Math.min(18 + round / 16, 26))));
         }
     }
 
-    private static List<ModelledFlow> connect(Device one, Device other, SplittableRandom random) {
+    private static Terms terms(SplittableRandom random) {
         Terms terms = new Terms();
         terms.mtu = Mtu.ofCode(random.nextInt(1, 6));
         terms.psn = random.nextBoolean() ? 0xFFFFFF - random.nextInt(60) : random.nextInt(1 << 24);
         terms.timeout = random.nextInt(13, 17);
         terms.rnrTimer = random.nextInt(8, 18);
         terms.reads = random.nextInt(1, 7);
+        return terms;
+    }
+
+    private static List<ModelledFlow> connect(Device one, Device other, SplittableRandom random) {
+        Terms terms = terms(random);
         Side a = side(one);
         Side b = side(other);
         Side.connect(a, b, terms);

@@ -190,13 +190,13 @@ class RcResponderTest extends Simulation {
     }
 
     @Test
-    void aStaleDuplicateOfAFinishedReadCannotEndTheConnection() {
+    void aRepeatedReadOfAClosedRegionIsRefusedButMayBeStaleAndSoEndsNothing() {
         Frame read = READ.at(100).to(range(0, 1));
         play(read);
         expect("RESPONSE_ONLY 100");
         a.region.close();
         play(read);
-        expectSilence();
+        expect("NAK 0x62 100");
         assertThat(a.qp.state()).isEqualTo(QpState.RTS);
     }
 

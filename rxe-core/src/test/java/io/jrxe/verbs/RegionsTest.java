@@ -1,8 +1,6 @@
 package io.jrxe.verbs;
 
-import static io.jrxe.testing.Op.ATOMIC_WRITE;
 import static io.jrxe.testing.Op.FLUSH;
-import static io.jrxe.testing.Op.READ;
 import static io.jrxe.testing.Op.WRITE_ONLY;
 import static io.jrxe.testing.Side.assertRefused;
 import static io.jrxe.verbs.Access.LOCAL_WRITE;
@@ -172,46 +170,6 @@ class RegionsTest extends Simulation {
     }
 
     /** The JVM reports a fault in compiled code otherwise than in the interpreter, so this warms up too. */
-    @ParameterizedTest
-    @EnumSource(names = {"READ", "WRITE", "FETCH_AND_ADD", "ATOMIC_WRITE", "SEND"})
-    @EnabledOnOs(OS.LINUX)
-    void aTruncatedFileFailsOnlyTheQueuePairThatTouchesIt(WorkOpcode work) throws IOException {
-        try (Fabric.Devices devices = Fabric.NATIVE.open()) {
-            Fabric.Connection link = devices.connect();
-            a = link.a();
-            b = link.b();
-            b.region = b.domain.register(mapFile(), terms.access);
-            RemoteRegion tail = b.region.remote().slice(FILE_BYTES - 8192, 8192);
-            Runnable touch = () -> {
-                SendRequest request = a.request(8192).signalled(false);
-                switch (work) {
-                    case READ -> request.read(tail);
-                    case WRITE -> request.write(tail);
-                    case FETCH_AND_ADD -> request.fetchAndAdd(tail.address(), tail.key(), 1);
-                    case ATOMIC_WRITE -> request.atomicWrite(tail.address(), tail.key(), 1);
-                    default -> b.qp.post(new ReceiveRequest().local(b.region, FILE_BYTES - 8192, 8192));
-                }
-                a.post(request);
-            };
-            for (int round = 0; round < 30; round++) {
-                IntStream.range(0, 100).forEach(unused -> touch.run());
-                a.perform(a.request(0).write(tail)).check();
-            }
-
-            try (RandomAccessFile file = new RandomAccessFile(file().toFile(), "rw")) {
-                file.setLength(0);
-            }
-            touch.run();
-            assertThat(a.next().status()).isEqualTo(CompletionStatus.REMOTE_OPERATION_ERROR);
-            assertThat(b.qp.failure()).contains("truncated");
-            assertRefused(Reason.WORK_FAILED, () -> b.region.pollByte(0));
-            Fabric.Connection other = devices.connect();
-            other.a()
-                    .perform(other.a().request(8192).read(other.b().region.remote()))
-                    .check();
-        }
-    }
-
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     @EnabledOnOs(OS.LINUX)

@@ -20,6 +20,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
@@ -40,6 +41,39 @@ import org.junit.jupiter.params.provider.ValueSource;
 @ParameterizedClass
 @EnumSource(names = {"NATIVE", "NIO"})
 class ThreadsTest {
+    @ParameterizedTest
+    @ValueSource(strings = {"region", "domain", "device"})
+    void aCloseWaitsForTheFlushThatIsForcingItsMemory(String what) throws Exception {
+        try (Fabric.Devices devices = Fabric.NIO.open()) {
+            Fabric.Connection link = devices.connect();
+            CompletableFuture<Void> forcing = new CompletableFuture<>();
+            CompletableFuture<Void> forced = new CompletableFuture<>();
+            FailingMemory memory = new FailingMemory(8, (byte) 0);
+            MemoryRegion region = memory.register(link.b().domain);
+            memory.failAfter(1, () -> {
+                forcing.complete(null);
+                forced.join();
+            });
+            link.a().post(new SendRequest().flush(region.remote(), FlushType.PERSISTENT));
+            forcing.get();
+            link.b().region.close(); // another region does not wait
+
+            Thread closer = new Thread(
+                    switch (what) {
+                        case "region" -> region::close;
+                        case "domain" -> link.b().domain::close;
+                        default -> devices.other()::close;
+                    });
+            closer.start();
+            Side.spinUntil(() ->
+                    !closer.isAlive() || Arrays.toString(closer.getStackTrace()).contains("StorageSync.await"));
+            boolean waited = closer.isAlive();
+            forced.complete(null);
+            closer.join();
+            assertThat(waited).isTrue();
+        }
+    }
+
     private static final VarHandle LONGS = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
     private final Fabric.Devices devices;

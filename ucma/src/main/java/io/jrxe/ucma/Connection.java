@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
 import io.jrxe.internal.cma.CmaAccess;
+import io.jrxe.internal.work.CloseOnce;
 import io.jrxe.internal.work.Scheduler;
 import io.jrxe.verbs.MemoryRegion;
 import io.jrxe.verbs.RdmaException;
@@ -16,7 +17,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +37,7 @@ final class Connection {
 
     private final Threads threads;
     private final AtomicReference<@Nullable RdmaException> cause = new AtomicReference<>();
-    private final AtomicBoolean finished = new AtomicBoolean();
+    private final CloseOnce finishing;
     private final List<MemoryRegion> regions = new ArrayList<>(0);
     /** The size at which the regions that their user has closed are forgotten. Guarded by {@link #regions}. */
     private int sweepAt;
@@ -52,6 +52,7 @@ final class Connection {
         this.threads = threads;
         this.id = id;
         this.peer = peer;
+        finishing = new CloseOnce(threads.scheduler());
     }
 
     static String name(InetSocketAddress address) {
@@ -189,9 +190,10 @@ final class Connection {
     }
 
     private void finish() {
-        if (finished.getAndSet(true)) {
-            return;
-        }
+        finishing.run(this::release);
+    }
+
+    private void release() {
         RdmaException why = requireNonNull(cause.get());
         cancelProbe();
         closeRegions();

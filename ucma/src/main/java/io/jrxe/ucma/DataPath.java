@@ -3,6 +3,7 @@ package io.jrxe.ucma;
 import static java.util.Objects.requireNonNullElse;
 
 import io.jrxe.cma.CmId;
+import io.jrxe.internal.work.Cleanup;
 import io.jrxe.ucma.DeviceShare.SharedReceives;
 import io.jrxe.verbs.Completion;
 import io.jrxe.verbs.CompletionStatus;
@@ -52,17 +53,23 @@ final class DataPath {
         ownsBuffers = options.receiving() == EndpointOptions.Receiving.BUFFERED;
         entries = options.sendDepth() + (shared == null ? options.receiveDepth() : 0);
         dispatcher.reserve(entries);
-        try {
+        try (Cleanup cleanup = new Cleanup()) {
+            cleanup.add(() -> dispatcher.release(entries));
+            // The queue pair comes last, since an id takes only one.
+            if (ownsBuffers) {
+                buffers = new ReceiveBuffers(domain, options.receiveDepth(), options.maxMessageSize());
+                cleanup.add(buffers::close);
+            } else {
+                buffers = shared == null ? null : shared.buffers();
+            }
             queuePair = id.createQueuePair(builder(options, shared));
-            buffers = ownsBuffers
-                    ? new ReceiveBuffers(domain, options.receiveDepth(), options.maxMessageSize(), queuePair::post)
-                    : shared == null ? null : shared.buffers();
-        } catch (RuntimeException e) {
-            dispatcher.release(entries);
-            throw e;
+            if (ownsBuffers && buffers != null) {
+                buffers.postAll(queuePair::post);
+            }
+            cleanup.dismiss();
         }
         receives.start();
-        dispatcher.add(queuePair.number(), this::onCompletion);
+        dispatcher.add(queuePair.number(), this::dispatch);
     }
 
     <T extends @Nullable Object> Promise<T> send(
@@ -100,12 +107,13 @@ final class DataPath {
         }
     }
 
-    /** After {@link #stop}: delivers what had completed, and fails the rest. */
+    /** After {@link #stop}: delivers what had completed, closes the queue pair, and fails the rest. */
     void finish(RdmaException cause) {
         if (finished.getAndSet(true)) {
             return;
         }
         dispatcher.remove(queuePair.number());
+        queuePair.close();
         dispatcher.release(entries);
         sends.failAll(cause);
         receives.failAll(cause);
@@ -135,16 +143,22 @@ final class DataPath {
         return operation.promise;
     }
 
+    /** The completion queue is shared, so nothing may be thrown at whoever empties it. */
+    private void dispatch(Completion completion) {
+        try {
+            onCompletion(completion);
+        } catch (RuntimeException | Error e) {
+            endConnection.accept(new RdmaException(Reason.WORK_FAILED, "a completion could not be delivered: " + e, e));
+        }
+    }
+
     private void onCompletion(Completion completion) {
         RequestQueue queue = queueOf(completion);
         int slot = (int) completion.id();
         if (!completion.isSuccess()) {
             onFailure(completion, queue);
         } else if (queue != null) {
-            Operation<?> operation = queue.takeOldest();
-            if (operation != null) {
-                operation.succeed(completion);
-            }
+            queue.succeedOldest(completion);
         } else if (buffers != null) {
             int length = completion.opcode() == WorkOpcode.RECEIVE ? (int) completion.length() : 0;
             if (!inbox.offer(new Message(completion, buffers.copy(slot, length)))) {

@@ -1,5 +1,6 @@
 package io.jrxe.ucma;
 
+import io.jrxe.internal.work.Cleanup;
 import io.jrxe.lockdep.CheckedLock;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.ProtectionDomain;
@@ -63,13 +64,14 @@ final class DeviceShare {
 
     private SharedReceives create(Shape shape) {
         SharedReceiveQueue queue = shape.domain().createSharedReceiveQueue(shape.count(), 1);
-        try {
+        try (Cleanup cleanup = new Cleanup()) {
+            cleanup.add(queue::close);
             dispatcher.reserve(shape.count());
-            return new SharedReceives(
-                    queue, new ReceiveBuffers(shape.domain(), shape.count(), shape.size(), queue::post));
-        } catch (RuntimeException e) {
-            queue.close();
-            throw e;
+            cleanup.add(() -> dispatcher.release(shape.count()));
+            ReceiveBuffers buffers = new ReceiveBuffers(shape.domain(), shape.count(), shape.size());
+            buffers.postAll(queue::post);
+            cleanup.dismiss();
+            return new SharedReceives(queue, buffers);
         }
     }
 }

@@ -41,6 +41,6 @@ final class Dialer {
         return promise.await(
                 timeoutNs -> promise.park(Math.min(timeoutNs + GRACE_NS, Signal.FOREVER_NS)),
                 timeout,
-                () -> "There was no connection to " + Connection.name(server));
+                within -> "There was no connection to " + Connection.name(server) + within);
     }
 }

@@ -1,6 +1,7 @@
 package io.jrxe.ucma;
 
 import io.jrxe.cma.CmId;
+import io.jrxe.internal.Bridge;
 import io.jrxe.verbs.Access;
 import io.jrxe.verbs.MemoryRegion;
 import io.jrxe.verbs.ProtectionDomain;
@@ -28,7 +29,8 @@ import org.jspecify.annotations.Nullable;
  * neither. The buffer is yours again when the call returns or throws, or when the future is done, however that came
  * about. RDMA cannot recall a request, so to keep that promise a timeout, an interrupt or a cancel <em>ends the
  * connection</em> if the request has started, and the peer may or may not have carried it out. A request that still
- * waits for its turn is simply withdrawn, and so is a wait for a message.
+ * waits for its turn is simply withdrawn, and so is a wait for a message. So if the connection is still open, the
+ * request never ran and no message was lost. Other threads use the buffer, so one from a confined arena is refused.
  *
  * <p><b>Errors</b> are {@link RdmaException}s: {@code TIMED_OUT}; {@code WORK_FAILED} if a request was refused, {@code
  * UNREACHABLE} if the peer fell silent, {@code DISCONNECTED} if either side closed. The last three end the connection
@@ -90,7 +92,7 @@ public final class Endpoint implements AutoCloseable {
         return promise.await(
                 timeoutNs -> path.dispatcher.await(promise, timeoutNs),
                 timeout,
-                () -> "No message came from " + Connection.name(remoteAddress()));
+                within -> "No message came from " + Connection.name(remoteAddress()) + within);
     }
 
     /** {@link #receive} as a future. Futures get their messages in the order in which they were asked for. */
@@ -202,7 +204,7 @@ public final class Endpoint implements AutoCloseable {
         return !connection.isOpen();
     }
 
-    /** A future that completes, always normally, with the cause of the connection's end. */
+    /** A future that completes, always normally, with the cause of the connection's end, once its queue pair and regions are closed. */
     public CompletableFuture<RdmaException> whenClosed() {
         return closed.copy();
     }
@@ -279,6 +281,7 @@ public final class Endpoint implements AutoCloseable {
 
     private Promise<@Nullable Void> post(
             Promise<@Nullable Void> promise, SendRequest request, @Nullable MemoryRegion borrowed) {
+        Bridge.get().requireShared(request);
         return path.<@Nullable Void>send(promise, request, done -> null, borrowed);
     }
 
@@ -315,7 +318,8 @@ public final class Endpoint implements AutoCloseable {
         return promise.await(
                 timeoutNs -> path.dispatcher.await(promise, timeoutNs),
                 timeout,
-                () -> what + " " + Connection.name(remoteAddress()) + " did not end");
+                within -> what + " " + Connection.name(remoteAddress()) + " did not end" + within
+                        + Bridge.get().holdUps(path.queuePair));
     }
 
     private static SendRequest adding(RemoteRegion target, long addend) {

@@ -3,6 +3,7 @@ package io.jrxe.ucma;
 import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
 import io.jrxe.cma.PortSpace;
+import io.jrxe.internal.work.CloseOnce;
 import io.jrxe.internal.work.Signal;
 import io.jrxe.verbs.ProtectionDomain;
 import io.jrxe.verbs.RdmaException;
@@ -26,6 +27,7 @@ public final class EndpointListener implements AutoCloseable {
     private final Threads threads;
     private final EndpointOptions options;
     private final Mailbox<ConnectRequest> requests;
+    private final CloseOnce closing;
     private final CmId id;
     private final InetSocketAddress address;
 
@@ -33,6 +35,7 @@ public final class EndpointListener implements AutoCloseable {
         this.owner = owner;
         this.threads = threads;
         this.options = options;
+        closing = new CloseOnce(threads.scheduler());
         requests = new Mailbox<>(threads.newLock("endpoint mailbox"), options.backlog(), request -> {});
         id = owner.connectionManager().createId(PortSpace.TCP, this::onEvent);
         try {
@@ -85,7 +88,8 @@ public final class EndpointListener implements AutoCloseable {
     /** Takes the next request, for you to look at and answer ({@code rdma_get_request}). */
     public ConnectRequest nextRequest(Duration timeout) throws InterruptedException {
         Promise<ConnectRequest> promise = requests.take(threads.newBlockingCall(timeout));
-        return promise.await(promise::park, timeout, () -> "No client came to " + Connection.name(address));
+        return promise.await(
+                promise::park, timeout, within -> "No client came to " + Connection.name(address) + within);
     }
 
     /** {@link #nextRequest} as a future. */
@@ -128,11 +132,13 @@ public final class EndpointListener implements AutoCloseable {
     }
 
     private void shut(RdmaException cause) {
-        owner.forget(this);
-        for (ConnectRequest request : requests.shut(cause)) {
-            requests.withdraw(request);
-            request.close();
-        }
+        closing.run(() -> {
+            for (ConnectRequest request : requests.shut(cause)) {
+                requests.withdraw(request);
+                request.close();
+            }
+            owner.forget(this);
+        });
     }
 
     private boolean onEvent(CmEvent event) {

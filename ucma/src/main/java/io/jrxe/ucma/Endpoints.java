@@ -3,7 +3,10 @@ package io.jrxe.ucma;
 import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectionManager;
 import io.jrxe.cma.PortSpace;
+import io.jrxe.internal.Bridge;
 import io.jrxe.internal.cma.CmaAccess;
+import io.jrxe.internal.work.Cleanup;
+import io.jrxe.internal.work.CloseOnce;
 import io.jrxe.internal.work.Signal;
 import io.jrxe.lockdep.CheckedLock;
 import io.jrxe.verbs.Device;
@@ -18,7 +21,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * The easy way in: listens and connects, and opens devices as they are needed (librdmacm: {@code rdma_create_ep}). One
@@ -41,17 +43,25 @@ public final class Endpoints implements AutoCloseable {
     private final Threads threads;
     private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
     private final Set<EndpointListener> listeners = ConcurrentHashMap.newKeySet();
-    private final AtomicBoolean closed = new AtomicBoolean();
+    private final CloseOnce closing;
     private final CheckedLock sharesLock;
     private final Map<Device, DeviceShare> shares = new HashMap<>();
     private final CmaAccess.Registration managerWatch;
+    private final Bridge.Watch deviceWatch;
 
     private Endpoints(ConnectionManager manager, Runnable closeOwned) {
         this.manager = manager;
         this.closeOwned = closeOwned;
         threads = new Threads(manager.rxe());
+        closing = new CloseOnce(threads.scheduler());
         sharesLock = threads.newLock("endpoint devices");
-        managerWatch = CmaAccess.get().onClose(manager, this::closeChildren);
+        deviceWatch = Bridge.get().watchDevices(manager.rxe(), this::forget);
+        try {
+            managerWatch = CmaAccess.get().onClose(manager, this::closeChildren);
+        } catch (IllegalStateException closed) {
+            deviceWatch.close();
+            throw closed;
+        }
     }
 
     /** Makes an {@link Rxe} and a connection manager of its own, and closes them with itself. */
@@ -63,7 +73,7 @@ public final class Endpoints implements AutoCloseable {
     /**
      * Works on your {@link Rxe}, such as one with device options or a simulated host, and closes with it.
      *
-     * @throws IllegalStateException if it has a connection manager: pass that instead
+     * @throws RdmaException {@code IN_USE} if it has a connection manager on an open device: pass that instead
      */
     public static Endpoints create(Rxe rxe) {
         ConnectionManager manager = ConnectionManager.create(rxe);
@@ -89,7 +99,7 @@ public final class Endpoints implements AutoCloseable {
         requireOpen();
         EndpointListener listener = new EndpointListener(this, threads, address, options);
         listeners.add(listener);
-        if (closed.get()) {
+        if (closing.hasBegun()) {
             listener.close();
         }
         return listener;
@@ -145,9 +155,7 @@ public final class Endpoints implements AutoCloseable {
     /** Closes every listener and endpoint, and the shared domains. */
     @Override
     public void close() {
-        managerWatch.close();
-        closeChildren();
-        closeOwned.run();
+        Cleanup.runAll(this::closeChildren, managerWatch::close, closeOwned);
     }
 
     /** Takes charge of an id. */
@@ -156,7 +164,7 @@ public final class Endpoints implements AutoCloseable {
         id.setHandler(connection::onEvent);
         connections.add(connection);
         var unused = connection.ended.thenRun(() -> connections.remove(connection));
-        if (closed.get()) {
+        if (closing.hasBegun()) {
             connection.close();
         }
         return connection;
@@ -200,17 +208,30 @@ public final class Endpoints implements AutoCloseable {
         sharesLock.lock();
         try {
             requireOpen();
-            shares.keySet().removeIf(Device::isClosed);
+            if (!device.rxe().devices().contains(device)) {
+                throw new IllegalStateException("The " + device + " is closed");
+            }
             return shares.computeIfAbsent(device, fresh -> new DeviceShare(threads, fresh));
         } finally {
             sharesLock.unlock();
         }
     }
 
-    private void closeChildren() {
-        if (closed.getAndSet(true)) {
-            return;
+    private void forget(Device device) {
+        sharesLock.lock();
+        try {
+            shares.remove(device);
+        } finally {
+            sharesLock.unlock();
         }
+    }
+
+    private void closeChildren() {
+        closing.run(this::release);
+    }
+
+    private void release() {
+        deviceWatch.close();
         List.copyOf(listeners).forEach(EndpointListener::close);
         List.copyOf(connections).forEach(Connection::close);
         sharesLock.lock();
@@ -224,7 +245,7 @@ public final class Endpoints implements AutoCloseable {
     }
 
     private void requireOpen() {
-        if (closed.get()) {
+        if (closing.hasBegun()) {
             throw new IllegalStateException("These Endpoints are closed");
         }
     }

@@ -8,6 +8,10 @@ import org.jspecify.annotations.Nullable;
 /** One work request of an endpoint, from the call to its completion. */
 final class Operation<T extends @Nullable Object> {
     final Promise<T> promise;
+
+    /** Whether it has ever been posted. Guarded by its queue's lock. */
+    boolean started;
+
     private final Runnable post;
     private final Function<Completion, T> result;
     private final @Nullable MemoryRegion borrowed;
@@ -24,9 +28,10 @@ final class Operation<T extends @Nullable Object> {
         post.run();
     }
 
-    void succeed(Completion completion) {
+    /** Follows a claim of its promise. */
+    void deliver(Completion completion) {
         release();
-        promise.succeed(result.apply(completion));
+        promise.deliver(result.apply(completion));
     }
 
     void fail(RuntimeException failure) {

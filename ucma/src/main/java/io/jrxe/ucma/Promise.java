@@ -5,11 +5,12 @@ import io.jrxe.internal.work.Signal;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -74,21 +75,40 @@ final class Promise<T extends @Nullable Object> extends AwaitableFuture<T> {
     }
 
     @Override
+    public CompletableFuture<T> completeAsync(Supplier<? extends T> supplier, Executor on) {
+        var unused = CompletableFuture.supplyAsync(supplier, on)
+                .handle((value, e) -> e == null ? complete(value) : completeExceptionally(e));
+        return this;
+    }
+
+    @Override
     public boolean completeExceptionally(Throwable failure) {
         return abandon() && super.completeExceptionally(failure);
     }
 
-    /** The second half of a blocking call: waits for the outcome, and abandons the call on a timeout or an interrupt. */
-    T await(TimedWait wait, Duration timeout, Supplier<String> whatIsLate) throws InterruptedException {
+    /**
+     * The second half of a blocking call: waits for the outcome, and abandons the call on a timeout or an interrupt.
+     *
+     * @param whatIsLate makes a timeout's message from " within N ms"
+     */
+    T await(TimedWait wait, Duration timeout, UnaryOperator<String> whatIsLate) throws InterruptedException {
+        String late = null;
         try {
-            if (!wait.await(Signal.toNanos(timeout)) && abandon()) {
-                throw new RdmaException(Reason.TIMED_OUT, whatIsLate.get() + " within " + timeout.toMillis() + " ms");
+            if (!wait.await(Signal.toNanos(timeout))) {
+                late = whatIsLate.apply(" within " + timeout.toMillis() + " ms");
             }
         } catch (InterruptedException e) {
             if (abandon()) {
                 throw e;
             }
             Thread.currentThread().interrupt();
+        } catch (RuntimeException | Error e) {
+            if (abandon()) {
+                throw e;
+            }
+        }
+        if (late != null && abandon()) {
+            throw new RdmaException(Reason.TIMED_OUT, late);
         }
         try {
             return join();
@@ -116,8 +136,8 @@ final class Promise<T extends @Nullable Object> extends AwaitableFuture<T> {
     private void execute(Runnable completion) {
         try {
             executor.execute(completion);
-        } catch (RejectedExecutionException e) {
-            completion.run(); // An executor that was shut down must not leave a waiter hanging.
+        } catch (RuntimeException | Error e) {
+            completion.run(); // An executor that was shut down, or is broken, must not leave a waiter hanging.
         }
     }
 }

@@ -10,16 +10,21 @@ import java.util.function.Consumer;
 /** Equal buffers that are kept posted on a queue pair or a shared receive queue. A receive's id is its slot. */
 final class ReceiveBuffers {
     private final MemoryRegion region;
-    private final ByteBuffer memory;
-    private final int size;
-    private final Consumer<ReceiveRequest> queue;
 
-    ReceiveBuffers(ProtectionDomain domain, int count, int size, Consumer<ReceiveRequest> queue) {
+    private final int size;
+    private volatile ByteBuffer memory;
+    private Consumer<ReceiveRequest> queue = request -> {};
+
+    ReceiveBuffers(ProtectionDomain domain, int count, int size) {
         region = domain.allocate((long) count * size, Access.LOCAL_WRITE);
         memory = region.buffer();
         this.size = size;
-        this.queue = queue;
-        for (int slot = 0; slot < count; slot++) {
+    }
+
+    /** Comes once, before any completion. */
+    void postAll(Consumer<ReceiveRequest> to) {
+        queue = to;
+        for (int slot = 0; slot < region.length() / size; slot++) {
             post(slot);
         }
     }
@@ -44,5 +49,6 @@ final class ReceiveBuffers {
 
     void close() {
         region.close();
+        memory = ByteBuffer.allocate(0); // a closed endpoint may be kept for long
     }
 }

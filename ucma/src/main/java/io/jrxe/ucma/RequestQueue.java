@@ -3,6 +3,7 @@ package io.jrxe.ucma;
 import static java.util.Objects.requireNonNullElse;
 
 import io.jrxe.lockdep.CheckedLock;
+import io.jrxe.verbs.Completion;
 import io.jrxe.verbs.RdmaException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -46,12 +47,25 @@ final class RequestQueue {
         });
     }
 
-    /** Takes a request out if it waits. Returns false if it is posted, and so cannot be recalled. */
+    /** Takes a request out if it waits. Returns false if it has started, and so cannot be recalled. */
     boolean withdraw(Operation<?> operation) {
-        return change(() -> waiting.remove(operation) || !posted.contains(operation));
+        return change(() -> {
+            waiting.remove(operation);
+            return !operation.started;
+        });
     }
 
-    /** Removes the oldest posted request, which has completed. */
+    /** The oldest posted request has succeeded. Its outcome is decided before anyone can see the room that it leaves. */
+    void succeedOldest(Completion completion) {
+        update(() -> {
+            Operation<?> operation = posted.poll();
+            if (operation != null && operation.promise.claim()) {
+                afterwards.add(() -> operation.deliver(completion));
+            }
+        });
+    }
+
+    /** Removes the oldest posted request, which has failed. */
     @Nullable
     Operation<?> takeOldest() {
         return this.<@Nullable Operation<?>>change(posted::poll);
@@ -123,6 +137,7 @@ final class RequestQueue {
             Operation<?> operation = waiting.remove();
             try {
                 operation.post();
+                operation.started = true;
                 posted.add(operation);
             } catch (RuntimeException refusal) {
                 afterwards.add(() -> operation.fail(refusal));

@@ -39,7 +39,8 @@ final class Threads {
     /** Makes a future that completes on the options' executor, or else on our pool. */
     <T extends @Nullable Object> Promise<T> newFuture(EndpointOptions options) {
         Executor chosen = options.executor();
-        return new Promise<>(this, chosen == null ? callbacks : chosen);
+        return new Promise<>(
+                this, chosen == null ? callbacks : task -> chosen.execute(() -> scheduler.runCallback(task)));
     }
 
     /** Makes a future that no user sees, and that can therefore complete on any thread. */

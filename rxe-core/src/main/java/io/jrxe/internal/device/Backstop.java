@@ -8,7 +8,6 @@ import io.jrxe.internal.link.Link.Watcher;
 import io.jrxe.internal.transport.Engine;
 import io.jrxe.internal.work.Scheduler;
 import io.jrxe.internal.work.Signal;
-import java.io.UncheckedIOException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -88,12 +87,12 @@ final class Backstop {
 
     void standBy() {
         pollsAwake = 0;
-        watch(Watcher.SLEEPER);
         if (!ticking) {
-            ticking = true;
             pollsAtTick = polls.getPlain();
             link.schedule(TICK_NS, tick);
+            ticking = true;
         }
+        watch(Watcher.SLEEPER);
     }
 
     void wakeBy(long deadlineNs) {
@@ -104,16 +103,19 @@ final class Backstop {
             if (alarm != null) {
                 alarm.cancel();
             }
+            alarm = null;
             alarmNs = deadlineNs;
             alarm = link.schedule(Math.max(0, deadlineNs - clock.nanoTime()), onAlarm);
         }
     }
 
-    /** On the loop: something has arrived. */
+    /** On the loop: something has arrived. Nothing may be thrown at Netty, which would sleep for a second. */
     void serve() {
         driver.enter();
         try {
             pollWhileBusy();
+        } catch (RuntimeException | Error e) {
+            driver.engine.unexpected(e);
         } finally {
             driver.exit();
         }
@@ -136,6 +138,8 @@ final class Backstop {
             if (isServing()) {
                 pollWhileBusy();
             }
+        } catch (RuntimeException | Error e) {
+            driver.engine.unexpected(e);
         } finally {
             driver.exit();
         }
@@ -181,8 +185,8 @@ final class Backstop {
                 takeOver();
             }
             ticking = driver.hasSleeper();
-        } catch (UncheckedIOException e) {
-            // The kernel is short of memory or of epoll watches, so the next tick tries again.
+        } catch (RuntimeException | Error e) {
+            driver.engine.unexpected(e); // such as a kernel short of epoll watches; the next tick tries again
         }
         return ticking;
     }

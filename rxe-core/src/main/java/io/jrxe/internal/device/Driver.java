@@ -47,7 +47,7 @@ public final class Driver {
         Link.Sleeper sleeper = link.sleeper();
         socket = sleeper;
         wakeSleeper = sleeper == null ? () -> {} : sleeper::wake;
-        lock = new EngineLock(lockdep);
+        lock = new EngineLock(lockdep, scheduler);
         backstop = new Backstop(this, link, scheduler);
     }
 
@@ -75,6 +75,8 @@ public final class Driver {
             } else if (backstop.isServing() && !closed) {
                 backstop.wakeBy(engine.nextDeadline());
             }
+        } catch (RuntimeException | Error e) {
+            engine.unexpected(e); // the caller's own work is done, and its result must reach it
         } finally {
             lock.unlock();
         }
@@ -167,9 +169,12 @@ public final class Driver {
     /** Frees the port. {@link Link#awaitClosed} should follow, outside the lock. */
     public void close() {
         if (!closed) {
-            engine.flush();
-            closed = true;
-            link.close();
+            try {
+                engine.flush();
+            } finally {
+                closed = true;
+                link.close();
+            }
         }
     }
 

@@ -2,6 +2,7 @@ package io.jrxe.internal.device;
 
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.lockdep.TrackedLock;
+import io.jrxe.internal.work.Scheduler;
 import java.lang.System.Logger.Level;
 import java.util.ArrayDeque;
 import java.util.Queue;
@@ -18,10 +19,12 @@ final class EngineLock {
     private static final int MAX_YIELDS = 1000;
 
     private final TrackedLock lock;
+    private final Scheduler scheduler;
     private final AtomicInteger contenders = new AtomicInteger();
     private final Queue<Runnable> deferred = new ArrayDeque<>();
 
-    EngineLock(Lockdep lockdep) {
+    EngineLock(Lockdep lockdep, Scheduler scheduler) {
+        this.scheduler = scheduler;
         lock = lockdep.newLock("device.engine");
     }
 
@@ -80,9 +83,9 @@ final class EngineLock {
     }
 
     /** Whoever happened to hold the lock must not suffer for another's handler. */
-    private static void run(Runnable task) {
+    private void run(Runnable task) {
         try {
-            task.run();
+            scheduler.runCallback(task);
         } catch (RuntimeException | Error e) {
             LOG.log(Level.ERROR, "A completion handler, or its executor, failed", e);
         }

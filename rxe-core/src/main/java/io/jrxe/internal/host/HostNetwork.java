@@ -4,7 +4,10 @@ import java.net.InetAddress;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The host's interfaces and routes. Any call may make system calls; none sends a packet. Thread safe. */
+/**
+ * The host's interfaces and routes. Any call may make system calls; none sends a packet. One that cannot get an answer
+ * throws an {@link io.jrxe.verbs.RdmaException}. Thread safe.
+ */
 public interface HostNetwork {
     /** The local address that the routes choose for this destination, or null if there is no route. */
     @Nullable

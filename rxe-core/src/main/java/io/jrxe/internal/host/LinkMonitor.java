@@ -1,10 +1,12 @@
 package io.jrxe.internal.host;
 
+import io.jrxe.internal.work.Cleanup;
 import io.jrxe.internal.work.Scheduler;
 import io.jrxe.internal.work.Work;
 import io.jrxe.internal.work.WorkQueue;
 import io.jrxe.lockdep.CheckedLock;
 import io.jrxe.lockdep.LockValidator;
+import io.jrxe.verbs.RdmaException;
 import java.net.InetAddress;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
@@ -46,8 +48,12 @@ public final class LinkMonitor implements AutoCloseable {
     /** Follows an address from this state on. The listener gets each change's old and new state, with no lock held. */
     public Port watch(InetAddress address, LinkState state, BiConsumer<LinkState, LinkState> listener) {
         Port port = new Port(address, state, listener);
-        ports.add(port);
-        port.pollLater();
+        try (Cleanup cleanup = new Cleanup()) {
+            ports.add(port);
+            cleanup.add(port::close);
+            port.pollLater();
+            cleanup.dismiss();
+        }
         return port;
     }
 
@@ -90,7 +96,12 @@ public final class LinkMonitor implements AutoCloseable {
             }
             pollLater();
             LinkState old = snapshot;
-            LinkState found = read(address);
+            LinkState found;
+            try {
+                found = read(address);
+            } catch (RdmaException cannotTell) {
+                return; // a process short of descriptors still has its links
+            }
             LinkState now =
                     found.hasAddress() ? found : new LinkState(old.name(), old.index(), old.mtu(), false, false);
             if (!now.equals(old)) {

@@ -1,6 +1,7 @@
 package io.jrxe.internal.host;
 
 import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.work.Descriptors;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
@@ -24,6 +25,7 @@ public final class SystemHostNetwork implements HostNetwork {
 
     @Override
     public List<InetAddress> addresses() {
+        Descriptors.requireHeadroom();
         return interfaces().stream()
                 .filter(SystemHostNetwork::isUp)
                 .flatMap(NetworkInterface::inetAddresses)
@@ -39,6 +41,7 @@ public final class SystemHostNetwork implements HostNetwork {
 
     @Override
     public LinkState linkOf(InetAddress local) {
+        Descriptors.requireHeadroom();
         try {
             NetworkInterface owner = NetworkInterface.getByInetAddress(local);
             if (owner == null && isLocal(local)) {
@@ -54,6 +57,7 @@ public final class SystemHostNetwork implements HostNetwork {
             int mtu = owner.getMTU(); // Windows gives its loopback none
             return new LinkState(owner.getName(), owner.getIndex(), mtu > 0 ? mtu : 0xFFFF, owner.isUp(), true);
         } catch (SocketException gone) {
+            Descriptors.requireHeadroom();
             return LinkState.ABSENT;
         }
     }
@@ -71,6 +75,7 @@ public final class SystemHostNetwork implements HostNetwork {
             step.apply(socket);
             return socket.socket().getLocalAddress();
         } catch (IOException | UnsupportedOperationException e) {
+            Descriptors.requireHeadroom();
             return null;
         }
     }

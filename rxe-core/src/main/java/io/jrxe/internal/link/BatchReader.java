@@ -35,12 +35,20 @@ final class BatchReader {
     }
 
     /** Returns null if this Netty, or the module system, does not allow it. */
-    static @Nullable BatchReader create(Datagram inbox, InetAddress local) {
+    static @Nullable BatchReader create(Datagram inbox, InetAddress local) throws IOException {
+        if (NettyCalls.MESSAGES == null) {
+            return null;
+        }
+        LinuxSocket scratch = NativeSockets.device(new InetSocketAddress(local, 0), Datagram.CAPACITY, 0);
         try {
             BatchReader reader = new BatchReader(inbox);
-            return reader.passesSelfTest(local) ? reader : null;
-        } catch (Throwable e) {
+            return reader.passesSelfTest(scratch, local) ? reader : null;
+        } catch (VirtualMachineError e) {
+            throw e;
+        } catch (Throwable unfitNetty) {
             return null;
+        } finally {
+            NativeSockets.close(scratch);
         }
     }
 
@@ -64,8 +72,7 @@ final class BatchReader {
     }
 
     /** A scratch socket sends itself a batch, which must come back whole and rightly described. */
-    private boolean passesSelfTest(InetAddress local) throws IOException {
-        LinuxSocket socket = NativeSockets.device(new InetSocketAddress(local, 0), Datagram.CAPACITY, 0);
+    private boolean passesSelfTest(LinuxSocket socket, InetAddress local) throws IOException {
         try {
             int port = socket.localAddress().getPort();
             boolean batches = NativeSockets.supportsGso(socket) && NativeSockets.enableGro(socket);
@@ -81,8 +88,6 @@ final class BatchReader {
             return (whole || split) && inbox.source().equals(new UdpAddress(local, port));
         } catch (io.netty.channel.unix.Errors.NativeIoException e) {
             return true; // as above: the link is down, or the packet was filtered
-        } finally {
-            NativeSockets.close(socket);
         }
     }
 

@@ -48,6 +48,9 @@ final class EpollSleeper implements Link.Sleeper, IoHandlerContext, ThreadAwareE
     }
 
     void close() {
+        if (closed) {
+            return;
+        }
         closed = true;
         wake();
         synchronized (this) {

@@ -52,7 +52,7 @@ public interface Link {
     @Nullable
     Sleeper sleeper();
 
-    /** Frees the port at once. */
+    /** Frees the port at once. Harmless a second time. */
     void close();
 
     /** Waits, briefly and with no lock held, until the loop has ended. */
@@ -66,8 +66,16 @@ public interface Link {
         NOBODY
     }
 
-    /** What the host granted, and what a user could do about the rest. */
-    record Features(boolean gso, boolean gro, int socketBuffer, List<String> advice) {}
+    /**
+     * What the host granted, and what a user could do about the rest.
+     *
+     * @param warnings the part of the advice that is unusual enough to be logged
+     */
+    record Features(boolean gso, boolean gro, int socketBuffer, List<String> advice, List<String> warnings) {
+        public Features(boolean gso, boolean gro, int socketBuffer, List<String> advice) {
+            this(gso, gro, socketBuffer, advice, List.of());
+        }
+    }
 
     /** Blocks one thread at a time on the socket. */
     interface Sleeper {

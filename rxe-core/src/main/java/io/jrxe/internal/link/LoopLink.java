@@ -7,10 +7,12 @@ import io.jrxe.internal.memory.Memory;
 import io.jrxe.internal.wire.Layout;
 import io.jrxe.internal.wire.Path;
 import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.internal.work.Cleanup;
 import io.jrxe.internal.work.Scheduler;
 import io.jrxe.internal.work.SystemScheduler;
 import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoHandle;
+import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.IoOps;
 import io.netty.channel.IoRegistration;
@@ -21,9 +23,11 @@ import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicReference;
 
 /**
  * What the native and the NIO link share: the buffers, a Netty event loop, and a socket for each multicast group.
@@ -41,11 +45,23 @@ abstract class LoopLink<S> implements Link {
     private final Queue<Group> readableGroups = new ConcurrentLinkedQueue<>();
     private volatile Runnable reader = () -> {};
 
-    LoopLink(S socket, UdpAddress address, IoHandlerFactory handlers) {
+    LoopLink(S socket, UdpAddress address, IoHandlerFactory handlers, Cleanup cleanup) {
         this.socket = socket;
         unicast = Path.to(address);
         inbox = new Datagram(address, Memory.allocateAligned(Datagram.CAPACITY));
-        loop = new SingleThreadIoEventLoop(null, SystemScheduler.daemons("loop-" + address), handlers);
+        AtomicReference<IoHandler> handler = new AtomicReference<>();
+        loop = new SingleThreadIoEventLoop(null, SystemScheduler.daemons("loop-" + address), executor -> {
+            handler.set(handlers.newHandler(executor));
+            return handler.get();
+        });
+        try {
+            loop.execute(() -> {});
+        } catch (RuntimeException | Error noThread) {
+            Objects.requireNonNull(handler.get()).destroy(); // otherwise the loop's thread does that
+            throw noThread;
+        }
+        cleanup.add(this::awaitClosed);
+        cleanup.add(this::stopLoop);
     }
 
     abstract boolean receiveFrom(S from, Path arrival) throws IOException;
@@ -122,16 +138,15 @@ abstract class LoopLink<S> implements Link {
     }
 
     @Override
-    @SuppressWarnings("FutureReturnValueIgnored") // awaitClosed waits
     public void close() {
         groups.values().forEach(Group::close);
         groups.clear();
         closeSocket(socket);
-        loop.shutdownGracefully(0, 1, SECONDS);
+        stopLoop();
     }
 
     @Override
-    public void awaitClosed() {
+    public final void awaitClosed() {
         if (!loop.inEventLoop()) {
             loop.terminationFuture().awaitUninterruptibly(2, SECONDS);
         }
@@ -145,6 +160,11 @@ abstract class LoopLink<S> implements Link {
     /** On the loop: a socket is readable. */
     final void read() {
         reader.run();
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // awaitClosed waits
+    private void stopLoop() {
+        loop.shutdownGracefully(0, 1, SECONDS);
     }
 
     private final class Group {

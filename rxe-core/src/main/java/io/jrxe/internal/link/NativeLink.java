@@ -4,6 +4,7 @@ import io.jrxe.internal.host.LinkState;
 import io.jrxe.internal.wire.Layout;
 import io.jrxe.internal.wire.Path;
 import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.internal.work.Cleanup;
 import io.jrxe.verbs.DeviceOptions;
 import io.netty.channel.DefaultSelectStrategyFactory;
 import io.netty.channel.IoHandle;
@@ -17,6 +18,7 @@ import io.netty.channel.unix.DatagramSocketAddress;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -46,21 +48,24 @@ final class NativeLink extends LoopLink<LinuxSocket> {
     private int trafficClass;
     private int hopLimit;
 
-    NativeLink(InetAddress address, DeviceOptions options, LinkState state) throws IOException {
-        this(
-                NativeSockets.device(
-                        new InetSocketAddress(address, options.udpPort()), options.socketBuffer(), state.index()),
-                address,
-                options,
-                state);
+    static NativeLink open(InetAddress address, DeviceOptions options, LinkState state) throws IOException {
+        LinuxSocket socket = NativeSockets.device(
+                new InetSocketAddress(address, options.udpPort()), options.socketBuffer(), state.index());
+        try (Cleanup cleanup = new Cleanup()) {
+            cleanup.add(() -> NativeSockets.close(socket));
+            NativeLink link = new NativeLink(socket, address, options, state, cleanup);
+            cleanup.dismiss();
+            return link;
+        }
     }
 
-    private NativeLink(LinuxSocket socket, InetAddress address, DeviceOptions options, LinkState state)
+    private NativeLink(LinuxSocket socket, InetAddress address, DeviceOptions options, LinkState state, Cleanup cleanup)
             throws IOException {
         super(
                 socket,
                 new UdpAddress(address, socket.localAddress().getPort()),
-                EpollIoHandler.newFactory(MAX_EVENTS, DefaultSelectStrategyFactory.INSTANCE));
+                EpollIoHandler.newFactory(MAX_EVENTS, DefaultSelectStrategyFactory.INSTANCE),
+                cleanup);
         this.options = options;
         interfaceIndex = state.index();
         writer = new BatchWriter(socket, sendBuffer());
@@ -70,6 +75,7 @@ final class NativeLink extends LoopLink<LinuxSocket> {
         gro = options.gro() && batchReader != null && NativeSockets.enableGro(socket);
         socketBuffer = socket.getReceiveBufferSize() / 2; // Linux doubles it, for its bookkeeping
         gate = new EpollGate(socket);
+        cleanup.add(() -> NativeSockets.close(gate.descriptor()));
         registration = register(NativeSockets.handle(gate.descriptor(), this::read));
         sleeper = new EpollSleeper(gate.descriptor());
     }
@@ -80,13 +86,16 @@ final class NativeLink extends LoopLink<LinuxSocket> {
         if (options.gso() && !gso) {
             advice.add("GSO is off, so sending is slow: it needs Linux 4.18, and checksum offload on the route");
         }
+        List<String> warnings = new ArrayList<>();
         if (options.gro() && batchReader == null) {
-            advice.add("GRO is off, so receiving is slow: use the Netty version that jrxe names, and on the module path"
-                    + " pass --add-opens io.netty.transport.classes.epoll/io.netty.channel.epoll=io.jrxe.core");
+            warnings.add(
+                    "GRO is off, so receiving is slow: use the Netty version that jrxe names, and on the module path"
+                            + " pass --add-opens io.netty.transport.classes.epoll/io.netty.channel.epoll=io.jrxe.core");
         } else if (options.gro() && !gro) {
-            advice.add("GRO is off, so receiving is slow: it needs Linux 5.0");
+            warnings.add("GRO is off, so receiving is slow: it needs Linux 5.0");
         }
-        return new Features(gso, gro, socketBuffer, List.copyOf(advice));
+        advice.addAll(warnings);
+        return new Features(gso, gro, socketBuffer, List.copyOf(advice), List.copyOf(warnings));
     }
 
     @Override

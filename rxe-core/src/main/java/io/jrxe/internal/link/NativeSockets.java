@@ -1,5 +1,6 @@
 package io.jrxe.internal.link;
 
+import io.jrxe.internal.work.Descriptors;
 import io.netty.channel.IoEvent;
 import io.netty.channel.IoRegistration;
 import io.netty.channel.epoll.EpollIoHandle;
@@ -128,7 +129,7 @@ final class NativeSockets {
         try {
             socket = LinuxSocket.newSocketDgram(ipv4 ? SocketProtocolFamily.INET : SocketProtocolFamily.INET6);
         } catch (RuntimeException e) {
-            throw new IOException(e.getMessage(), e);
+            throw Descriptors.exhausted(e);
         }
         try {
             socket.setReceiveBufferSize(bufferSize);

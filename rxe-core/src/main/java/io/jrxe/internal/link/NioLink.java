@@ -4,6 +4,8 @@ import io.jrxe.internal.host.LinkState;
 import io.jrxe.internal.wire.Layout;
 import io.jrxe.internal.wire.Path;
 import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.internal.work.Cleanup;
+import io.jrxe.internal.work.Descriptors;
 import io.jrxe.verbs.DeviceOptions;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoOps;
@@ -38,13 +40,20 @@ final class NioLink extends LoopLink<DatagramChannel> {
     private int trafficClass;
     private int multicastHops;
 
-    NioLink(InetAddress address, DeviceOptions options, LinkState state) throws IOException {
-        this(open(new InetSocketAddress(address, options.udpPort()), options), address, options, state);
+    static NioLink open(InetAddress address, DeviceOptions options, LinkState state) throws IOException {
+        DatagramChannel socket = bind(new InetSocketAddress(address, options.udpPort()), options);
+        try (Cleanup cleanup = new Cleanup()) {
+            cleanup.add(() -> close(socket));
+            NioLink link = new NioLink(socket, address, options, state, cleanup);
+            cleanup.dismiss();
+            return link;
+        }
     }
 
-    private NioLink(DatagramChannel socket, InetAddress address, DeviceOptions options, LinkState state)
+    private NioLink(
+            DatagramChannel socket, InetAddress address, DeviceOptions options, LinkState state, Cleanup cleanup)
             throws IOException {
-        super(socket, new UdpAddress(address, socket.socket().getLocalPort()), NioIoHandler.newFactory());
+        super(socket, new UdpAddress(address, socket.socket().getLocalPort()), NioIoHandler.newFactory(), cleanup);
         this.options = options;
         interfaceIndex = state.index();
         outgoing = sendBuffer().duplicate();
@@ -109,7 +118,7 @@ final class NioLink extends LoopLink<DatagramChannel> {
         InetAddress scoped = group instanceof Inet4Address
                 ? group
                 : Inet6Address.getByAddress(null, group.getAddress(), interfaceIndex);
-        DatagramChannel channel = open(new InetSocketAddress(scoped, Layout.ROCE_PORT), options);
+        DatagramChannel channel = bind(new InetSocketAddress(scoped, Layout.ROCE_PORT), options);
         try {
             channel.join(group, networkInterface());
             return channel;
@@ -141,6 +150,10 @@ final class NioLink extends LoopLink<DatagramChannel> {
 
     @Override
     void closeSocket(DatagramChannel closed) {
+        close(closed);
+    }
+
+    private static void close(DatagramChannel closed) {
         try {
             closed.close();
         } catch (IOException e) {
@@ -156,10 +169,15 @@ final class NioLink extends LoopLink<DatagramChannel> {
         return found;
     }
 
-    private static DatagramChannel open(InetSocketAddress address, DeviceOptions options) throws IOException {
+    private static DatagramChannel bind(InetSocketAddress address, DeviceOptions options) throws IOException {
         InetAddress ip = address.getAddress();
-        DatagramChannel channel = DatagramChannel.open(
-                ip instanceof Inet4Address ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);
+        DatagramChannel channel;
+        try {
+            channel = DatagramChannel.open(
+                    ip instanceof Inet4Address ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6);
+        } catch (IOException e) {
+            throw Descriptors.exhausted(e);
+        }
         try {
             channel.configureBlocking(false);
             return channel.setOption(StandardSocketOptions.SO_RCVBUF, options.socketBuffer())

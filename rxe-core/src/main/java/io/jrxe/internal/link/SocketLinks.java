@@ -1,18 +1,21 @@
 package io.jrxe.internal.link;
 
 import io.jrxe.internal.host.LinkState;
+import io.jrxe.internal.host.SystemHostNetwork;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
 import io.netty.channel.epoll.Epoll;
 import io.netty.util.NetUtil;
 import java.io.IOException;
+import java.net.BindException;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Opens real sockets, and explains why one cannot be had. */
 public final class SocketLinks implements Link.Factory {
+    private static final int FIRST_UNPRIVILEGED_PORT = 1024;
     private static final int AMPLE_SOCKET_BUFFER = 2 << 20;
 
     @Override
@@ -20,12 +23,15 @@ public final class SocketLinks implements Link.Factory {
         requireNetty42();
         try {
             if (options.link() == DeviceOptions.LinkType.NIO) {
-                return new NioLink(address, options, state);
+                return NioLink.open(address, options, state);
             }
             requireEpoll();
-            return new NativeLink(address, options, state);
+            return NativeLink.open(address, options, state);
         } catch (IOException e) {
             throw explain(address, options.udpPort(), state, e);
+        } catch (RdmaException | UnsupportedOperationException e) {
+            // A host without IPv6 refuses the socket itself.
+            throw state.hasAddress() ? e : notLocal(address, e);
         }
     }
 
@@ -67,11 +73,11 @@ public final class SocketLinks implements Link.Factory {
     }
 
     private static RdmaException explain(InetAddress address, int port, LinkState state, IOException e) {
-        String host = NetUtil.toAddressString(address);
         if (!state.hasAddress()) {
-            return new RdmaException(Reason.ADDRESS_NOT_AVAILABLE, host + " is not an address of this host", e);
+            return notLocal(address, e);
         }
-        if (String.valueOf(e.getMessage()).contains("in use") || NativeSockets.isAddressInUse(e)) {
+        String host = NetUtil.toAddressString(address);
+        if (isInUse(address, port, e)) {
             return new RdmaException(
                     Reason.IN_USE, "UDP port " + port + " on " + host + " is in use by another program or device", e);
         }
@@ -79,5 +85,19 @@ public final class SocketLinks implements Link.Factory {
                 Reason.ADDRESS_NOT_AVAILABLE,
                 "cannot bind UDP port " + port + " on " + host + ": " + e.getMessage(),
                 e);
+    }
+
+    private static RdmaException notLocal(InetAddress address, Exception cause) {
+        return new RdmaException(
+                Reason.ADDRESS_NOT_AVAILABLE,
+                NetUtil.toAddressString(address) + " is not an address of this host",
+                cause);
+    }
+
+    /** The JDK gives no error number. If the address takes another port, and this one needs no privilege, it is taken. */
+    private static boolean isInUse(InetAddress address, int port, IOException e) {
+        return e instanceof BindException
+                ? port >= FIRST_UNPRIVILEGED_PORT && new SystemHostNetwork().isLocal(address)
+                : NativeSockets.isAddressInUse(e);
     }
 }

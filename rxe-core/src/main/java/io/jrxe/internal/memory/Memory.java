@@ -1,56 +1,53 @@
 package io.jrxe.internal.memory;
 
-import java.io.UncheckedIOException;
-import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.MappedByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
 /**
- * Buffers joined into one range with {@code long} offsets. Callers check ranges, and hold the engine lock.
+ * Buffers joined into one range with {@code long} offsets. Callers check ranges, and hold the engine lock. Whatever a
+ * buffer throws comes out as a {@link Fault}.
  *
  * <p>A mapped file may be truncated at any time. Native code that touched it would kill the JVM, so this memory is only
- * ever copied, which throws instead.
+ * ever copied.
  */
 public final class Memory {
-    public static final Memory NONE = new Memory(List.of(), false);
+    public static final Memory NONE = new Memory(List.of());
 
-    private static final VarHandle LONGS = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
-    private static final int CHUNK = 1 << 30;
+    private static final int MAX_CHUNK_BYTES = 1 << 30;
     private static final int CACHE_LINE = 64;
 
-    private final ByteBuffer[] buffers;
+    private final Chunk[] chunks;
     private final long[] ends;
-    private final boolean mayFault;
-    private final ByteBuffer probe = ByteBuffer.allocate(1);
 
-    private Memory(List<ByteBuffer> parts, boolean mayFault) {
-        this.mayFault = mayFault;
-        buffers = parts.stream()
-                .filter(ByteBuffer::hasRemaining)
-                .map(ByteBuffer::slice)
-                .toArray(ByteBuffer[]::new);
-        ends = new long[buffers.length];
-        Arrays.setAll(ends, i -> startOf(i) + buffers[i].capacity());
+    /** No chunk may be empty. */
+    public Memory(List<? extends Chunk> parts) {
+        chunks = parts.toArray(new Chunk[0]);
+        ends = new long[chunks.length];
+        Arrays.setAll(ends, i -> startOf(i) + chunks[i].buffer.capacity());
     }
 
     /** The bytes between each buffer's position and limit. */
-    public static Memory of(List<ByteBuffer> buffers) {
-        // Nothing tells a mapped buffer from another direct one.
-        return new Memory(buffers, buffers.stream().anyMatch(ByteBuffer::isDirect));
+    public static Memory of(List<? extends ByteBuffer> buffers) {
+        List<Chunk> parts = new ArrayList<>();
+        for (ByteBuffer buffer : buffers) {
+            Confinement.requireShared(buffer);
+            if (buffer.hasRemaining()) {
+                parts.add(buffer.isDirect() ? new GuardedChunk(buffer.slice()) : new Chunk(buffer.slice()));
+            }
+        }
+        return new Memory(parts);
     }
 
     /** Zeroed direct memory, aligned to a cache line. */
     public static Memory allocate(long length) {
-        List<ByteBuffer> chunks = new ArrayList<>();
-        for (long left = length; left > 0; left -= CHUNK) {
-            chunks.add(allocateAligned((int) Math.min(left, CHUNK)));
+        List<Chunk> parts = new ArrayList<>();
+        for (long left = length; left > 0; left -= MAX_CHUNK_BYTES) {
+            parts.add(new Chunk(allocateAligned((int) Math.min(left, MAX_CHUNK_BYTES))));
         }
-        return new Memory(chunks, false);
+        return new Memory(parts);
     }
 
     public static ByteBuffer allocateAligned(int length) {
@@ -58,28 +55,40 @@ public final class Memory {
         return raw.slice(-raw.alignmentOffset(0, CACHE_LINE) & (CACHE_LINE - 1), length);
     }
 
+    /** Copies from the position of a user's buffer that is in no region to the start of the target. */
+    public static void readUnregistered(ByteBuffer source, ByteBuffer target, int length) throws Fault {
+        try {
+            if (length > 0) {
+                GuardedChunk.copyOut(source, source.position(), target, 0, length);
+            }
+        } catch (RuntimeException | Error e) {
+            throw failed(0, e);
+        }
+    }
+
     public long length() {
         return startOf(ends.length);
     }
 
     public List<ByteBuffer> views() {
-        return Arrays.stream(buffers).map(ByteBuffer::duplicate).toList();
+        return Arrays.stream(chunks).map(chunk -> chunk.buffer.duplicate()).toList();
     }
 
     public boolean isReadOnly() {
-        return Arrays.stream(buffers).anyMatch(ByteBuffer::isReadOnly);
+        return Arrays.stream(chunks).anyMatch(chunk -> chunk.buffer.isReadOnly());
     }
 
     /** How far the first byte lies past an aligned word. */
     public int wordPhase() {
-        return buffers.length > 0 && buffers[0].isDirect() ? buffers[0].alignmentOffset(0, Long.BYTES) : 0;
+        return chunks.length > 0 && chunks[0].buffer.isDirect() ? chunks[0].buffer.alignmentOffset(0, Long.BYTES) : 0;
     }
 
     /** Whether each aligned word, with the first byte at this address, is an aligned word of one direct buffer. */
     public boolean supportsAtomics(long iova) {
-        for (int i = 0; i < buffers.length; i++) {
+        for (int i = 0; i < chunks.length; i++) {
+            ByteBuffer buffer = chunks[i].buffer;
             long phase = (iova + startOf(i)) & 7;
-            if (!buffers[i].isDirect() || buffers[i].alignmentOffset(0, Long.BYTES) != phase || (i > 0 && phase != 0)) {
+            if (!buffer.isDirect() || buffer.alignmentOffset(0, Long.BYTES) != phase || (i > 0 && phase != 0)) {
                 return false;
             }
         }
@@ -108,122 +117,122 @@ public final class Memory {
         write(offset, source, sourceOffset, last);
         VarHandle.releaseFence();
         int i = indexOf(offset + last);
-        buffers[i].put(checkedIndex(i, offset + last), source.get(sourceOffset + last));
+        try {
+            chunks[i].writeByte(indexIn(i, offset + last), source.get(sourceOffset + last));
+        } catch (RuntimeException | Error e) {
+            throw failed(offset + last, e);
+        }
     }
 
     public byte readByte(long offset) throws Fault {
         int i = indexOf(offset);
-        return buffers[i].get(checkedIndex(i, offset));
+        try {
+            return chunks[i].readByte(indexIn(i, offset));
+        } catch (RuntimeException | Error e) {
+            throw failed(offset, e);
+        }
     }
 
     public long compareAndSwap(long offset, long expected, long value) throws Fault {
         int i = indexOf(offset);
-        return (long) LONGS.compareAndExchange(buffers[i], checkedIndex(i, offset), expected, value);
+        try {
+            return chunks[i].compareAndSwap(indexIn(i, offset), expected, value);
+        } catch (RuntimeException | Error e) {
+            throw failed(offset, e);
+        }
     }
 
     public long fetchAndAdd(long offset, long addend) throws Fault {
         int i = indexOf(offset);
-        return (long) LONGS.getAndAdd(buffers[i], checkedIndex(i, offset), addend);
+        try {
+            return chunks[i].fetchAndAdd(indexIn(i, offset), addend);
+        } catch (RuntimeException | Error e) {
+            throw failed(offset, e);
+        }
     }
 
     /** Stores eight bytes after all earlier stores, and in one piece where they lie in one buffer. */
     public void writeWord(long offset, ByteBuffer source, int sourceOffset) throws Fault {
         VarHandle.releaseFence();
         int i = indexOf(offset);
-        if (offset + Long.BYTES <= ends[i]) {
-            LONGS.set(buffers[i], checkedIndex(i, offset), (long) LONGS.get(source, sourceOffset));
-        } else {
+        if (offset + Long.BYTES > ends[i]) {
             write(offset, source, sourceOffset, Long.BYTES);
+            return;
+        }
+        try {
+            chunks[i].writeWord(indexIn(i, offset), source, sourceOffset);
+        } catch (RuntimeException | Error e) {
+            throw failed(offset, e);
+        }
+    }
+
+    /** Throws if part of a range is gone. A file shrinks from its end, so each buffer's last byte tells. */
+    public void checkPresent(long offset, long length) throws Fault {
+        for (long at = offset; at < offset + length; ) {
+            at = Math.min(offset + length, ends[indexOf(at)]);
+            readByte(at - 1);
         }
     }
 
     /** Forces the mapped parts of a range to storage. This blocks, and alone needs no lock. */
     public void force(long offset, long length) throws Fault {
-        for (int i = 0; i < buffers.length; i++) {
+        for (int i = 0; i < chunks.length; i++) {
             long from = Math.max(offset, startOf(i));
             long to = Math.min(offset + length, ends[i]);
-            if (from < to && buffers[i] instanceof MappedByteBuffer mapped) {
-                try {
-                    mapped.force((int) (from - startOf(i)), (int) (to - from));
-                } catch (UncheckedIOException | IllegalStateException e) {
-                    throw new Fault(Fault.Kind.LOCAL_MEMORY, "the mapped file cannot be forced: " + e.getMessage());
+            try {
+                if (from < to) {
+                    chunks[i].force(indexIn(i, from), (int) (to - from));
                 }
+            } catch (RuntimeException | Error e) {
+                throw failed(from, e);
             }
         }
     }
 
     private void copy(long offset, ByteBuffer other, int otherOffset, int length, boolean inwards) throws Fault {
         try {
-            if (buffers.length == 1 && length > 0) {
-                copy(buffers[0], (int) offset, other, otherOffset, length, inwards);
+            if (chunks.length == 1 && length > 0) {
+                copy(chunks[0], (int) offset, other, otherOffset, length, inwards);
                 return;
             }
             for (int done = 0, i = indexOf(offset); done < length; i++) {
-                int index = (int) (offset + done - startOf(i));
-                int part = Math.min(length - done, buffers[i].capacity() - index);
-                copy(buffers[i], index, other, otherOffset + done, part, inwards);
+                int index = indexIn(i, offset + done);
+                int part = Math.min(length - done, chunks[i].buffer.capacity() - index);
+                copy(chunks[i], index, other, otherOffset + done, part, inwards);
                 done += part;
             }
-        } catch (InternalError | IllegalStateException e) {
-            throw unreadable(offset);
+        } catch (RuntimeException | Error e) {
+            throw failed(offset, e);
         }
     }
 
-    private void copy(ByteBuffer buffer, int index, ByteBuffer other, int otherOffset, int length, boolean inwards) {
+    private static void copy(Chunk chunk, int index, ByteBuffer other, int otherOffset, int length, boolean inwards) {
         if (inwards) {
-            buffer.put(index, other, otherOffset, length);
+            chunk.write(index, other, otherOffset, length);
         } else {
-            other.put(otherOffset, buffer, index, length);
-        }
-        if (mayFault) {
-            touch(buffer, index + length - 1);
+            chunk.read(index, other, otherOffset, length);
         }
     }
 
-    /** Where a byte is in buffer i, having made sure that it is still there: a faulting atomic can kill the JVM. */
-    private int checkedIndex(int i, long offset) throws Fault {
-        int index = (int) (offset - startOf(i));
-        if (mayFault) {
-            try {
-                touch(buffers[i], index);
-            } catch (InternalError | IllegalStateException e) {
-                throw unreadable(offset);
-            }
-        }
-        return index;
-    }
-
-    /**
-     * Throws now if the byte is gone. The JVM abandons a copy that faults, and throws its InternalError only at some
-     * later call into the runtime. So this looks for a copy that did nothing, makes such a call so that
-     * the error cannot surface elsewhere, and throws by itself if the JVM has lost the error.
-     */
-    private void touch(ByteBuffer buffer, int index) {
-        if (copyLeaves((byte) 0x5A, buffer, index) && copyLeaves((byte) 0xA5, buffer, index)) {
-            Object unused = new byte[CACHE_LINE][1]; // too many rows for the compiler to allocate inline
-            throw new InternalError("a fault that the JVM did not report");
-        }
-    }
-
-    private boolean copyLeaves(byte mark, ByteBuffer buffer, int index) {
-        return probe.put(0, mark).put(0, buffer, index, 1).get(0) == mark;
-    }
-
-    private static Fault unreadable(long offset) {
-        return new Fault(
-                Fault.Kind.LOCAL_MEMORY,
-                "the region's memory near offset " + offset + " is gone: a truncated file or a closed arena");
+    private static Fault failed(long offset, Throwable thrown) {
+        String why =
+                thrown instanceof InternalError ? "its file was truncated, or its disk is full" : thrown.toString();
+        return new Fault(Fault.Kind.LOCAL_MEMORY, "the memory near offset " + offset + " cannot be used: " + why);
     }
 
     private int indexOf(long offset) {
-        if (buffers.length <= 1) {
+        if (chunks.length <= 1) {
             return 0;
         }
         int found = Arrays.binarySearch(ends, offset);
         return found >= 0 ? found + 1 : -found - 1;
     }
 
-    private long startOf(int i) {
-        return i == 0 ? 0 : ends[i - 1];
+    private int indexIn(int chunk, long offset) {
+        return (int) (offset - startOf(chunk));
+    }
+
+    private long startOf(int chunk) {
+        return chunk == 0 ? 0 : ends[chunk - 1];
     }
 }

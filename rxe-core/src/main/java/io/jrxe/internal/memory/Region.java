@@ -11,7 +11,7 @@ public final class Region extends Grant {
 
     private Memory memory = Memory.NONE;
     private Binding registered = new Binding(this, 0, 0, 0, 0, null, 0, Memory.NONE);
-    private boolean closed;
+    private volatile boolean closed;
     int boundWindows;
 
     private Region(Object domain, boolean fast) {

@@ -2,6 +2,7 @@ package io.jrxe.internal.queue;
 
 import io.jrxe.internal.memory.Binding;
 import io.jrxe.internal.memory.Fault;
+import io.jrxe.internal.memory.Memory;
 import io.jrxe.internal.memory.SgList;
 import io.jrxe.internal.wire.Path;
 import io.jrxe.verbs.CompletionStatus;
@@ -128,13 +129,12 @@ public final class SendWork {
         if (inlineBytes.capacity() < size) {
             inlineBytes = ByteBuffer.allocate(Integer.highestOneBit(size - 1 | 32) * 2);
         }
-        ByteBuffer source = request.unregistered;
-        if (source != null) {
-            inlineBytes.put(0, source, source.position(), size);
-            return;
-        }
         try {
-            request.local.gather(0, inlineBytes, 0, size);
+            if (request.unregistered != null) {
+                Memory.readUnregistered(request.unregistered, inlineBytes, size);
+            } else {
+                request.local.gather(0, inlineBytes, 0, size);
+            }
         } catch (Fault fault) {
             fail(CompletionStatus.LOCAL_PROTECTION_ERROR, fault.reason());
         }

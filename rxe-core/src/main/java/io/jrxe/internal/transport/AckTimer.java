@@ -35,6 +35,12 @@ final class AckTimer extends Timers.Timer {
     private long overdueNs;
     private int overdueCount;
     private long probedNs;
+    /** When the oldest packet was last sent, or last followed progress. Earlier troubles are over. */
+    private long attemptNs;
+
+    /** The RNR NAKs since the last progress. */
+    private int rnrNaks;
+
     private long timedPsn = NOT_TIMING;
     private long timedSinceNs;
 
@@ -65,6 +71,7 @@ final class AckTimer extends Timers.Timer {
 
     void progressed() {
         refill();
+        rnrNaks = 0;
         RoundTrip roundTrip = requester.peer().roundTrip;
         if (requester.flight.oldest > timedPsn) {
             roundTrip.sample(engine.now() - timedSinceNs);
@@ -96,15 +103,26 @@ final class AckTimer extends Timers.Timer {
         requester.fail(
                 psn,
                 CompletionStatus.RETRY_EXCEEDED,
-                "no ACK for PSN " + Psn.onWire(psn) + " after " + qp.settings.retryCount + " retries"
-                        + engine.troubles.concerning(qp.path().destination()));
+                "no ACK for PSN " + Psn.onWire(psn) + " after " + qp.settings.retryCount + " retries" + holdUps());
         return false;
+    }
+
+    /** What keeps the oldest request from completing, as the end of a sentence, or nothing. */
+    String holdUps() {
+        if (mode == Mode.IDLE && requester.queue.isEmpty()) {
+            return "";
+        }
+        String rnr = rnrNaks == 0
+                ? ""
+                : "; the peer had no receive posted, and sent " + rnrNaks + (rnrNaks == 1 ? " RNR NAK" : " RNR NAKs");
+        return rnr + engine.troubles.concerning(qp.path().destination(), attemptNs);
     }
 
     void receiverNotReady(long delayNs) {
         if (mode == Mode.RNR_WAIT) {
             return;
         }
+        rnrNaks++;
         if (qp.settings.rnrRetryCount != UNLIMITED_RNR_RETRIES && rnrRetriesLeft-- == 0) {
             engine.counters.increment(Counter.RETRY_RNR_EXCEEDED_ERR);
             requester.fail(
@@ -142,11 +160,17 @@ final class AckTimer extends Timers.Timer {
         }
     }
 
+    @Override
+    void abort(Throwable thrown) {
+        qp.abort(thrown);
+    }
+
     /** Sends one packet and waits for its answer: a window's worth would be wasted on a dead peer. */
     private void onTimeout() {
         engine.counters.increment(Counter.ACK_TIMEOUTS);
         if (spendRetry()) {
             timedPsn = NOT_TIMING;
+            attemptNs = engine.now();
             timeoutNs = engine.now() + ackTimeoutNs();
             requester.completer.timedOut();
             requester.goBack(true);
@@ -171,6 +195,7 @@ final class AckTimer extends Timers.Timer {
     private void restart() {
         mode = Mode.AWAITING_ACK;
         silentSinceNs = engine.now();
+        attemptNs = engine.now();
         timeoutNs = engine.now() + ackTimeoutNs();
         overdueCount = 0;
         scheduleOverdue();

@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Its owner holds one lock around every call here and on the queue pairs. It calls {@link #poll} when something may
  * have arrived or {@link #nextDeadline} has come, {@link #posted} after posting, and {@link #settleOverruns} before it
  * unlocks. If it lets those calls hold packets back, it must poll or {@link #flush} soon.
+ *
+ * <p>Whatever is thrown in a queue pair's work fails that queue pair, and does not reach whoever runs the engine.
  */
 public final class Engine {
     private static final int DATAGRAMS_PER_POLL = 16;
@@ -170,6 +172,11 @@ public final class Engine {
         captures = newCaptures;
     }
 
+    /** Logs what was thrown outside any queue pair's work. */
+    public void unexpected(Throwable thrown) {
+        troubles.unexpected(thrown);
+    }
+
     /** A completion queue has overrun. Its queue pairs are in mid-step, so they are failed a little later. */
     public void noteOverrun() {
         overrun = true;
@@ -214,7 +221,11 @@ public final class Engine {
     private void transmit(boolean holdAcks) {
         heldPosts = 0;
         heldBytes = 0;
-        transmitter.transmit(holdAcks);
+        try {
+            transmitter.transmit(holdAcks);
+        } catch (RuntimeException | Error e) {
+            troubles.unexpected(e);
+        }
     }
 
     private boolean receive() {
@@ -222,13 +233,15 @@ public final class Engine {
             if (!link.receive()) {
                 return false;
             }
+            receivedBytes += link.inbox().length();
+            dispatcher.dispatch();
+            return true;
         } catch (IOException e) {
             // Some hosts report here that an earlier packet was turned away.
             troubles.refused(address, 1, String.valueOf(e.getMessage()));
-            return false;
+        } catch (RuntimeException | Error e) {
+            troubles.unexpected(e);
         }
-        receivedBytes += link.inbox().length();
-        dispatcher.dispatch();
-        return true;
+        return false;
     }
 }

@@ -7,7 +7,6 @@ import io.jrxe.internal.memory.Rights;
 import io.jrxe.internal.wire.Layout;
 import io.jrxe.internal.wire.Operation;
 import io.jrxe.internal.wire.Packet;
-import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** Checks and carries out the RC requests that have responses of their own: READ, the atomics and FLUSH. */
@@ -70,7 +69,7 @@ final class Operations {
         return responses.addResult(psn, operation, result);
     }
 
-    /** Every store is visible already, so only persistence takes work. */
+    /** Every store is visible already, so only persistence takes work. Either kind fails if the memory is gone. */
     private long flush(Packet packet, long psn) throws Fault {
         int word = packet.flushWord();
         boolean persistent = (word & Layout.FLUSH_PERSISTENT) != 0;
@@ -83,26 +82,16 @@ final class Operations {
         boolean whole = (word & Layout.FLUSH_WHOLE_REGION) != 0;
         long address = whole ? responder.engine.keys.startOf(packet.key()) : packet.address();
         Grant grant = responder.grant(packet.key(), address, whole ? 0 : packet.dmaLength(), rights);
+        long offset = grant.offsetOf(address);
+        long length = whole ? grant.length() : packet.dmaLength();
+        grant.region().memory().checkPresent(offset, length);
         long end = responses.addResult(psn, Operation.FLUSH, 0);
         if (persistent) {
-            force(grant.region().memory(), grant.offsetOf(address), whole ? grant.length() : packet.dmaLength(), psn);
+            responder.setForcing(true);
+            responses.holdLast();
+            responder.engine.services.force(grant.region(), offset, length, failure -> forced(failure, psn));
         }
         return end;
-    }
-
-    private void force(Memory memory, long offset, long length, long psn) {
-        AtomicReference<@Nullable Fault> failure = new AtomicReference<>();
-        responder.setForcing(true);
-        responses.holdLast();
-        responder.engine.services.offload(
-                () -> {
-                    try {
-                        memory.force(offset, length);
-                    } catch (Fault fault) {
-                        failure.set(fault);
-                    }
-                },
-                () -> forced(failure.get(), psn));
     }
 
     private void forced(@Nullable Fault failure, long psn) {

@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
  * Stages packets and sends them in batches: one path, equal lengths, only the last shorter. Linux gives packet i of a
  * batch the IPv4 id i, so ICRCs are sealed when the batch leaves.
  *
+ * <p>A packet joins the batch only at {@link #commit}, so one whose payload could not be copied never leaves.
+ *
  * <p>A batch that finds the socket full stays here, and nothing more is staged until it has left.
  */
 final class Outbox {
@@ -34,6 +36,10 @@ final class Outbox {
     private boolean blocked;
     private long stagedBytes;
 
+    // The packets that are started and not committed.
+    private int openCount;
+    private int openSize;
+
     Outbox(Engine engine, Link link) {
         this.engine = engine;
         this.link = link;
@@ -42,7 +48,7 @@ final class Outbox {
         path = Path.to(link.address());
     }
 
-    /** Adds a packet with its BTH written, or returns null if the socket is full. */
+    /** Begins a packet and writes its BTH, or returns null if the socket is full. */
     @Nullable
     PacketWriter start(Path to, @Nullable Receipt from, Opcode opcode, int destinationQp, long psn, int payloadLength) {
         int size = Layout.packetLength(opcode, payloadLength);
@@ -56,10 +62,8 @@ final class Outbox {
             maxSegments = link.maxSegments();
         }
         writer.start(end, opcode, destinationQp, psn, payloadLength);
-        count++;
-        end += size;
-        lastSize = size;
-        stagedBytes += size + Peer.PACKET_COST;
+        openCount = 1;
+        openSize = size;
         return writer;
     }
 
@@ -68,23 +72,20 @@ final class Outbox {
      * They bear the next PSNs. Returns how many there are now, which is {@code wanted} at most.
      */
     int extend(long wanted) {
-        if (wanted == 1 || isFull()) {
-            return 1;
+        if (wanted > 1 && openSize == segmentSize) {
+            openCount =
+                    (int) Math.min(wanted, Math.min(maxSegments - count, (Link.MAX_BATCH_BYTES - end) / segmentSize));
+            writer.repeat(openCount - 1, segmentSize);
         }
-        int added =
-                (int) Math.min(wanted - 1, Math.min(maxSegments - count, (Link.MAX_BATCH_BYTES - end) / segmentSize));
-        writer.repeat(added, segmentSize);
-        count += added;
-        end += added * segmentSize;
-        stagedBytes += (long) added * (segmentSize + Peer.PACKET_COST);
-        return 1 + added;
+        return openCount;
     }
 
-    /** Takes back the packets just started. */
-    void cancel(int packets) {
-        count -= packets;
-        end -= packets * lastSize;
-        lastSize = segmentSize;
+    /** Adds the packets just started, now complete, to the batch. */
+    void commit() {
+        count += openCount;
+        end += openCount * openSize;
+        lastSize = openSize;
+        stagedBytes += (long) openCount * (openSize + Peer.PACKET_COST);
     }
 
     /** Makes the packet just started ask for an ACK. */
@@ -120,11 +121,11 @@ final class Outbox {
                     engine.counters.increment(Counter.SEND_BUFFER_FULL);
                     return false;
                 }
-            } catch (IOException e) {
+            } catch (IOException | RuntimeException | Error e) {
                 if (packetsIn(stop - unsent) > link.maxSegments()) {
                     continue; // the link has learnt that it takes only smaller batches
                 }
-                refusal = String.valueOf(e.getMessage());
+                refusal = e instanceof IOException ? String.valueOf(e.getMessage()) : e.toString();
                 engine.troubles.refused(path.destination(), packetsIn(stop - unsent), refusal);
             }
             unsent = stop;

@@ -1,7 +1,9 @@
 package io.jrxe.internal.transport;
 
 import java.util.ArrayDeque;
+import java.util.Objects;
 import java.util.Queue;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The send window towards one remote device, which its RC queue pairs share by taking turns. UDP has no pause frames, so
@@ -26,6 +28,7 @@ final class Peer extends Transmitter.Sender {
     private final Queue<RcRequester> waiting = new ArrayDeque<>();
     private final long minWindow;
     private final long maxWindow;
+    private @Nullable RcRequester serving;
     private long window;
     private long inFlight;
     private long credit;
@@ -128,6 +131,7 @@ final class Peer extends Transmitter.Sender {
             return false;
         }
         RcRequester next = waiting.element();
+        serving = next;
         RcRequester.TurnEnd end = next.takeTurn(this);
         if (end == RcRequester.TurnEnd.NEEDS_ROOM) {
             return false;
@@ -139,6 +143,12 @@ final class Peer extends Transmitter.Sender {
             }
         }
         return hasTurnToGive();
+    }
+
+    @Override
+    void abort(Throwable thrown) {
+        Objects.requireNonNull(serving).qp.abort(thrown);
+        offerTurn();
     }
 
     /** Turns that each refill what one ACK freed get ever shorter, so a wide window waits for room for a long one. */

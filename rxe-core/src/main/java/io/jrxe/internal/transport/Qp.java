@@ -52,7 +52,7 @@ public final class Qp {
             case UC -> Opcode.UC;
             case UD -> Opcode.UD;
         };
-        throttle = new Throttle(engine, this::resume);
+        throttle = new Throttle(this);
         requester = Requester.of(this);
         responder = Responder.of(this);
     }
@@ -68,6 +68,11 @@ public final class Qp {
 
     public boolean hasRaisedEvents() {
         return hasRaisedEvents;
+    }
+
+    /** What holds its oldest request up, as the end of a sentence, or nothing. */
+    public String holdUps() {
+        return requester instanceof RcRequester rc && !rc.stopped ? rc.timer.holdUps() : "";
     }
 
     public void onFirstPacket(Runnable listener) {
@@ -114,13 +119,18 @@ public final class Qp {
 
     /** Queues a copy of a request that passed both checks, and returns its length. */
     public long post(SendWork request) {
-        long length = requester.add(request);
-        if (failure != null) {
-            requester.flush(failure);
-        } else {
-            requester.resume();
+        try {
+            long length = requester.add(request);
+            if (failure != null) {
+                requester.flush(failure);
+            } else {
+                requester.resume();
+            }
+            return length;
+        } catch (RuntimeException | Error e) {
+            abort(e);
+            return 0;
         }
-        return length;
     }
 
     public void checkTakesReceives() {
@@ -181,28 +191,35 @@ public final class Qp {
         return path == null ? toString() : this + " " + preposition + " " + path.destination();
     }
 
+    void resume() {
+        requester.resume();
+        responder.resume();
+    }
+
     boolean expectsAck() {
         return requester.expectsAck();
     }
 
     void receive(Packet packet, UdpAddress source) {
-        Operation operation = packet.opcode().operation;
-        if (state == QpState.RESET || state == QpState.INIT || state == QpState.ERR) {
-            engine.dispatcher.drop(Counter.DROP_WRONG_STATE);
-        } else if (service != Opcode.UD && !isPeer(source)) {
-            engine.dispatcher.drop(Counter.DROP_WRONG_SOURCE);
-        } else if (operation == Operation.CONGESTION) {
-            congested();
-        } else if (packet.opcode().service() != service) {
-            engine.dispatcher.drop(Counter.DROP_WRONG_SERVICE);
-        } else if (!operation.isResponse()) {
-            noteFirstRequest();
-            responder.receive(packet);
-        } else if (state == QpState.RTR) {
-            engine.dispatcher.drop(Counter.DROP_WRONG_STATE);
-        } else {
-            ((RcRequester) requester).completer.receive(packet);
+        try {
+            dispatch(packet, source);
+        } catch (RuntimeException | Error e) {
+            abort(e);
         }
+    }
+
+    /** Something was thrown in the middle of this queue pair's work, so its state cannot be trusted. Others go on. */
+    void abort(Throwable thrown) {
+        String cause = describe("to") + " failed inside the device: " + thrown;
+        boolean wasLive = state != QpState.ERR;
+        state = QpState.ERR;
+        failure = failure == null ? cause : failure;
+        flushQueues(failure);
+        if (wasLive) {
+            raise(AsyncEvent.Type.QP_FATAL, cause);
+            announceLastWqe();
+        }
+        engine.troubles.unexpected(thrown);
     }
 
     void raise(AsyncEvent.Type type, String description) {
@@ -260,6 +277,26 @@ public final class Qp {
         }
     }
 
+    private void dispatch(Packet packet, UdpAddress source) {
+        Operation operation = packet.opcode().operation;
+        if (state == QpState.RESET || state == QpState.INIT || state == QpState.ERR) {
+            engine.dispatcher.drop(Counter.DROP_WRONG_STATE);
+        } else if (service != Opcode.UD && !isPeer(source)) {
+            engine.dispatcher.drop(Counter.DROP_WRONG_SOURCE);
+        } else if (operation == Operation.CONGESTION) {
+            congested();
+        } else if (packet.opcode().service() != service) {
+            engine.dispatcher.drop(Counter.DROP_WRONG_SERVICE);
+        } else if (!operation.isResponse()) {
+            noteFirstRequest();
+            responder.receive(packet);
+        } else if (state == QpState.RTR) {
+            engine.dispatcher.drop(Counter.DROP_WRONG_STATE);
+        } else {
+            ((RcRequester) requester).completer.receive(packet);
+        }
+    }
+
     private void checkPath(QpSettings values, Set<Attribute> given) {
         if (given.contains(Attribute.DESTINATION)) {
             UdpAddress destination = Objects.requireNonNull(values.destination).destination();
@@ -300,9 +337,17 @@ public final class Qp {
         }
         state = QpState.ERR;
         failure = failure == null ? cause : failure;
+        flushQueues(failure);
+        announceLastWqe();
+    }
+
+    private void flushQueues(String cause) {
         stop();
-        requester.flush(failure);
-        responder.receives.flush(failure);
+        requester.flush(cause);
+        responder.receives.flush(cause);
+    }
+
+    private void announceLastWqe() {
         if (config.sharesReceives()) {
             raise(AsyncEvent.Type.LAST_WQE_REACHED, this + " will take no more receives from its shared queue");
         }
@@ -326,11 +371,6 @@ public final class Qp {
         requester.stop();
         responder.stop();
         engine.timers.cancel(throttle);
-    }
-
-    private void resume() {
-        requester.resume();
-        responder.resume();
     }
 
     /** Linux and NICs send from any port. A peer on a port of its own is a jrxe, which sends from that port. */

@@ -86,12 +86,7 @@ final class RcResponder extends Responder {
     void refuse(Fault fault, long psn) {
         fatal = fault;
         fatalPsn = psn;
-        owe(
-                switch (fault.kind) {
-                    case ACCESS -> Syndrome.REMOTE_ACCESS_ERROR;
-                    case LOCAL_MEMORY -> Syndrome.REMOTE_OPERATION_ERROR;
-                    default -> Syndrome.INVALID_REQUEST;
-                });
+        owe(nakFor(fault));
     }
 
     /** Nothing may overtake a FLUSH, so requests are dropped, and asked for again, while storage is forced. */
@@ -115,18 +110,34 @@ final class RcResponder extends Responder {
             return true;
         }
         long psn = fatal != null ? fatalPsn : (owed == Syndrome.ACK ? lastMessagePsn : expected);
-        PacketWriter packet =
-                engine.outbox.start(qp.path(), null, Opcode.ACKNOWLEDGE, qp.settings.destinationQp, psn, 0);
-        if (packet == null) {
+        if (!stageAck(owed, psn)) {
             return false;
         }
-        packet.aeth(owed, msn);
         owed = NOTHING;
         hasUnacknowledgedMessage = false;
         if (fatal != null) {
             fail(fatal, psn);
         }
         return true;
+    }
+
+    /** Returns false if the socket is full. */
+    boolean stageAck(int syndrome, long psn) {
+        PacketWriter packet =
+                engine.outbox.start(qp.path(), null, Opcode.ACKNOWLEDGE, qp.settings.destinationQp, psn, 0);
+        if (packet != null) {
+            packet.aeth(syndrome, msn);
+            engine.outbox.commit();
+        }
+        return packet != null;
+    }
+
+    static int nakFor(Fault fault) {
+        return switch (fault.kind) {
+            case ACCESS -> Syndrome.REMOTE_ACCESS_ERROR;
+            case LOCAL_MEMORY -> Syndrome.REMOTE_OPERATION_ERROR;
+            default -> Syndrome.INVALID_REQUEST;
+        };
     }
 
     private void execute(Packet packet, long psn) throws Fault {

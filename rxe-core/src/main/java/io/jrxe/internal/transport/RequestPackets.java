@@ -66,9 +66,9 @@ final class RequestPackets {
             } else {
                 work.local.gatherRun(offset, packet.buffer(), at, size, count, Layout.packetLength(opcode, size));
             }
+            qp.engine.outbox.commit();
             return count;
         } catch (Fault fault) {
-            qp.engine.outbox.cancel(count);
             work.fail(CompletionStatus.LOCAL_PROTECTION_ERROR, fault.reason());
             return 0;
         }
@@ -102,6 +102,7 @@ final class RequestPackets {
                         .putLong(packet.payloadOffset(), inHostOrder(work.operand));
             default -> packet.flushWord(work.flushWord).reth(work.remoteAddress, work.key, work.operand);
         }
+        qp.engine.outbox.commit();
         return endPsn - psn;
     }
 

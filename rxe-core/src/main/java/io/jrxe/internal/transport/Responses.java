@@ -159,6 +159,11 @@ final class Responses extends Transmitter.Sender {
         return arePending() && !answers.get(cursor).held;
     }
 
+    @Override
+    void abort(Throwable thrown) {
+        qp.abort(thrown);
+    }
+
     private Answer add(long psn, Operation operation, int packets) {
         Answer answer = answers.add();
         answer.operation = operation;
@@ -225,6 +230,7 @@ final class Responses extends Transmitter.Sender {
         if (size > 0 && !fill(packet.buffer(), at, count, size, answer)) {
             return false;
         }
+        outbox.commit();
         answer.nextPsn += count;
         answer.everSent |= last;
         return true;
@@ -239,16 +245,19 @@ final class Responses extends Transmitter.Sender {
             grant.region().memory().readRun(grant.offsetOf(address), batch, at, size, count, stride);
             return true;
         } catch (Fault fault) {
-            outbox.cancel(count);
-            if (answer.everSent) {
-                // A stale duplicate of a finished READ must not end the connection; a live one runs out of retries.
-                answer.stopPsn = answer.nextPsn;
-                skipSent();
-            } else {
-                discard();
-                responder.refuse(fault, answer.nextPsn);
-            }
+            refuse(answer, fault);
             return false;
+        }
+    }
+
+    /** A repeat may be a stale duplicate of a finished READ. So it gets its NAK, and the requester knows whether to fail. */
+    private void refuse(Answer answer, Fault fault) {
+        if (!answer.everSent) {
+            discard();
+            responder.refuse(fault, answer.nextPsn);
+        } else if (responder.stageAck(RcResponder.nakFor(fault), answer.nextPsn)) {
+            answer.stopPsn = answer.nextPsn;
+            skipSent();
         }
     }
 

@@ -1,7 +1,11 @@
 package io.jrxe.internal.transport;
 
+import io.jrxe.internal.memory.Fault;
+import io.jrxe.internal.memory.Region;
 import io.jrxe.verbs.AsyncEvent;
 import io.jrxe.verbs.Mtu;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** What the transport needs from the device around it. Calls come under the engine lock, and must not block. */
 public interface Services {
@@ -11,8 +15,8 @@ public interface Services {
 
     void raise(AsyncEvent.Type type, Object source, String description);
 
-    void warn(String message);
+    void warn(String message, @Nullable Throwable thrown);
 
-    /** Runs a task on another thread, with no lock, and then its sequel under the engine lock. */
-    void offload(Runnable blocking, Runnable sequel);
+    /** Forces a range to storage on another thread, and then reports under the engine lock, with null for success. */
+    void force(Region region, long offset, long length, Consumer<@Nullable Fault> done);
 }

@@ -10,13 +10,13 @@ final class Throttle extends Timers.Timer {
     private static final long SPEED_UP_INTERVAL_NS = MILLISECONDS.toNanos(10);
 
     private final Engine engine;
-    private final Runnable resume;
+    private final Qp qp;
     private final Pacer pacer = new Pacer(false);
     private long changedNs;
 
-    Throttle(Engine engine, Runnable resume) {
-        this.engine = engine;
-        this.resume = resume;
+    Throttle(Qp qp) {
+        this.qp = qp;
+        engine = qp.engine;
     }
 
     void congested() {
@@ -54,6 +54,11 @@ final class Throttle extends Timers.Timer {
 
     @Override
     void expire() {
-        resume.run();
+        qp.resume();
+    }
+
+    @Override
+    void abort(Throwable thrown) {
+        qp.abort(thrown);
     }
 }

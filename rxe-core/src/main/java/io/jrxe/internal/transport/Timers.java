@@ -71,7 +71,11 @@ final class Timers {
         while (nextDeadline(nowNs) - nowNs <= 0) {
             Timer due = heap.get(0);
             cancel(due);
-            due.expire();
+            try {
+                due.expire();
+            } catch (RuntimeException | Error e) {
+                due.abort(e);
+            }
         }
     }
 
@@ -112,6 +116,9 @@ final class Timers {
 
         /** May set the timer again, but only to a time after the present. */
         abstract void expire();
+
+        /** Its expiry has thrown. */
+        abstract void abort(Throwable thrown);
 
         private boolean isBefore(Timer other) {
             return deadlineNs - other.deadlineNs < 0;

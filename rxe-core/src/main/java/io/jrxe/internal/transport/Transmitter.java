@@ -96,12 +96,16 @@ final class Transmitter extends Timers.Timer {
         while (hasSenders() && outbox.stagedBytes() - start < passBytes()) {
             Sender sender = senders.remove();
             sender.scheduled = false;
-            if (sender.takeTurn()) {
-                schedule(sender);
+            try {
+                if (sender.takeTurn()) {
+                    schedule(sender);
+                }
+            } catch (RuntimeException | Error e) {
+                sender.abort(e);
             }
         }
         if (!holdAcks || outbox.stagedBytes() != start) {
-            while (!debtors.isEmpty() && debtors.element().acknowledge()) {
+            while (!debtors.isEmpty() && acknowledge(debtors.element())) {
                 debtors.remove().listed = false;
                 acknowledgedBytes = engine.receivedBytes();
                 unacknowledgedMessages = 0;
@@ -112,10 +116,24 @@ final class Transmitter extends Timers.Timer {
         }
     }
 
+    @Override
+    void abort(Throwable thrown) {
+        engine.troubles.unexpected(thrown);
+    }
+
     /** Tries the full socket again. If it still is, the pass that follows sets the timer. */
     @Override
     void expire() {
         outbox.flush();
+    }
+
+    private static boolean acknowledge(RcResponder responder) {
+        try {
+            return responder.acknowledge();
+        } catch (RuntimeException | Error e) {
+            responder.qp.abort(e);
+            return true;
+        }
     }
 
     /** Something with packets to send. */
@@ -124,5 +142,8 @@ final class Transmitter extends Timers.Timer {
 
         /** Stages a bounded run of packets, and returns whether it could go on at once. */
         abstract boolean takeTurn();
+
+        /** Its turn has thrown. */
+        abstract void abort(Throwable thrown);
     }
 }

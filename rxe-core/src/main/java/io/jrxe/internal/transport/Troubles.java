@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** Counts bad packets and failed sends, logs a few, and remembers the latest so that a timeout can tell of them. */
 final class Troubles {
     private static final int REMEMBERED = 32;
-    private static final long RECENT_NS = SECONDS.toNanos(60);
+
     private static final long LOG_INTERVAL_NS = SECONDS.toNanos(10);
 
     /** The rest are everyday events, such as a resend that comes after its queue pair has closed. */
@@ -32,6 +32,8 @@ final class Troubles {
     private boolean everLogged;
     private long loggedNs;
     private long unlogged;
+    private boolean everThrown;
+    private long thrownNs;
 
     Troubles(Engine engine) {
         this.engine = engine;
@@ -45,12 +47,20 @@ final class Troubles {
         note(Counter.SEND_ERR, destination, packets, why);
     }
 
-    /** What went wrong with this host lately, as the end of a sentence, or nothing. */
-    String concerning(UdpAddress host) {
+    void unexpected(Throwable thrown) {
+        if (!everThrown || engine.now() - thrownNs >= LOG_INTERVAL_NS) {
+            everThrown = true;
+            thrownNs = engine.now();
+            engine.services.warn("the transport caught " + thrown, thrown);
+        }
+    }
+
+    /** What has gone wrong with this host since then, as the end of a sentence, or nothing. */
+    String concerning(UdpAddress host, long sinceNs) {
         StringJoiner text = new StringJoiner("; ", "; ", "").setEmptyValue("");
         for (long i = recent.head(); i < recent.tail(); i++) {
             Trouble trouble = recent.get(i);
-            if (trouble.concerns(host) && engine.now() - trouble.lastNs < RECENT_NS) {
+            if (trouble.concerns(host) && trouble.lastNs - sinceNs >= 0) {
                 text.add(trouble.toString());
             }
         }
@@ -70,7 +80,7 @@ final class Troubles {
             unlogged += packets;
             return;
         }
-        engine.services.warn(trouble + (unlogged == 0 ? "" : " (" + unlogged + " troubles were not logged)"));
+        engine.services.warn(trouble + (unlogged == 0 ? "" : " (" + unlogged + " troubles were not logged)"), null);
         everLogged = true;
         loggedNs = engine.now();
         unlogged = 0;

@@ -14,6 +14,11 @@ final class UnreliableRequester extends Requester implements Outbox.Receipt {
         boolean takeTurn() {
             return send();
         }
+
+        @Override
+        void abort(Throwable thrown) {
+            qp.abort(thrown);
+        }
     };
 
     /** How many packets of the request at the cursor are staged. */
@@ -40,8 +45,13 @@ final class UnreliableRequester extends Requester implements Outbox.Receipt {
                 queue.get(i).fail(CompletionStatus.GENERAL_ERROR, "this host refused to send it: " + refusal);
             }
         }
-        while (queue.head() < cursor) {
-            complete();
+        // The batch may be leaving in another queue pair's turn, which must not get the blame.
+        try {
+            while (queue.head() < cursor) {
+                complete();
+            }
+        } catch (RuntimeException | Error e) {
+            qp.abort(e);
         }
     }
 

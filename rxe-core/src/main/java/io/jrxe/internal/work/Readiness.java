@@ -19,7 +19,7 @@ public final class Readiness implements AutoCloseable {
             pipe.source().configureBlocking(false);
             pipe.sink().configureBlocking(false);
         } catch (IOException e) {
-            throw new UncheckedIOException("cannot open a pipe for a selector", e);
+            throw Descriptors.exhausted(e);
         }
     }
 

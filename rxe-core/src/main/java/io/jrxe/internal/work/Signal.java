@@ -47,6 +47,21 @@ public final class Signal {
         }
     }
 
+    /** Waits for a condition that is sure to come. An interrupt stays pending. */
+    public void awaitUninterruptibly(BooleanSupplier condition) {
+        boolean interrupted = false;
+        while (!condition.getAsBoolean()) {
+            try {
+                await(condition, FOREVER_NS);
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
     /** Makes every waiter test its condition again. Call it after the change; any lock may be held. */
     public void signalAll() {
         if (!waiters.isEmpty()) {

@@ -219,8 +219,8 @@ public final class WorkQueue implements AutoCloseable {
 
     private void dispatch() {
         if (workers < maxThreads && nextRunnable() != null) {
-            workers++;
             pool.execute(this::runNext);
+            workers++;
         } else if (closed && workers == 0) {
             pool.close();
         }
@@ -266,7 +266,7 @@ public final class WorkQueue implements AutoCloseable {
         work.kind.enter();
         try {
             work.task.run();
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             LOG.log(Level.ERROR, "The " + work + " on the workqueue " + name + " failed", e);
         } finally {
             work.kind.exit();

@@ -74,7 +74,7 @@ class SocketLinksTest {
     @EnabledOnOs(OS.LINUX)
     void whatArrivedWhileNobodyWatchedWakesTheNextWatcher() throws IOException, InterruptedException {
         InetAddress loopback = ip("127.0.0.1");
-        NativeLink link = new NativeLink(
+        NativeLink link = NativeLink.open(
                 loopback, DeviceOptions.builder().udpPort(0).build(), new SystemHostNetwork().linkOf(loopback));
         try {
             CountDownLatch served = new CountDownLatch(1);

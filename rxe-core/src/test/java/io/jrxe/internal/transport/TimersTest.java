@@ -55,6 +55,11 @@ class TimersTest {
     private Timers.Timer timer() {
         return new Timers.Timer() {
             @Override
+            void abort(Throwable thrown) {
+                throw new AssertionError(thrown);
+            }
+
+            @Override
             void expire() {
                 expired.add(this);
             }

@@ -1,0 +1,48 @@
+package io.jrxe.internal.device;
+
+import io.jrxe.internal.memory.Fault;
+import io.jrxe.internal.memory.Memory;
+import io.jrxe.internal.memory.Region;
+import io.jrxe.internal.work.Scheduler;
+import io.jrxe.internal.work.Signal;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Forces mapped files for persistent FLUSHes. That is the one use of a region outside the engine lock, so closing a
+ * region waits here. Thread safe, and used with no lock held.
+ */
+public final class StorageSync {
+    private final Queue<Region> inUse = new ConcurrentLinkedQueue<>();
+    private final Signal ended;
+
+    public StorageSync(Scheduler scheduler) {
+        ended = new Signal(scheduler);
+    }
+
+    /** Returns null for success. */
+    public @Nullable Fault force(Region region, Memory memory, long offset, long length) {
+        inUse.add(region);
+        try {
+            if (region.isClosed()) {
+                return new Fault(Fault.Kind.ACCESS, "the region was closed before it could be flushed");
+            }
+            memory.force(offset, length);
+            return null;
+        } catch (Fault fault) {
+            return fault;
+        } finally {
+            inUse.remove(region);
+            ended.signalAll();
+        }
+    }
+
+    /** Waits until none of these regions, which are closed, is being forced. */
+    public void await(Predicate<Region> closed) {
+        if (!inUse.isEmpty()) {
+            ended.awaitUninterruptibly(() -> inUse.stream().noneMatch(closed));
+        }
+    }
+}

@@ -1,0 +1,50 @@
+package io.jrxe.internal.memory;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/** One buffer of a {@link Memory}. Each access either happens in full, or throws before it returns. */
+public class Chunk {
+    private static final VarHandle LONGS = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
+
+    final ByteBuffer buffer;
+
+    /** For a buffer that cannot fault: one on the heap, or one that we allocated. */
+    public Chunk(ByteBuffer buffer) {
+        this.buffer = buffer;
+    }
+
+    public void read(int index, ByteBuffer target, int targetOffset, int length) {
+        target.put(targetOffset, buffer, index, length);
+    }
+
+    public byte readByte(int index) {
+        return buffer.get(index);
+    }
+
+    public void write(int index, ByteBuffer source, int sourceOffset, int length) {
+        buffer.put(index, source, sourceOffset, length);
+    }
+
+    public void writeByte(int index, byte value) {
+        buffer.put(index, value);
+    }
+
+    /** Stores eight bytes in one piece. */
+    public void writeWord(int index, ByteBuffer source, int sourceOffset) {
+        LONGS.set(buffer, index, (long) LONGS.get(source, sourceOffset));
+    }
+
+    public long compareAndSwap(int index, long expected, long value) {
+        return (long) LONGS.compareAndExchange(buffer, index, expected, value);
+    }
+
+    public long fetchAndAdd(int index, long addend) {
+        return (long) LONGS.getAndAdd(buffer, index, addend);
+    }
+
+    /** Writes a range to its file, if it has one. This blocks, and alone needs no lock. */
+    public void force(int index, int length) {}
+}

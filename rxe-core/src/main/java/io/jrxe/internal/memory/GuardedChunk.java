@@ -1,0 +1,154 @@
+package io.jrxe.internal.memory;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.MappedByteBuffer;
+import java.util.BitSet;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A user's direct buffer, which may map a file that is truncated or whose disk is full.
+ *
+ * <p>HotSpot answers such a fault by abandoning the copy, or skipping the store, and carrying on. It throws an {@link
+ * InternalError} later, wherever the thread then is. This class notices the fault and has the error thrown here. The
+ * buffer's owner may be changing it, so no verdict depends on what it holds.
+ */
+final class GuardedChunk extends Chunk {
+    /** A sound copy leaves a random mark in place once in 256 times, so this many in a row mean a fault. */
+    private static final int COPY_ATTEMPTS = 8;
+
+    private static final int PAGE_BYTES = 4096;
+    private static final int TOP_BYTE = ByteOrder.nativeOrder().equals(ByteOrder.BIG_ENDIAN) ? 0 : Long.BYTES - 1;
+
+    private final ByteBuffer oneByte = ByteBuffer.allocate(1);
+    private @Nullable Boolean mapsFile;
+    private @Nullable BitSet writablePages;
+
+    GuardedChunk(ByteBuffer buffer) {
+        super(buffer);
+    }
+
+    /** Copies at least one byte to a target of ours. A copy that was abandoned leaves a mark in the last place. */
+    static void copyOut(ByteBuffer source, int index, ByteBuffer target, int targetOffset, int length) {
+        int last = targetOffset + length - 1;
+        for (int attempt = 0; attempt < COPY_ATTEMPTS; attempt++) {
+            byte mark = (byte) ThreadLocalRandom.current().nextInt();
+            target.put(last, mark).put(targetOffset, source, index, length);
+            if (target.get(last) != mark) {
+                return;
+            }
+        }
+        throwPendingFault();
+        throw new InternalError("a copy was abandoned");
+    }
+
+    @Override
+    public void read(int index, ByteBuffer target, int targetOffset, int length) {
+        copyOut(buffer, index, target, targetOffset, length);
+    }
+
+    @Override
+    public byte readByte(int index) {
+        read(index, oneByte, 0, 1);
+        return oneByte.get(0);
+    }
+
+    @Override
+    public void write(int index, ByteBuffer source, int sourceOffset, int length) {
+        boolean file = mapsFile();
+        super.write(index, source, sourceOffset, length);
+        confirmStore(file, index + length - 1, source.get(sourceOffset + length - 1));
+    }
+
+    @Override
+    public void writeByte(int index, byte value) {
+        boolean file = mapsFile();
+        super.writeByte(index, value);
+        confirmStore(file, index, value);
+    }
+
+    @Override
+    public void writeWord(int index, ByteBuffer source, int sourceOffset) {
+        boolean file = mapsFile();
+        super.writeWord(index, source, sourceOffset);
+        confirmStore(file, index + Long.BYTES - 1, source.get(sourceOffset + Long.BYTES - 1));
+    }
+
+    @Override
+    public long compareAndSwap(int index, long expected, long value) {
+        prepareAtomic(index);
+        return confirmAtomic(super.compareAndSwap(index, expected, value));
+    }
+
+    @Override
+    public long fetchAndAdd(int index, long addend) {
+        prepareAtomic(index);
+        return confirmAtomic(super.fetchAndAdd(index, addend));
+    }
+
+    /** Forcing a range that was cut off its file succeeds, so its end is read afterwards. */
+    @Override
+    public void force(int index, int length) {
+        ((MappedByteBuffer) buffer).force(index, length);
+        read(index + length - 1, ByteBuffer.allocate(1), 0, 1);
+    }
+
+    /**
+     * A hole in a file reads as zeros, so only the JVM knows whether a store there failed. Asking it allocates, so for
+     * other buffers it is asked only if the last byte is not what was stored.
+     */
+    private void confirmStore(boolean file, int lastIndex, byte lastByte) {
+        if (readByte(lastIndex) != lastByte || file) {
+            throwPendingFault();
+        }
+    }
+
+    /**
+     * An atomic that faults before it is compiled kills the JVM, so a plain access goes first. A hole can be read on a
+     * full disk, so a word of zeros needs a store. That races with the owner, and so is made once for each page, of the
+     * byte that a counter changes last.
+     */
+    private void prepareAtomic(int index) {
+        if (readByte(index) != 0 || !mapsFile()) {
+            return;
+        }
+        if (writablePages == null) {
+            writablePages = new BitSet();
+        }
+        int page = (int) (((long) buffer.alignmentOffset(0, PAGE_BYTES) + index) / PAGE_BYTES);
+        if (!writablePages.get(page)) {
+            ByteBuffer word = ByteBuffer.allocate(Long.BYTES);
+            read(index, word, 0, Long.BYTES);
+            if (word.getLong(0) == 0) {
+                writeByte(index + TOP_BYTE, (byte) 0);
+            }
+            writablePages.set(page);
+        }
+    }
+
+    private long confirmAtomic(long result) {
+        if (mapsFile()) {
+            throwPendingFault();
+        }
+        return result;
+    }
+
+    /** Every direct buffer is a {@link MappedByteBuffer}, but only one with a file looks at the range to force. */
+    private boolean mapsFile() {
+        if (mapsFile == null) {
+            try {
+                ((MappedByteBuffer) buffer).force(-1, 0);
+                mapsFile = false;
+            } catch (IndexOutOfBoundsException e) {
+                mapsFile = true;
+            }
+        }
+        return mapsFile;
+    }
+
+    /** HotSpot throws at a call into its runtime, and no compiler allocates an empty two-dimensional array inline. */
+    private static void throwPendingFault() {
+        Object unused = new byte[0][0];
+    }
+}
