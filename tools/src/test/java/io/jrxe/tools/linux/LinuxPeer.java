@@ -126,6 +126,18 @@ public final class LinuxPeer implements AutoCloseable {
                 .formatted(percent));
     }
 
+    /** Drops every RoCE packet that comes to the guest, until the result is run. */
+    public Runnable dropArrivals() {
+        run("nft 'table inet loss { chain in { type filter hook input priority 0; udp dport 4791 drop; }; }'");
+        return undoneBy("nft flush ruleset");
+    }
+
+    /** Delays all that the guest sends, until the result is run. */
+    public Runnable delayPackets(int milliseconds) {
+        run("tc qdisc add dev eth0 root handle 1: netem delay " + milliseconds + "ms");
+        return undoneBy("tc qdisc del dev eth0 root");
+    }
+
     /** Records the RoCE packets that the guest sends and receives while the action runs, as a pcap file. */
     public Path capture(Runnable action) throws IOException {
         try (Program tcpdump = start("echo pid $$; exec tcpdump -Z root -i eth0 --immediate-mode -s 4400 -B 16384"
@@ -145,6 +157,15 @@ public final class LinuxPeer implements AutoCloseable {
         while (!undo.isEmpty()) {
             undo.pop().run();
         }
+    }
+
+    private Runnable undoneBy(String command) {
+        Runnable step = () -> run(command);
+        undo.push(step);
+        return () -> {
+            undo.remove(step);
+            step.run();
+        };
     }
 
     private Program launch(String command) {
