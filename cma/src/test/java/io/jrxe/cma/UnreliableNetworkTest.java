@@ -8,7 +8,15 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import io.jrxe.cma.Fabric.Pair;
 import io.jrxe.internal.mad.Message;
-import io.jrxe.internal.mad.Message.*;
+import io.jrxe.internal.mad.Message.Req;
+import io.jrxe.internal.mad.Message.Mra;
+import io.jrxe.internal.mad.Message.Rej;
+import io.jrxe.internal.mad.Message.Rep;
+import io.jrxe.internal.mad.Message.Rtu;
+import io.jrxe.internal.mad.Message.Dreq;
+import io.jrxe.internal.mad.Message.Drep;
+import io.jrxe.internal.mad.Message.SidrReq;
+import io.jrxe.internal.mad.Message.SidrRep;
 import io.jrxe.sim.SimulatedNetwork;
 import io.jrxe.sim.SimulatedPacket;
 import io.jrxe.verbs.QpState;
