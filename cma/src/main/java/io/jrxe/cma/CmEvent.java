@@ -1,7 +1,7 @@
 package io.jrxe.cma;
 
 import io.jrxe.internal.mad.Bytes;
-import io.jrxe.internal.mad.Message.Offer;
+import io.jrxe.internal.mad.CmMessage.QpParameters;
 import io.jrxe.verbs.AddressHandle;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
@@ -65,13 +65,13 @@ public final class CmEvent {
     private final @Nullable CmId listener;
     private final Bytes privateData;
     private final Peer peer;
-    private final @Nullable Failure failure;
+    private final @Nullable CmError failure;
 
     CmEvent(Type type, CmId id) {
         this(type, id, null, Bytes.EMPTY, Peer.UNKNOWN, null);
     }
 
-    private CmEvent(Type type, CmId id, @Nullable CmId listener, Bytes data, Peer peer, @Nullable Failure failure) {
+    private CmEvent(Type type, CmId id, @Nullable CmId listener, Bytes data, Peer peer, @Nullable CmError failure) {
         this.type = type;
         this.id = id;
         this.listener = listener;
@@ -187,18 +187,18 @@ public final class CmEvent {
         return new CmEvent(type, id, listener, data, peer, failure);
     }
 
-    CmEvent offering(Offer offer) {
-        int toServe = offer.initiatorDepth();
-        int toIssue = offer.responderResources();
+    CmEvent offering(QpParameters qp) {
+        int toServe = qp.initiatorDepth();
+        int toIssue = qp.responderResources();
         return new CmEvent(
-                type, id, listener, privateData, new Peer(offer.qpNumber(), 0, toServe, toIssue, null), failure);
+                type, id, listener, privateData, new Peer(qp.qpNumber(), 0, toServe, toIssue, null), failure);
     }
 
     CmEvent pointingTo(AddressHandle address, int qpNumber, int qKey) {
         return new CmEvent(type, id, listener, privateData, new Peer(qpNumber, qKey, 0, 0, address), failure);
     }
 
-    CmEvent failing(Failure cause) {
+    CmEvent failing(CmError cause) {
         return new CmEvent(type, id, listener, privateData, peer, cause);
     }
 }

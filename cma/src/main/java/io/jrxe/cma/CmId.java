@@ -53,9 +53,9 @@ public final class CmId implements AutoCloseable {
         CLOSED
     }
 
-    final Id inner;
+    final CmIdPrivate inner;
 
-    CmId(Id inner) {
+    CmId(CmIdPrivate inner) {
         this.inner = inner;
     }
 
@@ -71,12 +71,12 @@ public final class CmId implements AutoCloseable {
 
     /** Tells whether {@link #device} has an answer. A wildcard listener has none. */
     public boolean hasDevice() {
-        return inner.station != null;
+        return inner.cmaDevice != null;
     }
 
     /** The device, once the id is bound to one address, resolved, or made for a request. */
     public Device device() {
-        return inner.requireStation().device;
+        return inner.requireDevice().verbsDevice;
     }
 
     /** The local address and port, once the id has them ({@code rdma_get_local_addr}). */
@@ -91,7 +91,7 @@ public final class CmId implements AutoCloseable {
 
     /** The UDP port of the peer's device. */
     public int peerUdpPort() {
-        return inner.hub.get(() -> inner.options.peerUdpPort);
+        return inner.cma.get(() -> inner.options.peerUdpPort);
     }
 
     /** The path MTU, once the route is resolved or a request for a connection has come. */
@@ -125,10 +125,10 @@ public final class CmId implements AutoCloseable {
      * @throws IllegalStateException if the id belongs to an event file
      */
     public void setHandler(CmHandler handler) {
-        if (inner.mailbox.handler instanceof EventSink) {
+        if (inner.events.handler instanceof EventSink) {
             throw new IllegalStateException("the events of " + this + " go to an event file");
         }
-        inner.mailbox.handler = requireNonNull(handler, "handler");
+        inner.events.handler = requireNonNull(handler, "handler");
     }
 
     /**
@@ -136,7 +136,7 @@ public final class CmId implements AutoCloseable {
      * shares its port. It can be cleared only before {@link #bind}.
      */
     public void setReuseAddress(boolean reuse) {
-        inner.hub.run(() -> {
+        inner.cma.run(() -> {
             if (inner.state == State.LISTEN || !reuse) {
                 inner.require("set REUSEADDR on", State.IDLE);
             }
@@ -146,7 +146,7 @@ public final class CmId implements AutoCloseable {
 
     /** Keeps an IPv6 wildcard from serving IPv4 too ({@code RDMA_OPTION_ID_AFONLY}). Set it before {@link #listen}. */
     public void setAddressFamilyOnly(boolean only) {
-        inner.hub.run(() -> {
+        inner.cma.run(() -> {
             inner.require("set AFONLY on", State.IDLE, State.ADDRESS_BOUND);
             inner.options.addressFamilyOnly = only;
         });
@@ -154,7 +154,7 @@ public final class CmId implements AutoCloseable {
 
     /** Sets the traffic class, 0 to 255 ({@code RDMA_OPTION_ID_TOS}). A connection has its client's, both ways. */
     public void setTypeOfService(int typeOfService) {
-        inner.hub.run(() -> inner.options.typeOfService = Arguments.range("type of service", typeOfService, 0, 255));
+        inner.cma.run(() -> inner.options.typeOfService = Arguments.range("type of service", typeOfService, 0, 255));
     }
 
     /**
@@ -162,7 +162,7 @@ public final class CmId implements AutoCloseable {
      * RDMA_OPTION_ID_ACK_TIMEOUT}). A client's default is 17 (537 ms), and a server's is what its client asks for.
      */
     public void setAckTimeout(int code) {
-        inner.hub.run(() -> inner.options.ackTimeout = Arguments.range("ACK timeout", code, 0, 31));
+        inner.cma.run(() -> inner.options.ackTimeout = Arguments.range("ACK timeout", code, 0, 31));
     }
 
     /**
@@ -170,17 +170,17 @@ public final class CmId implements AutoCloseable {
      * The default is 12 (0.64 ms), where Linux has 0 (655 ms).
      */
     public void setMinRnrTimer(int code) {
-        inner.hub.run(() -> inner.options.minRnrTimer = Arguments.range("RNR timer", code, 0, 31));
+        inner.cma.run(() -> inner.options.minRnrTimer = Arguments.range("RNR timer", code, 0, 31));
     }
 
     /** Lowers the path MTU that a client offers. Set it before {@link #resolveRoute}. */
     public void setMaxPathMtu(Mtu mtu) {
-        inner.hub.run(() -> inner.options.maxPathMtu = requireNonNull(mtu, "mtu"));
+        inner.cma.run(() -> inner.options.maxPathMtu = requireNonNull(mtu, "mtu"));
     }
 
     /** Sets the UDP port of a jrxe peer that is not on 4791. Set it before {@link #resolveAddress}. */
     public void setPeerUdpPort(int port) {
-        inner.hub.run(() -> {
+        inner.cma.run(() -> {
             inner.require("set the peer's UDP port on", State.IDLE, State.ADDRESS_BOUND);
             inner.options.peerUdpPort = Arguments.range("UDP port", port, 1, 65535);
         });
@@ -196,7 +196,7 @@ public final class CmId implements AutoCloseable {
      * @throws IllegalStateException if the id was bound or otherwise used
      */
     public void reclassifyForListen() {
-        inner.hub.run(inner::reclassify);
+        inner.cma.run(inner::reclassify);
     }
 
     /**
@@ -232,7 +232,7 @@ public final class CmId implements AutoCloseable {
      *     the id's device
      */
     public void resolveAddress(InetSocketAddress destination, Duration timeout) {
-        inner.hub.run(() -> inner.resolveAddress(Arguments.resolved(destination), Signal.toNanos(timeout)));
+        inner.cma.run(() -> inner.resolveAddress(Arguments.resolved(destination), Signal.toNanos(timeout)));
     }
 
     /** Does {@link #bind}, then {@link #resolveAddress(InetSocketAddress, Duration)}. */
@@ -243,7 +243,7 @@ public final class CmId implements AutoCloseable {
 
     /** Finds the path MTU ({@code rdma_resolve_route}). The result is {@code ROUTE_RESOLVED} or {@code ROUTE_ERROR}. */
     public void resolveRoute() {
-        inner.hub.run(() -> {
+        inner.cma.run(() -> {
             inner.require("resolve the route of", State.ADDRESS_RESOLVED);
             inner.resolver.resolveRoute();
         });
@@ -264,7 +264,7 @@ public final class CmId implements AutoCloseable {
      * last two are known from {@code CONNECT_REQUEST} or {@code CONNECT_RESPONSE} on.
      */
     public QpAttributes queuePairAttributes(QpState next) {
-        return inner.hub.get(() -> inner.attributes(next));
+        return inner.cma.get(() -> inner.attributes(next));
     }
 
     /**
@@ -273,7 +273,7 @@ public final class CmId implements AutoCloseable {
      * passed, {@code UNREACHABLE}.
      */
     public void connect(ConnectParameters parameters, Duration timeout) {
-        inner.hub.run(() -> inner.connect(parameters, Signal.toNanos(timeout)));
+        inner.cma.run(() -> inner.connect(parameters, Signal.toNanos(timeout)));
     }
 
     /**
@@ -283,7 +283,7 @@ public final class CmId implements AutoCloseable {
      * @throws RdmaException {@code DISCONNECTED} if the peer has given up
      */
     public void accept(ConnectParameters parameters) {
-        inner.hub.run(() -> inner.conversation("accept").accept(parameters));
+        inner.cma.run(() -> inner.protocol("accept").accept(parameters));
     }
 
     /**
@@ -292,7 +292,7 @@ public final class CmId implements AutoCloseable {
      * @param privateData up to 148 bytes, or 136 in the UDP port space
      */
     public void reject(byte... privateData) {
-        inner.hub.run(() -> inner.conversation("reject").reject(privateData));
+        inner.cma.run(() -> inner.protocol("reject").reject(privateData));
     }
 
     /**
@@ -301,7 +301,7 @@ public final class CmId implements AutoCloseable {
      * @throws RdmaException {@code DISCONNECTED} if the peer has given up
      */
     public void establish() {
-        inner.hub.run(() -> inner.handshake("establish").establish());
+        inner.cma.run(() -> inner.rcProtocol("establish").establish());
     }
 
     /**
@@ -309,7 +309,7 @@ public final class CmId implements AutoCloseable {
      * ({@code rdma_notify}). Harmless once established. The id's own queue pair needs no such help.
      */
     public void notifyEstablished() {
-        inner.hub.run(() -> inner.handshake("notify").dataArrived());
+        inner.cma.run(() -> inner.rcProtocol("notify").dataArrived());
     }
 
     /**
@@ -318,7 +318,7 @@ public final class CmId implements AutoCloseable {
      * disconnects or closes too. Harmless on a connection that has ended, and on a closed id.
      */
     public void disconnect() {
-        inner.hub.run(inner::disconnect);
+        inner.cma.run(inner::disconnect);
     }
 
     /**
@@ -326,17 +326,17 @@ public final class CmId implements AutoCloseable {
      * port space and have a device. The result is {@code MULTICAST_JOIN} or {@code MULTICAST_ERROR}.
      */
     public void join(InetAddress group) {
-        inner.hub.run(() -> inner.join(group, false));
+        inner.cma.run(() -> inner.join(group, false));
     }
 
     /** Like {@link #join}, but receives nothing ({@code RDMA_MC_JOIN_FLAG_SENDONLY_FULLMEMBER}). */
     public void joinSendOnly(InetAddress group) {
-        inner.hub.run(() -> inner.join(group, true));
+        inner.cma.run(() -> inner.join(group, true));
     }
 
     /** Undoes a join, and withdraws its event if no handler has had it ({@code rdma_leave_multicast}). */
     public void leave(InetAddress group) {
-        inner.hub.run(() -> {
+        inner.cma.run(() -> {
             inner.requireUsable("leave a group with");
             inner.resolver.leave(group);
         });
@@ -351,7 +351,7 @@ public final class CmId implements AutoCloseable {
      */
     @Override
     public void close() {
-        inner.lifetime.close();
+        inner.refCount.close();
     }
 
     @Override

@@ -16,10 +16,11 @@ public final class ConnectParameters {
     private final int rnrRetryCount;
     private final int qpNumber;
 
-    private ConnectParameters(Bytes privateData, int served, int issued, int retries, int rnrRetries, int qpNumber) {
+    private ConnectParameters(
+            Bytes privateData, int responderResources, int initiatorDepth, int retries, int rnrRetries, int qpNumber) {
         this.privateData = privateData;
-        this.responderResources = Arguments.range("responder resources", served, 0, 255);
-        this.initiatorDepth = Arguments.range("initiator depth", issued, 0, 255);
+        this.responderResources = Arguments.range("responder resources", responderResources, 0, 255);
+        this.initiatorDepth = Arguments.range("initiator depth", initiatorDepth, 0, 255);
         this.retryCount = Arguments.range("retry count", retries, 0, 7);
         this.rnrRetryCount = Arguments.range("RNR retry count", rnrRetries, 0, 7);
         this.qpNumber = Arguments.range("QP number", qpNumber, 0, 0xFFFFFF);

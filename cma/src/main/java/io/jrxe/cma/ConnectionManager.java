@@ -2,7 +2,7 @@ package io.jrxe.cma;
 
 import static java.util.Objects.requireNonNull;
 
-import io.jrxe.internal.cm.Agent;
+import io.jrxe.internal.cm.IbCm;
 import io.jrxe.internal.cma.CmaAccess;
 import io.jrxe.internal.cma.Tracer;
 import io.jrxe.internal.work.Signal;
@@ -23,12 +23,12 @@ public final class ConnectionManager implements AutoCloseable {
     @SuppressWarnings("UnusedVariable") // CmaAccess.get reads it.
     private static final CmaAccess ACCESS = new Internals();
 
-    final Hub hub;
+    final CmaContext cma;
 
     private ConnectionManager(Builder builder) {
-        Agent.Limits limits =
-                new Agent.Limits(builder.maxHalfOpen, builder.maxTimewait, Signal.toNanos(builder.responseTimeout));
-        hub = new Hub(this, builder.rxe, builder.callbackThreads, limits, builder.tracer);
+        IbCm.CmLimits limits =
+                new IbCm.CmLimits(builder.maxHalfOpen, builder.maxTimewait, Signal.toNanos(builder.responseTimeout));
+        cma = new CmaContext(this, builder.rxe, builder.callbackThreads, limits, builder.tracer);
     }
 
     /**
@@ -47,7 +47,7 @@ public final class ConnectionManager implements AutoCloseable {
 
     /** The owner of this manager's devices. */
     public Rxe rxe() {
-        return hub.rxe;
+        return cma.rxe;
     }
 
     /**
@@ -59,7 +59,7 @@ public final class ConnectionManager implements AutoCloseable {
     public CmId createId(PortSpace portSpace, CmHandler handler) {
         requireNonNull(portSpace, "portSpace");
         requireNonNull(handler, "handler");
-        return hub.get(() -> hub.newId(portSpace, handler, new Options())).api;
+        return cma.get(() -> cma.newId(portSpace, handler, new IdOptions())).api;
     }
 
     /**
@@ -79,18 +79,18 @@ public final class ConnectionManager implements AutoCloseable {
      * @return the addresses that could not be opened, each with the cause
      */
     public Map<InetAddress, RdmaException> openHostDevices() {
-        return hub.opener.openEverywhere();
+        return cma.opener.openEverywhere();
     }
 
     /** Reads a counter. */
     public long counter(CmCounter counter) {
-        return hub.get(() -> hub.counter(counter));
+        return cma.get(() -> cma.counter(counter));
     }
 
     /** Closes every id, as {@link CmId#close} does, and gives QP 1 back. The devices stay open. Harmless a second time. */
     @Override
     public void close() {
-        hub.close();
+        cma.close();
     }
 
     /** The limits of a manager. Not thread safe. A value out of range throws {@link IllegalArgumentException}. */
@@ -115,13 +115,13 @@ public final class ConnectionManager implements AutoCloseable {
 
         /** Sets how many requests a device keeps before their peers confirm. More are rejected. The default is 4096. */
         public Builder maxHalfOpen(int count) {
-            maxHalfOpen = Arguments.range("half-open limit", count, 1, Hub.MAX_IDS);
+            maxHalfOpen = Arguments.range("half-open limit", count, 1, CmaContext.MAX_IDS);
             return this;
         }
 
         /** Sets how many ended connections a device remembers. The oldest makes room. The default is 16384. */
         public Builder maxTimewait(int count) {
-            maxTimewait = Arguments.range("timewait limit", count, 1, Hub.MAX_IDS);
+            maxTimewait = Arguments.range("timewait limit", count, 1, CmaContext.MAX_IDS);
             return this;
         }
 
@@ -141,7 +141,7 @@ public final class ConnectionManager implements AutoCloseable {
          */
         public ConnectionManager build() {
             ConnectionManager manager = new ConnectionManager(this);
-            manager.hub.start();
+            manager.cma.start();
             return manager;
         }
     }

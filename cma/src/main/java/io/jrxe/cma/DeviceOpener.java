@@ -24,30 +24,30 @@ import org.jspecify.annotations.Nullable;
 final class DeviceOpener {
     private static final int LAST_LOOPBACK_HOST = 254;
 
-    private final Hub hub;
+    private final CmaContext cma;
     private final HostNetwork host;
     /** Keeps two threads from opening the same address, which would fail one of them. */
     private final TrackedLock opening;
 
     private volatile boolean openedEverywhere;
 
-    DeviceOpener(Hub hub, HostNetwork host) {
-        this.hub = hub;
+    DeviceOpener(CmaContext cma, HostNetwork host) {
+        this.cma = cma;
         this.host = host;
-        this.opening = hub.lockdep.newLock(LockClasses.DEVICE_OPENING);
+        this.opening = cma.lockdep.newLock(LockClasses.DEVICE_OPENING);
     }
 
     /** A device on the address that peers can find. */
-    Station at(InetAddress address) {
-        return findOrOpen(reachable(address::equals), () -> open(address, hub.rxe.deviceOptions()));
+    CmaDevice at(InetAddress address) {
+        return findOrOpen(reachable(address::equals), () -> open(address, cma.rxe.deviceOptions()));
     }
 
     /** Like {@link #at}, for an id that may be a client: if the usual UDP port is taken, a client's device will do. */
-    Station anyAt(InetAddress address) {
+    CmaDevice anyAt(InetAddress address) {
         try {
             return at(address);
         } catch (RdmaException e) {
-            Station client = find(station -> station.address().equals(address));
+            CmaDevice client = find(cmaDevice -> cmaDevice.address().equals(address));
             if (client == null || e.reason() != Reason.IN_USE) {
                 throw e;
             }
@@ -56,10 +56,10 @@ final class DeviceOpener {
     }
 
     /** The device from which to reach a peer: the bound one if there is one, else the one that the routes choose. */
-    Station toward(InetAddress destination, int peerUdpPort, @Nullable Station bound) {
+    CmaDevice toward(InetAddress destination, int peerUdpPort, @Nullable CmaDevice bound) {
         if (bound != null
                 && (destination.isMulticastAddress()
-                        || !bound.device.queryPort().isActive())) {
+                        || !bound.verbsDevice.queryPort().isActive())) {
             return bound;
         }
         InetAddress source = host.sourceFor(destination);
@@ -71,7 +71,7 @@ final class DeviceOpener {
             }
             return bound;
         }
-        Station routed = find(station -> station.address().equals(source));
+        CmaDevice routed = find(cmaDevice -> cmaDevice.address().equals(source));
         if (routed != null) {
             return routed;
         } else if (destination.isMulticastAddress()
@@ -79,8 +79,8 @@ final class DeviceOpener {
             return at(source);
         }
         return findOrOpen(
-                station -> station.address().equals(source)
-                        || (isLoopback4(station.address()) && isLoopback4(destination)),
+                cmaDevice -> cmaDevice.address().equals(source)
+                        || (isLoopback4(cmaDevice.address()) && isLoopback4(destination)),
                 () -> openBeside(new InetSocketAddress(destination, peerUdpPort), source));
     }
 
@@ -93,7 +93,8 @@ final class DeviceOpener {
         if (!failures.isEmpty() && find(reachable(wanted)) == null) {
             throw failures.values().iterator().next();
         }
-        failures.values().forEach(e -> Hub.LOG.log(Level.WARNING, "Not listening everywhere: " + e.getMessage()));
+        failures.values()
+                .forEach(e -> CmaContext.LOG.log(Level.WARNING, "Not listening everywhere: " + e.getMessage()));
     }
 
     Map<InetAddress, RdmaException> openEverywhere() {
@@ -104,8 +105,8 @@ final class DeviceOpener {
     private boolean hasChosenDevices() {
         opening.lock();
         try {
-            return hub.get(
-                    () -> hub.stations.all().stream().anyMatch(station -> openedEverywhere || !station.onDemand));
+            return cma.get(
+                    () -> cma.devices.all().stream().anyMatch(cmaDevice -> openedEverywhere || !cmaDevice.onDemand));
         } finally {
             opening.unlock();
         }
@@ -125,32 +126,31 @@ final class DeviceOpener {
         return failures;
     }
 
-    private static Predicate<Station> reachable(Predicate<InetAddress> wanted) {
-        return station -> !station.clientOnly && wanted.test(station.address());
+    private static Predicate<CmaDevice> reachable(Predicate<InetAddress> wanted) {
+        return cmaDevice -> !cmaDevice.clientOnly && wanted.test(cmaDevice.address());
     }
 
-    private @Nullable Station find(Predicate<Station> fits) {
-        return hub.get(
-                () -> hub.stations.all().stream().filter(fits).findFirst().orElse(null));
+    private @Nullable CmaDevice find(Predicate<CmaDevice> fits) {
+        return cma.get(() -> cma.devices.all().stream().filter(fits).findFirst().orElse(null));
     }
 
-    private Station findOrOpen(Predicate<Station> fits, Supplier<Station> open) {
+    private CmaDevice findOrOpen(Predicate<CmaDevice> fits, Supplier<CmaDevice> open) {
         opening.lock();
         try {
-            Station station = find(fits);
-            return station != null ? station : open.get();
+            CmaDevice cmaDevice = find(fits);
+            return cmaDevice != null ? cmaDevice : open.get();
         } finally {
             opening.unlock();
         }
     }
 
     /** Opens a device for a client on the server's own host, and leaves the server's address and port to the server. */
-    private Station openBeside(InetSocketAddress server, InetAddress source) {
-        DeviceOptions options = hub.rxe.deviceOptions();
+    private CmaDevice openBeside(InetSocketAddress server, InetAddress source) {
+        DeviceOptions options = cma.rxe.deviceOptions();
         if (options.udpPort() != server.getPort()) {
-            Station station = tryOpen(source, options);
-            if (station != null) {
-                return station;
+            CmaDevice cmaDevice = tryOpen(source, options);
+            if (cmaDevice != null) {
+                return cmaDevice;
             }
         }
         for (int last = 2; isLoopback4(server.getAddress()) && last <= LAST_LOOPBACK_HOST; last++) {
@@ -158,17 +158,17 @@ final class DeviceOpener {
             if (!host.isLocal(candidate)) {
                 break;
             }
-            Station station = candidate.equals(server.getAddress()) ? null : tryOpen(candidate, options);
-            if (station != null) {
-                return station;
+            CmaDevice cmaDevice = candidate.equals(server.getAddress()) ? null : tryOpen(candidate, options);
+            if (cmaDevice != null) {
+                return cmaDevice;
             }
         }
-        Station station = open(source, options.toBuilder().udpPort(0).build());
-        station.clientOnly = options.udpPort() != 0;
-        return station;
+        CmaDevice cmaDevice = open(source, options.toBuilder().udpPort(0).build());
+        cmaDevice.clientOnly = options.udpPort() != 0;
+        return cmaDevice;
     }
 
-    private @Nullable Station tryOpen(InetAddress address, DeviceOptions options) {
+    private @Nullable CmaDevice tryOpen(InetAddress address, DeviceOptions options) {
         try {
             return open(address, options);
         } catch (RdmaException e) {
@@ -179,12 +179,12 @@ final class DeviceOpener {
         }
     }
 
-    private Station open(InetAddress address, DeviceOptions options) {
-        Device device = hub.rxe.openDevice(address, options);
+    private CmaDevice open(InetAddress address, DeviceOptions options) {
+        Device device = cma.rxe.openDevice(address, options);
         try {
-            Station station = hub.get(() -> hub.stations.of(device));
-            station.onDemand = true;
-            return station;
+            CmaDevice cmaDevice = cma.get(() -> cma.devices.of(device));
+            cmaDevice.onDemand = true;
+            return cmaDevice;
         } catch (RdmaException e) {
             device.close();
             throw e;

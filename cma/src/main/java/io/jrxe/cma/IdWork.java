@@ -1,7 +1,7 @@
 package io.jrxe.cma;
 
 import io.jrxe.internal.cma.Tracer;
-import io.jrxe.internal.work.Work;
+import io.jrxe.internal.work.WorkItem;
 import io.jrxe.internal.work.WorkQueue;
 
 /**
@@ -9,36 +9,36 @@ import io.jrxe.internal.work.WorkQueue;
  * run's last unlock. Call it under the state lock, before the owner's reference is gone.
  */
 final class IdWork {
-    private final Id id;
-    private final Work work;
+    private final CmIdPrivate id;
+    private final WorkItem work;
 
-    IdWork(Id id, WorkQueue queue, String kind, Tracer.Point start, Runnable task) {
+    IdWork(CmIdPrivate id, WorkQueue queue, String kind, Tracer.Point start, Runnable task) {
         this.id = id;
         this.work = queue.newWork(kind, () -> run(start, task));
     }
 
     void enqueueAfter(long delayNs) {
-        id.hub.assertLocked();
-        id.lifetime.acquire();
+        id.cma.assertLocked();
+        id.refCount.acquire();
         if (!work.enqueueAfter(delayNs)) {
-            id.lifetime.release();
+            id.refCount.release();
         }
     }
 
     /** Withdraws a run that has not begun, so that nobody need wait for a free worker. */
     void cancel() {
         if (work.cancel()) {
-            id.lifetime.release();
+            id.refCount.release();
         }
     }
 
     private void run(Tracer.Point start, Runnable task) {
         try {
-            id.hub.tracer.reached(start, id.api);
-            id.lifetime.requireLive();
+            id.cma.tracer.reached(start, id.api);
+            id.refCount.requireLive();
             task.run();
         } finally {
-            id.lifetime.release();
+            id.refCount.release();
         }
     }
 }

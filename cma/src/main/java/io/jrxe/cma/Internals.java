@@ -11,12 +11,12 @@ import java.util.Collection;
 final class Internals implements CmaAccess {
     @Override
     public Scheduler scheduler(ConnectionManager manager) {
-        return manager.hub.scheduler;
+        return manager.cma.scheduler;
     }
 
     @Override
     public Tracer tracer(ConnectionManager manager) {
-        return manager.hub.tracer;
+        return manager.cma.tracer;
     }
 
     @Override
@@ -27,17 +27,17 @@ final class Internals implements CmaAccess {
 
     @Override
     public Registration onClose(ConnectionManager manager, Runnable action) {
-        return manager.hub.onClose(action);
+        return manager.cma.onClose(action);
     }
 
     @Override
     public ConnectionManager manager(CmId id) {
-        return id.inner.hub.manager;
+        return id.inner.cma.manager;
     }
 
     @Override
     public CmHandler handler(CmId id) {
-        return id.inner.mailbox.handler;
+        return id.inner.events.handler;
     }
 
     @Override
@@ -47,25 +47,25 @@ final class Internals implements CmaAccess {
 
     @Override
     public boolean adopt(CmId id, EventSink sink) {
-        return id.inner.hub.get(() -> {
-            id.inner.mailbox.handler = sink;
-            id.inner.mailbox.open();
+        return id.inner.cma.get(() -> {
+            id.inner.events.handler = sink;
+            id.inner.events.open();
             return !id.inner.isClosed();
         });
     }
 
     @Override
     public void betweenEvents(CmId id, Runnable action) {
-        id.inner.mailbox.betweenEvents(action);
+        id.inner.events.betweenEvents(action);
     }
 
     @Override
     public void closeAll(Collection<CmId> ids) {
-        Lifetime.closeAll(ids.stream().map(id -> id.inner).toList());
+        IdRefCount.closeAll(ids.stream().map(id -> id.inner).toList());
     }
 
     @Override
     public void abandon(CmId id) {
-        id.inner.lifetime.abandon();
+        id.inner.refCount.abandon();
     }
 }

@@ -20,7 +20,7 @@ final class PortTable {
     private static final int FIRST_EPHEMERAL = 32768;
     private static final int EPHEMERAL_PORTS = 61000 - FIRST_EPHEMERAL;
 
-    private final Map<Long, List<Id>> byServiceId = new HashMap<>();
+    private final Map<Long, List<CmIdPrivate>> byServiceId = new HashMap<>();
     private final RandomGenerator random;
 
     PortTable(RandomGenerator random) {
@@ -28,7 +28,7 @@ final class PortTable {
     }
 
     /** Whether an id that is bound to the address takes the requests that come to a device. */
-    static boolean covers(InetAddress bound, Options options, InetAddress device) {
+    static boolean covers(InetAddress bound, IdOptions options, InetAddress device) {
         if (!bound.isAnyLocalAddress()) {
             return bound.equals(device);
         }
@@ -38,7 +38,7 @@ final class PortTable {
     }
 
     /** Gives the id the port, or for port 0 a free one, and returns its address with that port. */
-    InetSocketAddress bind(Id id, InetSocketAddress wanted, @Nullable InetSocketAddress destination) {
+    InetSocketAddress bind(CmIdPrivate id, InetSocketAddress wanted, @Nullable InetSocketAddress destination) {
         int port = wanted.getPort();
         if (port == 0) {
             port = ephemeral(id.portSpace, destination);
@@ -51,15 +51,15 @@ final class PortTable {
         return new InetSocketAddress(wanted.getAddress(), port);
     }
 
-    void release(Id id, int port) {
+    void release(CmIdPrivate id, int port) {
         byServiceId.computeIfPresent(id.portSpace.serviceId(port), (key, owners) -> {
             owners.remove(id);
             return owners.isEmpty() ? null : owners;
         });
     }
 
-    void requireNoConflict(Id id, InetSocketAddress wanted, boolean reuse) {
-        for (Id owner : owners(id.portSpace.serviceId(wanted.getPort()))) {
+    void requireNoConflict(CmIdPrivate id, InetSocketAddress wanted, boolean reuse) {
+        for (CmIdPrivate owner : owners(id.portSpace.serviceId(wanted.getPort()))) {
             InetAddress theirs = owner.localAddress().getAddress();
             boolean overlap = covers(theirs, owner.options, wanted.getAddress())
                     || covers(wanted.getAddress(), id.options, theirs);
@@ -70,7 +70,7 @@ final class PortTable {
         }
     }
 
-    List<Id> owners(long serviceId) {
+    List<CmIdPrivate> owners(long serviceId) {
         return byServiceId.getOrDefault(serviceId, List.of());
     }
 
@@ -86,11 +86,11 @@ final class PortTable {
         return port;
     }
 
-    private static boolean goesElsewhere(Id owner, InetSocketAddress destination) {
+    private static boolean goesElsewhere(CmIdPrivate owner, InetSocketAddress destination) {
         return owner.remote != null && !owner.remote.equals(destination);
     }
 
-    private int search(PortSpace space, Predicate<List<Id>> usable) {
+    private int search(PortSpace space, Predicate<List<CmIdPrivate>> usable) {
         int start = random.nextInt(EPHEMERAL_PORTS);
         for (int i = 0; i < EPHEMERAL_PORTS; i++) {
             int port = FIRST_EPHEMERAL + (start + i) % EPHEMERAL_PORTS;

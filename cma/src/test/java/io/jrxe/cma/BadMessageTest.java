@@ -3,17 +3,17 @@ package io.jrxe.cma;
 import static io.jrxe.cma.CmEvent.Type.*;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jrxe.cma.Fabric.Pair;
+import io.jrxe.cma.CmNetwork.Pair;
 import io.jrxe.internal.mad.Bytes;
+import io.jrxe.internal.mad.CmMessage;
+import io.jrxe.internal.mad.CmMessage.Drep;
+import io.jrxe.internal.mad.CmMessage.Dreq;
+import io.jrxe.internal.mad.CmMessage.Ids;
+import io.jrxe.internal.mad.CmMessage.Rej;
+import io.jrxe.internal.mad.CmMessage.Rep;
+import io.jrxe.internal.mad.CmMessage.Req;
+import io.jrxe.internal.mad.CmMessage.Rtu;
 import io.jrxe.internal.mad.Mad;
-import io.jrxe.internal.mad.Message;
-import io.jrxe.internal.mad.Message.Ids;
-import io.jrxe.internal.mad.Message.Req;
-import io.jrxe.internal.mad.Message.Rej;
-import io.jrxe.internal.mad.Message.Rep;
-import io.jrxe.internal.mad.Message.Rtu;
-import io.jrxe.internal.mad.Message.Dreq;
-import io.jrxe.internal.mad.Message.Drep;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Arrays;
@@ -28,11 +28,12 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** What the CM does with messages that are wrong, stale, from the wrong place, or too many. */
 class BadMessageTest {
     @AutoClose
-    private final Fabric fabric = new Fabric(1, limits -> limits.maxHalfOpen(8).maxTimewait(4));
+    private final CmNetwork fabric =
+            new CmNetwork(1, limits -> limits.maxHalfOpen(8).maxTimewait(4));
 
-    private final Host server = fabric.server;
-    private final Side listener = server.listen();
-    private final Stranger stranger = new Stranger(fabric);
+    private final CmHost server = fabric.server;
+    private final EventRecorder listener = server.listen();
+    private final RawMadPeer rawPeer = new RawMadPeer(fabric);
 
     @ParameterizedTest(name = "{0}")
     @CsvSource({
@@ -51,10 +52,10 @@ class BadMessageTest {
         "header destination, 175, 11, 12"
     })
     void aBadFieldIsRejectedWithItsReasonAndCostsNoState(String field, int offset, byte value, int reason) {
-        byte[] request = Mad.encode(stranger.request(1, 17)).array();
+        byte[] request = Mad.encode(rawPeer.request(1, 17)).array();
         request[24 + offset] = value;
 
-        assertThat(reasons(stranger.send(Stranger.ADDRESS, request))).as(field).containsExactly(reason);
+        assertThat(reasons(rawPeer.send(RawMadPeer.ADDRESS, request))).as(field).containsExactly(reason);
         assertThat(listener.events).isEmpty();
         fabric.assertNoSessions();
     }
@@ -62,8 +63,8 @@ class BadMessageTest {
     @ParameterizedTest
     @ValueSource(ints = {0, 24, 255, 257, 1024})
     void aDatagramOfAnotherLengthDoesNotHarmQp1(int length) {
-        byte[] datagram = Arrays.copyOf(Mad.encode(stranger.request(1, 17)).array(), length);
-        assertThat(stranger.send(Stranger.ADDRESS, datagram)).isEmpty();
+        byte[] datagram = Arrays.copyOf(Mad.encode(rawPeer.request(1, 17)).array(), length);
+        assertThat(rawPeer.send(RawMadPeer.ADDRESS, datagram)).isEmpty();
         fabric.establish(listener);
         assertThat(listener.events).hasSize(1);
     }
@@ -74,50 +75,50 @@ class BadMessageTest {
         Ids ids = fabric.sent(Rtu.class).get(0).ids();
         Dreq disconnect = new Dreq(ids, pair.server().queuePair().number());
 
-        assertThat(stranger.send(disconnect)).isEmpty();
-        assertThat(stranger.send(new Rej(ids, 2, 28, Bytes.EMPTY, Bytes.EMPTY))).isEmpty();
+        assertThat(rawPeer.send(disconnect)).isEmpty();
+        assertThat(rawPeer.send(new Rej(ids, 2, 28, Bytes.EMPTY, Bytes.EMPTY))).isEmpty();
         assertThat(server.counter(CmCounter.WRONG_SOURCE)).isEqualTo(2);
         InetSocketAddress client = fabric.client.device.address();
-        stranger.send(
+        rawPeer.send(
                 client,
                 Mad.encode(new Dreq(ids, disconnect.remoteQpNumber() ^ 1)).array());
         fabric.assertWrites(pair.client());
         assertThat(pair.server().types()).containsExactly(ESTABLISHED);
 
-        stranger.send(client, Mad.encode(disconnect).array());
+        rawPeer.send(client, Mad.encode(disconnect).array());
         pair.server().next(DISCONNECTED);
     }
 
     @Test
     void aQueuePairOfferedTwiceEndsItsOlderConnection() {
-        stranger.send(stranger.request(1, 17));
-        Side older = server.accept(listener.nextRequest());
+        rawPeer.send(rawPeer.request(1, 17));
+        EventRecorder older = server.accept(listener.nextRequest());
         fabric.network.run(Duration.ofMillis(1));
-        stranger.send(new Rtu(stranger.heard.get(0).ids().swapped()));
+        rawPeer.send(new Rtu(rawPeer.heard.get(0).ids().swapped()));
         older.next(ESTABLISHED);
 
-        List<Message> answers = stranger.send(stranger.request(2, 17));
+        List<CmMessage> answers = rawPeer.send(rawPeer.request(2, 17));
         assertThat(reasons(answers)).containsExactly(10);
         assertThat(answers.get(0)).isInstanceOf(Dreq.class);
 
-        stranger.send(new Drep(answers.get(0).ids().swapped()));
+        rawPeer.send(new Drep(answers.get(0).ids().swapped()));
         older.next(DISCONNECTED);
-        stranger.send(stranger.request(3, 17));
+        rawPeer.send(rawPeer.request(3, 17));
         listener.nextRequest();
     }
 
     @Test
     void aDisconnectOfNothingIsConfirmed() {
-        assertThat(stranger.send(new Dreq(new Ids(9, 1, 2), 17))).containsExactly(new Drep(new Ids(9, 2, 1)));
+        assertThat(rawPeer.send(new Dreq(new Ids(9, 1, 2), 17))).containsExactly(new Drep(new Ids(9, 2, 1)));
     }
 
     @Test
     void halfOpenConnectionsAreLimitedAndExpire() throws InterruptedException {
         Pair live = fabric.establish(listener);
-        IntStream.rangeClosed(1, 20).forEach(i -> stranger.send(stranger.request(i, i)));
+        IntStream.rangeClosed(1, 20).forEach(i -> rawPeer.send(rawPeer.request(i, i)));
 
         assertThat(server.counter(CmCounter.HALF_OPEN)).isEqualTo(8);
-        assertThat(reasons(stranger.heard)).hasSize(12).containsOnly(3);
+        assertThat(reasons(rawPeer.heard)).hasSize(12).containsOnly(3);
         fabric.assertWrites(live.client());
 
         fabric.settle();
@@ -128,7 +129,7 @@ class BadMessageTest {
     @Test
     void timewaitIsLimited() {
         listener.reaction = event -> false;
-        IntStream.rangeClosed(1, 20).forEach(i -> stranger.send(stranger.request(i, i)));
+        IntStream.rangeClosed(1, 20).forEach(i -> rawPeer.send(rawPeer.request(i, i)));
 
         assertThat(server.counter(CmCounter.TIMEWAIT)).isEqualTo(4);
         assertThat(server.counter(CmCounter.TIMEWAIT_CUT_SHORT)).isEqualTo(16);
@@ -141,8 +142,8 @@ class BadMessageTest {
 
         assertRandom(fabric.sent(Req.class).stream().mapToInt(req -> req.ids().local()), 32);
         assertRandom(fabric.sent(Rep.class).stream().mapToInt(rep -> rep.ids().local()), 32);
-        assertRandom(fabric.sent(Req.class).stream().mapToInt(req -> req.offer().psn()), 24);
-        assertRandom(fabric.sent(Rep.class).stream().mapToInt(rep -> rep.offer().psn()), 24);
+        assertRandom(fabric.sent(Req.class).stream().mapToInt(req -> req.qp().psn()), 24);
+        assertRandom(fabric.sent(Rep.class).stream().mapToInt(rep -> rep.qp().psn()), 24);
     }
 
     /** A counter, also one that is offset or masked, flips its high bits rarely and its lowest always. */
@@ -155,7 +156,7 @@ class BadMessageTest {
         }
     }
 
-    private static List<Integer> reasons(List<Message> messages) {
+    private static List<Integer> reasons(List<CmMessage> messages) {
         return messages.stream()
                 .filter(Rej.class::isInstance)
                 .map(message -> ((Rej) message).reason())

@@ -1,14 +1,14 @@
 package io.jrxe.cma;
 
 import static io.jrxe.cma.CmEvent.Type.*;
-import static io.jrxe.cma.Host.DEFAULTS;
-import static io.jrxe.cma.Host.TIMEOUT;
+import static io.jrxe.cma.CmHost.DEFAULTS;
+import static io.jrxe.cma.CmHost.TIMEOUT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.jrxe.cma.Fabric.Pair;
-import io.jrxe.internal.mad.Message.Dreq;
+import io.jrxe.cma.CmNetwork.Pair;
+import io.jrxe.internal.mad.CmMessage.Dreq;
 import io.jrxe.verbs.RdmaException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -24,13 +24,13 @@ class CloseTest {
     private static final int CONNECT_STEP = 6;
 
     @AutoClose
-    private final Fabric fabric = new Fabric();
+    private final CmNetwork fabric = new CmNetwork();
 
-    private final Host server = fabric.server;
-    private final Host client = fabric.client;
-    private final Side listener = server.listen();
-    private final Side active = client.newId(PortSpace.TCP);
-    private Side passive;
+    private final CmHost server = fabric.server;
+    private final CmHost client = fabric.client;
+    private final EventRecorder listener = server.listen();
+    private final EventRecorder active = client.newId(PortSpace.TCP);
+    private EventRecorder passive;
 
     /** A connection's whole life, in steps that each leave one side in a new state. */
     private final List<Runnable> life = List.of(
@@ -101,7 +101,7 @@ class CloseTest {
     @Test
     void aClosedIdRepeatsItsDisconnectUntilItIsHeard() {
         Pair pair = fabric.establish(listener);
-        fabric.network.dropOnce(Fabric.carrying(Dreq.class));
+        fabric.network.dropOnce(CmNetwork.carrying(Dreq.class));
         pair.client().id.close();
         pair.server().next(DISCONNECTED);
     }
@@ -160,7 +160,7 @@ class CloseTest {
         pair.client().next(DISCONNECTED);
     }
 
-    private void closeTwice(Side side) {
+    private void closeTwice(EventRecorder side) {
         side.id.close();
         int events = side.events.size();
         side.id.close();
@@ -172,7 +172,7 @@ class CloseTest {
         assertThat(!side.id.hasQueuePair() || side.queuePair().isClosed()).isTrue();
     }
 
-    private static void assertHearsOneEnding(Side side) {
+    private static void assertHearsOneEnding(EventRecorder side) {
         assertThat(side.types())
                 .filteredOn(List.of(REJECTED, DISCONNECTED)::contains)
                 .hasSize(1);

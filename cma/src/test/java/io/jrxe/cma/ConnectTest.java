@@ -1,17 +1,17 @@
 package io.jrxe.cma;
 
 import static io.jrxe.cma.CmEvent.Type.*;
-import static io.jrxe.cma.Host.DEFAULTS;
-import static io.jrxe.cma.Host.TIMEOUT;
+import static io.jrxe.cma.CmHost.DEFAULTS;
+import static io.jrxe.cma.CmHost.TIMEOUT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.jrxe.cma.Fabric.Pair;
-import io.jrxe.internal.mad.Message.Rej;
-import io.jrxe.internal.mad.Message.Rep;
-import io.jrxe.internal.mad.Message.Req;
+import io.jrxe.cma.CmNetwork.Pair;
+import io.jrxe.internal.mad.CmMessage.Rej;
+import io.jrxe.internal.mad.CmMessage.Rep;
+import io.jrxe.internal.mad.CmMessage.Req;
 import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.Mtu;
 import io.jrxe.verbs.QpAttributes;
@@ -30,11 +30,11 @@ import org.junit.jupiter.api.Test;
 
 class ConnectTest {
     @AutoClose
-    private final Fabric fabric = new Fabric();
+    private final CmNetwork fabric = new CmNetwork();
 
-    private final Host server = fabric.server;
-    private final Host client = fabric.client;
-    private final Side listener = server.listen();
+    private final CmHost server = fabric.server;
+    private final CmHost client = fabric.client;
+    private final EventRecorder listener = server.listen();
 
     @Test
     void connectsWritesAndDisconnects() throws InterruptedException {
@@ -58,7 +58,7 @@ class ConnectTest {
 
     @Test
     void privateDataOfTheFullSizeCrossesBothWays() {
-        Side active = client.prepare(server.address());
+        EventRecorder active = client.prepare(server.address());
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> active.id.connect(DEFAULTS.withPrivateData(filled(57)), TIMEOUT))
                 .withMessageContaining("at most 56");
@@ -67,7 +67,7 @@ class ConnectTest {
         CmEvent request = listener.next(CONNECT_REQUEST);
         assertThat(request.privateData()).isEqualTo(filled(56));
         assertThat(request.listener()).isSameAs(listener.id);
-        server.equip(Side.of(request.id()));
+        server.equip(EventRecorder.of(request.id()));
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> request.id().accept(DEFAULTS.withPrivateData(filled(197))));
         request.id().accept(DEFAULTS.withPrivateData(filled(196)));
@@ -77,7 +77,7 @@ class ConnectTest {
 
     @Test
     void aRejectCarriesItsReasonAndData() {
-        Side active = client.connect(server.address());
+        EventRecorder active = client.connect(server.address());
         listener.nextRequest().id.reject(filled(3));
 
         CmEvent rejected = active.next(REJECTED);
@@ -89,14 +89,15 @@ class ConnectTest {
 
     @Test
     void aPortWithoutListenerIsNamed() {
-        Side active = client.connect(new InetSocketAddress(server.address().getAddress(), 9));
+        EventRecorder active =
+                client.connect(new InetSocketAddress(server.address().getAddress(), 9));
         assertThat(active.next(REJECTED).failure())
                 .hasMessage("192.0.2.1:9 rejected the connection: nothing listens on that port (reason 8)");
     }
 
     @Test
     void aSilentPeerIsUnreachableAtTheCallersDeadline() {
-        Side active = client.prepare(new InetSocketAddress("192.0.2.11", 9));
+        EventRecorder active = client.prepare(new InetSocketAddress("192.0.2.11", 9));
         Duration start = fabric.network.now();
         active.id.connect(DEFAULTS, Duration.ofMillis(1300));
 
@@ -109,7 +110,7 @@ class ConnectTest {
     @Test
     void acceptFailsCleanlyOnceThePeerHasGivenUp() {
         client.connect(server.address());
-        Side request = server.equip(listener.nextRequest());
+        EventRecorder request = server.equip(listener.nextRequest());
 
         assertThat(request.next(REJECTED).status()).isEqualTo(4);
         assertThatThrownBy(() -> request.id.accept(DEFAULTS))
@@ -120,7 +121,7 @@ class ConnectTest {
 
     @Test
     void bothQueuePairsGetTheAgreedAttributes() {
-        Side active = client.newId(PortSpace.TCP);
+        EventRecorder active = client.newId(PortSpace.TCP);
         active.id.setTypeOfService(0x68);
         active.id.setAckTimeout(14);
         active.id.setMaxPathMtu(Mtu.MTU_512);
@@ -130,7 +131,7 @@ class ConnectTest {
         CmEvent request = listener.next(CONNECT_REQUEST);
         assertThat(List.of(request.responderResources(), request.initiatorDepth()))
                 .containsExactly(8, 2);
-        Side passive = server.equip(Side.of(request.id()));
+        EventRecorder passive = server.equip(EventRecorder.of(request.id()));
         passive.id.accept(DEFAULTS.withResponderResources(4).withRnrRetryCount(6));
         active.next(ESTABLISHED);
 
@@ -140,10 +141,9 @@ class ConnectTest {
                 .containsExactly(4, 2, 6);
         assertThat(List.of(theirs.maxRequesterReads(), theirs.maxResponderReads(), theirs.rnrRetryCount()))
                 .containsExactly(2, 4, 3);
-        assertThat(ours.sendPsn())
-                .isEqualTo(fabric.sent(Rep.class).get(0).offer().psn());
+        assertThat(ours.sendPsn()).isEqualTo(fabric.sent(Rep.class).get(0).qp().psn());
         assertThat(theirs.sendPsn())
-                .isEqualTo(fabric.sent(Req.class).get(0).offer().psn());
+                .isEqualTo(fabric.sent(Req.class).get(0).qp().psn());
         assertThat(List.of(ours, theirs)).allSatisfy(both -> {
             assertThat(both.pathMtu()).isEqualTo(Mtu.MTU_512);
             assertThat(both.timeout()).isEqualTo(14);
@@ -179,12 +179,12 @@ class ConnectTest {
 
     @Test
     void theCallersOwnQueuePairsConnect() throws InterruptedException {
-        Side active = client.route(client.newId(PortSpace.TCP), server.address());
+        EventRecorder active = client.route(client.newId(PortSpace.TCP), server.address());
         QueuePair ours = client.queuePair(QpType.RC).create();
         QueuePair theirs = server.queuePair(QpType.RC).create();
         assertThatIllegalStateException().isThrownBy(() -> active.id.connect(DEFAULTS, TIMEOUT));
         active.id.connect(DEFAULTS.withQpNumber(ours.number()), TIMEOUT);
-        Side passive = listener.nextRequest();
+        EventRecorder passive = listener.nextRequest();
         ready(theirs, passive.id);
         passive.id.accept(DEFAULTS.withQpNumber(theirs.number()));
         assertThat(active.next(CONNECT_RESPONSE).qpNumber()).isEqualTo(theirs.number());
@@ -204,9 +204,9 @@ class ConnectTest {
 
     @Test
     void aQueuePairThatCannotBeReadiedEndsTheAttemptOnBothSides() {
-        Side active = client.connect(server.address());
+        EventRecorder active = client.connect(server.address());
         active.queuePair().close();
-        Side passive = server.accept(listener.nextRequest());
+        EventRecorder passive = server.accept(listener.nextRequest());
 
         assertThat(active.next(CONNECT_ERROR).failure()).hasMessageContaining("192.0.2.1:7471");
         assertThat(passive.next(REJECTED).status()).isEqualTo(28);
@@ -214,8 +214,8 @@ class ConnectTest {
 
     @Test
     void aFailedAcceptRejectsThePeerAndLeavesTheListener() {
-        Side active = client.connect(server.address());
-        Side passive = server.equip(listener.nextRequest());
+        EventRecorder active = client.connect(server.address());
+        EventRecorder passive = server.equip(listener.nextRequest());
         passive.queuePair().close();
 
         assertThatIllegalStateException().isThrownBy(() -> passive.id.accept(DEFAULTS));
@@ -225,17 +225,17 @@ class ConnectTest {
 
     @Test
     void connectsOverIpv6() {
-        InetSocketAddress address = new InetSocketAddress("2001:db8::1", Host.PORT);
-        Side listening = server.listen(PortSpace.TCP, address, 0);
-        Side active = client.route(client.newId(PortSpace.TCP), address);
+        InetSocketAddress address = new InetSocketAddress("2001:db8::1", CmHost.PORT);
+        EventRecorder listening = server.listen(PortSpace.TCP, address, 0);
+        EventRecorder active = client.route(client.newId(PortSpace.TCP), address);
         active.id.connect(DEFAULTS.withQpNumber(77), TIMEOUT);
-        Side passive = listening.nextRequest();
+        EventRecorder passive = listening.nextRequest();
         passive.id.accept(DEFAULTS.withQpNumber(78));
         active.next(CONNECT_RESPONSE);
         active.id.establish();
 
         passive.next(ESTABLISHED);
-        assertThat(passive.id.remoteAddress().getAddress()).isEqualTo(Host.ip("2001:db8::2"));
+        assertThat(passive.id.remoteAddress().getAddress()).isEqualTo(CmHost.ip("2001:db8::2"));
     }
 
     @Test

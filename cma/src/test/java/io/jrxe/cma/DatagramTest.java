@@ -1,9 +1,9 @@
 package io.jrxe.cma;
 
 import static io.jrxe.cma.CmEvent.Type.*;
+import static io.jrxe.cma.CmHost.DEFAULTS;
+import static io.jrxe.cma.CmHost.TIMEOUT;
 import static io.jrxe.cma.ConnectTest.filled;
-import static io.jrxe.cma.Host.DEFAULTS;
-import static io.jrxe.cma.Host.TIMEOUT;
 import static io.jrxe.cma.PortSpace.UDP;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -20,20 +20,20 @@ import org.junit.jupiter.api.Test;
 
 /** The UDP port space: service lookup and multicast. */
 class DatagramTest {
-    private static final InetAddress GROUP = Host.ip("239.1.2.3");
+    private static final InetAddress GROUP = CmHost.ip("239.1.2.3");
 
     @AutoClose
-    private final Fabric fabric = new Fabric();
+    private final CmNetwork fabric = new CmNetwork();
 
-    private final Host server = fabric.server;
-    private final Host client = fabric.client;
+    private final CmHost server = fabric.server;
+    private final CmHost client = fabric.client;
 
     @Test
     void aLookupTellsWhereToSend() throws InterruptedException {
-        Side listener = server.listen(UDP, server.address(), 0);
-        Side active = ask(DEFAULTS.withPrivateData(filled(180)));
+        EventRecorder listener = server.listen(UDP, server.address(), 0);
+        EventRecorder active = ask(DEFAULTS.withPrivateData(filled(180)));
         CmEvent request = listener.next(CONNECT_REQUEST);
-        Side service = server.equip(Side.of(request.id()));
+        EventRecorder service = server.equip(EventRecorder.of(request.id()));
         service.id.accept(DEFAULTS.withPrivateData(filled(136)));
         CmEvent found = active.next(ESTABLISHED);
 
@@ -50,8 +50,8 @@ class DatagramTest {
         server.listen();
         assertThat(ask(DEFAULTS).next(UNREACHABLE).status()).isEqualTo(1);
 
-        Side listener = server.listen(UDP, server.address(), 0);
-        Side active = ask(DEFAULTS);
+        EventRecorder listener = server.listen(UDP, server.address(), 0);
+        EventRecorder active = ask(DEFAULTS);
         listener.nextRequest().id.reject((byte) 5);
         CmEvent refused = active.next(UNREACHABLE);
         assertThat(refused.status()).isEqualTo(2);
@@ -60,10 +60,10 @@ class DatagramTest {
 
     @Test
     void aMemberReceivesUntilItLeaves() throws InterruptedException {
-        Side member = server.equip(bound(server));
+        EventRecorder member = server.equip(bound(server));
         member.id.join(GROUP);
         member.next(MULTICAST_JOIN);
-        Side sender = client.newId(UDP);
+        EventRecorder sender = client.newId(UDP);
         sender.id.resolveAddress(new InetSocketAddress(GROUP, 0), TIMEOUT);
         sender.next(ADDRESS_RESOLVED);
         client.equip(sender).id.joinSendOnly(GROUP);
@@ -77,7 +77,7 @@ class DatagramTest {
 
     @Test
     void aQueuePairMadeAfterTheJoinIsAttached() throws InterruptedException {
-        Side member = bound(server);
+        EventRecorder member = bound(server);
         member.id.join(GROUP);
         CmEvent joined = member.next(MULTICAST_JOIN);
         assertThat(arrives(client.equip(bound(client)), joined, server.equip(member)))
@@ -86,7 +86,7 @@ class DatagramTest {
 
     @Test
     void leavingWithdrawsTheJoinsEvent() {
-        Side member = bound(server);
+        EventRecorder member = bound(server);
         member.id.join(GROUP);
         assertThatThrownBy(() -> member.id.joinSendOnly(GROUP)).hasMessageContaining("already");
         member.id.leave(GROUP);
@@ -94,30 +94,30 @@ class DatagramTest {
 
         assertThat(member.events).isEmpty();
         assertThatIllegalArgumentException().isThrownBy(() -> member.id.leave(GROUP));
-        assertThatIllegalArgumentException().isThrownBy(() -> member.id.join(Host.ip("192.0.2.9")));
+        assertThatIllegalArgumentException().isThrownBy(() -> member.id.join(CmHost.ip("192.0.2.9")));
     }
 
     @Test
     void aJoinThatTheDeviceRefusesIsAnError() {
-        Side member = server.equip(bound(server));
+        EventRecorder member = server.equip(bound(server));
         member.queuePair().close();
         member.id.join(GROUP);
         assertThat(member.next(MULTICAST_ERROR).failure()).hasMessageContaining("239.1.2.3");
     }
 
-    private Side ask(ConnectParameters parameters) {
-        Side side = client.equip(client.route(client.newId(UDP), server.address()));
+    private EventRecorder ask(ConnectParameters parameters) {
+        EventRecorder side = client.equip(client.route(client.newId(UDP), server.address()));
         side.id.connect(parameters, TIMEOUT);
         return side;
     }
 
-    private static Side bound(Host host) {
-        Side side = host.newId(UDP);
+    private static EventRecorder bound(CmHost host) {
+        EventRecorder side = host.newId(UDP);
         side.id.bind(host.address());
         return side;
     }
 
-    private boolean arrives(Side sender, CmEvent target, Side receiver) throws InterruptedException {
+    private boolean arrives(EventRecorder sender, CmEvent target, EventRecorder receiver) throws InterruptedException {
         receiver.queuePair().post(new ReceiveRequest().local(server.memory));
         sender.queuePair()
                 .post(new SendRequest()

@@ -1,9 +1,9 @@
 package io.jrxe.cma;
 
 import static io.jrxe.cma.CmEvent.Type.*;
-import static io.jrxe.cma.Host.DEFAULTS;
-import static io.jrxe.cma.Host.PORT;
-import static io.jrxe.cma.Host.ip;
+import static io.jrxe.cma.CmHost.DEFAULTS;
+import static io.jrxe.cma.CmHost.PORT;
+import static io.jrxe.cma.CmHost.ip;
 import static io.jrxe.cma.PortSpace.TCP;
 import static io.jrxe.cma.PortSpace.UDP;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -24,10 +24,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Ports, binding and listeners. */
 class ListenTest {
     @AutoClose
-    private final Fabric fabric = new Fabric();
+    private final CmNetwork fabric = new CmNetwork();
 
-    private final Host server = fabric.server;
-    private final Host client = fabric.client;
+    private final CmHost server = fabric.server;
+    private final CmHost client = fabric.client;
 
     @ParameterizedTest
     @CsvSource({
@@ -93,7 +93,7 @@ class ListenTest {
 
     @Test
     void anUnusedIdListensOnTheWildcardAndAFreePort() {
-        Side listener = server.newId(TCP);
+        EventRecorder listener = server.newId(TCP);
         listener.id.listen(0);
         assertThat(listener.id.hasDevice()).isFalse();
 
@@ -104,10 +104,10 @@ class ListenTest {
 
     @Test
     void aWildcardFollowsTheDevices() {
-        Side listener = server.listen(TCP, at("0.0.0.0"), 0);
+        EventRecorder listener = server.listen(TCP, at("0.0.0.0"), 0);
         Device later = server.rxe.openDevice(ip("192.0.2.11"));
         client.connect(at("192.0.2.11"));
-        Side request = listener.nextRequest();
+        EventRecorder request = listener.nextRequest();
         assertThat(request.id.localAddress()).isEqualTo(at("192.0.2.11"));
 
         later.close();
@@ -118,7 +118,7 @@ class ListenTest {
 
     @Test
     void aBoundListenerHearsOfItsDevicesRemovalAndFreesItsPort() {
-        Side listener = server.listen();
+        EventRecorder listener = server.listen();
         server.device.close();
         listener.next(DEVICE_REMOVAL);
         assertThat(server.listen().id.device()).isNotSameAs(server.device);
@@ -171,14 +171,14 @@ class ListenTest {
     }
 
     private int rejectReason(String address) {
-        Side active = client.route(client.newId(TCP), at(address));
-        active.id.connect(DEFAULTS.withQpNumber(77), Host.TIMEOUT);
+        EventRecorder active = client.route(client.newId(TCP), at(address));
+        active.id.connect(DEFAULTS.withQpNumber(77), CmHost.TIMEOUT);
         return active.next(REJECTED).status();
     }
 
     private CmId resolving(int port) {
         CmId id = client.manager.createId(TCP, event -> true);
-        id.resolveAddress(new InetSocketAddress(server.address().getAddress(), port), Host.TIMEOUT);
+        id.resolveAddress(new InetSocketAddress(server.address().getAddress(), port), CmHost.TIMEOUT);
         return id;
     }
 

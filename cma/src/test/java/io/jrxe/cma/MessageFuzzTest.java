@@ -11,12 +11,12 @@ import org.junit.jupiter.params.provider.MethodSource;
 class MessageFuzzTest {
     /** Long scripts to start from, since the fuzzer lengthens its inputs only slowly. */
     static Stream<byte[]> scripts() {
-        return LongStream.range(0, 40).mapToObj(Ordeal::randomScript);
+        return LongStream.range(0, 40).mapToObj(CmFuzzDriver::randomScript);
     }
 
     @MethodSource("scripts")
     @FuzzTest(maxDuration = "10m")
     void messages(byte[] script) throws InterruptedException {
-        Ordeal.run(script == null ? new byte[0] : script);
+        CmFuzzDriver.run(script == null ? new byte[0] : script);
     }
 }

@@ -6,6 +6,6 @@ import net.jqwik.api.Property;
 class MessagePropertyTest {
     @Property(seed = "4791", tries = 200)
     void noSequenceOfMessagesHarmsAnHonestConnectionOrLeavesState(@ForAll long seed) throws InterruptedException {
-        Ordeal.run(Ordeal.randomScript(seed));
+        CmFuzzDriver.run(CmFuzzDriver.randomScript(seed));
     }
 }

@@ -23,7 +23,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /** One JVM's end of {@link TwoJvmTest}, on a free loopback UDP port. As a program it is the server. */
 final class Node implements AutoCloseable {
-    static final InetSocketAddress SERVICE = new InetSocketAddress(InetAddress.getLoopbackAddress(), Host.PORT);
+    static final InetSocketAddress SERVICE = new InetSocketAddress(InetAddress.getLoopbackAddress(), CmHost.PORT);
 
     final Rxe rxe = Rxe.create();
     /** No half-open connection expires during a test, however slow the machine. */

@@ -1,10 +1,10 @@
 package io.jrxe.cma;
 
 import static io.jrxe.cma.CmEvent.Type.*;
-import static io.jrxe.cma.Host.DEFAULTS;
-import static io.jrxe.cma.Host.PORT;
-import static io.jrxe.cma.Host.TIMEOUT;
-import static io.jrxe.cma.Host.ip;
+import static io.jrxe.cma.CmHost.DEFAULTS;
+import static io.jrxe.cma.CmHost.PORT;
+import static io.jrxe.cma.CmHost.TIMEOUT;
+import static io.jrxe.cma.CmHost.ip;
 import static io.jrxe.cma.PortSpace.TCP;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -27,15 +27,15 @@ class ResolveTest {
     private static final String[] LINUX_LOOPBACK = {"127.0.0.1", "127.0.0.2", "127.0.0.3"};
 
     @AutoClose
-    private final Fabric fabric = new Fabric();
+    private final CmNetwork fabric = new CmNetwork();
 
-    private final Host server = fabric.server;
-    private final Host client = fabric.client;
+    private final CmHost server = fabric.server;
+    private final CmHost client = fabric.client;
 
     @Test
     void theRouteChoosesTheDeviceAndTheLinkTheMtu() {
         setLink(true, 1500);
-        Side side = client.route(client.newId(TCP), server.address());
+        EventRecorder side = client.route(client.newId(TCP), server.address());
 
         assertThat(side.id.device()).isSameAs(client.device);
         assertThat(side.id.localAddress().getAddress()).isEqualTo(ip("192.0.2.2"));
@@ -44,7 +44,7 @@ class ResolveTest {
 
     @Test
     void requestsAreResolvedInOrder() {
-        Host host = fabric.host(limits -> limits.callbackThreads(1), "192.0.2.3");
+        CmHost host = fabric.host(limits -> limits.callbackThreads(1), "192.0.2.3");
         List<Integer> order = new ArrayList<>();
         IntStream.range(0, 20)
                 .forEach(i ->
@@ -56,7 +56,7 @@ class ResolveTest {
 
     @Test
     void noRouteFailsAtOnceAndTheIdCanTryAgain() {
-        Side side = jvm("192.0.2.3");
+        EventRecorder side = jvm("192.0.2.3");
         side.id.resolveAddress(new InetSocketAddress(ip("2001:db8::1"), PORT), TIMEOUT);
 
         assertThat(side.next(ADDRESS_ERROR).failure()).hasMessageContainingAll("2001:db8:", "no route");
@@ -67,8 +67,8 @@ class ResolveTest {
     @Test
     void aLinkThatIsDownIsWaitedForUntilTheDeadlineAndHoldsNobodyUp() {
         setLink(false, 9000);
-        Side hasty = client.newId(TCP);
-        Side patient = client.newId(TCP);
+        EventRecorder hasty = client.newId(TCP);
+        EventRecorder patient = client.newId(TCP);
         InetSocketAddress source = new InetSocketAddress(ip("192.0.2.2"), 0);
         patient.id.resolveAddress(source, server.address(), TIMEOUT);
         hasty.id.resolveAddress(source, server.address(), Duration.ofMillis(120));
@@ -89,7 +89,7 @@ class ResolveTest {
     @Test
     void aCloseCancelsAResolutionThatWaits() {
         setLink(false, 9000);
-        Side side = client.newId(TCP);
+        EventRecorder side = client.newId(TCP);
         side.id.resolveAddress(client.address(), server.address(), TIMEOUT);
         fabric.network.run(Duration.ofMillis(70));
         side.id.close();
@@ -111,11 +111,11 @@ class ResolveTest {
         Rxe rxe = fabric.network.newHost("127.0.0.1");
         rxe.openDevice(
                 LOOPBACK.getAddress(), DeviceOptions.builder().udpPort(5000).build());
-        Side listener = new Side(fabric.network);
+        EventRecorder listener = new EventRecorder(fabric.network);
         ConnectionManager.create(rxe).listen(TCP, LOOPBACK, 0, listener);
         fabric.network.newHost("127.0.0.1").openDevice(LOOPBACK.getAddress());
 
-        Side side = jvm("127.0.0.1");
+        EventRecorder side = jvm("127.0.0.1");
         side.id.setPeerUdpPort(5000);
         client.route(side, LOOPBACK).id.connect(DEFAULTS.withQpNumber(77), TIMEOUT);
         CmId request = listener.nextRequest().id;
@@ -129,7 +129,7 @@ class ResolveTest {
 
     @Test
     void aTakenUdpPortIsAnErrorWhenThePeerMayBeLinux() {
-        Side side = jvm("192.0.2.2");
+        EventRecorder side = jvm("192.0.2.2");
         side.id.resolveAddress(server.address(), TIMEOUT);
         assertThat(side.next(ADDRESS_ERROR).failure()).hasMessageContainingAll("4791", "192.0.2.2");
     }
@@ -148,8 +148,8 @@ class ResolveTest {
     }
 
     /** An id in a new JVM that has no device yet. */
-    private Side jvm(String... addresses) {
-        Side side = new Side(fabric.network);
+    private EventRecorder jvm(String... addresses) {
+        EventRecorder side = new EventRecorder(fabric.network);
         return side.owning(
                 ConnectionManager.create(fabric.network.newHost(addresses)).createId(TCP, side));
     }
@@ -159,7 +159,7 @@ class ResolveTest {
         fabric.network.run(Duration.ofNanos(10_000));
     }
 
-    private static InetSocketAddress resolve(Side side, InetSocketAddress destination) {
+    private static InetSocketAddress resolve(EventRecorder side, InetSocketAddress destination) {
         side.id.resolveAddress(destination, TIMEOUT);
         return side.next(ADDRESS_RESOLVED).id().device().address();
     }

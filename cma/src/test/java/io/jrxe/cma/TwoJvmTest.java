@@ -151,7 +151,7 @@ class TwoJvmTest {
         InetSocketAddress target = new InetSocketAddress(Node.SERVICE.getAddress(), serverUdpPort);
         SendRequest send = new SendRequest().send().signalled(false).to(AddressHandle.of(target), 1, Mad.Q_KEY);
         for (int i = 0; i < count; i++) {
-            ByteBuffer datagram = Mad.encode(Stranger.request(target, target, random.nextInt(), 2 + stamp++));
+            ByteBuffer datagram = Mad.encode(RawMadPeer.request(target, target, random.nextInt(), 2 + stamp++));
             for (int damage = 0; i % 2 == 1 && damage < 20; damage++) {
                 datagram.put(random.nextInt(Mad.BYTES), (byte) random.nextInt());
             }

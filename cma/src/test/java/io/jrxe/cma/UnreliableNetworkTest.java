@@ -1,22 +1,22 @@
 package io.jrxe.cma;
 
 import static io.jrxe.cma.CmEvent.Type.*;
-import static io.jrxe.cma.Fabric.carrying;
-import static io.jrxe.cma.Host.DEFAULTS;
+import static io.jrxe.cma.CmHost.DEFAULTS;
+import static io.jrxe.cma.CmNetwork.carrying;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
-import io.jrxe.cma.Fabric.Pair;
-import io.jrxe.internal.mad.Message;
-import io.jrxe.internal.mad.Message.Req;
-import io.jrxe.internal.mad.Message.Mra;
-import io.jrxe.internal.mad.Message.Rej;
-import io.jrxe.internal.mad.Message.Rep;
-import io.jrxe.internal.mad.Message.Rtu;
-import io.jrxe.internal.mad.Message.Dreq;
-import io.jrxe.internal.mad.Message.Drep;
-import io.jrxe.internal.mad.Message.SidrReq;
-import io.jrxe.internal.mad.Message.SidrRep;
+import io.jrxe.cma.CmNetwork.Pair;
+import io.jrxe.internal.mad.CmMessage;
+import io.jrxe.internal.mad.CmMessage.Drep;
+import io.jrxe.internal.mad.CmMessage.Dreq;
+import io.jrxe.internal.mad.CmMessage.Mra;
+import io.jrxe.internal.mad.CmMessage.Rej;
+import io.jrxe.internal.mad.CmMessage.Rep;
+import io.jrxe.internal.mad.CmMessage.Req;
+import io.jrxe.internal.mad.CmMessage.Rtu;
+import io.jrxe.internal.mad.CmMessage.SidrRep;
+import io.jrxe.internal.mad.CmMessage.SidrReq;
 import io.jrxe.sim.SimulatedNetwork;
 import io.jrxe.sim.SimulatedPacket;
 import io.jrxe.verbs.QpState;
@@ -47,12 +47,12 @@ class UnreliableNetworkTest {
     }
 
     @AutoClose
-    private final Fabric fabric = new Fabric();
+    private final CmNetwork fabric = new CmNetwork();
 
     private final SimulatedNetwork network = fabric.network;
-    private final Host server = fabric.server;
-    private final Host client = fabric.client;
-    private final Side listener = server.listen();
+    private final CmHost server = fabric.server;
+    private final CmHost client = fabric.client;
+    private final EventRecorder listener = server.listen();
     private boolean struck;
 
     static Stream<Object> faults() {
@@ -63,10 +63,10 @@ class UnreliableNetworkTest {
 
     @ParameterizedTest
     @MethodSource("faults")
-    void bothSidesAgree(Class<? extends Message> kind, Fault fault, Leaver leaver) throws InterruptedException {
+    void bothSidesAgree(Class<? extends CmMessage> kind, Fault fault, Leaver leaver) throws InterruptedException {
         strike(kind, fault);
-        Side active = client.connect(server.address());
-        Side passive = listener.nextRequest();
+        EventRecorder active = client.connect(server.address());
+        EventRecorder passive = listener.nextRequest();
         network.run(Duration.ofMillis(300)); // Slow enough for a copy of the REQ to draw an MRA.
         server.accept(passive);
         active.next(ESTABLISHED);
@@ -89,8 +89,8 @@ class UnreliableNetworkTest {
     @EnumSource
     void aRejectIsHeardOnce(Fault fault) {
         strike(Rej.class, fault);
-        Side active = client.connect(server.address());
-        Side passive = listener.nextRequest();
+        EventRecorder active = client.connect(server.address());
+        EventRecorder passive = listener.nextRequest();
         passive.id.reject((byte) 7);
         passive.id.close();
         fabric.settle();
@@ -108,14 +108,14 @@ class UnreliableNetworkTest {
 
     @ParameterizedTest
     @MethodSource("lookupFaults")
-    void aDatagramServiceIsFoundOnce(Class<? extends Message> kind, Fault fault) {
+    void aDatagramServiceIsFoundOnce(Class<? extends CmMessage> kind, Fault fault) {
         strike(kind, fault);
         server.listen(PortSpace.UDP, server.address(), 0).reaction = event -> {
             event.id().accept(DEFAULTS.withQpNumber(99));
             return false;
         };
-        Side active = client.route(client.newId(PortSpace.UDP), server.address());
-        active.id.connect(DEFAULTS, Host.TIMEOUT);
+        EventRecorder active = client.route(client.newId(PortSpace.UDP), server.address());
+        active.id.connect(DEFAULTS, CmHost.TIMEOUT);
         fabric.settle();
 
         assertThat(struck).isTrue();
@@ -134,8 +134,8 @@ class UnreliableNetworkTest {
     @Test
     void dataThatOvertakesTheRtuEstablishes() throws InterruptedException {
         network.drop(carrying(Rtu.class));
-        Side active = client.connect(server.address());
-        Side passive = server.accept(listener.nextRequest());
+        EventRecorder active = client.connect(server.address());
+        EventRecorder passive = server.accept(listener.nextRequest());
         active.next(ESTABLISHED);
 
         fabric.assertWrites(active);
@@ -148,7 +148,7 @@ class UnreliableNetworkTest {
     void aSlowPeerGetsAsLongAsOnLinuxToConfirm() {
         network.drop(carrying(Rtu.class));
         client.connect(server.address());
-        Side passive = server.accept(listener.nextRequest());
+        EventRecorder passive = server.accept(listener.nextRequest());
 
         passive.next(UNREACHABLE);
         assertThat(network.now()).isBetween(Duration.ofSeconds(66), Duration.ofSeconds(71));
@@ -157,11 +157,11 @@ class UnreliableNetworkTest {
 
     @Test
     void anMraGivesAPeerThatIsSlowToConfirmMoreTime() {
-        Host impatient = fabric.host(limits -> limits.responseTimeout(Duration.ofSeconds(2)), "192.0.2.3");
-        Side listening = impatient.listen();
-        Side active = client.route(client.newId(PortSpace.TCP), impatient.address());
-        active.id.connect(DEFAULTS.withQpNumber(77), Host.TIMEOUT);
-        Side passive = impatient.accept(listening.nextRequest());
+        CmHost impatient = fabric.host(limits -> limits.responseTimeout(Duration.ofSeconds(2)), "192.0.2.3");
+        EventRecorder listening = impatient.listen();
+        EventRecorder active = client.route(client.newId(PortSpace.TCP), impatient.address());
+        active.id.connect(DEFAULTS.withQpNumber(77), CmHost.TIMEOUT);
+        EventRecorder passive = impatient.accept(listening.nextRequest());
 
         network.run(Duration.ofSeconds(60));
         active.id.establish();
@@ -181,8 +181,8 @@ class UnreliableNetworkTest {
 
     @Test
     void aDisconnectRightAfterAcceptWaitsForTheRtu() {
-        Side active = client.connect(server.address());
-        Side passive = server.accept(listener.nextRequest());
+        EventRecorder active = client.connect(server.address());
+        EventRecorder passive = server.accept(listener.nextRequest());
         disconnect(new Pair(active, passive), Leaver.SERVER);
         assertEndedAlike(new Pair(active, passive));
     }
@@ -190,12 +190,12 @@ class UnreliableNetworkTest {
     @Test
     void bothSidesAgreeUnderRandomFaults() {
         LongStream.range(0, 60).forEach(seed -> {
-            try (Fabric lossy = new Fabric(seed, limits -> limits)) {
+            try (CmNetwork lossy = new CmNetwork(seed, limits -> limits)) {
                 lossy.network.loss(0.15);
                 lossy.network.duplication(0.2);
                 lossy.network.jitter(Duration.ofMillis(400));
-                Side listening = lossy.server.listen();
-                Side active = lossy.client.prepare(lossy.server.address());
+                EventRecorder listening = lossy.server.listen();
+                EventRecorder active = lossy.client.prepare(lossy.server.address());
                 active.id.connect(DEFAULTS, Duration.ofMinutes(1));
                 Pair pair = new Pair(active, lossy.server.accept(listening.nextRequest()));
                 active.next(ESTABLISHED);
@@ -208,7 +208,7 @@ class UnreliableNetworkTest {
         });
     }
 
-    private void strike(Class<? extends Message> kind, Fault fault) {
+    private void strike(Class<? extends CmMessage> kind, Fault fault) {
         Predicate<SimulatedPacket> victim = packet -> {
             boolean hit = carrying(kind).test(packet);
             struck |= hit;
@@ -228,7 +228,7 @@ class UnreliableNetworkTest {
     }
 
     private static void leave(Pair pair, Leaver leaver) {
-        for (Side side : List.of(pair.client(), pair.server())) {
+        for (EventRecorder side : List.of(pair.client(), pair.server())) {
             side.reaction = event -> {
                 if (event.type() == DISCONNECTED) {
                     side.id.disconnect();
@@ -248,7 +248,7 @@ class UnreliableNetworkTest {
         assertThat(pair.client().types())
                 .containsExactly(ADDRESS_RESOLVED, ROUTE_RESOLVED, ESTABLISHED, DISCONNECTED, TIMEWAIT_EXIT);
         assertThat(pair.server().types()).containsExactly(ESTABLISHED, DISCONNECTED, TIMEWAIT_EXIT);
-        for (Side side : List.of(pair.client(), pair.server())) {
+        for (EventRecorder side : List.of(pair.client(), pair.server())) {
             assertThat(side.events).allMatch(event -> event.status() == 0);
             assertThat(side.id.state()).isEqualTo(CmId.State.DISCONNECT);
             assertThat(side.queuePair().state()).isEqualTo(QpState.ERR);

@@ -24,7 +24,7 @@ public abstract class Bridge {
     public abstract void onFirstPacket(QueuePair queuePair, Runnable listener);
 
     /** What holds the queue pair's oldest request up, as the end of a sentence, or nothing. */
-    public abstract String holdUps(QueuePair queuePair);
+    public abstract String delayCauses(QueuePair queuePair);
 
     /** Throws if only the calling thread could post the request. */
     public abstract void requireShared(SendRequest request);
@@ -33,7 +33,7 @@ public abstract class Bridge {
     public abstract void aboutToBlock(Rxe rxe);
 
     /** A port event: the links may have changed. Never blocks. */
-    public abstract void refreshLinks(Rxe rxe);
+    public abstract void refreshNetdevs(Rxe rxe);
 
     /** By reflection, so that the API has no public door for it and no mutable static holds it. */
     private static Bridge load() {

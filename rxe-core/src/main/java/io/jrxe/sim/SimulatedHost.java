@@ -3,7 +3,7 @@ package io.jrxe.sim;
 import io.jrxe.internal.Bridge;
 import io.jrxe.internal.Environment;
 import io.jrxe.internal.host.HostNetwork;
-import io.jrxe.internal.host.LinkState;
+import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.link.Link;
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.wire.UdpAddress;
@@ -26,13 +26,13 @@ final class SimulatedHost implements HostNetwork, Link.Factory {
     final Rxe rxe;
 
     private final SimulatedNetwork network;
-    private final Map<InetAddress, LinkState> interfaces = new LinkedHashMap<>();
+    private final Map<InetAddress, NetdevState> interfaces = new LinkedHashMap<>();
 
     SimulatedHost(SimulatedNetwork network, Rxe.Builder builder, List<InetAddress> addresses) {
         this.network = network;
         for (InetAddress address : addresses) {
             int index = interfaces.size();
-            interfaces.put(address, new LinkState("sim" + index, index + 1, LINK_MTU, true, true));
+            interfaces.put(address, new NetdevState("sim" + index, index + 1, LINK_MTU, true, true));
         }
         scheduler = new SimulatedScheduler(network);
         rxe = Bridge.get().newRxe(builder, new Environment(scheduler, network.random.split(), this, this));
@@ -40,9 +40,9 @@ final class SimulatedHost implements HostNetwork, Link.Factory {
     }
 
     void setLink(InetAddress address, boolean up, int mtu) {
-        LinkState old = linkOf(address);
-        interfaces.put(address, new LinkState(old.name(), old.index(), mtu, up, true));
-        Bridge.get().refreshLinks(rxe);
+        NetdevState old = netdevOf(address);
+        interfaces.put(address, new NetdevState(old.name(), old.index(), mtu, up, true));
+        Bridge.get().refreshNetdevs(rxe);
     }
 
     /** The destination itself if it is ours, or else our first address of its IP version that is up. */
@@ -60,7 +60,7 @@ final class SimulatedHost implements HostNetwork, Link.Factory {
     @Override
     public List<InetAddress> addresses() {
         return interfaces.keySet().stream()
-                .filter(address -> linkOf(address).up())
+                .filter(address -> netdevOf(address).up())
                 .toList();
     }
 
@@ -70,12 +70,12 @@ final class SimulatedHost implements HostNetwork, Link.Factory {
     }
 
     @Override
-    public LinkState linkOf(InetAddress local) {
-        return interfaces.getOrDefault(local, LinkState.ABSENT);
+    public NetdevState netdevOf(InetAddress local) {
+        return interfaces.getOrDefault(local, NetdevState.ABSENT);
     }
 
     @Override
-    public Link open(InetAddress address, DeviceOptions options, LinkState state) {
+    public Link open(InetAddress address, DeviceOptions options, NetdevState state) {
         if (!isLocal(address)) {
             throw new RdmaException(
                     Reason.ADDRESS_NOT_AVAILABLE, address.getHostAddress() + " is not an address of this host");

@@ -1,10 +1,10 @@
 package io.jrxe.sim;
 
-import io.jrxe.internal.host.LinkState;
+import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.link.Datagram;
 import io.jrxe.internal.link.Link;
+import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.IpHeader;
-import io.jrxe.internal.wire.Path;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.internal.work.Scheduler;
 import io.jrxe.verbs.DeviceOptions;
@@ -79,7 +79,7 @@ final class SimulatedLink implements Link {
     }
 
     @Override
-    public boolean send(int offset, int length, int segmentSize, Path path) throws IOException {
+    public boolean send(int offset, int length, int segmentSize, AddressVector path) throws IOException {
         if (!state().up()) {
             throw new IOException("Network is unreachable");
         }
@@ -181,8 +181,8 @@ final class SimulatedLink implements Link {
         return length;
     }
 
-    private LinkState state() {
-        return host.linkOf(address.address());
+    private NetdevState state() {
+        return host.netdevOf(address.address());
     }
 
     private void scheduleReader() {

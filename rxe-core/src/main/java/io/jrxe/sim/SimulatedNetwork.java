@@ -1,9 +1,9 @@
 package io.jrxe.sim;
 
 import io.jrxe.internal.Bridge;
+import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.Icrc;
-import io.jrxe.internal.wire.Layout;
-import io.jrxe.internal.wire.Path;
+import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.internal.work.Signal;
 import io.jrxe.verbs.Rxe;
@@ -41,7 +41,7 @@ public final class SimulatedNetwork implements AutoCloseable {
 
     final Timeline timeline = new Timeline();
     final SplittableRandom random;
-    final Wire wire;
+    final SimulatedWire wire;
 
     private final long seed;
     private final List<SimulatedHost> hosts = new ArrayList<>();
@@ -50,7 +50,7 @@ public final class SimulatedNetwork implements AutoCloseable {
     private SimulatedNetwork(long seed) {
         this.seed = seed;
         random = new SplittableRandom(seed);
-        wire = new Wire(timeline, random.split());
+        wire = new SimulatedWire(timeline, random.split());
     }
 
     /** Makes a network with no hosts and no faults, whose packets take 10 microseconds. */
@@ -111,22 +111,22 @@ public final class SimulatedNetwork implements AutoCloseable {
 
     /** Drops the next packet that matches. */
     public Rule dropOnce(Predicate<? super SimulatedPacket> matches) {
-        return add(new Wire.Fate(matches, true, 0, 0));
+        return add(new SimulatedWire.FaultRule(matches, true, 0, 0));
     }
 
     /** Delivers the next packet that matches twice. */
     public Rule duplicateOnce(Predicate<? super SimulatedPacket> matches) {
-        return add(new Wire.Fate(matches, true, 2, 0));
+        return add(new SimulatedWire.FaultRule(matches, true, 2, 0));
     }
 
     /** Delivers the next packet that matches this much later. */
     public Rule delayOnce(Predicate<? super SimulatedPacket> matches, Duration delay) {
-        return add(new Wire.Fate(matches, true, 1, Signal.toNanos(delay)));
+        return add(new SimulatedWire.FaultRule(matches, true, 1, Signal.toNanos(delay)));
     }
 
     /** Drops every packet that matches. */
     public Rule drop(Predicate<? super SimulatedPacket> matches) {
-        return add(new Wire.Fate(matches, false, 0, 0));
+        return add(new SimulatedWire.FaultRule(matches, false, 0, 0));
     }
 
     /** Shows every packet as it is sent. Like the predicates, the observer must not call into jrxe. */
@@ -146,10 +146,11 @@ public final class SimulatedNetwork implements AutoCloseable {
             throw new IllegalArgumentException(source + " and " + destination + " are of different IP versions");
         }
         byte[] bytes = packet.clone();
-        if (bytes.length >= Layout.BTH_LENGTH + Layout.ICRC_LENGTH && bytes.length <= Layout.MAX_PACKET) {
+        if (bytes.length >= PacketLayout.BTH_LENGTH + PacketLayout.ICRC_LENGTH
+                && bytes.length <= PacketLayout.MAX_PACKET) {
             new Icrc(ByteBuffer.wrap(bytes)).seal(0, bytes.length, source, destination, 0);
         }
-        wire.deliver(new SimulatedPacket(source, Path.to(destination), bytes), 0);
+        wire.deliver(new SimulatedPacket(source, AddressVector.to(destination), bytes), 0);
     }
 
     /** Takes the interface of a host's address down or up, and sets its MTU. Its devices get port events. */
@@ -232,9 +233,9 @@ public final class SimulatedNetwork implements AutoCloseable {
         return timeline.runNext(deadlineNs);
     }
 
-    private Rule add(Wire.Fate fate) {
-        wire.fates.add(fate);
-        return () -> wire.fates.remove(fate);
+    private Rule add(SimulatedWire.FaultRule rule) {
+        wire.faultRules.add(rule);
+        return () -> wire.faultRules.remove(rule);
     }
 
     private static InetAddress parse(String literal) {

@@ -1,7 +1,7 @@
 package io.jrxe.sim;
 
+import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.Packet;
-import io.jrxe.internal.wire.Path;
 import io.jrxe.internal.wire.UdpAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -10,12 +10,12 @@ import java.util.Arrays;
 /** A packet that a device has sent into a {@link SimulatedNetwork}, before anything has happened to it. Immutable. */
 public final class SimulatedPacket {
     final UdpAddress source;
-    final Path path;
+    final AddressVector path;
     final byte[] bytes;
 
     private final Packet packet;
 
-    SimulatedPacket(UdpAddress source, Path path, byte[] bytes) {
+    SimulatedPacket(UdpAddress source, AddressVector path, byte[] bytes) {
         this.source = source;
         this.path = path;
         this.bytes = bytes;

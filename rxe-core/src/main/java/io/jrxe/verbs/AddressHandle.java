@@ -1,7 +1,7 @@
 package io.jrxe.verbs;
 
-import io.jrxe.internal.wire.Layout;
-import io.jrxe.internal.wire.Path;
+import io.jrxe.internal.wire.AddressVector;
+import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -12,15 +12,15 @@ import org.jspecify.annotations.Nullable;
  * value: it holds no resource, and serves any device of its address family.
  */
 public final class AddressHandle {
-    final Path path;
+    final AddressVector path;
 
-    AddressHandle(Path path) {
+    AddressHandle(AddressVector path) {
         this.path = path;
     }
 
     /** The device or group at this address, on the standard UDP port 4791. */
     public static AddressHandle of(InetAddress address) {
-        return of(new InetSocketAddress(address, Layout.ROCE_PORT));
+        return of(new InetSocketAddress(address, PacketLayout.ROCE_PORT));
     }
 
     /**
@@ -32,19 +32,19 @@ public final class AddressHandle {
         if (address.isUnresolved() || address.getAddress().isAnyLocalAddress() || address.getPort() == 0) {
             throw new IllegalArgumentException(address + " is not an address that packets can be sent to");
         }
-        return new AddressHandle(Path.to(UdpAddress.of(address)));
+        return new AddressHandle(AddressVector.to(UdpAddress.of(address)));
     }
 
     /** A copy with this IP traffic class (the IPv4 TOS byte). The default is 0. */
     public AddressHandle withTrafficClass(int trafficClass) {
         return new AddressHandle(
-                new Path(path.destination(), Checks.range("traffic class", trafficClass, 0, 255), hopLimit()));
+                new AddressVector(path.destination(), Checks.range("traffic class", trafficClass, 0, 255), hopLimit()));
     }
 
     /** A copy with this hop limit (the IPv4 TTL), 1 to 255. The default is 64. */
     public AddressHandle withHopLimit(int hopLimit) {
         return new AddressHandle(
-                new Path(path.destination(), trafficClass(), Checks.range("hop limit", hopLimit, 1, 255)));
+                new AddressVector(path.destination(), trafficClass(), Checks.range("hop limit", hopLimit, 1, 255)));
     }
 
     /** The IP address and UDP port. */

@@ -29,7 +29,8 @@ public final class Capture implements AutoCloseable {
         Scheduler clock = rxe.environment.scheduler();
         long epochNs = TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis()) - clock.nanoTime();
         OutputStream out = Files.newOutputStream(file);
-        Capture capture = new Capture(rxe, file, new PcapWriter(out, rxe.scribe, () -> epochNs + clock.nanoTime()));
+        Capture capture =
+                new Capture(rxe, file, new PcapWriter(out, rxe.logExecutor, () -> epochNs + clock.nanoTime()));
         try {
             rxe.registry.add(capture);
         } catch (IllegalStateException e) {

@@ -1,14 +1,14 @@
 package io.jrxe.verbs;
 
-import io.jrxe.internal.queue.CqEntry;
-import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.queue.Cqe;
+import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
 import java.net.InetSocketAddress;
 import java.util.stream.Stream;
 
 /** How a work request ended ({@code ibv_wc}). A holder that each poll fills anew. Not thread safe. */
 public final class Completion {
-    CqEntry entry = new CqEntry();
+    Cqe entry = new Cqe();
 
     /** Makes an empty holder. */
     public Completion() {}
@@ -90,7 +90,8 @@ public final class Completion {
             throw new IllegalStateException("only a received datagram has a reply address");
         }
         boolean ownPort = entry.answerToSourcePort && source.port() != 0;
-        return AddressHandle.of(new InetSocketAddress(source.address(), ownPort ? source.port() : Layout.ROCE_PORT));
+        return AddressHandle.of(
+                new InetSocketAddress(source.address(), ownPort ? source.port() : PacketLayout.ROCE_PORT));
     }
 
     /** One line on why it failed, with peer, PSN, key and range; for flushed work, the first failure. Else empty. */

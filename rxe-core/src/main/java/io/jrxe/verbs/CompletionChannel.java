@@ -1,7 +1,7 @@
 package io.jrxe.verbs;
 
-import io.jrxe.internal.device.Driver;
-import io.jrxe.internal.device.Lifetime;
+import io.jrxe.internal.device.Progress;
+import io.jrxe.internal.device.ResourceNode;
 import io.jrxe.internal.work.Readiness;
 import io.jrxe.internal.work.Waitable;
 import java.nio.channels.SelectableChannel;
@@ -16,17 +16,17 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CompletionChannel implements AutoCloseable {
     final Device device;
-    final Lifetime lifetime;
+    final ResourceNode node;
 
-    private final Driver driver;
+    private final Progress progress;
     private final Queue<CompletionQueue> events = new ArrayDeque<>();
     private final Waitable changes = new Waitable();
     private @Nullable Readiness readiness;
 
     CompletionChannel(Device device) {
         this.device = device;
-        driver = device.driver;
-        lifetime = new Lifetime("the completion channel", this::release, device.lifetime);
+        progress = device.progress;
+        node = new ResourceNode("the completion channel", this::release, device.node);
     }
 
     /**
@@ -36,21 +36,21 @@ public final class CompletionChannel implements AutoCloseable {
      * @throws IllegalStateException if the channel is or gets closed
      */
     public @Nullable CompletionQueue await(Duration timeout) throws InterruptedException {
-        long deadlineNs = driver.deadlineAfter(timeout);
-        driver.enterToPoll();
+        long deadlineNs = progress.deadlineAfter(timeout);
+        progress.enterToPoll();
         try {
-            while (events.isEmpty() && !lifetime.isClosed() && driver.await(changes, deadlineNs, false)) {}
-            lifetime.checkOpen();
+            while (events.isEmpty() && !node.isClosed() && progress.await(changes, deadlineNs, false)) {}
+            node.checkOpen();
             CompletionQueue queue = events.poll();
             if (queue != null) {
                 queue.reported = false;
                 showReadiness();
             } else if (isSelectable()) {
-                driver.handOver();
+                progress.handOver();
             }
             return queue;
         } finally {
-            driver.exit();
+            progress.exit();
         }
     }
 
@@ -59,12 +59,12 @@ public final class CompletionChannel implements AutoCloseable {
      * event waits; take that with {@link #await}, and never read from it.
      */
     public SelectableChannel selectable() {
-        return driver.call(() -> {
-            lifetime.checkOpen();
+        return progress.call(() -> {
+            node.checkOpen();
             Readiness flag = readiness == null ? new Readiness() : readiness;
             readiness = flag;
             showReadiness();
-            driver.handOver();
+            progress.handOver();
             return flag.channel();
         });
     }
@@ -72,7 +72,7 @@ public final class CompletionChannel implements AutoCloseable {
     /** Destroys it and its queues, and wakes whoever waits on it ({@code ibv_destroy_comp_channel}). */
     @Override
     public void close() {
-        driver.run(lifetime::close);
+        progress.run(node::close);
     }
 
     boolean isSelectable() {
@@ -102,7 +102,7 @@ public final class CompletionChannel implements AutoCloseable {
     private void release() {
         changes.signal();
         if (readiness != null) {
-            driver.defer(readiness::close);
+            progress.defer(readiness::close);
         }
     }
 }

@@ -1,7 +1,7 @@
 package io.jrxe.verbs;
 
-import io.jrxe.internal.device.Driver;
-import io.jrxe.internal.device.Lifetime;
+import io.jrxe.internal.device.Progress;
+import io.jrxe.internal.device.ResourceNode;
 import io.jrxe.internal.queue.Cq;
 import io.jrxe.internal.transport.Limits;
 import java.time.Duration;
@@ -17,13 +17,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CompletionQueue implements AutoCloseable {
     final Cq cq;
-    final Lifetime lifetime;
+    final ResourceNode node;
 
     /** Whether its channel has an event of it that nobody has taken. */
     boolean reported;
 
     private final Device device;
-    private final Driver driver;
+    private final Progress progress;
     private final @Nullable CompletionChannel channel;
     private final @Nullable Runnable callHandler;
 
@@ -34,10 +34,9 @@ public final class CompletionQueue implements AutoCloseable {
             @Nullable Function<CompletionQueue, Runnable> handlerCall) {
         this.device = device;
         this.channel = channel;
-        driver = device.driver;
+        progress = device.progress;
         cq = new Cq(Checks.size("capacity", capacity, 1, Limits.COMPLETIONS), new Reporter());
-        lifetime = new Lifetime(
-                "the completion queue", this::release, channel == null ? device.lifetime : channel.lifetime);
+        node = new ResourceNode("the completion queue", this::release, channel == null ? device.node : channel.node);
         callHandler = handlerCall == null ? null : handlerCall.apply(this);
     }
 
@@ -48,26 +47,26 @@ public final class CompletionQueue implements AutoCloseable {
 
     /** How many entries it holds. */
     public int capacity() {
-        return driver.call(cq::capacity);
+        return progress.call(cq::capacity);
     }
 
     /** Takes the oldest entry, if there is one ({@code ibv_poll_cq}). Never blocks. */
     public boolean poll(Completion into) {
-        driver.enterToPoll();
+        progress.enterToPoll();
         try {
             return hasEntryAfterPoll() && take(into);
         } finally {
-            driver.exit();
+            progress.exit();
         }
     }
 
     /** Takes as many entries as there are and as fit, and returns how many. Never blocks. */
     public int poll(Completion[] into) {
-        driver.enterToPoll();
+        progress.enterToPoll();
         try {
             return hasEntryAfterPoll() ? take(into) : 0;
         } finally {
-            driver.exit();
+            progress.exit();
         }
     }
 
@@ -78,21 +77,21 @@ public final class CompletionQueue implements AutoCloseable {
      * @throws IllegalStateException if the queue is or gets closed
      */
     public boolean await(Completion into, Duration timeout) throws InterruptedException {
-        driver.enterToPoll();
+        progress.enterToPoll();
         try {
             return hasEntryWithin(timeout) && take(into);
         } finally {
-            driver.exit();
+            progress.exit();
         }
     }
 
     /** Like {@link #await(Completion, Duration)}, and returns how many entries it took. */
     public int await(Completion[] into, Duration timeout) throws InterruptedException {
-        driver.enterToPoll();
+        progress.enterToPoll();
         try {
             return hasEntryWithin(timeout) ? take(into) : 0;
         } finally {
-            driver.exit();
+            progress.exit();
         }
     }
 
@@ -118,8 +117,8 @@ public final class CompletionQueue implements AutoCloseable {
      */
     public void resize(int capacity) {
         Checks.size("capacity", capacity, 1, Limits.COMPLETIONS);
-        driver.run(() -> {
-            lifetime.checkOpen();
+        progress.run(() -> {
+            node.checkOpen();
             cq.resize(capacity);
         });
     }
@@ -127,28 +126,28 @@ public final class CompletionQueue implements AutoCloseable {
     /** Destroys it and its queue pairs, and wakes whoever waits on it ({@code ibv_destroy_cq}). */
     @Override
     public void close() {
-        driver.run(lifetime::close);
+        progress.run(node::close);
     }
 
     private void arm(boolean solicitedOnly) {
         if (channel == null && callHandler == null) {
             throw new IllegalStateException("the completion queue has no channel or handler to report to");
         }
-        driver.enter();
+        progress.enter();
         try {
-            lifetime.checkOpen();
+            node.checkOpen();
             cq.arm(solicitedOnly);
             // A wait on a channel runs the protocol. A Selector, or an idle executor, does not.
             if (channel == null || channel.isSelectable()) {
-                driver.handOver();
+                progress.handOver();
             }
         } finally {
-            driver.exit();
+            progress.exit();
         }
     }
 
     private boolean hasEntry() {
-        lifetime.checkOpen();
+        node.checkOpen();
         if (cq.isEmpty() && cq.isOverrun()) {
             throw new RdmaException(RdmaException.Reason.WORK_FAILED, overrunMessage());
         }
@@ -159,7 +158,7 @@ public final class CompletionQueue implements AutoCloseable {
         if (hasEntry()) {
             return true;
         }
-        driver.poll(cq.changes, !cq.isArmed());
+        progress.poll(cq.changes, !cq.isArmed());
         return hasEntry();
     }
 
@@ -167,8 +166,8 @@ public final class CompletionQueue implements AutoCloseable {
         if (hasEntry()) {
             return true;
         }
-        long deadlineNs = driver.deadlineAfter(timeout);
-        while (driver.await(cq.changes, deadlineNs, true) && !hasEntry()) {} // another thread took it
+        long deadlineNs = progress.deadlineAfter(timeout);
+        while (progress.await(cq.changes, deadlineNs, true) && !hasEntry()) {} // another thread took it
         return hasEntry();
     }
 
@@ -203,14 +202,14 @@ public final class CompletionQueue implements AutoCloseable {
             if (channel != null) {
                 channel.report(CompletionQueue.this);
             } else if (callHandler != null) {
-                driver.defer(callHandler);
+                progress.defer(callHandler);
             }
         }
 
         @Override
         public void onOverrun() {
             device.events.raise(AsyncEvent.Type.CQ_ERROR, CompletionQueue.this, overrunMessage());
-            driver.engine.noteOverrun();
+            progress.engine.noteOverrun();
         }
     }
 }

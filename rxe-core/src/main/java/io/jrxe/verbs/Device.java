@@ -1,18 +1,18 @@
 package io.jrxe.verbs;
 
 import io.jrxe.internal.device.CounterBean;
-import io.jrxe.internal.device.Driver;
-import io.jrxe.internal.device.Lifetime;
+import io.jrxe.internal.device.Progress;
+import io.jrxe.internal.device.ResourceNode;
 import io.jrxe.internal.device.StorageSync;
-import io.jrxe.internal.host.LinkMonitor;
-import io.jrxe.internal.host.LinkState;
+import io.jrxe.internal.host.NetdevMonitor;
+import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.link.Link;
 import io.jrxe.internal.lockdep.Lockdep;
+import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Fault;
-import io.jrxe.internal.memory.Memory;
-import io.jrxe.internal.memory.Region;
+import io.jrxe.internal.memory.Mr;
 import io.jrxe.internal.transport.Engine;
-import io.jrxe.internal.transport.Services;
+import io.jrxe.internal.transport.EngineHost;
 import io.jrxe.internal.work.Cleanup;
 import io.jrxe.internal.work.CloseOnce;
 import io.jrxe.internal.work.Scheduler;
@@ -32,15 +32,15 @@ import org.jspecify.annotations.Nullable;
  * device closes everything made from it. Using a closed resource throws {@link IllegalStateException}.
  */
 public final class Device implements AutoCloseable {
-    final Driver driver;
-    final Lifetime lifetime;
-    final AsyncEvents events;
+    final Progress progress;
+    final ResourceNode node;
+    final AsyncEventQueue events;
     final StorageSync storage;
 
     private final Rxe rxe;
     private final DeviceOptions options;
     private final Link link;
-    private final LinkMonitor.Port port;
+    private final NetdevMonitor.Port port;
     private final Runnable removeBean;
     private final CloseOnce closing;
 
@@ -48,22 +48,22 @@ public final class Device implements AutoCloseable {
         this.rxe = rxe;
         this.options = options;
         Scheduler scheduler = rxe.environment.scheduler();
-        events = new AsyncEvents(scheduler);
+        events = new AsyncEventQueue(scheduler);
         storage = new StorageSync(scheduler);
         closing = new CloseOnce(scheduler);
         try (Cleanup cleanup = new Cleanup()) {
-            LinkState state = rxe.links.read(address);
+            NetdevState state = rxe.netdevs.read(address);
             link = rxe.environment.links().open(address, options, state);
             cleanup.add(link::awaitClosed);
             cleanup.add(link::close);
             Engine engine = new Engine(link, options, rxe.environment.random(), new EngineServices(scheduler));
-            driver = new Driver(engine, link, scheduler, Lockdep.of(rxe.lockValidator()));
-            lifetime = new Lifetime("the device", driver::close);
+            progress = new Progress(engine, link, scheduler, Lockdep.of(rxe.lockValidator()));
+            node = new ResourceNode("the device", progress::close);
             removeBean = rxe.jmx ? CounterBean.register(link.address().toString(), engine.counters) : () -> {};
             cleanup.add(removeBean);
-            cleanup.add(() -> driver.run(lifetime::close));
-            driver.start();
-            port = rxe.links.watch(address, state, this::onLinkChange);
+            cleanup.add(() -> progress.run(node::close));
+            progress.start();
+            port = rxe.netdevs.watch(address, state, this::onLinkChange);
             cleanup.dismiss();
         }
     }
@@ -95,7 +95,7 @@ public final class Device implements AutoCloseable {
 
     /** A counter's value since the device was opened. */
     public long counter(Counter counter) {
-        return driver.engine.counters.get(counter);
+        return progress.engine.counters.get(counter);
     }
 
     /** Makes a protection domain ({@code ibv_alloc_pd}). */
@@ -116,7 +116,7 @@ public final class Device implements AutoCloseable {
     /** Makes a completion queue that, when armed, reports its next entry on a channel of this device. */
     public CompletionQueue createCompletionQueue(int capacity, CompletionChannel channel) {
         return create(() -> {
-            checkOwns("completion channel", channel.device, channel.lifetime);
+            checkOwns("completion channel", channel.device, channel.node);
             return new CompletionQueue(this, capacity, channel, null);
         });
     }
@@ -146,12 +146,12 @@ public final class Device implements AutoCloseable {
         if (!timeout.isZero()) {
             handOver();
         }
-        return events.await(timeout, lifetime);
+        return events.await(timeout, node);
     }
 
     /** Whether it has been closed. */
     public boolean isClosed() {
-        return lifetime.isClosed();
+        return node.isClosed();
     }
 
     /** Closes everything made from the device, wakes whoever waits on it, and frees its port ({@code ibv_close_device}). */
@@ -171,15 +171,15 @@ public final class Device implements AutoCloseable {
     }
 
     void handOver() {
-        driver.run(driver::handOver);
+        progress.run(progress::handOver);
     }
 
     void followCaptures() {
-        driver.run(() -> driver.engine.setCaptures(rxe.registry.writers()));
+        progress.run(() -> progress.engine.setCaptures(rxe.registry.writers()));
     }
 
     /** Checks, under the engine lock, a resource that is to be used with others of this device. */
-    void checkOwns(String what, Device owner, Lifetime resource) {
+    void checkOwns(String what, Device owner, ResourceNode resource) {
         Checks.that(equals(owner), "the " + what + " belongs to another device");
         resource.checkOpen();
     }
@@ -189,7 +189,7 @@ public final class Device implements AutoCloseable {
                 () -> rxe.registry.remove(this).forEach(watcher -> watcher.closing(this)),
                 port::close,
                 removeBean,
-                () -> driver.run(lifetime::close),
+                () -> progress.run(node::close),
                 events::wakeAll,
                 link::awaitClosed,
                 () -> storage.await(region -> true),
@@ -197,8 +197,8 @@ public final class Device implements AutoCloseable {
     }
 
     private <T> T create(Supplier<T> constructor) {
-        return driver.call(() -> {
-            lifetime.checkOpen();
+        return progress.call(() -> {
+            node.checkOpen();
             return constructor.get();
         });
     }
@@ -207,20 +207,20 @@ public final class Device implements AutoCloseable {
         return Mtu.largestFor(port.query().mtu(), options.maxMtu());
     }
 
-    private void onLinkChange(LinkState old, LinkState now) {
+    private void onLinkChange(NetdevState old, NetdevState now) {
         if (old.hasAddress() != now.hasAddress()) {
             String change = now.hasAddress() ? " has its address again" : " has lost its address";
             events.raise(AsyncEvent.Type.GID_CHANGE, this, this + change);
         }
         if (old.isActive() && !now.isActive()) {
-            driver.run(() -> driver.engine.counters.increment(Counter.LINK_DOWNED));
+            progress.run(() -> progress.engine.counters.increment(Counter.LINK_DOWNED));
             events.raise(AsyncEvent.Type.PORT_ERROR, this, "the port of " + this + " is down");
         } else if (!old.isActive() && now.isActive()) {
             events.raise(AsyncEvent.Type.PORT_ACTIVE, this, "the port of " + this + " is up");
         }
     }
 
-    private final class EngineServices implements Services {
+    private final class EngineServices implements EngineHost {
         private final Scheduler clock;
 
         EngineServices(Scheduler clock) {
@@ -244,13 +244,13 @@ public final class Device implements AutoCloseable {
 
         @Override
         public void warn(String message, @Nullable Throwable thrown) {
-            driver.defer(() -> rxe.warn(Device.this + ": " + message, thrown));
+            progress.defer(() -> rxe.warn(Device.this + ": " + message, thrown));
         }
 
         @Override
-        public void force(Region region, long offset, long length, Consumer<@Nullable Fault> done) {
-            Memory memory = region.memory();
-            driver.defer(() -> {
+        public void force(Mr region, long offset, long length, Consumer<@Nullable Fault> done) {
+            BufferChain memory = region.memory();
+            progress.defer(() -> {
                 try {
                     rxe.storage.execute(() -> report(done, storage.force(region, memory, offset, length)));
                 } catch (RuntimeException | Error e) {
@@ -260,10 +260,10 @@ public final class Device implements AutoCloseable {
         }
 
         private void report(Consumer<@Nullable Fault> done, @Nullable Fault failure) {
-            driver.run(() -> {
+            progress.run(() -> {
                 if (!isClosed()) {
                     done.accept(failure);
-                    driver.engine.flush();
+                    progress.engine.sendHeld();
                 }
             });
         }

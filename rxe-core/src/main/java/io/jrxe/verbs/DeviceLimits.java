@@ -1,7 +1,7 @@
 package io.jrxe.verbs;
 
 import io.jrxe.internal.transport.Limits;
-import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.wire.PacketLayout;
 
 /**
  * What one device can hold ({@code ibv_query_device}). Going past a limit throws an {@link RdmaException}. Immutable.
@@ -51,6 +51,6 @@ public final class DeviceLimits {
 
     /** Bytes in one message. */
     public long maxMessageSize() {
-        return Layout.MAX_MESSAGE;
+        return PacketLayout.MAX_MESSAGE;
     }
 }

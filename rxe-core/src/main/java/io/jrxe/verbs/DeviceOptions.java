@@ -1,6 +1,6 @@
 package io.jrxe.verbs;
 
-import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.wire.PacketLayout;
 
 /** How a device is opened. Immutable. The defaults suit applications; most options are for testing hardware. */
 public final class DeviceOptions {
@@ -95,7 +95,7 @@ public final class DeviceOptions {
 
     /** Builds {@link DeviceOptions}. Not thread safe. */
     public static final class Builder {
-        private int udpPort = Layout.ROCE_PORT;
+        private int udpPort = PacketLayout.ROCE_PORT;
         private int socketBuffer = 4 << 20;
         private LinkType link = "Linux".equals(System.getProperty("os.name")) ? LinkType.NATIVE : LinkType.NIO;
         private boolean gso = true;

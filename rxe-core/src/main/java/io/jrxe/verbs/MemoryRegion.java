@@ -1,11 +1,11 @@
 package io.jrxe.verbs;
 
-import io.jrxe.internal.device.Driver;
-import io.jrxe.internal.device.Lifetime;
+import io.jrxe.internal.device.Progress;
+import io.jrxe.internal.device.ResourceNode;
+import io.jrxe.internal.memory.AccessFlags;
+import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Fault;
-import io.jrxe.internal.memory.Memory;
-import io.jrxe.internal.memory.Region;
-import io.jrxe.internal.memory.Rights;
+import io.jrxe.internal.memory.Mr;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
@@ -24,17 +24,17 @@ import org.jspecify.annotations.Nullable;
  * registration.
  */
 public final class MemoryRegion implements AutoCloseable {
-    final Region region;
+    final Mr region;
 
     private final ProtectionDomain domain;
-    private final Driver driver;
-    private final Lifetime lifetime;
+    private final Progress progress;
+    private final ResourceNode node;
 
-    MemoryRegion(ProtectionDomain domain, Region region, OptionalInt chosenKey, OptionalLong chosenIova) {
+    MemoryRegion(ProtectionDomain domain, Mr region, OptionalInt chosenKey, OptionalLong chosenIova) {
         this.domain = domain;
         this.region = region;
-        driver = domain.device.driver;
-        lifetime = domain.addKey("the region", region, chosenKey, chosenIova);
+        progress = domain.device.progress;
+        node = domain.addKey("the region", region, chosenKey, chosenIova);
     }
 
     /** The domain that it belongs to. */
@@ -65,12 +65,12 @@ public final class MemoryRegion implements AutoCloseable {
 
     /** The R_Key, which is also the L_Key. */
     public int key() {
-        return region.announcedKey();
+        return region.postedKey();
     }
 
     /** The rights that it was registered with. */
     public Set<Access> access() {
-        return Rights.toSet(region.described().rights());
+        return AccessFlags.toSet(region.described().rights());
     }
 
     /** What a peer needs in order to reach it. */
@@ -83,12 +83,12 @@ public final class MemoryRegion implements AutoCloseable {
      * this way also sees all the bytes before it.
      */
     public byte pollByte(long offset) {
-        driver.enterToPoll();
+        progress.enterToPoll();
         try {
-            driver.poll(region.stores, true);
+            progress.poll(region.stores, true);
             return read(offset);
         } finally {
-            driver.exit();
+            progress.exit();
         }
     }
 
@@ -99,29 +99,29 @@ public final class MemoryRegion implements AutoCloseable {
      * @throws IllegalStateException if the region is or gets closed
      */
     public boolean awaitByte(long offset, byte expected, Duration timeout) throws InterruptedException {
-        long deadlineNs = driver.deadlineAfter(timeout);
-        driver.enterToPoll();
+        long deadlineNs = progress.deadlineAfter(timeout);
+        progress.enterToPoll();
         try {
             while (read(offset) != expected) {
-                if (!driver.await(region.stores, deadlineNs, true)) {
+                if (!progress.await(region.stores, deadlineNs, true)) {
                     return read(offset) == expected;
                 }
             }
             return true;
         } finally {
-            driver.exit();
+            progress.exit();
         }
     }
 
     /** Whether it, or its domain, has been closed. */
     public boolean isClosed() {
-        return lifetime.isClosed();
+        return node.isClosed();
     }
 
     /** Deregisters it ({@code ibv_dereg_mr}). Windows that are bound to it stop working. */
     @Override
     public void close() {
-        driver.run(lifetime::close);
+        progress.run(node::close);
         domain.device.storage.await(region::equals);
     }
 
@@ -131,22 +131,23 @@ public final class MemoryRegion implements AutoCloseable {
     }
 
     /** Checks what an ordinary and a fast registration have in common. */
-    static void checkRegistration(Memory memory, long iova, int rights) {
-        boolean writable = (rights & Rights.LOCAL_WRITE) != 0;
+    static void checkRegistration(BufferChain memory, long iova, int rights) {
+        boolean writable = (rights & AccessFlags.LOCAL_WRITE) != 0;
         Checks.that(
-                writable || (rights & Rights.REMOTE_CHANGE) == 0, "REMOTE_WRITE and REMOTE_ATOMIC need LOCAL_WRITE");
+                writable || (rights & AccessFlags.REMOTE_CHANGE) == 0,
+                "REMOTE_WRITE and REMOTE_ATOMIC need LOCAL_WRITE");
         Checks.that(!writable || !memory.isReadOnly(), "a read-only buffer cannot have LOCAL_WRITE");
-        Checks.that(iova == 0 || (rights & Rights.ZERO_BASED) == 0, "a ZERO_BASED region has iova 0");
+        Checks.that(iova == 0 || (rights & AccessFlags.ZERO_BASED) == 0, "a ZERO_BASED region has iova 0");
         Checks.that(
                 memory.length() == 0 || Long.compareUnsigned(iova + memory.length() - 1, iova) >= 0,
                 "the region would reach past the last address, 2^64 - 1");
         Checks.that(
-                (rights & Rights.REMOTE_ATOMIC) == 0 || memory.supportsAtomics(iova),
+                (rights & AccessFlags.REMOTE_ATOMIC) == 0 || memory.supportsAtomics(iova),
                 "REMOTE_ATOMIC needs direct buffers that are aligned to 8 bytes as their iova is");
     }
 
     private byte read(long offset) {
-        lifetime.checkOpen();
+        node.checkOpen();
         if (!region.allowsLocal(offset, 1, 0)) {
             throw new IndexOutOfBoundsException(region.whyNotLocal(offset, 1));
         }
@@ -163,7 +164,7 @@ public final class MemoryRegion implements AutoCloseable {
         private static final long LOWEST_IOVA = 1L << 40, HIGHEST_IOVA = 1L << 46, PAGE = 4096;
 
         private final ProtectionDomain domain;
-        private @Nullable Supplier<Memory> source;
+        private @Nullable Supplier<BufferChain> source;
         private int rights;
         private OptionalLong iova = OptionalLong.empty();
         private OptionalInt key = OptionalInt.empty();
@@ -183,10 +184,10 @@ public final class MemoryRegion implements AutoCloseable {
          * @throws IllegalArgumentException if one belongs to a confined arena, which other threads cannot use
          */
         public Builder buffers(List<? extends ByteBuffer> buffers) {
-            return memory(Memory.of(buffers));
+            return memory(BufferChain.of(buffers));
         }
 
-        Builder memory(Memory memory) {
+        Builder memory(BufferChain memory) {
             source = () -> memory;
             return this;
         }
@@ -194,13 +195,13 @@ public final class MemoryRegion implements AutoCloseable {
         /** The region is new direct memory, zeroed and aligned. */
         public Builder allocate(long length) {
             Checks.range("length", length, 0, Long.MAX_VALUE);
-            source = () -> Memory.allocate(length);
+            source = () -> BufferChain.allocate(length);
             return this;
         }
 
         /** The rights. By default it can only be read, and only locally. */
         public Builder access(Access... access) {
-            rights = Rights.of(List.of(access));
+            rights = AccessFlags.of(List.of(access));
             return this;
         }
 
@@ -223,14 +224,14 @@ public final class MemoryRegion implements AutoCloseable {
          * @throws RdmaException {@code IN_USE} if the chosen key or iova is, {@code LIMIT} if keys or memory have run out
          */
         public MemoryRegion register() {
-            Memory memory = memory();
-            long address = iova.orElseGet(() -> (rights & Rights.ZERO_BASED) != 0 ? 0 : randomIova(memory));
+            BufferChain memory = memory();
+            long address = iova.orElseGet(() -> (rights & AccessFlags.ZERO_BASED) != 0 ? 0 : randomIova(memory));
             checkRegistration(memory, address, rights);
             return domain.create(
-                    () -> new MemoryRegion(domain, Region.ordinary(domain, memory, address, rights), key, iova));
+                    () -> new MemoryRegion(domain, Mr.ordinary(domain, memory, address, rights), key, iova));
         }
 
-        private Memory memory() {
+        private BufferChain memory() {
             if (source == null) {
                 throw new IllegalStateException("the region needs buffers, or a length to allocate");
             }
@@ -242,7 +243,7 @@ public final class MemoryRegion implements AutoCloseable {
             }
         }
 
-        private long randomIova(Memory memory) {
+        private long randomIova(BufferChain memory) {
             long page = domain.device.rxe().environment.random().nextLong(LOWEST_IOVA, HIGHEST_IOVA) & -PAGE;
             return page + memory.wordPhase();
         }

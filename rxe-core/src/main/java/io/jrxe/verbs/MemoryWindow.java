@@ -1,8 +1,8 @@
 package io.jrxe.verbs;
 
-import io.jrxe.internal.device.Lifetime;
+import io.jrxe.internal.device.ResourceNode;
 import io.jrxe.internal.memory.Binding;
-import io.jrxe.internal.memory.Window;
+import io.jrxe.internal.memory.Mw;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 
@@ -11,15 +11,15 @@ import java.util.OptionalLong;
  * {@link SendRequest#bind}. It answers as of the last bind that was posted. Thread safe.
  */
 public final class MemoryWindow implements AutoCloseable {
-    final Window window;
+    final Mw window;
 
     private final ProtectionDomain domain;
-    private final Lifetime lifetime;
+    private final ResourceNode node;
 
-    MemoryWindow(ProtectionDomain domain, Window window) {
+    MemoryWindow(ProtectionDomain domain, Mw window) {
         this.domain = domain;
         this.window = window;
-        lifetime = domain.addKey("the window", window, OptionalInt.empty(), OptionalLong.empty());
+        node = domain.addKey("the window", window, OptionalInt.empty(), OptionalLong.empty());
     }
 
     /** Its type. */
@@ -29,12 +29,12 @@ public final class MemoryWindow implements AutoCloseable {
 
     /** The R_Key. Each bind changes its low byte. */
     public int key() {
-        return window.announcedKey();
+        return window.postedKey();
     }
 
     /** What a peer needs in order to reach it. It is empty before the first bind. */
     public RemoteRegion remote() {
-        Binding binding = window.announced();
+        Binding binding = window.posted();
         return binding == null
                 ? new RemoteRegion(0, key(), 0)
                 : new RemoteRegion(binding.iova(), binding.key(), binding.length());
@@ -43,7 +43,7 @@ public final class MemoryWindow implements AutoCloseable {
     /** Withdraws and frees it ({@code ibv_dealloc_mw}). */
     @Override
     public void close() {
-        domain.device.driver.run(lifetime::close);
+        domain.device.progress.run(node::close);
     }
 
     /** The kinds of window ({@code ibv_mw_type}). */

@@ -1,6 +1,6 @@
 package io.jrxe.verbs;
 
-import io.jrxe.internal.host.LinkState;
+import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.link.Link;
 import io.netty.util.NetUtil;
 import java.net.InetAddress;
@@ -12,11 +12,11 @@ public final class PortInfo {
     private static final int GID_LENGTH = 16;
 
     private final InetAddress address;
-    private final LinkState state;
+    private final NetdevState state;
     private final Mtu activeMtu;
     private final Link.Features features;
 
-    PortInfo(InetAddress address, LinkState state, Mtu activeMtu, Link.Features features) {
+    PortInfo(InetAddress address, NetdevState state, Mtu activeMtu, Link.Features features) {
         this.address = address;
         this.state = state;
         this.activeMtu = activeMtu;

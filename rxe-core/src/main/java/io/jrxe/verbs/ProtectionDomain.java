@@ -1,10 +1,10 @@
 package io.jrxe.verbs;
 
-import io.jrxe.internal.device.Lifetime;
-import io.jrxe.internal.memory.Grant;
+import io.jrxe.internal.device.ResourceNode;
 import io.jrxe.internal.memory.KeyTable;
-import io.jrxe.internal.memory.Region;
-import io.jrxe.internal.memory.Window;
+import io.jrxe.internal.memory.MemoryKey;
+import io.jrxe.internal.memory.Mr;
+import io.jrxe.internal.memory.Mw;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
 import java.util.OptionalInt;
@@ -18,13 +18,13 @@ import java.util.function.Supplier;
  */
 public final class ProtectionDomain implements AutoCloseable {
     final Device device;
-    final Lifetime lifetime;
+    final ResourceNode node;
 
     private final Set<Long> chosenIovas = new HashSet<>();
 
     ProtectionDomain(Device device) {
         this.device = device;
-        lifetime = new Lifetime("the protection domain", () -> {}, device.lifetime);
+        node = new ResourceNode("the protection domain", () -> {}, device.node);
     }
 
     /** The device that made it. */
@@ -49,12 +49,12 @@ public final class ProtectionDomain implements AutoCloseable {
 
     /** Makes an empty region, to be filled by {@link SendRequest#fastRegister} (Linux: {@code ib_alloc_mr}). */
     public MemoryRegion createFastRegion() {
-        return create(() -> new MemoryRegion(this, Region.fast(this), OptionalInt.empty(), OptionalLong.empty()));
+        return create(() -> new MemoryRegion(this, Mr.fast(this), OptionalInt.empty(), OptionalLong.empty()));
     }
 
     /** Makes an unbound window ({@code ibv_alloc_mw}). */
     public MemoryWindow createWindow(MemoryWindow.Type type) {
-        return create(() -> new MemoryWindow(this, new Window(this, type == MemoryWindow.Type.TYPE_2)));
+        return create(() -> new MemoryWindow(this, new Mw(this, type == MemoryWindow.Type.TYPE_2)));
     }
 
     /** Makes a receive queue that queue pairs can share ({@code ibv_create_srq}). */
@@ -70,31 +70,31 @@ public final class ProtectionDomain implements AutoCloseable {
     /** Closes it and all that was made from it ({@code ibv_dealloc_pd}). */
     @Override
     public void close() {
-        device.driver.run(lifetime::close);
+        device.progress.run(node::close);
         device.storage.await(region -> equals(region.domain));
     }
 
     <T> T create(Supplier<T> constructor) {
-        return device.driver.call(() -> {
-            lifetime.checkOpen();
+        return device.progress.call(() -> {
+            node.checkOpen();
             return constructor.get();
         });
     }
 
     /** Gives a region or a window its key, for as long as the returned lifetime lasts. */
-    Lifetime addKey(String name, Grant grant, OptionalInt chosenKey, OptionalLong chosenIova) {
+    ResourceNode addKey(String name, MemoryKey memoryKey, OptionalInt chosenKey, OptionalLong chosenIova) {
         if (chosenIova.isPresent() && chosenIovas.contains(chosenIova.getAsLong())) {
             throw new RdmaException(
                     RdmaException.Reason.IN_USE,
                     String.format("iova %#x is in use in this protection domain", chosenIova.getAsLong()));
         }
-        KeyTable keys = device.driver.engine.keys;
-        keys.add(grant, chosenKey);
+        KeyTable keys = device.progress.engine.keys;
+        keys.add(memoryKey, chosenKey);
         chosenIova.ifPresent(chosenIovas::add);
         Runnable release = () -> {
-            keys.remove(grant);
+            keys.remove(memoryKey);
             chosenIova.ifPresent(chosenIovas::remove);
         };
-        return new Lifetime(name, release, lifetime);
+        return new ResourceNode(name, release, node);
     }
 }

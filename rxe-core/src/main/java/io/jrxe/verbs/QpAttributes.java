@@ -1,9 +1,9 @@
 package io.jrxe.verbs;
 
-import io.jrxe.internal.memory.Rights;
+import io.jrxe.internal.memory.AccessFlags;
 import io.jrxe.internal.transport.Limits;
-import io.jrxe.internal.transport.QpSettings;
-import io.jrxe.internal.transport.QpSettings.Attribute;
+import io.jrxe.internal.transport.QpAttr;
+import io.jrxe.internal.transport.QpAttr.Attribute;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * QP number and the PSNs.
  */
 public final class QpAttributes {
-    final QpSettings values = new QpSettings();
+    final QpAttr values = new QpAttr();
     final Set<Attribute> given = EnumSet.noneOf(Attribute.class);
 
     /** Makes an empty set of attributes. */
@@ -26,13 +26,13 @@ public final class QpAttributes {
 
     /** The remote operations to allow, which may be none. RC and UC; required for INIT. */
     public QpAttributes access(Access... access) {
-        values.access = Rights.of(List.of(access));
+        values.access = AccessFlags.of(List.of(access));
         return with(Attribute.ACCESS);
     }
 
     /** What {@link #access(Access...)} set. */
     public Set<Access> grantedAccess() {
-        return Rights.toSet(values.access);
+        return AccessFlags.toSet(values.access);
     }
 
     /** The Q_Key that datagrams must bear. UD; required for INIT. */

@@ -1,12 +1,12 @@
 package io.jrxe.verbs;
 
-import io.jrxe.internal.device.Driver;
-import io.jrxe.internal.device.Lifetime;
+import io.jrxe.internal.device.Progress;
+import io.jrxe.internal.device.ResourceNode;
 import io.jrxe.internal.queue.ReceiveQueue;
 import io.jrxe.internal.transport.Limits;
 import io.jrxe.internal.transport.Qp;
-import io.jrxe.internal.transport.QpConfig;
-import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.transport.QpInitAttr;
+import io.jrxe.internal.wire.PacketLayout;
 import java.net.InetAddress;
 import java.util.Objects;
 import java.util.OptionalInt;
@@ -22,9 +22,9 @@ public final class QueuePair implements AutoCloseable {
     private final CompletionQueue sendCq;
     private final CompletionQueue receiveCq;
     private final @Nullable SharedReceiveQueue shared;
-    private final Driver driver;
+    private final Progress progress;
     private final Qp qp;
-    private final Lifetime lifetime;
+    private final ResourceNode node;
 
     private QueuePair(Builder builder, CompletionQueue sendCq, CompletionQueue receiveCq) {
         this.sendCq = sendCq;
@@ -32,13 +32,13 @@ public final class QueuePair implements AutoCloseable {
         domain = builder.domain;
         shared = builder.shared;
         Device device = domain.device;
-        driver = device.driver;
-        device.checkOwns("send completion queue", sendCq.device(), sendCq.lifetime);
-        device.checkOwns("receive completion queue", receiveCq.device(), receiveCq.lifetime);
+        progress = device.progress;
+        device.checkOwns("send completion queue", sendCq.device(), sendCq.node);
+        device.checkOwns("receive completion queue", receiveCq.device(), receiveCq.node);
         if (shared != null) {
-            device.checkOwns("shared receive queue", shared.domain.device, shared.lifetime);
+            device.checkOwns("shared receive queue", shared.domain.device, shared.node);
         }
-        QpConfig config = new QpConfig(
+        QpInitAttr initAttr = new QpInitAttr(
                 builder.type,
                 domain,
                 sendCq.cq,
@@ -51,14 +51,14 @@ public final class QueuePair implements AutoCloseable {
                 builder.maxSendSges,
                 builder.maxInline,
                 builder.signalAll);
-        qp = driver.engine.createQp(config, builder.number, this);
-        lifetime = new Lifetime(
+        qp = progress.engine.createQp(initAttr, builder.number, this);
+        node = new ResourceNode(
                 "the queue pair",
                 this::release,
-                domain.lifetime,
-                sendCq.lifetime,
-                receiveCq.lifetime,
-                shared != null ? shared.lifetime : domain.lifetime);
+                domain.node,
+                sendCq.node,
+                receiveCq.node,
+                shared != null ? shared.node : domain.node);
     }
 
     /** The number by which peers know it. */
@@ -68,7 +68,7 @@ public final class QueuePair implements AutoCloseable {
 
     /** Its service. */
     public QpType type() {
-        return qp.config.type();
+        return qp.initAttr.type();
     }
 
     /** The domain that it belongs to. */
@@ -93,27 +93,27 @@ public final class QueuePair implements AutoCloseable {
 
     /** How many sends may be outstanding. */
     public int sendDepth() {
-        return qp.config.sendDepth();
+        return qp.initAttr.sendDepth();
     }
 
     /** How many receives may be posted to it: 0 with a shared queue. */
     public int receiveDepth() {
-        return shared != null ? 0 : qp.config.receives().depth();
+        return shared != null ? 0 : qp.initAttr.receives().depth();
     }
 
     /** How many bytes a request may carry inline. */
     public int maxInline() {
-        return qp.config.maxInline();
+        return qp.initAttr.maxInline();
     }
 
     /** Its state now. */
     public QpState state() {
-        return driver.call(qp::state);
+        return progress.call(qp::state);
     }
 
     /** One line on the first failure, in ERR or SQE; otherwise null. */
     public @Nullable String failure() {
-        return driver.<@Nullable String>call(qp::failure);
+        return progress.<@Nullable String>call(qp::failure);
     }
 
     /** Its attributes now ({@code ibv_query_qp}). The PSNs are the next to be assigned and expected. */
@@ -148,26 +148,26 @@ public final class QueuePair implements AutoCloseable {
      * @throws IllegalStateException before RTS
      */
     public void post(SendRequest request) {
-        post(request.alone, 1);
+        post(request.asArray, 1);
     }
 
     /** Posts the first {@code count} send requests: all of them, or, if it throws, none. */
     public void post(SendRequest[] requests, int count) {
         Objects.checkFromIndexSize(0, count, requests.length);
-        driver.enter();
+        progress.enter();
         try {
-            lifetime.checkOpen();
+            node.checkOpen();
             qp.checkRoomForSends(count);
             for (int i = 0; i < count; i++) {
-                qp.check(requests[i].work);
+                qp.check(requests[i].wr);
             }
             long bytes = 0;
             for (int i = 0; i < count; i++) {
-                bytes += qp.post(requests[i].work);
+                bytes += qp.post(requests[i].wr);
             }
-            driver.posted(qp, count, bytes);
+            progress.posted(qp, count, bytes);
         } finally {
-            driver.exit();
+            progress.exit();
         }
     }
 
@@ -179,19 +179,19 @@ public final class QueuePair implements AutoCloseable {
      * @throws IllegalStateException in RESET, or with a shared receive queue
      */
     public void post(ReceiveRequest request) {
-        post(request.alone, 1);
+        post(request.asArray, 1);
     }
 
     /** Posts the first {@code count} receives: all of them, or, if it throws, none. */
     public void post(ReceiveRequest[] requests, int count) {
-        driver.enter();
+        progress.enter();
         try {
-            lifetime.checkOpen();
+            node.checkOpen();
             qp.checkTakesReceives();
-            ReceiveRequest.addAll(qp.config.receives(), requests, count);
+            ReceiveRequest.addAll(qp.initAttr.receives(), requests, count);
             qp.receivesPosted();
         } finally {
-            driver.exit();
+            progress.exit();
         }
     }
 
@@ -212,13 +212,13 @@ public final class QueuePair implements AutoCloseable {
 
     /** Whether it, or anything that it depends on, has been closed. */
     public boolean isClosed() {
-        return lifetime.isClosed();
+        return node.isClosed();
     }
 
     /** Destroys it ({@code ibv_destroy_qp}). Outstanding work gets no completions: for those, move to ERR first. */
     @Override
     public void close() {
-        driver.run(lifetime::close);
+        progress.run(node::close);
     }
 
     @Override
@@ -226,17 +226,17 @@ public final class QueuePair implements AutoCloseable {
         return qp.toString();
     }
 
-    String holdUps() {
-        return driver.call(qp::holdUps);
+    String delayCauses() {
+        return progress.call(qp::delayCauses);
     }
 
     void onFirstPacket(Runnable listener) {
-        driver.run(() -> qp.onFirstPacket(() -> driver.defer(listener)));
+        progress.run(() -> qp.onFirstPacket(() -> progress.defer(listener)));
     }
 
     private void whileOpen(Runnable action) {
-        driver.run(() -> {
-            lifetime.checkOpen();
+        progress.run(() -> {
+            node.checkOpen();
             action.run();
         });
     }
@@ -329,7 +329,7 @@ public final class QueuePair implements AutoCloseable {
 
         /** Chooses the QP number, which is otherwise random. A connection manager needs number 1 for itself. */
         public Builder number(int number) {
-            this.number = OptionalInt.of(Checks.range("QP number", number, 1, Layout.MULTICAST_QP - 1));
+            this.number = OptionalInt.of(Checks.range("QP number", number, 1, PacketLayout.MULTICAST_QP - 1));
             return this;
         }
 

@@ -1,7 +1,7 @@
 package io.jrxe.verbs;
 
 import io.jrxe.internal.queue.ReceiveQueue;
-import io.jrxe.internal.queue.ReceiveWork;
+import io.jrxe.internal.queue.RecvWqe;
 import java.util.Objects;
 
 /**
@@ -9,15 +9,15 @@ import java.util.Objects;
  * and again. With no range it takes an empty message, or a WRITE's immediate data. Not thread safe.
  */
 public final class ReceiveRequest {
-    final ReceiveWork work = new ReceiveWork();
-    final ReceiveRequest[] alone = {this};
+    final RecvWqe wr = new RecvWqe();
+    final ReceiveRequest[] asArray = {this};
 
     /** Makes a request with id 0 and no range. */
     public ReceiveRequest() {}
 
     /** Sets the number that its completion will bear. */
     public ReceiveRequest id(long id) {
-        work.id = id;
+        wr.id = id;
         return this;
     }
 
@@ -28,19 +28,19 @@ public final class ReceiveRequest {
 
     /** Makes part of a region the only range. */
     public ReceiveRequest local(MemoryRegion region, long offset, long length) {
-        work.local.clear();
+        wr.local.clear();
         return addLocal(region, offset, length);
     }
 
     /** Appends a range to scatter into ({@code ibv_sge}). */
     public ReceiveRequest addLocal(MemoryRegion region, long offset, long length) {
-        work.local.add(region.region, offset, length);
+        wr.local.add(region.region, offset, length);
         return this;
     }
 
     /** Makes it as new. */
     public ReceiveRequest clear() {
-        work.local.clear();
+        wr.local.clear();
         return id(0);
     }
 
@@ -49,10 +49,10 @@ public final class ReceiveRequest {
         Objects.checkFromIndexSize(0, count, requests.length);
         queue.checkRoom(count);
         for (int i = 0; i < count; i++) {
-            queue.check(requests[i].work);
+            queue.check(requests[i].wr);
         }
         for (int i = 0; i < count; i++) {
-            queue.add(requests[i].work);
+            queue.add(requests[i].wr);
         }
     }
 }

@@ -2,7 +2,7 @@ package io.jrxe.verbs;
 
 import io.jrxe.internal.DeviceWatcher;
 import io.jrxe.internal.Environment;
-import io.jrxe.internal.host.LinkMonitor;
+import io.jrxe.internal.host.NetdevMonitor;
 import io.jrxe.internal.work.Cleanup;
 import io.jrxe.internal.work.CloseOnce;
 import io.jrxe.internal.work.Scheduler;
@@ -37,11 +37,11 @@ public final class Rxe implements AutoCloseable {
 
     final Environment environment;
     final DeviceRegistry registry = new DeviceRegistry();
-    final LinkMonitor links;
+    final NetdevMonitor netdevs;
     final boolean jmx;
 
     /** Writes the log and the captures. */
-    final Scheduler.Pool scribe;
+    final Scheduler.Pool logExecutor;
 
     /** Forces mapped files, for FLUSH. */
     final Scheduler.Pool storage;
@@ -63,8 +63,8 @@ public final class Rxe implements AutoCloseable {
         deviceOptions = builder.deviceOptions;
         jmx = builder.jmx;
         closing = new CloseOnce(environment.scheduler());
-        links = new LinkMonitor(environment.host(), environment.scheduler(), validator);
-        scribe = environment.scheduler().newPool("scribe", 1);
+        netdevs = new NetdevMonitor(environment.host(), environment.scheduler(), validator);
+        logExecutor = environment.scheduler().newPool("scribe", 1);
         storage = environment.scheduler().newPool("storage", STORAGE_THREADS);
     }
 
@@ -156,7 +156,7 @@ public final class Rxe implements AutoCloseable {
     }
 
     void warn(String message, @Nullable Throwable thrown) {
-        scribe.execute(() -> LOG.log(Level.WARNING, message, thrown));
+        logExecutor.execute(() -> LOG.log(Level.WARNING, message, thrown));
     }
 
     private void release() {
@@ -164,8 +164,8 @@ public final class Rxe implements AutoCloseable {
                 () -> registry.close().forEach(DeviceWatcher::rxeClosing),
                 () -> closeEach(registry.unreleased(), Device::close),
                 () -> closeEach(registry.captures(), Capture::close),
-                links::close,
-                scribe::close,
+                netdevs::close,
+                logExecutor::close,
                 storage::close,
                 environment.scheduler()::close,
                 ownsValidator ? validator::close : () -> {});

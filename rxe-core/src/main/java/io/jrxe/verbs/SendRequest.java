@@ -1,10 +1,10 @@
 package io.jrxe.verbs;
 
+import io.jrxe.internal.memory.AccessFlags;
 import io.jrxe.internal.memory.Binding;
-import io.jrxe.internal.memory.Memory;
-import io.jrxe.internal.memory.Rights;
-import io.jrxe.internal.queue.SendWork;
-import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.memory.BufferChain;
+import io.jrxe.internal.queue.SendWqe;
+import io.jrxe.internal.wire.PacketLayout;
 import java.nio.ByteBuffer;
 import java.util.List;
 
@@ -20,8 +20,8 @@ import java.util.List;
  * device until the request, or a later one on its queue, has completed. Not thread safe.
  */
 public final class SendRequest {
-    final SendWork work = new SendWork();
-    final SendRequest[] alone = {this};
+    final SendWqe wr = new SendWqe();
+    final SendRequest[] asArray = {this};
 
     /** Makes an empty, signalled SEND with id 0. */
     public SendRequest() {}
@@ -56,7 +56,7 @@ public final class SendRequest {
      * local bytes, in native order.
      */
     public SendRequest compareAndSwap(long address, int key, long expected, long value) {
-        work.compare = expected;
+        wr.compare = expected;
         return operation(WorkOpcode.COMPARE_AND_SWAP, address, key).operand(value);
     }
 
@@ -65,7 +65,7 @@ public final class SendRequest {
      * native order.
      */
     public SendRequest fetchAndAdd(long address, int key, long addend) {
-        work.compare = 0;
+        wr.compare = 0;
         return operation(WorkOpcode.FETCH_AND_ADD, address, key).operand(addend);
     }
 
@@ -77,13 +77,13 @@ public final class SendRequest {
     /** FLUSHes earlier WRITEs to a remote range of less than 4 GiB ({@code IBV_WR_FLUSH}). */
     public SendRequest flush(RemoteRegion range, FlushType... types) {
         long length = Checks.range("the length of a FLUSH", range.length(), 0, 0xFFFFFFFFL);
-        work.flushWord = placement(types);
+        wr.feth = placement(types);
         return operation(WorkOpcode.FLUSH, range.address(), range.key()).operand(length);
     }
 
     /** FLUSHes earlier WRITEs to the whole remote region with this key. */
     public SendRequest flushRegion(int key, FlushType... types) {
-        work.flushWord = placement(types) | Layout.FLUSH_WHOLE_REGION;
+        wr.feth = placement(types) | PacketLayout.FLUSH_WHOLE_REGION;
         return operation(WorkOpcode.FLUSH, 0, key).operand(0);
     }
 
@@ -93,11 +93,19 @@ public final class SendRequest {
      */
     public SendRequest bind(MemoryWindow window, MemoryRegion region, long offset, long length, Access... access) {
         Checks.that(offset >= 0 && length >= 0, "a window's offset and length cannot be negative");
-        int rights = Rights.of(List.of(access));
-        long iova = (rights & Rights.ZERO_BASED) != 0 ? 0 : region.iova() + offset;
+        int rights = AccessFlags.of(List.of(access));
+        long iova = (rights & AccessFlags.ZERO_BASED) != 0 ? 0 : region.iova() + offset;
         return binding(
                 WorkOpcode.BIND_WINDOW,
-                new Binding(window.window, Binding.NEXT_TAG, rights, iova, length, region.region, offset, Memory.NONE));
+                new Binding(
+                        window.window,
+                        Binding.NEXT_TAG,
+                        rights,
+                        iova,
+                        length,
+                        region.region,
+                        offset,
+                        BufferChain.NONE));
     }
 
     /**
@@ -107,8 +115,8 @@ public final class SendRequest {
     public SendRequest fastRegister(
             MemoryRegion region, long iova, List<? extends ByteBuffer> buffers, Access... access) {
         Checks.that(region.region.fast, "only a region from createFastRegion can be fast-registered");
-        Memory memory = Memory.of(buffers);
-        int rights = Rights.of(List.of(access));
+        BufferChain memory = BufferChain.of(buffers);
+        int rights = AccessFlags.of(List.of(access));
         MemoryRegion.checkRegistration(memory, iova, rights);
         return binding(
                 WorkOpcode.FAST_REGISTER,
@@ -117,10 +125,10 @@ public final class SendRequest {
 
     /** Chooses the low byte of the new key. It must follow {@link #bind} or {@link #fastRegister}. */
     public SendRequest keyTag(int tag) {
-        if (work.binding == null) {
+        if (wr.binding == null) {
             throw new IllegalStateException("keyTag must follow bind or fastRegister");
         }
-        work.binding = work.binding.withKey(Checks.range("key tag", tag, 0, 255));
+        wr.binding = wr.binding.withKey(Checks.range("key tag", tag, 0, 255));
         return this;
     }
 
@@ -131,7 +139,7 @@ public final class SendRequest {
 
     /** Sets the number that its completion will bear. */
     public SendRequest id(long id) {
-        work.id = id;
+        wr.id = id;
         return this;
     }
 
@@ -142,27 +150,27 @@ public final class SendRequest {
 
     /** Makes part of a region the only local range. */
     public SendRequest local(MemoryRegion region, long offset, long length) {
-        work.local.clear();
+        wr.local.clear();
         return addLocal(region, offset, length);
     }
 
     /** Appends a range to gather from or scatter into ({@code ibv_sge}). */
     public SendRequest addLocal(MemoryRegion region, long offset, long length) {
-        work.local.add(region.region, offset, length);
-        work.unregistered = null;
+        wr.local.add(region.region, offset, length);
+        wr.unregistered = null;
         return this;
     }
 
     /** Whether a SEND's or WRITE's bytes are copied at posting, so that their memory is free at once. */
     public SendRequest inline(boolean inline) {
-        work.inline = inline;
+        wr.inline = inline;
         return this;
     }
 
     /** Sends, inline, the bytes that remain in an unregistered buffer at posting. Its position does not move. */
     public SendRequest inline(ByteBuffer bytes) {
-        work.local.clear();
-        work.unregistered = bytes;
+        wr.local.clear();
+        wr.unregistered = bytes;
         return this;
     }
 
@@ -178,19 +186,19 @@ public final class SendRequest {
 
     /** Whether success gives a completion, as it does by default. A failure always gives one. */
     public SendRequest signalled(boolean signalled) {
-        work.signalled = signalled;
+        wr.signalled = signalled;
         return this;
     }
 
     /** Whether it wakes a peer that used {@link CompletionQueue#armSolicited()}. */
     public SendRequest solicited(boolean solicited) {
-        work.solicited = solicited;
+        wr.solicited = solicited;
         return this;
     }
 
     /** Whether it waits for all earlier READs and atomics. Without that, it may change what an earlier READ returns. */
     public SendRequest fenced(boolean fenced) {
-        work.fenced = fenced;
+        wr.fenced = fenced;
         return this;
     }
 
@@ -199,17 +207,17 @@ public final class SendRequest {
      * stands for the sending queue pair's own.
      */
     public SendRequest to(AddressHandle address, int qpNumber, int qKey) {
-        work.destinationQp = Checks.bits24("QP number", qpNumber);
-        work.path = address.path;
-        work.qKey = qKey;
+        wr.destinationQp = Checks.bits24("QP number", qpNumber);
+        wr.path = address.path;
+        wr.qKey = qKey;
         return this;
     }
 
     /** Makes it as new. */
     public SendRequest clear() {
-        work.local.clear();
-        work.unregistered = null;
-        work.path = null;
+        wr.local.clear();
+        wr.unregistered = null;
+        wr.path = null;
         return send().extra(false, false, 0)
                 .id(0)
                 .inline(false)
@@ -219,34 +227,34 @@ public final class SendRequest {
     }
 
     private SendRequest operation(WorkOpcode opcode, long address, int key) {
-        work.opcode = opcode;
-        work.remoteAddress = address;
-        work.key = key;
-        work.remoteLength = Long.MAX_VALUE;
-        work.binding = null;
+        wr.opcode = opcode;
+        wr.remoteAddress = address;
+        wr.rkey = key;
+        wr.remoteLength = Long.MAX_VALUE;
+        wr.binding = null;
         return this;
     }
 
     private SendRequest binding(WorkOpcode opcode, Binding binding) {
         operation(opcode, 0, 0);
-        work.binding = binding;
+        wr.binding = binding;
         return this;
     }
 
     private SendRequest within(RemoteRegion region) {
-        work.remoteLength = region.length();
+        wr.remoteLength = region.length();
         return this;
     }
 
     private SendRequest operand(long value) {
-        work.operand = value;
+        wr.operand = value;
         return this;
     }
 
     private SendRequest extra(boolean immediate, boolean invalidate, int value) {
-        work.hasImmediate = immediate;
-        work.hasInvalidate = invalidate;
-        work.immediateOrKey = value;
+        wr.hasImmediate = immediate;
+        wr.hasInvalidate = invalidate;
+        wr.immediateOrKey = value;
         return this;
     }
 
@@ -254,7 +262,7 @@ public final class SendRequest {
         Checks.that(types.length > 0, "a FLUSH needs a type");
         int word = 0;
         for (FlushType type : types) {
-            word |= type == FlushType.GLOBAL ? Layout.FLUSH_GLOBAL : Layout.FLUSH_PERSISTENT;
+            word |= type == FlushType.GLOBAL ? PacketLayout.FLUSH_GLOBAL : PacketLayout.FLUSH_PERSISTENT;
         }
         return word;
     }

@@ -1,7 +1,7 @@
 package io.jrxe.verbs;
 
-import io.jrxe.internal.device.Driver;
-import io.jrxe.internal.device.Lifetime;
+import io.jrxe.internal.device.Progress;
+import io.jrxe.internal.device.ResourceNode;
 import io.jrxe.internal.queue.ReceiveQueue;
 import io.jrxe.internal.transport.Limits;
 
@@ -9,21 +9,21 @@ import io.jrxe.internal.transport.Limits;
 public final class SharedReceiveQueue implements AutoCloseable {
     final ProtectionDomain domain;
     final ReceiveQueue queue;
-    final Lifetime lifetime;
+    final ResourceNode node;
 
-    private final Driver driver;
+    private final Progress progress;
 
     SharedReceiveQueue(ProtectionDomain domain, int depth, int maxSges) {
         this.domain = domain;
-        AsyncEvents events = domain.device.events;
-        driver = domain.device.driver;
+        AsyncEventQueue events = domain.device.events;
+        progress = domain.device.progress;
         queue = new ReceiveQueue(
                 domain,
                 Checks.size("depth", depth, 1, Limits.QUEUE_DEPTH),
                 Checks.size("maxSges", maxSges, 0, Limits.SGES),
                 () -> events.raise(
                         AsyncEvent.Type.SRQ_LIMIT_REACHED, this, "a shared receive queue fell below its limit"));
-        lifetime = new Lifetime("the shared receive queue", () -> events.forget(this), domain.lifetime);
+        node = new ResourceNode("the shared receive queue", () -> events.forget(this), domain.node);
     }
 
     /** The domain that it belongs to. */
@@ -38,34 +38,34 @@ public final class SharedReceiveQueue implements AutoCloseable {
      * @throws IllegalArgumentException if a range is not writable memory of this domain
      */
     public void post(ReceiveRequest request) {
-        post(request.alone, 1);
+        post(request.asArray, 1);
     }
 
     /** Posts the first {@code count} receives: all of them, or, if it throws, none. */
     public void post(ReceiveRequest[] requests, int count) {
-        driver.enter();
+        progress.enter();
         try {
-            lifetime.checkOpen();
+            node.checkOpen();
             ReceiveRequest.addAll(queue, requests, count);
         } finally {
-            driver.exit();
+            progress.exit();
         }
     }
 
     /** How many receives it holds at most. */
     public int depth() {
-        return driver.call(queue::depth);
+        return progress.call(queue::depth);
     }
 
     /** The armed limit, or 0 ({@code ibv_query_srq}). */
     public int limit() {
-        return driver.call(queue::limit);
+        return progress.call(queue::limit);
     }
 
     /** Asks for one {@code SRQ_LIMIT_REACHED} event when a message leaves fewer receives than this. 0 disarms. */
     public void armLimit(int limit) {
-        driver.run(() -> {
-            lifetime.checkOpen();
+        progress.run(() -> {
+            node.checkOpen();
             queue.armLimit(Checks.range("limit", limit, 0, queue.depth()));
         });
     }
@@ -77,8 +77,8 @@ public final class SharedReceiveQueue implements AutoCloseable {
      */
     public void resize(int depth) {
         Checks.size("depth", depth, 1, Limits.QUEUE_DEPTH);
-        driver.run(() -> {
-            lifetime.checkOpen();
+        progress.run(() -> {
+            node.checkOpen();
             queue.resize(depth);
         });
     }
@@ -86,6 +86,6 @@ public final class SharedReceiveQueue implements AutoCloseable {
     /** Destroys it and its queue pairs ({@code ibv_destroy_srq}). */
     @Override
     public void close() {
-        driver.run(lifetime::close);
+        progress.run(node::close);
     }
 }

@@ -28,14 +28,14 @@ final class VerbsBridge extends Bridge {
     }
 
     @Override
-    public String holdUps(QueuePair queuePair) {
-        return queuePair.holdUps();
+    public String delayCauses(QueuePair queuePair) {
+        return queuePair.delayCauses();
     }
 
     @Override
     public void requireShared(SendRequest request) {
-        if (request.work.unregistered != null) {
-            Confinement.requireShared(request.work.unregistered);
+        if (request.wr.unregistered != null) {
+            Confinement.requireShared(request.wr.unregistered);
         }
     }
 
@@ -45,7 +45,7 @@ final class VerbsBridge extends Bridge {
     }
 
     @Override
-    public void refreshLinks(Rxe rxe) {
-        rxe.links.portEvent();
+    public void refreshNetdevs(Rxe rxe) {
+        rxe.netdevs.portEvent();
     }
 }

@@ -55,18 +55,18 @@ public enum Fabric {
     }
 
     public record Devices(Device one, Device other, Runnable closing) implements AutoCloseable {
-        public Connection connect(QpType type, Terms terms) {
+        public Connection connect(QpType type, QpSetup setup) {
             Connection connection = new Connection(new Side(one, type), new Side(other, type));
-            Side.connect(connection.a, connection.b, terms);
+            Side.connect(connection.a, connection.b, setup);
             return connection;
         }
 
         /** An RC connection that outlasts the pauses of a busy machine. */
         public Connection connect() {
-            Terms terms = new Terms();
-            terms.mtu = Mtu.MTU_4096;
-            terms.timeout = 19;
-            return connect(QpType.RC, terms);
+            QpSetup setup = new QpSetup();
+            setup.mtu = Mtu.MTU_4096;
+            setup.timeout = 19;
+            return connect(QpType.RC, setup);
         }
 
         @Override

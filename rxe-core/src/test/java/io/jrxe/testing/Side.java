@@ -87,40 +87,40 @@ public final class Side {
         return bytes;
     }
 
-    public static void connect(Side a, Side b, Terms terms) {
-        a.advance(QpState.RTS, b.address(), b.qp.number(), terms);
-        b.advance(QpState.RTS, a.address(), a.qp.number(), terms);
+    public static void connect(Side a, Side b, QpSetup setup) {
+        a.advance(QpState.RTS, b.address(), b.qp.number(), setup);
+        b.advance(QpState.RTS, a.address(), a.qp.number(), setup);
     }
 
     /** Takes the queue pair from RESET to INIT, RTR or RTS. */
-    public void advance(QpState goal, AddressHandle peer, int peerQp, Terms terms) {
+    public void advance(QpState goal, AddressHandle peer, int peerQp, QpSetup setup) {
         for (QpState state : List.of(QpState.INIT, QpState.RTR, QpState.RTS)) {
             if (state.compareTo(goal) <= 0) {
-                qp.modify(state, required(state, peer, peerQp, terms));
+                qp.modify(state, required(state, peer, peerQp, setup));
             }
         }
     }
 
     /** The attributes that the way up to this state requires. */
-    public QpAttributes required(QpState state, AddressHandle peer, int peerQp, Terms terms) {
+    public QpAttributes required(QpState state, AddressHandle peer, int peerQp, QpSetup setup) {
         QpAttributes given = new QpAttributes();
         if (state == QpState.INIT) {
-            return qp.type() == QpType.UD ? given.qKey(Q_KEY) : given.access(terms.access);
+            return qp.type() == QpType.UD ? given.qKey(Q_KEY) : given.access(setup.access);
         }
         if (state == QpState.RTS) {
-            given.sendPsn(terms.psn);
+            given.sendPsn(setup.psn);
         } else if (qp.type() != QpType.UD) {
-            given.destination(peer).destinationQp(peerQp).pathMtu(terms.mtu).receivePsn(terms.psn);
+            given.destination(peer).destinationQp(peerQp).pathMtu(setup.mtu).receivePsn(setup.psn);
         }
         if (qp.type() != QpType.RC) {
             return given;
         }
         return state == QpState.RTR
-                ? given.maxResponderReads(terms.reads).minRnrTimer(terms.rnrTimer)
-                : given.timeout(terms.timeout)
-                        .retryCount(terms.retries)
-                        .rnrRetryCount(terms.rnrRetries)
-                        .maxRequesterReads(terms.reads);
+                ? given.maxResponderReads(setup.reads).minRnrTimer(setup.rnrTimer)
+                : given.timeout(setup.timeout)
+                        .retryCount(setup.retries)
+                        .rnrRetryCount(setup.rnrRetries)
+                        .maxRequesterReads(setup.reads);
     }
 
     /** Another side of this type, in this domain. */

@@ -38,7 +38,7 @@ public abstract class Simulation {
     protected final Log log = new Log();
     protected final SimulatedNetwork network = SimulatedNetwork.create(1);
     protected final DeviceOptions.Builder options = DeviceOptions.builder().probes(false);
-    protected final Terms terms = new Terms();
+    protected final QpSetup setup = new QpSetup();
 
     /** What was sent, by anyone, since the last look. */
     protected final List<SimulatedPacket> wire = new ArrayList<>();
@@ -88,7 +88,7 @@ public abstract class Simulation {
     protected void pair(QpType type) {
         a = new Side(device("10.0.0.1"), type);
         b = new Side(device("10.0.0.2"), type);
-        Side.connect(a, b, terms);
+        Side.connect(a, b, setup);
     }
 
     protected void script(QpType type) {
@@ -96,7 +96,7 @@ public abstract class Simulation {
     }
 
     protected Side toPeer(Side side, QpState state) {
-        side.advance(state, AddressHandle.of(PEER), PEER_QP, terms);
+        side.advance(state, AddressHandle.of(PEER), PEER_QP, setup);
         return side;
     }
 

@@ -38,7 +38,7 @@ class AckRequestsTest extends Simulation {
 
     @Test
     void thePacketBeforeARequestThatMustWaitAsks() {
-        terms.reads = 1;
+        setup.reads = 1;
         script(QpType.RC);
         a.post(a.request(1).read(0, 1), write(a, 1), write(a, 1), a.request(1).read(0, 1));
 

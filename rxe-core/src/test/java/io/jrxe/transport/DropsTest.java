@@ -54,7 +54,7 @@ class DropsTest extends Simulation {
     @CsvSource({"4791, 10.0.0.8, 4791", "5000, 10.0.0.9, 5001"})
     void aStranger(int peerPort, String address, int port) {
         a = new Side(device("10.0.0.1"), QpType.RC);
-        a.advance(RTS, AddressHandle.of(new InetSocketAddress(PEER.getAddress(), peerPort)), PEER_QP, terms);
+        a.advance(RTS, AddressHandle.of(new InetSocketAddress(PEER.getAddress(), peerPort)), PEER_QP, setup);
         network.inject(new InetSocketAddress(address, port), a.device.address(), write());
         expectOnly(Counter.DROP_WRONG_SOURCE);
     }

@@ -93,7 +93,7 @@ class FailedSendTest extends Simulation {
         pair(QpType.RC);
         setLink(false, 9000);
         a.post(a.request(1).write(b.region.remote()));
-        network.run(terms.ackTimeout().multipliedBy(3));
+        network.run(setup.ackTimeout().multipliedBy(3));
         setLink(true, 9000);
         a.next().check();
 
@@ -108,7 +108,7 @@ class FailedSendTest extends Simulation {
         network.drop(packet -> true);
         setLink(false, 9000);
         a.post(a.request(1));
-        network.run(terms.ackTimeout().multipliedBy(3));
+        network.run(setup.ackTimeout().multipliedBy(3));
         setLink(true, 9000);
         assertThat(a.next().cause()).contains("RETRY_EXC_ERR").doesNotContain("refused", "RNR");
     }
@@ -124,10 +124,10 @@ class FailedSendTest extends Simulation {
 
     @Test
     void aPacketThatIsTooLargeStopsNoOtherQueuePair() {
-        terms.mtu = Mtu.MTU_4096;
+        setup.mtu = Mtu.MTU_4096;
         pair(QpType.RC);
         Side small = a.sibling();
-        Side.connect(small, b.sibling(), terms);
+        Side.connect(small, b.sibling(), setup);
         setLink(true, 1500);
 
         a.post(a.request(4096));

@@ -94,7 +94,7 @@ class FailingMemoryTest extends Simulation {
     private boolean failsAt(int step, Runnable failure, MemoryUse use, boolean local, QpType type) {
         Side requester = new Side(a.device, type);
         Side responder = new Side(b.device, type);
-        Side.connect(requester, responder, terms);
+        Side.connect(requester, responder, setup);
         FailingMemory near = new FailingMemory(LENGTH, LOCAL);
         FailingMemory far = new FailingMemory(type == QpType.UD ? LENGTH + 40 : LENGTH, REMOTE);
         SendRequest request = use.prepare(near.register(requester.domain), responder, far.register(responder.domain));

@@ -9,7 +9,7 @@ import net.jqwik.api.statistics.Statistics;
 class HostilePeerTest {
     @Property(tries = 1000, seed = "4791")
     void noPacketEscapesItsGrant(@ForAll long seed, @ForAll @IntRange(min = 100, max = 1500) int length) {
-        int answers = Victim.suffer(Side.noise(seed + length, length));
+        int answers = PacketFuzzTarget.suffer(Side.noise(seed + length, length));
         Statistics.label("answered")
                 .collect(answers > 0)
                 .coverage(got -> got.check(true).percentage(share -> share > 90));

@@ -39,7 +39,7 @@ class LossTest extends Simulation {
     @BeforeEach
     void likeAnApplication() {
         options.probes(true);
-        terms.mtu = Mtu.MTU_4096;
+        setup.mtu = Mtu.MTU_4096;
     }
 
     /** Nothing follows these packets, so no NAK can tell of their loss. */
@@ -50,7 +50,7 @@ class LossTest extends Simulation {
         transfer(work, 10_000);
         network.dropOnce(packet -> packet.opcode() == lostOpcode);
 
-        assertThat(transfer(work, 10_000)).isLessThan(terms.ackTimeout().dividedBy(10));
+        assertThat(transfer(work, 10_000)).isLessThan(setup.ackTimeout().dividedBy(10));
         assertThat(a.count(Counter.PROBES)).isOne();
     }
 
@@ -62,7 +62,7 @@ class LossTest extends Simulation {
         Duration start = network.now();
 
         assertThat(a.perform(a.request(1)).status()).isEqualTo(CompletionStatus.RETRY_EXCEEDED);
-        assertThat(network.now().minus(start)).isEqualTo(terms.ackTimeout().multipliedBy(8));
+        assertThat(network.now().minus(start)).isEqualTo(setup.ackTimeout().multipliedBy(8));
         assertThat(a.count(Counter.PROBES)).isBetween(2L, 40L);
     }
 
@@ -71,7 +71,7 @@ class LossTest extends Simulation {
         connect(MIB);
         a.post(a.request(MIB).write(b.region.remote()));
         SimulatedNetwork.Rule pause = network.drop(packet -> true);
-        network.run(terms.ackTimeout().multipliedBy(7).minusMillis(1));
+        network.run(setup.ackTimeout().multipliedBy(7).minusMillis(1));
         pause.close();
         a.next().check();
     }
@@ -80,10 +80,10 @@ class LossTest extends Simulation {
     @CsvSource({"false, 7", "true, 0"})
     void probesCanBeTurnedOff(boolean probes, int retries) {
         options.probes(probes);
-        terms.retries = retries;
+        setup.retries = retries;
         script(QpType.RC);
         a.post(a.request(1));
-        network.run(terms.ackTimeout().minusMillis(1));
+        network.run(setup.ackTimeout().minusMillis(1));
         expect("SEND_ONLY 100");
     }
 
@@ -92,7 +92,7 @@ class LossTest extends Simulation {
     void noProbeRepeatsAReadBesideAnEmptyRange() {
         script(QpType.RC);
         a.post(a.request(1).read(FAR), a.request(0).write(FAR));
-        network.run(terms.ackTimeout().minusMillis(1));
+        network.run(setup.ackTimeout().minusMillis(1));
         expect("READ 100", "WRITE_ONLY 101");
     }
 
@@ -101,7 +101,7 @@ class LossTest extends Simulation {
         script(QpType.RC);
         a.post(a.request(0).write(FAR), a.request(1).read(FAR));
         expect("WRITE_ONLY 100", "READ 101");
-        network.run(terms.ackTimeout().minusMillis(1));
+        network.run(setup.ackTimeout().minusMillis(1));
         assertThat(sent()).map(Frame::toString).containsOnly("WRITE_ONLY 100");
     }
 
@@ -180,8 +180,8 @@ class LossTest extends Simulation {
     @ParameterizedTest
     @CsvSource({"14, false", "0, false", "14, true"})
     void aStalledQueuePairGivesItsShareBack(int timeout, boolean byMissingReceive) {
-        terms.timeout = timeout;
-        terms.rnrTimer = 0;
+        setup.timeout = timeout;
+        setup.rnrTimer = 0;
         connect(MIB);
         Side healthy = another();
         if (!byMissingReceive) {
@@ -204,12 +204,12 @@ class LossTest extends Simulation {
 
         assertThat(transfer(WorkOpcode.WRITE, MIB)).isLessThan(ofMillis(1));
         assertThat(doomed).allMatch(side -> side.next().status() == CompletionStatus.RETRY_EXCEEDED);
-        assertThat(network.now()).isLessThan(terms.ackTimeout().multipliedBy(16));
+        assertThat(network.now()).isLessThan(setup.ackTimeout().multipliedBy(16));
     }
 
     @Test
     void aLongReadIsAskedForInPiecesThatKeepTheirBounds() {
-        terms.reads = 2;
+        setup.reads = 2;
         script(QpType.RC);
         a.allocate(8 * MIB);
         a.post(a.request(8 * MIB).read(FAR));
@@ -293,7 +293,7 @@ class LossTest extends Simulation {
     /** Another connection between the two domains. */
     private Side another() {
         Side side = a.sibling();
-        Side.connect(side, b.sibling(), terms);
+        Side.connect(side, b.sibling(), setup);
         return side;
     }
 

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.sim.SimulatedNetwork;
 import io.jrxe.testing.Log;
+import io.jrxe.testing.QpSetup;
 import io.jrxe.testing.Side;
-import io.jrxe.testing.Terms;
 import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.DeviceOptions;
@@ -127,22 +127,22 @@ class MixedWorkTest {
         }
     }
 
-    private static Terms terms(SplittableRandom random) {
-        Terms terms = new Terms();
-        terms.mtu = Mtu.ofCode(random.nextInt(1, 6));
-        terms.psn = random.nextBoolean() ? 0xFFFFFF - random.nextInt(60) : random.nextInt(1 << 24);
-        terms.timeout = random.nextInt(13, 17);
-        terms.rnrTimer = random.nextInt(8, 18);
-        terms.reads = random.nextInt(1, 7);
-        return terms;
+    private static QpSetup terms(SplittableRandom random) {
+        QpSetup setup = new QpSetup();
+        setup.mtu = Mtu.ofCode(random.nextInt(1, 6));
+        setup.psn = random.nextBoolean() ? 0xFFFFFF - random.nextInt(60) : random.nextInt(1 << 24);
+        setup.timeout = random.nextInt(13, 17);
+        setup.rnrTimer = random.nextInt(8, 18);
+        setup.reads = random.nextInt(1, 7);
+        return setup;
     }
 
     private static List<ModelledFlow> connect(Device one, Device other, SplittableRandom random) {
-        Terms terms = terms(random);
+        QpSetup setup = terms(random);
         Side a = side(one);
         Side b = side(other);
-        Side.connect(a, b, terms);
-        return List.of(new ModelledFlow(a, b, terms, random.split()), new ModelledFlow(b, a, terms, random.split()));
+        Side.connect(a, b, setup);
+        return List.of(new ModelledFlow(a, b, setup, random.split()), new ModelledFlow(b, a, setup, random.split()));
     }
 
     private static Side side(Device device) {

@@ -7,8 +7,8 @@ import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.jrxe.testing.QpSetup;
 import io.jrxe.testing.Side;
-import io.jrxe.testing.Terms;
 import io.jrxe.verbs.Access;
 import io.jrxe.verbs.Completion;
 import io.jrxe.verbs.CompletionQueue;
@@ -53,11 +53,11 @@ final class ModelledFlow {
     private long id;
     private boolean windowIsBound;
 
-    ModelledFlow(Side requester, Side responder, Terms terms, SplittableRandom random) {
+    ModelledFlow(Side requester, Side responder, QpSetup setup, SplittableRandom random) {
         this.requester = requester;
         this.responder = responder;
         this.random = random;
-        mtu = terms.mtu.bytes();
+        mtu = setup.mtu.bytes();
         int luck = random.nextInt(400);
         if (luck < 20) {
             responder.allocate(luck == 0 ? 1 << 20 : 64 << 10);

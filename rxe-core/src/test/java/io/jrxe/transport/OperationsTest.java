@@ -8,8 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 
 import io.jrxe.testing.Fabric;
+import io.jrxe.testing.QpSetup;
 import io.jrxe.testing.Side;
-import io.jrxe.testing.Terms;
 import io.jrxe.verbs.Completion;
 import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.FlushType;
@@ -70,11 +70,11 @@ class OperationsTest {
     }
 
     private void acrossTheWrap(Fabric.Devices devices, QpType type, Mtu mtu, Kind kind, int size) {
-        Terms terms = new Terms();
-        terms.mtu = mtu;
-        terms.psn = 0xFFFFFF;
-        terms.timeout = 19;
-        use(devices.connect(type, terms));
+        QpSetup setup = new QpSetup();
+        setup.mtu = mtu;
+        setup.psn = 0xFFFFFF;
+        setup.timeout = 19;
+        use(devices.connect(type, setup));
         try {
             check(kind, size);
             check(kind, size);

@@ -7,7 +7,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Ten minutes of Jazzer against a {@link Victim}. {@link HostilePeerTest} plays random inputs in every build. */
+/** Ten minutes of Jazzer against a {@link PacketFuzzTarget}. {@link HostilePeerTest} plays random inputs in every build. */
 @EnabledIfEnvironmentVariable(named = "JAZZER_FUZZ", matches = "1")
 class PacketFuzzTest {
     static Stream<byte[]> seeds() {
@@ -17,6 +17,6 @@ class PacketFuzzTest {
     @MethodSource("seeds")
     @FuzzTest(maxDuration = "10m")
     void noPacketEscapesItsGrant(byte[] data) {
-        Victim.suffer(data == null ? new byte[0] : data);
+        PacketFuzzTarget.suffer(data == null ? new byte[0] : data);
     }
 }

@@ -114,13 +114,13 @@ class RcRequesterTest extends Simulation {
     @ParameterizedTest
     @ValueSource(ints = {0, 1, 7})
     void silenceCostsOneRetryForEachTimeout(int retries) {
-        terms.retries = retries;
+        setup.retries = retries;
         script(QpType.RC);
         a.post(a.request(1).id(17).write(FAR).signalled(false), a.request(1).signalled(false));
         expect("WRITE_ONLY 100", "SEND_ONLY 101");
 
         Completion failed = a.next();
-        assertThat(network.now()).isEqualTo(terms.ackTimeout().multipliedBy(retries + 1));
+        assertThat(network.now()).isEqualTo(setup.ackTimeout().multipliedBy(retries + 1));
         assertThat(sent()).filteredOn(it -> it.psn == 100).hasSize(retries);
         assertThat(failed.cause())
                 .isEqualTo("WRITE 17 on " + a.qp + " to 10.0.0.9: no ACK for PSN 100 after " + retries
@@ -135,7 +135,7 @@ class RcRequesterTest extends Simulation {
 
     @Test
     void timeoutZeroNeverResends() {
-        terms.timeout = 0;
+        setup.timeout = 0;
         options.probes(true);
         script(QpType.RC);
         a.post(a.request(1));
@@ -146,7 +146,7 @@ class RcRequesterTest extends Simulation {
 
     @Test
     void sequenceNaksSpendRetriesAndProgressRestoresThem() {
-        terms.retries = 1;
+        setup.retries = 1;
         script(QpType.RC);
         a.post(a.request(1), a.request(1), a.request(1));
         play(nak(100, 0x60), nak(101, 0x60), nak(102, 0x60));
@@ -164,7 +164,7 @@ class RcRequesterTest extends Simulation {
             65536, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072,
             4096, 6144, 8192, 12288, 16384, 24576, 32768, 49152
         };
-        terms.retries = 0; // so the ACK timer must rest meanwhile
+        setup.retries = 0; // so the ACK timer must rest meanwhile
         script(QpType.RC);
         a.post(a.request(1));
         expect("SEND_ONLY 100");
@@ -182,7 +182,7 @@ class RcRequesterTest extends Simulation {
     @ParameterizedTest
     @ValueSource(ints = {0, 1, 6})
     void rnrRetriesRunOut(int retries) {
-        terms.rnrRetries = retries;
+        setup.rnrRetries = retries;
         pair(QpType.RC);
         assertThat(a.perform(a.request(1)).status()).isEqualTo(CompletionStatus.RNR_RETRY_EXCEEDED);
         assertThat(b.count(Counter.SEND_RNR_ERR)).isEqualTo(retries + 1);
@@ -191,7 +191,7 @@ class RcRequesterTest extends Simulation {
 
     @Test
     void theSequenceNakThatLinuxSendsAfterAnRnrNakCostsNothing() {
-        terms.retries = 0;
+        setup.retries = 0;
         script(QpType.RC);
         a.post(a.request(1), a.request(1));
         expect("SEND_ONLY 100", "SEND_ONLY 101");
@@ -293,7 +293,7 @@ class RcRequesterTest extends Simulation {
 
     @Test
     void readsAtomicsAndFlushesShareTheDepth() {
-        terms.reads = 2;
+        setup.reads = 2;
         script(QpType.RC);
         a.post(
                 a.request(0).read(FAR),

@@ -39,7 +39,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class RcResponderTest extends Simulation {
     @BeforeEach
     void connect() {
-        terms.reads = 3;
+        setup.reads = 3;
         script(QpType.RC);
     }
 
@@ -283,7 +283,7 @@ class RcResponderTest extends Simulation {
     @ParameterizedTest
     @ValueSource(ints = {0, 1})
     void moreUnansweredReadsThanAgreedAreInvalid(int depth) {
-        terms.reads = depth;
+        setup.reads = depth;
         a = toPeer(new Side(a.device, QpType.RC), QpState.RTS);
         a.allocate(4 << 20);
         int second = 100 + (4 << 20) / 256;

@@ -40,7 +40,7 @@ class RunsTest extends Simulation {
 
     @Test
     void aRunCrossesTheWrapOfPsns() {
-        terms.psn = 0xFFFFFD;
+        setup.psn = 0xFFFFFD;
         script(QpType.RC);
         beginWrite(6);
         play(middles(WRITE_MIDDLE, 0xFFFFFE, 4));
@@ -155,7 +155,7 @@ class RunsTest extends Simulation {
     @Test
     void aRunOfResponsesStopsAtWhatWasAskedFor() {
         options.window(4096);
-        terms.reads = 1;
+        setup.reads = 1;
         script(QpType.RC);
         a.post(a.request(40 * MTU).read(0, 1));
         assertThat(expect("READ 100").get(0).length).isEqualTo(16 * MTU);
@@ -194,7 +194,7 @@ class RunsTest extends Simulation {
 
     private void beginWrite(int packets) {
         play(WRITE_FIRST
-                .at(terms.psn)
+                .at(setup.psn)
                 .to(a.region.remote().slice(0, (long) packets * MTU))
                 .bytes(MTU));
     }

@@ -44,9 +44,9 @@ class UnexpectedThrowTest extends Simulation {
             Side[] requesters = {a.sibling(), a.sibling()};
             Side[] responders = {b.sibling(), b.sibling()};
             for (int i = 0; i < 2; i++) {
-                Side.connect(requesters[i], responders[i], terms);
+                Side.connect(requesters[i], responders[i], setup);
                 (use.copiesToPeer() ? requesters : responders)[i].fill(step + i);
-                network.dropOnce(packet -> packet.psn() == terms.psn); // so that timers take part
+                network.dropOnce(packet -> packet.psn() == setup.psn); // so that timers take part
                 requesters[i].post(use.prepare(requesters[i].region, responders[i], responders[i].region));
             }
             callsLeft = step;

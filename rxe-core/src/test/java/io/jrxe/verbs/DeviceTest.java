@@ -20,9 +20,9 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import io.jrxe.internal.Bridge;
 import io.jrxe.internal.Environment;
 import io.jrxe.internal.host.HostNetwork;
-import io.jrxe.internal.host.LinkState;
+import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.memory.KeyTable;
-import io.jrxe.internal.memory.Region;
+import io.jrxe.internal.memory.Mr;
 import io.jrxe.testing.Captured;
 import io.jrxe.testing.Fabric;
 import io.jrxe.testing.Frame;
@@ -74,7 +74,7 @@ class DeviceTest extends Simulation {
     @Test
     void losingTheAddressIsAGidChange() {
         Environment world = Bridge.get().environment(network.newHost("10.0.0.1"));
-        AtomicReference<LinkState> state = new AtomicReference<>(world.host().linkOf(ip("10.0.0.1")));
+        AtomicReference<NetdevState> state = new AtomicReference<>(world.host().netdevOf(ip("10.0.0.1")));
         HostNetwork host = (HostNetwork) Proxy.newProxyInstance(
                 getClass().getClassLoader(),
                 new Class<?>[] {HostNetwork.class},
@@ -82,8 +82,8 @@ class DeviceTest extends Simulation {
                         method.getName().equals("linkOf") ? state.get() : method.invoke(world.host(), arguments));
         try (Rxe rxe = Bridge.get().newRxe(Rxe.builder(), world.withHost(host))) {
             a = new Side(rxe.openDevice(ip("10.0.0.1")), QpType.RC);
-            state.set(LinkState.ABSENT);
-            Bridge.get().refreshLinks(rxe);
+            state.set(NetdevState.ABSENT);
+            Bridge.get().refreshNetdevs(rxe);
             settle();
             a.expectEvents(GID_CHANGE, PORT_ERROR);
         }
@@ -92,7 +92,7 @@ class DeviceTest extends Simulation {
     @Test
     void aPathMustFitThePort() {
         options.maxMtu(Mtu.MTU_512);
-        terms.mtu = Mtu.MTU_1024;
+        setup.mtu = Mtu.MTU_1024;
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> script(QpType.RC))
                 .withMessageContaining("active MTU of 512");
@@ -115,8 +115,8 @@ class DeviceTest extends Simulation {
         assertRefused(Reason.LIMIT, () -> a.qp.attach(ip("239.1.0.0")));
 
         KeyTable keys = new KeyTable(new Random(1), 1);
-        keys.add(Region.fast(this), OptionalInt.empty());
-        assertRefused(Reason.LIMIT, () -> keys.add(Region.fast(this), OptionalInt.empty()));
+        keys.add(Mr.fast(this), OptionalInt.empty());
+        assertRefused(Reason.LIMIT, () -> keys.add(Mr.fast(this), OptionalInt.empty()));
     }
 
     @Test
@@ -258,7 +258,7 @@ class DeviceTest extends Simulation {
     void theCountersAreInJmxWhileTheDeviceIsOpen() throws JMException {
         MBeanServer server = ManagementFactory.getPlatformMBeanServer();
         try (Fabric.Devices devices = Fabric.NIO.open()) {
-            Side sender = devices.connect(QpType.UC, terms).a();
+            Side sender = devices.connect(QpType.UC, setup).a();
             sender.perform(sender.request(600)).check();
             ObjectName name = new ObjectName("io.jrxe:type=Device,address=\"127.0.0.1:"
                     + sender.device.address().getPort() + "\"");

@@ -46,7 +46,7 @@ class ErrorsTest extends Simulation {
         Access[] allOthers =
                 Side.EVERY_RIGHT.stream().filter(right -> right != needed).toArray(Access[]::new);
         if (wrong == Wrong.QP_RIGHT) {
-            terms.access = allOthers;
+            setup.access = allOthers;
         }
         pair(QpType.RC);
         b.receive(1);
@@ -63,7 +63,7 @@ class ErrorsTest extends Simulation {
                                 .region()
                                 .buffer(memory.slice(0, 7))
                                 .iova(0)
-                                .access(terms.access)
+                                .access(setup.access)
                                 .key(5)
                                 .register()
                                 .iova(),
@@ -71,7 +71,7 @@ class ErrorsTest extends Simulation {
                         8);
             case WRAPPING -> new RemoteRegion(-8, all.key(), 8);
             case DOMAIN ->
-                b.device.createProtectionDomain().register(memory, terms.access).remote();
+                b.device.createProtectionDomain().register(memory, setup.access).remote();
             case REGION_RIGHT -> b.domain.register(memory, allOthers).remote();
             case CLOSED, QP_RIGHT -> all;
         };
@@ -176,12 +176,12 @@ class ErrorsTest extends Simulation {
 
     @Test
     void aRequestThatCannotWorkIsRefusedAtPostingWithItsWholeList() {
-        terms.reads = 1;
+        setup.reads = 1;
         Side rc = new Side(device("10.0.0.1"), QpType.RC);
         a = toPeer(rc.sibling(builder -> builder.maxInline(16).maxSendSges(2)), RTS);
         Side uc = toPeer(new Side(a.device, QpType.UC), RTS);
         Side ud = toPeer(new Side(a.device, QpType.UD), RTS);
-        terms.reads = 0;
+        setup.reads = 0;
         toPeer(rc, RTS);
         MemoryRegion readOnly = a.domain.allocate(8);
 

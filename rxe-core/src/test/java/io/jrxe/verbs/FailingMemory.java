@@ -1,7 +1,7 @@
 package io.jrxe.verbs;
 
+import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Chunk;
-import io.jrxe.internal.memory.Memory;
 import io.jrxe.testing.Side;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -13,7 +13,7 @@ public final class FailingMemory extends Chunk {
     private Runnable failure = () -> {};
 
     public FailingMemory(int length, byte value) {
-        this(Memory.allocateAligned(length));
+        this(BufferChain.allocateAligned(length));
         for (int i = 0; i < length; i++) {
             bytes.put(i, value);
         }
@@ -26,7 +26,7 @@ public final class FailingMemory extends Chunk {
 
     public MemoryRegion register(ProtectionDomain domain) {
         return domain.region()
-                .memory(new Memory(List.of(this)))
+                .memory(new BufferChain(List.of(this)))
                 .access(Side.EVERY_RIGHT.toArray(Access[]::new))
                 .register();
     }

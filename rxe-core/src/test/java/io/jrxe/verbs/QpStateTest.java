@@ -58,7 +58,7 @@ class QpStateTest extends Simulation {
             Side side = inState(new Side(device, type), from);
             boolean upwards = from.compareTo(to) < 0 && to.compareTo(RTS) <= 0;
             QpAttributes given =
-                    upwards ? side.required(to, AddressHandle.of(PEER), PEER_QP, terms) : new QpAttributes();
+                    upwards ? side.required(to, AddressHandle.of(PEER), PEER_QP, setup) : new QpAttributes();
             if (ALLOWED.get(from).contains(to)) {
                 side.qp.modify(to, given);
             } else {
@@ -134,9 +134,9 @@ class QpStateTest extends Simulation {
 
     @Test
     void aQueryGivesTheAttributesAndTheCurrentPsns() {
-        terms.access = new Access[] {REMOTE_WRITE};
-        terms.retries = 5;
-        terms.rnrRetries = 6;
+        setup.access = new Access[] {REMOTE_WRITE};
+        setup.retries = 5;
+        setup.rnrRetries = 6;
         script(QpType.RC);
         a.post(a.request(600));
         play(WRITE_ONLY.at(100));
@@ -265,7 +265,7 @@ class QpStateTest extends Simulation {
         wire.clear();
 
         a.qp.modify(RESET);
-        terms.psn = 101;
+        setup.psn = 101;
         toPeer(a, RTS);
         play(atomic);
         network.runUntilQuiet();

@@ -29,7 +29,7 @@ import org.junit.jupiter.api.Test;
 /** Completion queues, their channels, and shared receive queues. */
 class QueuesTest extends Simulation {
     private CompletionChannel channel;
-    private int psn = terms.psn;
+    private int psn = setup.psn;
 
     @Test
     void armingReportsTheNextEntryOnceAndNotThoseBeforeIt() throws InterruptedException {

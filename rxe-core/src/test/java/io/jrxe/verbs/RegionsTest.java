@@ -179,7 +179,7 @@ class RegionsTest extends Simulation {
         file.force();
         assumeTrue(isClean(), "the temporary folder is in memory");
         pair(QpType.RC);
-        RemoteRegion target = b.domain.register(file, terms.access).remote().slice(100_000, 9000);
+        RemoteRegion target = b.domain.register(file, setup.access).remote().slice(100_000, 9000);
 
         a.post(a.request(9000).write(target).signalled(false));
         a.perform(
@@ -205,7 +205,7 @@ class RegionsTest extends Simulation {
         List<ByteBuffer> parts = new ArrayList<>(
                 Collections.nCopies(mebibytes - 1, owner.domain.allocate(MIB).buffer()));
         parts.add(owner.domain.allocate(MIB).buffer());
-        return owner.domain.region().buffers(parts).access(terms.access).register();
+        return owner.domain.region().buffers(parts).access(setup.access).register();
     }
 
     private Path file() {

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jrxe.testing.Fabric;
+import io.jrxe.testing.QpSetup;
 import io.jrxe.testing.Side;
-import io.jrxe.testing.Terms;
 import java.io.IOException;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -125,7 +125,7 @@ class ThreadsTest {
 
     @Test
     void theLoopSendsWhatAPollerHeldWhenItWentAway() {
-        Terms patient = new Terms();
+        QpSetup patient = new QpSetup();
         patient.timeout = 0;
         Fabric.Connection link = devices.connect(QpType.RC, patient);
         Side poller = link.a();
@@ -153,7 +153,7 @@ class ThreadsTest {
         CompletionChannel channel = b.device.createCompletionChannel();
         Side server = new Side(b.domain, b.device.createCompletionQueue(4, channel), QpType.UD, builder -> builder);
         Side client = new Side(a.device, QpType.UD);
-        Side.connect(client, server, new Terms());
+        Side.connect(client, server, new QpSetup());
         try (Selector selector = Selector.open()) {
             channel.selectable().register(selector, SelectionKey.OP_READ);
             for (int round = 0; round < 3; round++) {
@@ -177,7 +177,7 @@ class ThreadsTest {
         });
         Side server = new Side(b.domain, cq, QpType.RC, builder -> builder);
         Side client = a.sibling();
-        Side.connect(client, server, new Terms());
+        Side.connect(client, server, new QpSetup());
         server.receive(0);
         cq.arm();
         client.post(client.request(0));

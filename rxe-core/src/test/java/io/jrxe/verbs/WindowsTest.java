@@ -67,7 +67,7 @@ class WindowsTest extends Simulation {
     void type2WorksOnlyThroughTheQueuePairThatBoundIt(MemoryWindow.Type type, CompletionStatus status) {
         RemoteRegion open = bound(type, REMOTE_READ).remote();
         a = a.sibling();
-        Side.connect(a, b.sibling(), terms);
+        Side.connect(a, b.sibling(), setup);
         assertThat(read(open)).isEqualTo(status);
     }
 

@@ -10,16 +10,16 @@ import org.jspecify.annotations.Nullable;
 
 /** A future whose waits, and those of its dependents, first send what a device holds back, and advance a simulation. */
 class AwaitableFuture<T extends @Nullable Object> extends CompletableFuture<T> {
-    private final Threads threads;
+    private final EndpointRuntime runtime;
     private final AtomicReference<@Nullable Signal> completion = new AtomicReference<>();
 
-    AwaitableFuture(Threads threads) {
-        this.threads = threads;
+    AwaitableFuture(EndpointRuntime runtime) {
+        this.runtime = runtime;
     }
 
     @Override
     public <U extends @Nullable Object> CompletableFuture<U> newIncompleteFuture() {
-        return new AwaitableFuture<>(threads);
+        return new AwaitableFuture<>(runtime);
     }
 
     @Override
@@ -55,13 +55,13 @@ class AwaitableFuture<T extends @Nullable Object> extends CompletableFuture<T> {
         if (isDone()) {
             return true;
         }
-        threads.aboutToWait();
-        threads.stopPolling();
+        runtime.aboutToWait();
+        runtime.stopPolling();
         return completionSignal().await(this::isDone, timeoutNs);
     }
 
     private Signal completionSignal() {
-        Signal fresh = threads.newSignal();
+        Signal fresh = runtime.newSignal();
         Signal earlier = completion.compareAndExchange(null, fresh);
         if (earlier != null) {
             return earlier;

@@ -14,14 +14,14 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ConnectRequest implements AutoCloseable {
     private final Endpoints owner;
-    private final Connection connection;
+    private final EndpointLifecycle connection;
     private final EndpointOptions listenerOptions;
     private final CmEvent event;
     private final Device device;
     private final AtomicBoolean answered = new AtomicBoolean();
     private volatile @Nullable Endpoint endpoint;
 
-    ConnectRequest(Endpoints owner, Connection connection, EndpointOptions listenerOptions, CmEvent event) {
+    ConnectRequest(Endpoints owner, EndpointLifecycle connection, EndpointOptions listenerOptions, CmEvent event) {
         this.owner = owner;
         this.connection = connection;
         this.listenerOptions = listenerOptions;
@@ -118,7 +118,7 @@ public final class ConnectRequest implements AutoCloseable {
 
     @Override
     public String toString() {
-        return "request from " + Connection.name(connection.peer);
+        return "request from " + EndpointLifecycle.name(connection.peer);
     }
 
     private void requireUnanswered() {

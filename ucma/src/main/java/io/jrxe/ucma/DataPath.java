@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.jrxe.cma.CmId;
 import io.jrxe.internal.work.Cleanup;
-import io.jrxe.ucma.DeviceShare.SharedReceives;
+import io.jrxe.ucma.EndpointDevice.SharedReceives;
 import io.jrxe.verbs.Completion;
 import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.MemoryRegion;
@@ -29,10 +29,10 @@ final class DataPath {
 
     final ProtectionDomain domain;
     final QueuePair queuePair;
-    final Dispatcher dispatcher;
+    final SharedCqPoller poller;
     final RequestQueue sends;
     private final RequestQueue receives;
-    private final Mailbox<Message> inbox;
+    private final AsyncQueue<Message> inbox;
     private final @Nullable ReceiveBuffers buffers;
     private final boolean ownsBuffers;
     private final int entries;
@@ -40,21 +40,26 @@ final class DataPath {
     private final AtomicBoolean finished = new AtomicBoolean();
     private volatile boolean stopped;
 
-    DataPath(Threads threads, DeviceShare share, CmId id, EndpointOptions options, Consumer<RdmaException> end) {
+    DataPath(
+            EndpointRuntime runtime,
+            EndpointDevice endpointDevice,
+            CmId id,
+            EndpointOptions options,
+            Consumer<RdmaException> end) {
         endConnection = end;
-        domain = requireNonNullElse(options.protectionDomain(), share.domain);
-        dispatcher = share.dispatcher;
-        sends = new RequestQueue(threads.newLock("endpoint queue"), options.sendDepth());
-        receives = new RequestQueue(threads.newLock("endpoint queue"), options.receiveDepth());
-        inbox = new Mailbox<>(threads.newLock("endpoint mailbox"), Integer.MAX_VALUE, taken -> repost(taken.slot));
+        domain = requireNonNullElse(options.protectionDomain(), endpointDevice.domain);
+        poller = endpointDevice.poller;
+        sends = new RequestQueue(runtime.newLock("endpoint queue"), options.sendDepth());
+        receives = new RequestQueue(runtime.newLock("endpoint queue"), options.receiveDepth());
+        inbox = new AsyncQueue<>(runtime.newLock("endpoint mailbox"), Integer.MAX_VALUE, taken -> repost(taken.slot));
         SharedReceives shared = options.receiving() == EndpointOptions.Receiving.SHARED
-                ? share.sharedReceives(domain, options.receiveDepth(), options.maxMessageSize())
+                ? endpointDevice.sharedReceives(domain, options.receiveDepth(), options.maxMessageSize())
                 : null;
         ownsBuffers = options.receiving() == EndpointOptions.Receiving.BUFFERED;
         entries = options.sendDepth() + (shared == null ? options.receiveDepth() : 0);
-        dispatcher.reserve(entries);
+        poller.reserve(entries);
         try (Cleanup cleanup = new Cleanup()) {
-            cleanup.add(() -> dispatcher.release(entries));
+            cleanup.add(() -> poller.release(entries));
             // The queue pair comes last, since an id takes only one.
             if (ownsBuffers) {
                 buffers = new ReceiveBuffers(domain, options.receiveDepth(), options.maxMessageSize());
@@ -69,13 +74,13 @@ final class DataPath {
             cleanup.dismiss();
         }
         receives.start();
-        dispatcher.add(queuePair.number(), this::dispatch);
+        poller.add(queuePair.number(), this::dispatch);
     }
 
     <T extends @Nullable Object> Promise<T> send(
             Promise<T> promise, SendRequest request, Function<Completion, T> result, @Nullable MemoryRegion borrowed) {
         request.signalled(true);
-        return submit(sends, new Operation<>(promise, () -> queuePair.post(request), result, borrowed));
+        return submit(sends, new PendingWr<>(promise, () -> queuePair.post(request), result, borrowed));
     }
 
     Promise<Message> receive(Promise<Message> promise, ReceiveRequest request) {
@@ -84,7 +89,7 @@ final class DataPath {
         }
         return submit(
                 receives,
-                new Operation<>(promise, () -> queuePair.post(request), done -> new Message(done, NO_DATA), null));
+                new PendingWr<>(promise, () -> queuePair.post(request), done -> new Message(done, NO_DATA), null));
     }
 
     Promise<Message> nextMessage(Promise<Message> promise) {
@@ -112,9 +117,9 @@ final class DataPath {
         if (finished.getAndSet(true)) {
             return;
         }
-        dispatcher.remove(queuePair.number());
+        poller.remove(queuePair.number());
         queuePair.close();
-        dispatcher.release(entries);
+        poller.release(entries);
         sends.failAll(cause);
         receives.failAll(cause);
         inbox.shut(cause);
@@ -125,13 +130,13 @@ final class DataPath {
 
     private QueuePair.Builder builder(EndpointOptions options, @Nullable SharedReceives shared) {
         QueuePair.Builder builder =
-                domain.queuePair(QpType.RC).completionQueue(dispatcher.queue()).sendDepth(options.sendDepth());
+                domain.queuePair(QpType.RC).completionQueue(poller.queue()).sendDepth(options.sendDepth());
         return shared == null
                 ? builder.receiveDepth(options.receiveDepth())
                 : builder.sharedReceiveQueue(shared.queue());
     }
 
-    private <T extends @Nullable Object> Promise<T> submit(RequestQueue queue, Operation<T> operation) {
+    private <T extends @Nullable Object> Promise<T> submit(RequestQueue queue, PendingWr<T> operation) {
         operation.promise.onAbandon(() -> {
             if (!queue.withdraw(operation)) {
                 endConnection.accept(new RdmaException(
@@ -175,7 +180,7 @@ final class DataPath {
                     status == CompletionStatus.RETRY_EXCEEDED ? Reason.UNREACHABLE : Reason.WORK_FAILED,
                     completion.cause());
             endConnection.accept(failure);
-            Operation<?> culprit = queue != null && status != CompletionStatus.FLUSHED ? queue.takeOldest() : null;
+            PendingWr<?> culprit = queue != null && status != CompletionStatus.FLUSHED ? queue.takeOldest() : null;
             if (culprit != null) {
                 culprit.fail(failure);
             }

@@ -37,20 +37,24 @@ import org.jspecify.annotations.Nullable;
  * and free its resources. Messages that had arrived can still be received, and every later call fails with that cause.
  */
 public final class Endpoint implements AutoCloseable {
-    private final Threads threads;
-    private final Connection connection;
+    private final EndpointRuntime runtime;
+    private final EndpointLifecycle connection;
     private final EndpointOptions options;
     private final DataPath path;
     private final InetSocketAddress localAddress;
     private final Promise<RdmaException> closed;
 
-    Endpoint(Threads threads, Connection connection, DeviceShare share, EndpointOptions options) {
-        this.threads = threads;
+    Endpoint(
+            EndpointRuntime runtime,
+            EndpointLifecycle connection,
+            EndpointDevice endpointDevice,
+            EndpointOptions options) {
+        this.runtime = runtime;
         this.connection = connection;
         this.options = options;
         localAddress = connection.whileOpen(connection.id::localAddress);
-        path = connection.open(share, options);
-        closed = threads.newFuture(options);
+        path = connection.open(endpointDevice, options);
+        closed = runtime.newFuture(options);
         var unused = connection.ended.thenAccept(closed::succeed);
     }
 
@@ -63,13 +67,14 @@ public final class Endpoint implements AutoCloseable {
      * @throws IllegalStateException if the endpoint has been connected, or belongs to a server
      */
     public void connect(Duration timeout, byte... privateData) throws InterruptedException {
-        Promise<Endpoint> promise = Dialer.follow(blocking(timeout), connection, startConnecting(timeout, privateData));
-        Dialer.await(promise, timeout, remoteAddress());
+        Promise<Endpoint> promise =
+                Connector.follow(blocking(timeout), connection, startConnecting(timeout, privateData));
+        Connector.await(promise, timeout, remoteAddress());
     }
 
     /** {@link #connect} as a future. */
     public CompletableFuture<Endpoint> connectAsync(Duration timeout, byte... privateData) {
-        return Dialer.follow(threads.newFuture(options), connection, startConnecting(timeout, privateData));
+        return Connector.follow(runtime.newFuture(options), connection, startConnecting(timeout, privateData));
     }
 
     /** Sends a message, and waits until the peer's device has it ({@code rdma_post_send}). */
@@ -90,9 +95,9 @@ public final class Endpoint implements AutoCloseable {
     public Message receive(Duration timeout) throws InterruptedException {
         Promise<Message> promise = path.nextMessage(blocking(timeout));
         return promise.await(
-                timeoutNs -> path.dispatcher.await(promise, timeoutNs),
+                timeoutNs -> path.poller.await(promise, timeoutNs),
                 timeout,
-                within -> "No message came from " + Connection.name(remoteAddress()) + within);
+                within -> "No message came from " + EndpointLifecycle.name(remoteAddress()) + within);
     }
 
     /** {@link #receive} as a future. Futures get their messages in the order in which they were asked for. */
@@ -196,7 +201,7 @@ public final class Endpoint implements AutoCloseable {
 
     /** A future that completes when the send queue has room, and fails if the connection ends first. */
     public CompletableFuture<@Nullable Void> whenWritable() {
-        return path.sends.whenRoom(threads.newFuture(options));
+        return path.sends.whenRoom(runtime.newFuture(options));
     }
 
     /** Tells whether the connection has ended, for any cause. */
@@ -250,7 +255,7 @@ public final class Endpoint implements AutoCloseable {
 
     @Override
     public String toString() {
-        return "endpoint " + Connection.name(localAddress) + " with " + Connection.name(remoteAddress());
+        return "endpoint " + EndpointLifecycle.name(localAddress) + " with " + EndpointLifecycle.name(remoteAddress());
     }
 
     CompletableFuture<Endpoint> startConnecting(Duration timeout, byte[] privateData) {
@@ -297,11 +302,11 @@ public final class Endpoint implements AutoCloseable {
     }
 
     private <T extends @Nullable Object> Promise<T> blocking(Duration timeout) throws InterruptedException {
-        return threads.newBlockingCall(timeout);
+        return runtime.newBlockingCall(timeout);
     }
 
     private <T extends @Nullable Object> Promise<T> async(Function<Promise<T>, Promise<T>> start) {
-        Promise<T> promise = path.dispatcher.attend(threads.<T>newFuture(options));
+        Promise<T> promise = path.poller.watchUntilDone(runtime.<T>newFuture(options));
         try {
             return start.apply(promise);
         } catch (RdmaException e) {
@@ -316,10 +321,10 @@ public final class Endpoint implements AutoCloseable {
     private <T extends @Nullable Object> T await(Promise<T> promise, Duration timeout, String what)
             throws InterruptedException {
         return promise.await(
-                timeoutNs -> path.dispatcher.await(promise, timeoutNs),
+                timeoutNs -> path.poller.await(promise, timeoutNs),
                 timeout,
-                within -> what + " " + Connection.name(remoteAddress()) + " did not end" + within
-                        + Bridge.get().holdUps(path.queuePair));
+                within -> what + " " + EndpointLifecycle.name(remoteAddress()) + " did not end" + within
+                        + Bridge.get().delayCauses(path.queuePair));
     }
 
     private static SendRequest adding(RemoteRegion target, long addend) {

@@ -24,19 +24,19 @@ public final class EndpointListener implements AutoCloseable {
     private static final System.Logger LOG = System.getLogger("io.jrxe");
 
     private final Endpoints owner;
-    private final Threads threads;
+    private final EndpointRuntime runtime;
     private final EndpointOptions options;
-    private final Mailbox<ConnectRequest> requests;
+    private final AsyncQueue<ConnectRequest> requests;
     private final CloseOnce closing;
     private final CmId id;
     private final InetSocketAddress address;
 
-    EndpointListener(Endpoints owner, Threads threads, InetSocketAddress wanted, EndpointOptions options) {
+    EndpointListener(Endpoints owner, EndpointRuntime runtime, InetSocketAddress wanted, EndpointOptions options) {
         this.owner = owner;
-        this.threads = threads;
+        this.runtime = runtime;
         this.options = options;
-        closing = new CloseOnce(threads.scheduler());
-        requests = new Mailbox<>(threads.newLock("endpoint mailbox"), options.backlog(), request -> {});
+        closing = new CloseOnce(runtime.scheduler());
+        requests = new AsyncQueue<>(runtime.newLock("endpoint mailbox"), options.backlog(), request -> {});
         id = owner.connectionManager().createId(PortSpace.TCP, this::onEvent);
         try {
             id.reclassifyForListen();
@@ -70,10 +70,10 @@ public final class EndpointListener implements AutoCloseable {
 
     /** Accepts the next client, whoever it is. One that has given up meanwhile is skipped. */
     public Endpoint accept(Duration timeout) throws InterruptedException {
-        long deadlineNs = threads.scheduler().nanoTime() + Signal.toNanos(timeout);
+        long deadlineNs = runtime.scheduler().nanoTime() + Signal.toNanos(timeout);
         for (Duration left = timeout;
                 ;
-                left = Duration.ofNanos(deadlineNs - threads.scheduler().nanoTime())) {
+                left = Duration.ofNanos(deadlineNs - runtime.scheduler().nanoTime())) {
             ConnectRequest request = nextRequest(left);
             try (request) {
                 return request.accept();
@@ -87,14 +87,14 @@ public final class EndpointListener implements AutoCloseable {
 
     /** Takes the next request, for you to look at and answer ({@code rdma_get_request}). */
     public ConnectRequest nextRequest(Duration timeout) throws InterruptedException {
-        Promise<ConnectRequest> promise = requests.take(threads.newBlockingCall(timeout));
+        Promise<ConnectRequest> promise = requests.take(runtime.newBlockingCall(timeout));
         return promise.await(
-                promise::park, timeout, within -> "No client came to " + Connection.name(address) + within);
+                promise::park, timeout, within -> "No client came to " + EndpointLifecycle.name(address) + within);
     }
 
     /** {@link #nextRequest} as a future. */
     public CompletableFuture<ConnectRequest> nextRequestAsync() {
-        return requests.take(threads.newFuture(options));
+        return requests.take(runtime.newFuture(options));
     }
 
     /**
@@ -103,9 +103,9 @@ public final class EndpointListener implements AutoCloseable {
      * is closed.
      */
     public void serve(Consumer<ConnectRequest> handler) {
-        Promise<ConnectRequest> next = threads.newFuture(options);
+        Promise<ConnectRequest> next = runtime.newFuture(options);
         var unused = next.thenAccept(request -> {
-            threads.later(() -> serve(handler));
+            runtime.later(() -> serve(handler));
             try {
                 handler.accept(request);
             } catch (RdmaException e) {
@@ -128,7 +128,7 @@ public final class EndpointListener implements AutoCloseable {
 
     @Override
     public String toString() {
-        return "listener on " + Connection.name(address);
+        return "listener on " + EndpointLifecycle.name(address);
     }
 
     private void shut(RdmaException cause) {
@@ -143,7 +143,7 @@ public final class EndpointListener implements AutoCloseable {
 
     private boolean onEvent(CmEvent event) {
         if (event.type() == CmEvent.Type.CONNECT_REQUEST) {
-            Connection connection = owner.adopt(event.id(), event.id().remoteAddress());
+            EndpointLifecycle connection = owner.adopt(event.id(), event.id().remoteAddress());
             connection.onEvent(event);
             ConnectRequest request = new ConnectRequest(owner, connection, options, event);
             if (requests.offer(request)) {
@@ -155,7 +155,7 @@ public final class EndpointListener implements AutoCloseable {
         }
         RdmaException failure = event.failure();
         if (failure != null) {
-            threads.later(() -> shut(failure));
+            runtime.later(() -> shut(failure));
         }
         return failure == null;
     }

@@ -40,21 +40,21 @@ import java.util.concurrent.ConcurrentHashMap;
 public final class Endpoints implements AutoCloseable {
     private final ConnectionManager manager;
     private final Runnable closeOwned;
-    private final Threads threads;
-    private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
+    private final EndpointRuntime runtime;
+    private final Set<EndpointLifecycle> connections = ConcurrentHashMap.newKeySet();
     private final Set<EndpointListener> listeners = ConcurrentHashMap.newKeySet();
     private final CloseOnce closing;
     private final CheckedLock sharesLock;
-    private final Map<Device, DeviceShare> shares = new HashMap<>();
+    private final Map<Device, EndpointDevice> shares = new HashMap<>();
     private final CmaAccess.Registration managerWatch;
     private final Bridge.Watch deviceWatch;
 
     private Endpoints(ConnectionManager manager, Runnable closeOwned) {
         this.manager = manager;
         this.closeOwned = closeOwned;
-        threads = new Threads(manager.rxe());
-        closing = new CloseOnce(threads.scheduler());
-        sharesLock = threads.newLock("endpoint devices");
+        runtime = new EndpointRuntime(manager.rxe());
+        closing = new CloseOnce(runtime.scheduler());
+        sharesLock = runtime.newLock("endpoint devices");
         deviceWatch = Bridge.get().watchDevices(manager.rxe(), this::forget);
         try {
             managerWatch = CmaAccess.get().onClose(manager, this::closeChildren);
@@ -97,7 +97,7 @@ public final class Endpoints implements AutoCloseable {
      */
     public EndpointListener listen(InetSocketAddress address, EndpointOptions options) {
         requireOpen();
-        EndpointListener listener = new EndpointListener(this, threads, address, options);
+        EndpointListener listener = new EndpointListener(this, runtime, address, options);
         listeners.add(listener);
         if (closing.hasBegun()) {
             listener.close();
@@ -119,13 +119,13 @@ public final class Endpoints implements AutoCloseable {
      */
     public Endpoint connect(InetSocketAddress server, EndpointOptions options, Duration timeout)
             throws InterruptedException {
-        return Dialer.await(connect(threads.newBlockingCall(timeout), server, options, timeout), timeout, server);
+        return Connector.await(connect(runtime.newBlockingCall(timeout), server, options, timeout), timeout, server);
     }
 
     /** {@link #connect(InetSocketAddress, EndpointOptions, Duration)} as a future, which a cancel gives up. */
     public CompletableFuture<Endpoint> connectAsync(
             InetSocketAddress server, EndpointOptions options, Duration timeout) {
-        return connect(threads.newFuture(options), server, options, timeout);
+        return connect(runtime.newFuture(options), server, options, timeout);
     }
 
     /**
@@ -136,10 +136,10 @@ public final class Endpoints implements AutoCloseable {
      */
     public Endpoint prepare(InetSocketAddress server, EndpointOptions options, Duration timeout)
             throws InterruptedException {
-        Promise<Endpoint> promise = threads.newBlockingCall(timeout);
-        Connection connection = resolve(server, options, timeout);
+        Promise<Endpoint> promise = runtime.newBlockingCall(timeout);
+        EndpointLifecycle connection = resolve(server, options, timeout);
         CompletableFuture<Endpoint> made = connection.routed.thenApply(routed -> newEndpoint(routed, options));
-        return Dialer.await(Dialer.follow(promise, connection, made), timeout, server);
+        return Connector.await(Connector.follow(promise, connection, made), timeout, server);
     }
 
     /** The domain that the endpoints on this device share, unless their options name another. Do not close it. */
@@ -159,8 +159,8 @@ public final class Endpoints implements AutoCloseable {
     }
 
     /** Takes charge of an id. */
-    Connection adopt(CmId id, InetSocketAddress peer) {
-        Connection connection = new Connection(threads, id, peer);
+    EndpointLifecycle adopt(CmId id, InetSocketAddress peer) {
+        EndpointLifecycle connection = new EndpointLifecycle(runtime, id, peer);
         id.setHandler(connection::onEvent);
         connections.add(connection);
         var unused = connection.ended.thenRun(() -> connections.remove(connection));
@@ -170,8 +170,8 @@ public final class Endpoints implements AutoCloseable {
         return connection;
     }
 
-    Endpoint newEndpoint(Connection connection, EndpointOptions options) {
-        return new Endpoint(threads, connection, connection.whileOpen(() -> share(connection.id.device())), options);
+    Endpoint newEndpoint(EndpointLifecycle connection, EndpointOptions options) {
+        return new Endpoint(runtime, connection, connection.whileOpen(() -> share(connection.id.device())), options);
     }
 
     void forget(EndpointListener listener) {
@@ -180,18 +180,18 @@ public final class Endpoints implements AutoCloseable {
 
     private Promise<Endpoint> connect(
             Promise<Endpoint> promise, InetSocketAddress server, EndpointOptions options, Duration timeout) {
-        long deadlineNs = threads.scheduler().nanoTime() + Signal.toNanos(timeout);
-        Connection connection = resolve(server, options, timeout);
-        return Dialer.follow(promise, connection, connection.routed.thenCompose(routed -> {
+        long deadlineNs = runtime.scheduler().nanoTime() + Signal.toNanos(timeout);
+        EndpointLifecycle connection = resolve(server, options, timeout);
+        return Connector.follow(promise, connection, connection.routed.thenCompose(routed -> {
             Duration left = Duration.ofNanos(
-                    Math.max(1, deadlineNs - threads.scheduler().nanoTime()));
+                    Math.max(1, deadlineNs - runtime.scheduler().nanoTime()));
             return newEndpoint(routed, options).startConnecting(left, new byte[0]);
         }));
     }
 
-    private Connection resolve(InetSocketAddress server, EndpointOptions options, Duration timeout) {
+    private EndpointLifecycle resolve(InetSocketAddress server, EndpointOptions options, Duration timeout) {
         requireOpen();
-        Connection connection = adopt(manager.createId(PortSpace.TCP, event -> true), server);
+        EndpointLifecycle connection = adopt(manager.createId(PortSpace.TCP, event -> true), server);
         try {
             options.configure(connection.id);
             connection.id.resolveAddress(server, timeout);
@@ -204,14 +204,14 @@ public final class Endpoints implements AutoCloseable {
         return connection;
     }
 
-    private DeviceShare share(Device device) {
+    private EndpointDevice share(Device device) {
         sharesLock.lock();
         try {
             requireOpen();
             if (!device.rxe().devices().contains(device)) {
                 throw new IllegalStateException("The " + device + " is closed");
             }
-            return shares.computeIfAbsent(device, fresh -> new DeviceShare(threads, fresh));
+            return shares.computeIfAbsent(device, fresh -> new EndpointDevice(runtime, fresh));
         } finally {
             sharesLock.unlock();
         }
@@ -233,15 +233,15 @@ public final class Endpoints implements AutoCloseable {
     private void release() {
         deviceWatch.close();
         List.copyOf(listeners).forEach(EndpointListener::close);
-        List.copyOf(connections).forEach(Connection::close);
+        List.copyOf(connections).forEach(EndpointLifecycle::close);
         sharesLock.lock();
         try {
-            shares.values().forEach(DeviceShare::close);
+            shares.values().forEach(EndpointDevice::close);
             shares.clear();
         } finally {
             sharesLock.unlock();
         }
-        threads.close();
+        runtime.close();
     }
 
     private void requireOpen() {

@@ -28,13 +28,13 @@ public final class EventFile implements AutoCloseable {
 
     private final ConnectionManager manager;
     private final Scheduler scheduler;
-    private final EventQueue queue;
+    private final UcmaFile queue;
     private final CmaAccess.Registration registration;
 
     private EventFile(ConnectionManager manager) {
         this.manager = manager;
         this.scheduler = CMA.scheduler(manager);
-        this.queue = new EventQueue(manager);
+        this.queue = new UcmaFile(manager);
         this.registration = CMA.onClose(manager, queue::close);
     }
 
@@ -103,7 +103,7 @@ public final class EventFile implements AutoCloseable {
      * have read and not acknowledged. A request counts as its listener's event.
      */
     public void acknowledge(CmEvent event) {
-        Context.of(event.type() == CmEvent.Type.CONNECT_REQUEST ? event.listener() : event.id())
+        UcmaContext.of(event.type() == CmEvent.Type.CONNECT_REQUEST ? event.listener() : event.id())
                 .acknowledge(event);
     }
 
@@ -117,7 +117,7 @@ public final class EventFile implements AutoCloseable {
         if (!CMA.manager(id).equals(manager)) {
             throw new IllegalArgumentException(id + " belongs to another connection manager");
         }
-        Context context = Context.of(id);
+        UcmaContext context = UcmaContext.of(id);
         queue.requireOpen();
         CMA.betweenEvents(id, () -> context.moveTo(queue));
         if (queue.isClosed()) {

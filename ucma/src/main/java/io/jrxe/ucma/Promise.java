@@ -23,8 +23,8 @@ final class Promise<T extends @Nullable Object> extends AwaitableFuture<T> {
     private volatile Runnable onClaim = () -> {};
     private volatile Runnable undo = () -> {};
 
-    Promise(Threads threads, Executor executor) {
-        super(threads);
+    Promise(EndpointRuntime runtime, Executor executor) {
+        super(runtime);
         this.executor = executor;
     }
 

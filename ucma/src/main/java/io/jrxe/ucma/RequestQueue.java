@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 final class RequestQueue {
     private final CheckedLock lock;
     private final int depth;
-    private final Deque<Operation<?>> waiting = new ArrayDeque<>(0);
-    private final Deque<Operation<?>> posted = new ArrayDeque<>(0);
+    private final Deque<PendingWr<?>> waiting = new ArrayDeque<>(0);
+    private final Deque<PendingWr<?>> posted = new ArrayDeque<>(0);
     /** What must run once the lock is released, since it may reach a user's executor. */
     private final List<Runnable> afterwards = new ArrayList<>(0);
 
@@ -36,7 +36,7 @@ final class RequestQueue {
         update(() -> started = true);
     }
 
-    void submit(Operation<?> operation) {
+    void submit(PendingWr<?> operation) {
         update(() -> {
             RdmaException cause = stopped;
             if (cause == null) {
@@ -48,7 +48,7 @@ final class RequestQueue {
     }
 
     /** Takes a request out if it waits. Returns false if it has started, and so cannot be recalled. */
-    boolean withdraw(Operation<?> operation) {
+    boolean withdraw(PendingWr<?> operation) {
         return change(() -> {
             waiting.remove(operation);
             return !operation.started;
@@ -58,7 +58,7 @@ final class RequestQueue {
     /** The oldest posted request has succeeded. Its outcome is decided before anyone can see the room that it leaves. */
     void succeedOldest(Completion completion) {
         update(() -> {
-            Operation<?> operation = posted.poll();
+            PendingWr<?> operation = posted.poll();
             if (operation != null && operation.promise.claim()) {
                 afterwards.add(() -> operation.deliver(completion));
             }
@@ -67,8 +67,8 @@ final class RequestQueue {
 
     /** Removes the oldest posted request, which has failed. */
     @Nullable
-    Operation<?> takeOldest() {
-        return this.<@Nullable Operation<?>>change(posted::poll);
+    PendingWr<?> takeOldest() {
+        return this.<@Nullable PendingWr<?>>change(posted::poll);
     }
 
     boolean isEmpty() {
@@ -91,8 +91,8 @@ final class RequestQueue {
 
     /** Fails all that is left after {@link #stop}. */
     void failAll(RdmaException cause) {
-        List<Operation<?>> left = change(() -> {
-            List<Operation<?>> all = new ArrayList<>(posted);
+        List<PendingWr<?>> left = change(() -> {
+            List<PendingWr<?>> all = new ArrayList<>(posted);
             all.addAll(waiting);
             posted.clear();
             waiting.clear();
@@ -134,7 +134,7 @@ final class RequestQueue {
 
     private void postWhatFits() {
         while (started && stopped == null && posted.size() < depth && !waiting.isEmpty()) {
-            Operation<?> operation = waiting.remove();
+            PendingWr<?> operation = waiting.remove();
             try {
                 operation.post();
                 operation.started = true;

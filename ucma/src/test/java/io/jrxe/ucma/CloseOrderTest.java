@@ -37,7 +37,7 @@ class CloseOrderTest {
     @ParameterizedTest
     @CsvSource({"device, device", "device, rxe", "rxe, device", "rxe, rxe"})
     void aSecondCloseReturnsWithThePortFree(String first, String second) {
-        Device device = rxe.openDevice(Rig.LOOPBACK);
+        Device device = rxe.openDevice(LoopbackCm.LOOPBACK);
         holdClosingDevices();
         Background one = Background.start(first.equals("rxe") ? rxe::close : device::close);
         Background.await(held, "the first close");
@@ -55,7 +55,7 @@ class CloseOrderTest {
     void aSecondCloseOfEndpointsWaitsForTheFirst() {
         Endpoints endpoints = Endpoints.create(rxe);
         EndpointListener listener = endpoints.listen(
-                Rig.BOUND,
+                LoopbackCm.BOUND,
                 EndpointOptions.builder()
                         .executor(task -> {
                             hold();
@@ -80,7 +80,7 @@ class CloseOrderTest {
             rxe.close();
             return true;
         });
-        id.resolveAddress(Rig.BOUND, PATIENCE);
+        id.resolveAddress(LoopbackCm.BOUND, PATIENCE);
         Background.await(held, "the callback");
         Background first = Background.start(rxe::close);
         assertThat(first.blocksIn("awaitCallback")).isTrue();
@@ -104,14 +104,14 @@ class CloseOrderTest {
         });
         Endpoints endpoints = Endpoints.create(rxe);
         holdClosingDevices();
-        Device doomed = rxe.openDevice(Rig.LOOPBACK);
+        Device doomed = rxe.openDevice(LoopbackCm.LOOPBACK);
         closer.close();
         assertThatIllegalStateException().isThrownBy(() -> endpoints.protectionDomain(doomed));
         released.complete(null);
         closing.join().finishes("the close");
 
         CmId id = endpoints.connectionManager().createId(PortSpace.TCP, event -> true);
-        id.bind(new InetSocketAddress(Rig.LOOPBACK, 0));
+        id.bind(new InetSocketAddress(LoopbackCm.LOOPBACK, 0));
         assertThat(id.device().isClosed()).isFalse();
     }
 

@@ -2,7 +2,7 @@ package io.jrxe.ucma;
 
 import static io.jrxe.cma.CmEvent.Type.*;
 import static io.jrxe.cma.PortSpace.TCP;
-import static io.jrxe.ucma.Rig.next;
+import static io.jrxe.ucma.LoopbackCm.next;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.cma.CmCounter;
@@ -27,43 +27,43 @@ class DeferredDestroyTest {
     }
 
     @AutoClose
-    private final Rig rig = new Rig(2);
+    private final LoopbackCm cm = new LoopbackCm(2);
 
     private final List<CmEvent> events = new CopyOnWriteArrayList<>();
 
     @ParameterizedTest
     @CsvSource({"RETURN_FALSE, false", "CLOSE, false", "THROW, false", "RETURN_FALSE, true"})
     void aRefusedIdIsTornDownWithNoHandlerLock(Refusal refusal, boolean wildcard) {
-        CmId listener = rig.manager.listen(TCP, wildcard ? Rig.WILDCARD : Rig.BOUND, 0, event -> {
+        CmId listener = cm.manager.listen(TCP, wildcard ? LoopbackCm.WILDCARD : LoopbackCm.BOUND, 0, event -> {
             events.add(event);
             return events.size() == 1 ? refuse(event.id(), refusal) : accept(event);
         });
 
-        CmId refused = rig.gate.holdAt(Point.TEARING_DOWN, () -> rig.request(rig.device));
+        CmId refused = cm.breakpoint.holdAt(Point.TEARING_DOWN, () -> cm.request(cm.device));
         Background other = Background.start(() -> CmaAccess.get().betweenEvents(listener, () -> {}));
         boolean locked = other.blocksIn("lockChecked");
-        rig.gate.open();
+        cm.breakpoint.open();
 
         assertThat(locked).as("the listener's lock was held during teardown").isFalse();
-        assertThat(next(rig.clients, REJECTED).status()).isEqualTo(28);
-        rig.connect(rig.device);
+        assertThat(next(cm.clients, REJECTED).status()).isEqualTo(28);
+        cm.connect(cm.device);
         assertThat(events).filteredOn(event -> event.id().equals(refused)).hasSize(1);
-        assertThat(rig.logged).hasSize(refusal == Refusal.THROW ? 1 : 0);
-        rig.logged.clear();
+        assertThat(cm.logged).hasSize(refusal == Refusal.THROW ? 1 : 0);
+        cm.logged.clear();
     }
 
     @Test
     void soIsOneThatLosesItsDeviceBeforeItsCallback() {
-        Device doomed = rig.openDevice();
-        rig.manager.listen(TCP, Rig.WILDCARD, 0, event -> events.add(event) && accept(event));
-        rig.gate.holdAt(Point.DELIVERING, () -> rig.request(doomed));
+        Device doomed = cm.openDevice();
+        cm.manager.listen(TCP, LoopbackCm.WILDCARD, 0, event -> events.add(event) && accept(event));
+        cm.breakpoint.holdAt(Point.DELIVERING, () -> cm.request(doomed));
         doomed.close();
-        rig.gate.open();
+        cm.breakpoint.open();
 
-        assertThat(next(rig.clients, REJECTED).status()).isEqualTo(28);
-        rig.connect(rig.device);
-        assertThat(events).allMatch(event -> event.id().device().equals(rig.device));
-        assertThat(rig.manager.counter(CmCounter.OPEN_IDS)).isEqualTo(2);
+        assertThat(next(cm.clients, REJECTED).status()).isEqualTo(28);
+        cm.connect(cm.device);
+        assertThat(events).allMatch(event -> event.id().device().equals(cm.device));
+        assertThat(cm.manager.counter(CmCounter.OPEN_IDS)).isEqualTo(2);
     }
 
     private static boolean refuse(CmId id, Refusal refusal) {
@@ -77,7 +77,7 @@ class DeferredDestroyTest {
 
     private boolean accept(CmEvent event) {
         if (event.type() == CONNECT_REQUEST) {
-            event.id().accept(rig.offer());
+            event.id().accept(cm.offer());
         }
         return true;
     }

@@ -2,7 +2,7 @@ package io.jrxe.ucma;
 
 import static io.jrxe.cma.CmEvent.Type.*;
 import static io.jrxe.cma.PortSpace.TCP;
-import static io.jrxe.ucma.Rig.next;
+import static io.jrxe.ucma.LoopbackCm.next;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;

@@ -23,9 +23,9 @@ class EventFileWaitTest {
     private static final Duration FOR_EVER = Duration.ofSeconds(Long.MAX_VALUE);
 
     @AutoClose
-    private final Rig rig = new Rig(2);
+    private final LoopbackCm cm = new LoopbackCm(2);
 
-    private final EventFile file = EventFile.open(rig.manager);
+    private final EventFile file = EventFile.open(cm.manager);
     private final CmId id = file.createId(TCP);
 
     @Test
@@ -33,7 +33,7 @@ class EventFileWaitTest {
         try (Selector selector = Selector.open()) {
             file.selectable().register(selector, SelectionKey.OP_READ);
             assertThat(selector.selectNow()).isZero();
-            id.resolveAddress(Rig.BOUND, PATIENCE);
+            id.resolveAddress(LoopbackCm.BOUND, PATIENCE);
             assertThat(selector.select(key -> {}, PATIENCE.toMillis())).isEqualTo(1);
             assertThat(selector.selectNow(key -> {})).isEqualTo(1);
 
@@ -50,8 +50,8 @@ class EventFileWaitTest {
         assertThat(reader.blocksIn("awaitReadable")).isTrue();
         switch (what) {
             case "file" -> file.close();
-            case "manager" -> rig.manager.close();
-            default -> rig.rxe.close();
+            case "manager" -> cm.manager.close();
+            default -> cm.rxe.close();
         }
         reader.finishes("the reader");
     }
@@ -68,11 +68,11 @@ class EventFileWaitTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void closeAndMigrateWaitForAnotherThreadsAcknowledgement(boolean migrate) throws InterruptedException {
-        id.resolveAddress(Rig.BOUND, PATIENCE);
+        id.resolveAddress(LoopbackCm.BOUND, PATIENCE);
         CmEvent event = file.await(PATIENCE);
 
         Background other =
-                Background.start(migrate ? () -> EventFile.open(rig.manager).migrate(id) : id::close);
+                Background.start(migrate ? () -> EventFile.open(cm.manager).migrate(id) : id::close);
         assertThat(other.blocksIn("awaitReaders")).isTrue();
         file.acknowledge(event);
         other.finishes("the wait for the acknowledgement");
@@ -80,7 +80,7 @@ class EventFileWaitTest {
 
     @Test
     void aReaderDoesNotWaitForItself() {
-        id.resolveAddress(Rig.BOUND, PATIENCE);
+        id.resolveAddress(LoopbackCm.BOUND, PATIENCE);
         Background reader = Background.start(() -> file.await(PATIENCE).id().close());
         assertThat(reader.blocksIn("awaitReaders")).isFalse();
         reader.finishes("the reader");
@@ -88,12 +88,12 @@ class EventFileWaitTest {
 
     @Test
     void anIdClosedByAnotherThreadInMidConnectRefusesItsPeerOnce() {
-        file.listen(TCP, Rig.BOUND, 0);
-        CmId client = rig.request(rig.device);
-        Rig.next(file, CONNECT_REQUEST);
+        file.listen(TCP, LoopbackCm.BOUND, 0);
+        CmId client = cm.request(cm.device);
+        LoopbackCm.next(file, CONNECT_REQUEST);
 
         Background.start(client::close).finishes("close");
-        assertThat(Rig.next(file, REJECTED).status()).isEqualTo(4);
-        assertThat(rig.clients.poll()).isNull();
+        assertThat(LoopbackCm.next(file, REJECTED).status()).isEqualTo(4);
+        assertThat(cm.clients.poll()).isNull();
     }
 }

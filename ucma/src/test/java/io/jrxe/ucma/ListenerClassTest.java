@@ -25,71 +25,71 @@ import org.junit.jupiter.api.Test;
  */
 class ListenerClassTest {
     @AutoClose
-    private final Rig rig = new Rig(1);
+    private final LoopbackCm cm = new LoopbackCm(1);
 
-    private final CheckedLock configuration = rig.validator.newLock("configuration");
+    private final CheckedLock configuration = cm.validator.newLock("configuration");
     private final CompletableFuture<Void> wanted = new CompletableFuture<>();
     private final CompletableFuture<Void> taken = new CompletableFuture<>();
     private volatile CmEvent.Type lockingEvent = ESTABLISHED;
 
     @Test
     void aBoundListenerMakesNoCycle() {
-        assertNoCycle(listen(Rig.BOUND), rig.device);
+        assertNoCycle(listen(LoopbackCm.BOUND), cm.device);
     }
 
     @Test
     void aWildcardOnTwoDevicesMakesNoCycle() {
-        Device second = rig.openDevice();
-        assertNoCycle(listen(Rig.WILDCARD), second);
+        Device second = cm.openDevice();
+        assertNoCycle(listen(LoopbackCm.WILDCARD), second);
     }
 
     @Test
     void aWildcardWhoseDeviceCameLaterMakesNoCycle() {
-        CmId listener = listen(Rig.WILDCARD);
-        Device later = rig.openDevice();
-        rig.device.close();
+        CmId listener = listen(LoopbackCm.WILDCARD);
+        Device later = cm.openDevice();
+        cm.device.close();
         assertNoCycle(listener, later);
     }
 
     @Test
     void anUnusedIdThatListensMakesNoCycle() {
-        listen(Rig.BOUND);
-        CmId unused = rig.manager.createId(TCP, this::serve);
+        listen(LoopbackCm.BOUND);
+        CmId unused = cm.manager.createId(TCP, this::serve);
         unused.listen(0);
-        assertNoCycle(unused, rig.device);
+        assertNoCycle(unused, cm.device);
     }
 
     @Test
     void aFailedBindMakesNoCycle() {
-        listen(Rig.BOUND);
-        serveOneConnection(rig.device);
-        underTheLock(() -> assertThatThrownBy(() -> listen(Rig.BOUND)).isInstanceOf(RdmaException.class));
-        assertThat(rig.validator.drainReports()).isEmpty();
+        listen(LoopbackCm.BOUND);
+        serveOneConnection(cm.device);
+        underTheLock(() -> assertThatThrownBy(() -> listen(LoopbackCm.BOUND)).isInstanceOf(RdmaException.class));
+        assertThat(cm.validator.drainReports()).isEmpty();
     }
 
     @Test
     void closingAListenerDoesNotWaitForAConnectionsCallback() {
-        CmId listener = listen(Rig.WILDCARD);
+        CmId listener = listen(LoopbackCm.WILDCARD);
         underTheLock(() -> {
-            rig.connect(rig.device);
+            cm.connect(cm.device);
             Background.await(wanted, "ESTABLISHED");
-            rig.request(rig.device);
-            Background.awaitUntil(() -> rig.manager.counter(CmCounter.HALF_OPEN) == 1, "the second request");
+            cm.request(cm.device);
+            Background.awaitUntil(() -> cm.manager.counter(CmCounter.HALF_OPEN) == 1, "the second request");
             Background.start(listener::close).finishes("closing the listener");
         });
 
-        assertThat(Rig.next(rig.clients, REJECTED).status()).isEqualTo(28);
+        assertThat(LoopbackCm.next(cm.clients, REJECTED).status()).isEqualTo(28);
         Background.await(taken, "ESTABLISHED");
     }
 
     @Test
     void aLockTakenInTheRequestIsATrueCycle() {
         lockingEvent = CONNECT_REQUEST;
-        CmId listener = listen(Rig.BOUND);
-        serveOneConnection(rig.device);
+        CmId listener = listen(LoopbackCm.BOUND);
+        serveOneConnection(cm.device);
         underTheLock(listener::close);
 
-        assertThat(rig.validator.drainReports()).singleElement().satisfies(report -> {
+        assertThat(cm.validator.drainReports()).singleElement().satisfies(report -> {
             assertThat(report.kind()).isEqualTo(LockReport.Kind.CYCLE);
             assertThat(report.lockClasses()).containsExactlyInAnyOrder("configuration", "cm listener handler");
         });
@@ -97,37 +97,37 @@ class ListenerClassTest {
 
     @Test
     void anIdThatWasBoundFirstListensAndItsReportNamesTheRemedy() {
-        CmId listener = rig.manager.createId(TCP, this::serve);
-        listener.bind(Rig.WILDCARD);
+        CmId listener = cm.manager.createId(TCP, this::serve);
+        listener.bind(LoopbackCm.WILDCARD);
         assertThatIllegalStateException()
                 .isThrownBy(listener::reclassifyForListen)
                 .withMessageContaining("before bind");
         listener.listen(0);
-        serveOneConnection(rig.device);
+        serveOneConnection(cm.device);
         underTheLock(listener::close);
 
-        assertThat(rig.validator.drainReports()).singleElement().asString().contains("reclassifyForListen()");
+        assertThat(cm.validator.drainReports()).singleElement().asString().contains("reclassifyForListen()");
     }
 
     @Test
     void aReclassifiedIdCanOnlyListen() {
-        CmId id = rig.manager.createId(TCP, this::serve);
+        CmId id = cm.manager.createId(TCP, this::serve);
         id.reclassifyForListen();
-        assertThatIllegalStateException().isThrownBy(() -> id.resolveAddress(Rig.BOUND, PATIENCE));
+        assertThatIllegalStateException().isThrownBy(() -> id.resolveAddress(LoopbackCm.BOUND, PATIENCE));
     }
 
     private void assertNoCycle(CmId listener, Device device) {
         serveOneConnection(device);
         underTheLock(listener::close);
-        assertThat(rig.validator.drainReports()).as("lock reports").isEmpty();
+        assertThat(cm.validator.drainReports()).as("lock reports").isEmpty();
     }
 
     private CmId listen(InetSocketAddress address) {
-        return rig.manager.listen(TCP, address, 0, this::serve);
+        return cm.manager.listen(TCP, address, 0, this::serve);
     }
 
     private void serveOneConnection(Device device) {
-        rig.connect(device);
+        cm.connect(device);
         Background.await(taken, "the callback");
     }
 
@@ -137,7 +137,7 @@ class ListenerClassTest {
             underTheLock(() -> taken.complete(null));
         }
         if (event.type() == CONNECT_REQUEST) {
-            event.id().accept(rig.offer());
+            event.id().accept(cm.offer());
         }
         return true;
     }

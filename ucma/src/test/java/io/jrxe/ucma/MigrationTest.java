@@ -3,7 +3,7 @@ package io.jrxe.ucma;
 import static io.jrxe.cma.CmEvent.Type.*;
 import static io.jrxe.cma.PortSpace.TCP;
 import static io.jrxe.ucma.Background.PATIENCE;
-import static io.jrxe.ucma.Rig.next;
+import static io.jrxe.ucma.LoopbackCm.next;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.cma.CmEvent;
@@ -16,37 +16,37 @@ import org.junit.jupiter.api.Test;
 /** Linux bug 1: an id migrates while its event is on the way to the old file. */
 class MigrationTest {
     @AutoClose
-    private final Rig rig = new Rig(2);
+    private final LoopbackCm cm = new LoopbackCm(2);
 
-    private final EventFile first = EventFile.open(rig.manager);
-    private final EventFile second = EventFile.open(rig.manager);
+    private final EventFile first = EventFile.open(cm.manager);
+    private final EventFile second = EventFile.open(cm.manager);
 
     @Test
     void anEventInFlightFollowsItsId() {
         CmId id = first.createId(TCP);
-        migrateDuring(id, () -> id.resolveAddress(Rig.BOUND, PATIENCE), ADDRESS_RESOLVED);
+        migrateDuring(id, () -> id.resolveAddress(LoopbackCm.BOUND, PATIENCE), ADDRESS_RESOLVED);
 
         id.resolveRoute();
         next(second, ROUTE_RESOLVED);
-        first.createId(TCP).resolveAddress(Rig.BOUND, PATIENCE);
+        first.createId(TCP).resolveAddress(LoopbackCm.BOUND, PATIENCE);
         next(first, ADDRESS_RESOLVED);
     }
 
     @Test
     void aRequestInFlightFollowsItsWildcardListener() {
-        CmId listener = first.listen(TCP, Rig.WILDCARD, 0);
-        CmEvent request = migrateDuring(listener, () -> rig.request(rig.device), CONNECT_REQUEST);
+        CmId listener = first.listen(TCP, LoopbackCm.WILDCARD, 0);
+        CmEvent request = migrateDuring(listener, () -> cm.request(cm.device), CONNECT_REQUEST);
 
-        request.id().accept(rig.offer());
-        next(rig.clients, CONNECT_RESPONSE).id().establish();
+        request.id().accept(cm.offer());
+        next(cm.clients, CONNECT_RESPONSE).id().establish();
         next(second, ESTABLISHED);
     }
 
     private CmEvent migrateDuring(CmId id, Runnable cause, CmEvent.Type type) {
-        rig.gate.holdAt(Point.FILE_CHOSEN, cause);
+        cm.breakpoint.holdAt(Point.FILE_CHOSEN, cause);
         Background migration = Background.start(() -> second.migrate(id));
         boolean waited = migration.blocksIn("betweenEvents");
-        rig.gate.open();
+        cm.breakpoint.open();
         migration.finishes("the migration");
 
         CmaAccess.get().betweenEvents(id, () -> {}); // The handler has returned.

@@ -28,10 +28,10 @@ class QueuedWorkTest {
     }
 
     @AutoClose
-    private final Rig rig = new Rig(1);
+    private final LoopbackCm cm = new LoopbackCm(1);
 
     private final BlockingQueue<CmEvent> events = new LinkedBlockingQueue<>();
-    private final CmId id = rig.manager.createId(PortSpace.UDP, events::add);
+    private final CmId id = cm.manager.createId(PortSpace.UDP, events::add);
 
     @Test
     void closeWaitsForALoopbackResolution() throws InterruptedException {
@@ -49,19 +49,19 @@ class QueuedWorkTest {
         "MULTICAST, DELIVERING"
     })
     void closeMarksTheIdAndWaitsForItsWorker(Job job, Point point) throws InterruptedException {
-        rig.gate.holdAt(point, prepare(job));
+        cm.breakpoint.holdAt(point, prepare(job));
 
         Background close = Background.start(id::close);
         assertThat(close.blocksIn("awaitTeardown"))
                 .as("close waited for the worker")
                 .isTrue();
         assertThat(id.state()).isEqualTo(CmId.State.CLOSED);
-        assertThat(rig.gate.tornDown).isEmpty();
-        rig.gate.open();
+        assertThat(cm.breakpoint.tornDown).isEmpty();
+        cm.breakpoint.open();
         close.finishes("close");
 
         assertThat(events).isEmpty();
-        assertThat(rig.gate.tornDown).containsExactly(id);
+        assertThat(cm.breakpoint.tornDown).containsExactly(id);
     }
 
     @ParameterizedTest
@@ -70,30 +70,30 @@ class QueuedWorkTest {
         prepare(job).run();
         nextEvent().check();
         flushWorkers();
-        assertThat(rig.gate.tornDown).isEmpty();
+        assertThat(cm.breakpoint.tornDown).isEmpty();
 
         id.close();
-        assertThat(rig.gate.tornDown).containsExactly(id);
+        assertThat(cm.breakpoint.tornDown).containsExactly(id);
     }
 
     @Test
     void workThatHasNotBegunIsWithdrawnWithoutAWait() throws InterruptedException {
-        CmId ahead = rig.manager.createId(PortSpace.UDP, event -> true);
-        rig.gate.holdAt(Point.RESOLVING, () -> ahead.resolveAddress(Rig.BOUND, PATIENCE));
-        id.resolveAddress(Rig.BOUND, PATIENCE);
+        CmId ahead = cm.manager.createId(PortSpace.UDP, event -> true);
+        cm.breakpoint.holdAt(Point.RESOLVING, () -> ahead.resolveAddress(LoopbackCm.BOUND, PATIENCE));
+        id.resolveAddress(LoopbackCm.BOUND, PATIENCE);
 
         Background.start(id::close).finishes("close");
-        rig.gate.open();
+        cm.breakpoint.open();
         flushWorkers();
         assertThat(events).isEmpty();
     }
 
     private Runnable prepare(Job job) throws InterruptedException {
         if (job == Job.LOOPBACK_ADDRESS || job == Job.ADDRESS) {
-            InetSocketAddress peer = job == Job.ADDRESS ? new InetSocketAddress("192.0.2.1", 1) : Rig.BOUND;
+            InetSocketAddress peer = job == Job.ADDRESS ? new InetSocketAddress("192.0.2.1", 1) : LoopbackCm.BOUND;
             return () -> id.resolveAddress(peer, PATIENCE);
         }
-        id.resolveAddress(Rig.BOUND, PATIENCE);
+        id.resolveAddress(LoopbackCm.BOUND, PATIENCE);
         nextEvent().expect(ADDRESS_RESOLVED);
         return job == Job.ROUTE
                 ? id::resolveRoute
@@ -102,8 +102,8 @@ class QueuedWorkTest {
 
     /** Both queues have one thread, so another id's event comes after all earlier work. */
     private void flushWorkers() throws InterruptedException {
-        CmId marker = rig.manager.createId(PortSpace.UDP, events::add);
-        marker.resolveAddress(Rig.BOUND, PATIENCE);
+        CmId marker = cm.manager.createId(PortSpace.UDP, events::add);
+        marker.resolveAddress(LoopbackCm.BOUND, PATIENCE);
         assertThat(nextEvent().id()).isSameAs(marker);
     }
 

@@ -30,10 +30,10 @@ final class StressRound {
     private static final int PORTS = 2;
     private static final Duration TIMEOUT = Duration.ofMillis(100);
 
-    private final Rig rig;
+    private final LoopbackCm cm;
     private final long seed;
     private final AtomicLong clock = new AtomicLong();
-    private final Map<CmId, Ledger> ledgers = new ConcurrentHashMap<>();
+    private final Map<CmId, IdHistory> ledgers = new ConcurrentHashMap<>();
     private final AtomicReferenceArray<CmId> ids = new AtomicReferenceArray<>(64);
     private final AtomicReferenceArray<EventFile> files = new AtomicReferenceArray<>(3);
     private final AtomicReferenceArray<Device> devices = new AtomicReferenceArray<>(3);
@@ -41,12 +41,12 @@ final class StressRound {
     /** Makes reading an event and noting it one step, so that the ledgers show the files' order. */
     private final Object reading = new Object();
 
-    StressRound(Rig rig, long seed) {
-        this.rig = rig;
+    StressRound(LoopbackCm cm, long seed) {
+        this.cm = cm;
         this.seed = seed;
         for (int i = 0; i < 3; i++) {
-            files.set(i, EventFile.open(rig.manager));
-            devices.set(i, i == 0 ? rig.device : rig.openDevice());
+            files.set(i, EventFile.open(cm.manager));
+            devices.set(i, i == 0 ? cm.device : cm.openDevice());
         }
     }
 
@@ -56,22 +56,22 @@ final class StressRound {
                 .map(random -> Background.start(() -> work(random)))
                 .toList()
                 .forEach(thread -> thread.finishes("a thread of the stress run"));
-        rig.setLink(true);
+        cm.setLink(true);
         settle();
 
         List.copyOf(ledgers.keySet()).forEach(this::close);
-        rig.manager.close();
-        assertThat(ledgers.values()).filteredOn(ledger -> !ledger.isSound()).isEmpty();
-        assertThat(rig.gate.tornDown).doesNotHaveDuplicates().containsAll(ledgers.keySet());
-        assertThat(rig.manager.counter(CmCounter.OPEN_IDS)).isZero();
-        assertThat(rig.manager.counter(CmCounter.TIMERS)).isZero();
+        cm.manager.close();
+        assertThat(ledgers.values()).filteredOn(history -> !history.isSound()).isEmpty();
+        assertThat(cm.breakpoint.tornDown).doesNotHaveDuplicates().containsAll(ledgers.keySet());
+        assertThat(cm.manager.counter(CmCounter.OPEN_IDS)).isZero();
+        assertThat(cm.manager.counter(CmCounter.TIMERS)).isZero();
         assertThat(ledgers.keySet())
                 .allMatch(id -> !id.hasQueuePair() || id.queuePair().isClosed());
         for (CmEvent.Type type : CmEvent.Type.values()) {
             totals.merge(
                     type,
                     ledgers.values().stream()
-                            .mapToLong(ledger -> ledger.count(type))
+                            .mapToLong(history -> history.count(type))
                             .sum(),
                     Long::sum);
         }
@@ -92,11 +92,11 @@ final class StressRound {
         int place = random.nextInt(3);
         CmId id = ids.get(slot);
         if (choice < 1) {
-            devices.getAndSet(place, rig.openDevice()).close();
+            devices.getAndSet(place, cm.openDevice()).close();
         } else if (choice < 3) {
-            files.getAndSet(place, EventFile.open(rig.manager)).close();
+            files.getAndSet(place, EventFile.open(cm.manager)).close();
         } else if (choice < 20) {
-            rig.setLink(random.nextInt(8) != 0);
+            cm.setLink(random.nextInt(8) != 0);
         } else if (choice < 60) {
             listen(random, slot, place);
         } else if (choice < 140) {
@@ -117,17 +117,17 @@ final class StressRound {
     }
 
     private void listen(Random random, int slot, int place) {
-        InetSocketAddress host = random.nextInt(4) == 0 ? Rig.BOUND : Rig.WILDCARD;
+        InetSocketAddress host = random.nextInt(4) == 0 ? LoopbackCm.BOUND : LoopbackCm.WILDCARD;
         InetSocketAddress address = new InetSocketAddress(host.getAddress(), 1 + random.nextInt(PORTS));
         keep(
                 slot,
                 random.nextBoolean()
                         ? files.get(place).listen(TCP, address, 4)
-                        : rig.manager.listen(TCP, address, 4, this::onEvent));
+                        : cm.manager.listen(TCP, address, 4, this::onEvent));
     }
 
     private CmId newCallbackId() {
-        return rig.manager.createId(TCP, this::onEvent);
+        return cm.manager.createId(TCP, this::onEvent);
     }
 
     private CmId keep(int slot, CmId id) {
@@ -141,7 +141,8 @@ final class StressRound {
 
     private void advance(CmId id, int port) {
         switch (id.state()) {
-            case IDLE, ADDRESS_BOUND -> id.resolveAddress(new InetSocketAddress(Rig.LOOPBACK, 1 + port), TIMEOUT);
+            case IDLE, ADDRESS_BOUND ->
+                id.resolveAddress(new InetSocketAddress(LoopbackCm.LOOPBACK, 1 + port), TIMEOUT);
             case ADDRESS_RESOLVED -> id.resolveRoute();
             case ROUTE_RESOLVED -> equip(id).connect(ConnectParameters.defaults(), TIMEOUT);
             default -> {
@@ -208,20 +209,20 @@ final class StressRound {
         ledger(id).closeReturned(clock.incrementAndGet());
     }
 
-    private Ledger ledger(CmId id) {
-        return ledgers.computeIfAbsent(id, Ledger::new);
+    private IdHistory ledger(CmId id) {
+        return ledgers.computeIfAbsent(id, IdHistory::new);
     }
 
     /** Reads on until no id is owed an event. */
     private void settle() {
-        List<Ledger> owed = new ArrayList<>();
+        List<IdHistory> owed = new ArrayList<>();
         try {
             Background.awaitUntil(
                     () -> {
                         boolean quiet = IntStream.range(0, files.length()).noneMatch(i -> read(files.get(i)));
                         owed.clear();
                         ledgers.values().stream()
-                                .filter(ledger -> !ledger.isSettled())
+                                .filter(history -> !history.isSettled())
                                 .forEach(owed::add);
                         return quiet && owed.isEmpty();
                     },

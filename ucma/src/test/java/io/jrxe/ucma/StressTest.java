@@ -24,8 +24,8 @@ class StressTest {
         long seed = first;
         Map<CmEvent.Type, Long> events = new EnumMap<>(CmEvent.Type.class);
         do {
-            try (Rig rig = new Rig(4, Duration.ofMillis(300))) {
-                new StressRound(rig, seed).run(events);
+            try (LoopbackCm cm = new LoopbackCm(4, Duration.ofMillis(300))) {
+                new StressRound(cm, seed).run(events);
             } catch (AssertionError | RuntimeException e) {
                 throw new AssertionError("-Djrxe.stress.seed=" + seed, e);
             }

@@ -19,7 +19,7 @@ final class Chart {
 
     private Chart() {}
 
-    static String draw(List<Standing> standings) {
+    static String draw(List<Result> standings) {
         Chart chart = new Chart();
         int top = MARGIN;
         for (int first = 0; first < standings.size(); first += COLUMNS) {
@@ -31,7 +31,7 @@ final class Chart {
         }
         chart.add(
                 "<text x='%d' y='%d' fill='#57606a' font-size='11'>Bars are medians and lines are ranges. %s</text>",
-                MARGIN, top, Standing.FOOTNOTE);
+                MARGIN, top, Result.FOOTNOTE);
         return String.format(Locale.ROOT, """
                 <svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 %1$d %2$d' width='%1$d' height='%2$d' \
                 font-family='sans-serif' font-size='12' fill='#1f2328'>
@@ -42,17 +42,17 @@ final class Chart {
     }
 
     /** Returns where the panel ends. */
-    private int panel(Standing standing, int left, int top) {
+    private int panel(Result result, int left, int top) {
         add(
                 "<text x='%d' y='%d'><tspan font-weight='bold'>%s</tspan> (%s is better)</text>",
-                left, top + BAR_HEIGHT, standing.title(), standing.metric().isLatency() ? "less" : "more");
-        double largest = standing.samples().values().stream()
+                left, top + BAR_HEIGHT, result.title(), result.metric().isLatency() ? "less" : "more");
+        double largest = result.samples().values().stream()
                 .mapToDouble(Sample::max)
                 .filter(Double::isFinite)
                 .max()
                 .orElse(1);
         int y = top + TITLE_HEIGHT;
-        for (var entry : standing.samples().entrySet()) {
+        for (var entry : result.samples().entrySet()) {
             bar(entry.getKey(), entry.getValue(), left + LABEL_WIDTH, y, BAR_SPACE / largest);
             y += ROW_HEIGHT;
         }
@@ -61,7 +61,7 @@ final class Chart {
 
     private void bar(Contender contender, Sample sample, int zero, int y, double scale) {
         int baseline = y + BAR_HEIGHT - 3;
-        add("<text x='%d' y='%d' text-anchor='end'>%s</text>", zero - 8, baseline, Standing.label(contender));
+        add("<text x='%d' y='%d' text-anchor='end'>%s</text>", zero - 8, baseline, Result.label(contender));
         double end = zero;
         if (!Double.isNaN(sample.median())) {
             String colour = switch (contender) {

@@ -102,16 +102,16 @@ public final class Compare extends Instrument {
     }
 
     private void rivals(Programs programs, int count) throws IOException, InterruptedException {
-        List<Race> races = choose(Race.all(programs), Race::name, rowNames);
+        List<Comparison> races = choose(Comparison.all(programs), Comparison::name, rowNames);
         List<Contender> contenders = choose(List.of(Contender.values()), Contender::word, contenderNames);
         List<List<Series>> groups = new ArrayList<>();
-        for (Race race : races) {
-            race.entries().keySet().retainAll(contenders);
-            groups.add(List.copyOf(race.entries().values()));
+        for (Comparison comparison : races) {
+            comparison.entries().keySet().retainAll(contenders);
+            groups.add(List.copyOf(comparison.entries().values()));
         }
         measure(groups, count);
-        List<Standing> standings = Standing.of(races);
-        publish(fileName("rivals"), conditions(count), Standing.table(standings));
+        List<Result> standings = Result.of(races);
+        publish(fileName("rivals"), conditions(count), Result.table(standings));
         save(fileName("rivals") + ".svg", Chart.draw(standings));
     }
 

@@ -1,9 +1,9 @@
 package io.jrxe.bench.jmh;
 
-import io.jrxe.internal.memory.Memory;
-import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.wire.Opcode;
 import io.jrxe.internal.wire.Packet;
+import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.PacketWriter;
 import java.nio.ByteBuffer;
 import org.openjdk.jmh.annotations.Benchmark;
@@ -16,16 +16,16 @@ public class Headers extends Microbenchmark {
     private static final int QP = 0x123456;
     private static final int KEY = 0x0BADCAFE;
 
-    private final ByteBuffer buffer = Memory.allocateAligned(Layout.MAX_PACKET);
+    private final ByteBuffer buffer = BufferChain.allocateAligned(PacketLayout.MAX_PACKET);
     private final PacketWriter writer = new PacketWriter(buffer);
     private final Packet packet = new Packet(buffer);
-    private final int length = Layout.packetLength(Opcode.write(Opcode.RC, true, true, false), PAYLOAD);
+    private final int length = PacketLayout.packetLength(Opcode.write(Opcode.RC, true, true, false), PAYLOAD);
     private long sequence;
 
     @Setup
     public void writeOne() {
         encode();
-        require(packet.wrap(0, length) && packet.destinationQp() == QP && packet.key() == KEY, "what was encoded");
+        require(packet.wrap(0, length) && packet.destinationQp() == QP && packet.rkey() == KEY, "what was encoded");
     }
 
     @Benchmark
@@ -45,7 +45,7 @@ public class Headers extends Microbenchmark {
         sink.consume(packet.psn());
         sink.consume(packet.ackRequested());
         sink.consume(packet.address());
-        sink.consume(packet.key());
+        sink.consume(packet.rkey());
         sink.consume(packet.dmaLength());
         sink.consume(packet.payloadLength());
     }

@@ -1,10 +1,10 @@
 package io.jrxe.bench.jmh;
 
-import io.jrxe.bench.traffic.Lane;
-import io.jrxe.internal.memory.Memory;
+import io.jrxe.bench.traffic.RcEnd;
+import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.wire.Icrc;
-import io.jrxe.internal.wire.Layout;
 import io.jrxe.internal.wire.Opcode;
+import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.PacketWriter;
 import io.jrxe.internal.wire.UdpAddress;
 import java.nio.ByteBuffer;
@@ -19,9 +19,9 @@ public class Icrcs extends Microbenchmark {
     @Param({"64", "1024", "4096"})
     public int size;
 
-    private final UdpAddress from = new UdpAddress(Lane.ip("127.0.0.1"), Layout.ROCE_PORT);
-    private final UdpAddress to = new UdpAddress(Lane.ip("127.0.0.2"), Layout.ROCE_PORT);
-    private final ByteBuffer buffer = Memory.allocateAligned(Layout.MAX_PACKET);
+    private final UdpAddress from = new UdpAddress(RcEnd.ip("127.0.0.1"), PacketLayout.ROCE_PORT);
+    private final UdpAddress to = new UdpAddress(RcEnd.ip("127.0.0.2"), PacketLayout.ROCE_PORT);
+    private final ByteBuffer buffer = BufferChain.allocateAligned(PacketLayout.MAX_PACKET);
     private final Icrc icrc = new Icrc(buffer);
     private int length;
 
@@ -29,7 +29,7 @@ public class Icrcs extends Microbenchmark {
     public void sealOne() {
         Opcode middle = Opcode.write(Opcode.RC, false, false, false);
         new PacketWriter(buffer).start(0, middle, 2, 0, size);
-        length = Layout.packetLength(middle, size);
+        length = PacketLayout.packetLength(middle, size);
         seal();
         require(check() >>> 16 == ID && checkUnknownId() == check(), "the id that was sealed");
     }

@@ -1,11 +1,11 @@
 package io.jrxe.bench.jmh;
 
+import io.jrxe.internal.memory.AccessFlags;
+import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Fault;
-import io.jrxe.internal.memory.Grant;
 import io.jrxe.internal.memory.KeyTable;
-import io.jrxe.internal.memory.Memory;
-import io.jrxe.internal.memory.Region;
-import io.jrxe.internal.memory.Rights;
+import io.jrxe.internal.memory.MemoryKey;
+import io.jrxe.internal.memory.Mr;
 import java.util.OptionalInt;
 import java.util.SplittableRandom;
 import org.openjdk.jmh.annotations.Benchmark;
@@ -28,18 +28,18 @@ public class Keys extends Microbenchmark {
 
     @Setup
     public void register() {
-        Memory memory = Memory.allocate(LENGTH);
+        BufferChain memory = BufferChain.allocate(LENGTH);
         keys = new int[regions];
         for (int i = 0; i < regions; i++) {
-            Region region = Region.ordinary(domain, memory, IOVA, Rights.LOCAL_WRITE | Rights.REMOTE_WRITE);
+            Mr region = Mr.ordinary(domain, memory, IOVA, AccessFlags.LOCAL_WRITE | AccessFlags.REMOTE_WRITE);
             table.add(region, OptionalInt.empty());
-            keys[i] = region.announcedKey();
+            keys[i] = region.postedKey();
         }
     }
 
     @Benchmark
-    public Grant lookUp() throws Fault {
+    public MemoryKey lookUp() throws Fault {
         next = next + 1 == keys.length ? 0 : next + 1;
-        return table.check(queuePair, domain, keys[next], IOVA, LENGTH, Rights.REMOTE_WRITE);
+        return table.check(queuePair, domain, keys[next], IOVA, LENGTH, AccessFlags.REMOTE_WRITE);
     }
 }

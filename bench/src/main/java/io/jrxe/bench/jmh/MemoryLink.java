@@ -2,8 +2,8 @@ package io.jrxe.bench.jmh;
 
 import io.jrxe.internal.link.Datagram;
 import io.jrxe.internal.link.Link;
-import io.jrxe.internal.memory.Memory;
-import io.jrxe.internal.wire.Path;
+import io.jrxe.internal.memory.BufferChain;
+import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.internal.work.Scheduler;
 import java.io.IOException;
@@ -20,10 +20,10 @@ final class MemoryLink implements Link {
     private static final int SLOTS = 128;
     private static final int MAX_SEGMENTS = 64;
 
-    private final Path here;
-    private final ByteBuffer sendBuffer = Memory.allocateAligned(Datagram.CAPACITY);
+    private final AddressVector here;
+    private final ByteBuffer sendBuffer = BufferChain.allocateAligned(Datagram.CAPACITY);
     private final Datagram inbox;
-    private final ByteBuffer queue = Memory.allocateAligned(SLOTS * Datagram.CAPACITY);
+    private final ByteBuffer queue = BufferChain.allocateAligned(SLOTS * Datagram.CAPACITY);
     private final int[] offsets = new int[SLOTS + 1];
     private final int[] segmentSizes = new int[SLOTS];
     private MemoryLink peer = this;
@@ -31,8 +31,8 @@ final class MemoryLink implements Link {
     private int taken;
 
     MemoryLink(UdpAddress address) {
-        here = Path.to(address);
-        inbox = new Datagram(address, Memory.allocateAligned(Datagram.CAPACITY));
+        here = AddressVector.to(address);
+        inbox = new Datagram(address, BufferChain.allocateAligned(Datagram.CAPACITY));
     }
 
     void connect(MemoryLink other) {
@@ -46,7 +46,7 @@ final class MemoryLink implements Link {
     }
 
     @Override
-    public boolean send(int offset, int length, int segmentSize, Path path) {
+    public boolean send(int offset, int length, int segmentSize, AddressVector path) {
         return peer.enqueue(sendBuffer, offset, length, segmentSize);
     }
 

@@ -1,6 +1,6 @@
 package io.jrxe.bench.jmh;
 
-import io.jrxe.bench.traffic.Lane;
+import io.jrxe.bench.traffic.RcEnd;
 import io.jrxe.bench.traffic.Verb;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.SendRequest;
@@ -25,7 +25,7 @@ public class PostToPoll extends TwoDevices {
     public void connect() {
         connect(link.equals("memory"), DeviceOptions.builder(), verb, size);
         near.aim(request, verb, 0, size);
-        far.postReceives(Lane.DEPTH);
+        far.postReceives(RcEnd.DEPTH);
     }
 
     @Benchmark

@@ -1,7 +1,7 @@
 package io.jrxe.bench.jmh;
 
-import io.jrxe.bench.traffic.Lane;
 import io.jrxe.bench.traffic.Pair;
+import io.jrxe.bench.traffic.RcEnd;
 import io.jrxe.bench.traffic.Verb;
 import io.jrxe.internal.Bridge;
 import io.jrxe.internal.Environment;
@@ -24,11 +24,11 @@ public abstract class TwoDevices extends Microbenchmark {
     @Param({"1024", "4096"})
     public int mtu;
 
-    final Completion[] completions = Completion.array(Lane.DEPTH);
-    final MemoryLink nearLink = new MemoryLink(new UdpAddress(Lane.ip(ADDRESS), 1));
-    final MemoryLink farLink = new MemoryLink(new UdpAddress(Lane.ip(ADDRESS), 2));
-    Lane near;
-    Lane far;
+    final Completion[] completions = Completion.array(RcEnd.DEPTH);
+    final MemoryLink nearLink = new MemoryLink(new UdpAddress(RcEnd.ip(ADDRESS), 1));
+    final MemoryLink farLink = new MemoryLink(new UdpAddress(RcEnd.ip(ADDRESS), 2));
+    RcEnd near;
+    RcEnd far;
 
     protected TwoDevices() {}
 
@@ -36,9 +36,9 @@ public abstract class TwoDevices extends Microbenchmark {
     final void connect(boolean inMemory, DeviceOptions.Builder options, Verb verb, int size) {
         options.udpPort(0).maxMtu(Mtu.ofBytes(mtu));
         nearLink.connect(farLink);
-        near = Lane.open(host(inMemory, options.build(), nearLink), ADDRESS, size);
-        far = Lane.open(host(inMemory, options.build(), farLink), ADDRESS, size);
-        Lane.join(near, far);
+        near = RcEnd.open(host(inMemory, options.build(), nearLink), ADDRESS, size);
+        far = RcEnd.open(host(inMemory, options.build(), farLink), ADDRESS, size);
+        RcEnd.join(near, far);
         byte[] message = new byte[size];
         new SplittableRandom(size).nextBytes(message);
         (verb == Verb.READ ? far : near).region().buffer().put(message);

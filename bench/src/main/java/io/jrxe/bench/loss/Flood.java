@@ -3,7 +3,7 @@ package io.jrxe.bench.loss;
 import static io.jrxe.bench.run.Bound.atLeast;
 import static io.jrxe.bench.run.Bound.atMost;
 
-import io.jrxe.bench.loss.Peer.Interval;
+import io.jrxe.bench.loss.NodeProcess.Interval;
 import io.jrxe.bench.run.Findings;
 import io.jrxe.bench.run.Sample;
 import io.jrxe.bench.run.Side;
@@ -20,16 +20,16 @@ final class Flood implements AutoCloseable {
     /** These load the classes and fill every table that has a limit. Of one alone, the socket may drop too much. */
     private static final int FIRST_FLOODS = 3;
 
-    private final Stranger stranger = new Stranger();
-    private final Peer client = new Peer(Side.CLIENT);
-    private final Peer server = new Peer(Side.SERVER);
+    private final RawSender sender = new RawSender();
+    private final NodeProcess client = new NodeProcess(Side.CLIENT);
+    private final NodeProcess server = new NodeProcess(Side.SERVER);
 
     private Flood() {}
 
     static void junk(Findings findings, int rounds) throws InterruptedException {
         try (Flood flood = new Flood()) {
             int liveQp = flood.client.connect(flood.server, 1);
-            flood.measure(findings, rounds, "junk packets", () -> flood.stranger.sendJunk(liveQp, PACKETS));
+            flood.measure(findings, rounds, "junk packets", () -> flood.sender.sendJunk(liveQp, PACKETS));
         }
     }
 
@@ -37,7 +37,7 @@ final class Flood implements AutoCloseable {
         try (Flood flood = new Flood()) {
             flood.client.connect(flood.server, 1);
             flood.server.listen();
-            flood.measure(findings, rounds, "connection requests", () -> flood.stranger.sendRequests(PACKETS));
+            flood.measure(findings, rounds, "connection requests", () -> flood.sender.sendRequests(PACKETS));
             findings.check(
                     "Requests that the listener accepted", Sample.of((double) flood.server.requests()), atLeast(1));
         }
@@ -47,7 +47,7 @@ final class Flood implements AutoCloseable {
     public void close() {
         client.close();
         server.close();
-        stranger.close();
+        sender.close();
     }
 
     private void measure(Findings findings, int rounds, String what, Interval flood) throws InterruptedException {

@@ -3,7 +3,7 @@ package io.jrxe.bench.loss;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.jrxe.bench.traffic.Flow;
-import io.jrxe.bench.traffic.Lane;
+import io.jrxe.bench.traffic.RcEnd;
 import io.jrxe.bench.traffic.Verb;
 import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.ConnectParameters;
@@ -31,7 +31,7 @@ import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.zip.CRC32C;
 
-/** A JVM that does what {@link Peer} tells it, a line at a time. Any exception ends it. */
+/** A JVM that does what {@link NodeProcess} tells it, a line at a time. Any exception ends it. */
 public final class Node {
     static final String REPLY = "=";
     static final int MESSAGE = 1 << 20;
@@ -41,7 +41,7 @@ public final class Node {
 
     private final Rxe rxe;
     private final Map<String, Device> devices = new HashMap<>();
-    private final List<Lane> lanes = new ArrayList<>();
+    private final List<RcEnd> lanes = new ArrayList<>();
     private final AtomicLong requests = new AtomicLong();
     private List<Flow> flows = List.of();
     private CompletableFuture<?> streaming = CompletableFuture.completedFuture(null);
@@ -81,8 +81,8 @@ public final class Node {
     }
 
     private String open(String address, int messages) {
-        Device device = devices.computeIfAbsent(address, literal -> rxe.openDevice(Lane.ip(literal)));
-        lanes.add(new Lane(device, (long) messages * MESSAGE));
+        Device device = devices.computeIfAbsent(address, literal -> rxe.openDevice(RcEnd.ip(literal)));
+        lanes.add(new RcEnd(device, (long) messages * MESSAGE));
         return newest().card();
     }
 
@@ -117,7 +117,7 @@ public final class Node {
     /** One thread drives all lanes, so that no time slice of the kernel's decides their shares. */
     private String start(Verb verb) {
         stopping = false;
-        flows = lanes.stream().map(lane -> new Flow(lane, verb, MESSAGE)).toList();
+        flows = lanes.stream().map(end -> new Flow(end, verb, MESSAGE)).toList();
         Flow[] all = flows.toArray(Flow[]::new);
         streaming = CompletableFuture.runAsync(() -> {
             for (boolean busy = true; busy; ) {
@@ -134,11 +134,11 @@ public final class Node {
     private String stop() {
         stopping = true;
         streaming.join();
-        lanes.removeIf(lane -> lane.qp().failure() != null);
+        lanes.removeIf(end -> end.qp().failure() != null);
         return eachFlow(flow -> {
             Flow.Failure failure = flow.failure();
             if (failure == null) {
-                return Peer.Outcome.SUCCESS + "/" + flow.longestGapNs();
+                return NodeProcess.Outcome.SUCCESS + "/" + flow.longestGapNs();
             }
             System.out.println(failure.cause());
             return failure.status() + "/" + failure.afterNs();
@@ -147,15 +147,14 @@ public final class Node {
 
     /** Listens on the newest connection's device and accepts every request, each with a queue pair of its own. */
     private String listen() {
-        Lane lane = newest();
-        InetSocketAddress address =
-                new InetSocketAddress(lane.device().address().getAddress(), CM_PORT);
+        RcEnd end = newest();
+        InetSocketAddress address = new InetSocketAddress(end.device().address().getAddress(), CM_PORT);
         ConnectionManager.create(rxe).listen(PortSpace.TCP, address, BACKLOG, event -> {
             if (event.type() != CmEvent.Type.CONNECT_REQUEST) {
                 return false;
             }
             requests.incrementAndGet();
-            event.id().createQueuePair(lane.sibling());
+            event.id().createQueuePair(end.sibling());
             event.id().accept(ConnectParameters.defaults());
             return true;
         });
@@ -175,7 +174,7 @@ public final class Node {
                 .sum();
     }
 
-    private Lane newest() {
+    private RcEnd newest() {
         return lanes.get(lanes.size() - 1);
     }
 

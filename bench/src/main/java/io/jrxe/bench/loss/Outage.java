@@ -3,13 +3,13 @@ package io.jrxe.bench.loss;
 import static io.jrxe.bench.run.Bound.atLeast;
 import static io.jrxe.bench.run.Bound.atMost;
 
-import io.jrxe.bench.loss.Peer.Interval;
-import io.jrxe.bench.loss.Peer.Outcome;
+import io.jrxe.bench.loss.NodeProcess.Interval;
+import io.jrxe.bench.loss.NodeProcess.Outcome;
 import io.jrxe.bench.run.Findings;
 import io.jrxe.bench.run.Loopback;
 import io.jrxe.bench.run.Sample;
 import io.jrxe.bench.run.Side;
-import io.jrxe.bench.traffic.Lane;
+import io.jrxe.bench.traffic.RcEnd;
 import io.jrxe.bench.traffic.Verb;
 import java.time.Duration;
 import java.util.List;
@@ -17,7 +17,7 @@ import java.util.List;
 /** A peer falls silent in the middle of a stream, for a while or for good. */
 final class Outage {
     /** The first try and every retry each wait out the ACK timeout. */
-    private static final Duration BUDGET = Lane.ACK_TIMEOUT.multipliedBy(Lane.RETRIES + 1);
+    private static final Duration BUDGET = RcEnd.ACK_TIMEOUT.multipliedBy(RcEnd.RETRIES + 1);
 
     private static final Duration PAUSE = Duration.ofMillis(400);
     private static final Interval A_WHILE = Interval.of(Duration.ofMillis(300));
@@ -25,14 +25,14 @@ final class Outage {
 
     @FunctionalInterface
     private interface Blow {
-        void strike(Peer victim) throws InterruptedException;
+        void strike(NodeProcess victim) throws InterruptedException;
     }
 
     private Outage() {}
 
     static void pause(Findings findings, int rounds) throws InterruptedException {
-        try (Peer client = new Peer(Side.CLIENT);
-                Peer server = new Peer(Side.SERVER)) {
+        try (NodeProcess client = new NodeProcess(Side.CLIENT);
+                NodeProcess server = new NodeProcess(Side.SERVER)) {
             client.connect(server, 1);
             for (Verb verb : List.of(Verb.WRITE, Verb.READ)) {
                 client.warmUp(verb);
@@ -52,11 +52,11 @@ final class Outage {
     }
 
     static void death(Findings findings, int rounds) throws InterruptedException {
-        try (Peer client = new Peer(Side.CLIENT);
-                Peer bystander = new Peer(Side.SERVER)) {
+        try (NodeProcess client = new NodeProcess(Side.CLIENT);
+                NodeProcess bystander = new NodeProcess(Side.SERVER)) {
             client.connect(bystander, 1);
             client.warmUp(Verb.WRITE);
-            death(findings, rounds, client, "killed", Peer::close);
+            death(findings, rounds, client, "killed", NodeProcess::close);
             death(
                     findings,
                     rounds,
@@ -67,7 +67,7 @@ final class Outage {
     }
 
     /** The client's one device streams to the victim and to a bystander, which shares the victim's CPU. */
-    private static void death(Findings findings, int rounds, Peer client, String how, Blow blow)
+    private static void death(Findings findings, int rounds, NodeProcess client, String how, Blow blow)
             throws InterruptedException {
         Sample verdict = new Sample();
         Sample alone = new Sample();
@@ -76,7 +76,7 @@ final class Outage {
             client.start(Verb.WRITE);
             alone.add(client.bandwidths(A_WHILE)[0]);
             client.finish();
-            try (Peer victim = new Peer(Side.SERVER, VICTIM, Peer.LARGE_BUFFER)) {
+            try (NodeProcess victim = new NodeProcess(Side.SERVER, VICTIM, NodeProcess.LARGE_BUFFER)) {
                 client.connect(victim, 1);
                 client.start(Verb.WRITE);
                 A_WHILE.pass();

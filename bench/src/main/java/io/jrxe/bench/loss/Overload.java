@@ -2,7 +2,7 @@ package io.jrxe.bench.loss;
 
 import static io.jrxe.bench.run.Bound.atLeast;
 
-import io.jrxe.bench.loss.Peer.Interval;
+import io.jrxe.bench.loss.NodeProcess.Interval;
 import io.jrxe.bench.run.Findings;
 import io.jrxe.bench.run.Loopback;
 import io.jrxe.bench.run.Metric;
@@ -25,8 +25,8 @@ final class Overload {
 
     static void smallBuffer(Findings findings, int rounds) throws InterruptedException {
         for (String program : List.of("ib_write_bw", "ib_read_bw")) {
-            Series large = withBuffer(program, Peer.LARGE_BUFFER);
-            Series stock = withBuffer(program, Peer.STOCK_BUFFER);
+            Series large = withBuffer(program, NodeProcess.LARGE_BUFFER);
+            Series stock = withBuffer(program, NodeProcess.STOCK_BUFFER);
             for (int round = 0; round < rounds; round++) {
                 Series.runInTurn(round, List.of(large, stock));
             }
@@ -42,9 +42,9 @@ final class Overload {
     }
 
     static void incast(Findings findings, int rounds) throws InterruptedException {
-        for (int buffer : List.of(Peer.STOCK_BUFFER, Peer.LARGE_BUFFER)) {
-            try (Peer senders = new Peer(Side.CLIENT, Side.CLIENT.address(), buffer);
-                    Peer receiver = new Peer(Side.SERVER, Side.SERVER.address(), buffer)) {
+        for (int buffer : List.of(NodeProcess.STOCK_BUFFER, NodeProcess.LARGE_BUFFER)) {
+            try (NodeProcess senders = new NodeProcess(Side.CLIENT, Side.CLIENT.address(), buffer);
+                    NodeProcess receiver = new NodeProcess(Side.SERVER, Side.SERVER.address(), buffer)) {
                 for (int i = 1; i <= SENDERS; i++) {
                     senders.connectFrom("127.0.1." + i, receiver, 1);
                 }
@@ -54,7 +54,8 @@ final class Overload {
         }
     }
 
-    private static void incast(Findings findings, int rounds, Peer senders, String title) throws InterruptedException {
+    private static void incast(Findings findings, int rounds, NodeProcess senders, String title)
+            throws InterruptedException {
         Sample total = new Sample();
         Sample least = new Sample();
         Sample most = new Sample();

@@ -25,8 +25,8 @@ final class RandomLoss {
 
     static void goodput(Findings findings, int rounds) throws InterruptedException {
         Loopback.splitBatches(true);
-        try (Peer client = new Peer(Side.CLIENT);
-                Peer server = new Peer(Side.SERVER)) {
+        try (NodeProcess client = new NodeProcess(Side.CLIENT);
+                NodeProcess server = new NodeProcess(Side.SERVER)) {
             client.connect(server, MESSAGES);
             for (Verb verb : List.of(Verb.WRITE, Verb.READ)) {
                 for (int percent : List.of(1, 0)) {
@@ -72,9 +72,10 @@ final class RandomLoss {
     }
 
     /** Moves fresh random bytes over and over, and compares both regions each time, off the clock. */
-    private static double checkedGoodput(Peer client, Peer server, Verb verb, int percent) throws InterruptedException {
-        Peer source = verb == Verb.WRITE ? client : server;
-        Peer sink = verb == Verb.WRITE ? server : client;
+    private static double checkedGoodput(NodeProcess client, NodeProcess server, Verb verb, int percent)
+            throws InterruptedException {
+        NodeProcess source = verb == Verb.WRITE ? client : server;
+        NodeProcess sink = verb == Verb.WRITE ? server : client;
         lose(percent);
         long bytes = 0;
         long elapsedNs = 0;

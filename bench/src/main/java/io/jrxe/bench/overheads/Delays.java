@@ -5,8 +5,8 @@ import static io.jrxe.bench.run.Bound.atMost;
 import io.jrxe.bench.run.Findings;
 import io.jrxe.bench.run.RunFailure;
 import io.jrxe.bench.run.Sample;
-import io.jrxe.bench.traffic.Lane;
 import io.jrxe.bench.traffic.Pair;
+import io.jrxe.bench.traffic.RcEnd;
 import io.jrxe.bench.traffic.Verb;
 import io.jrxe.verbs.Completion;
 import io.jrxe.verbs.SendRequest;
@@ -40,8 +40,8 @@ final class Delays {
         }
     }
 
-    private final Lane observer;
-    private final Lane subject;
+    private final RcEnd observer;
+    private final RcEnd subject;
 
     /** A second connection, for the subject to block on and to be woken through. */
     private final Pair bell;
@@ -137,9 +137,9 @@ final class Delays {
         }
     }
 
-    private void complete(Lane lane, Verb verb) {
-        lane.qp().post(lane.aim(new SendRequest(), verb, 0, SIZE));
-        spinUntil(() -> lane.cq().poll(observed));
+    private void complete(RcEnd end, Verb verb) {
+        end.qp().post(end.aim(new SendRequest(), verb, 0, SIZE));
+        spinUntil(() -> end.cq().poll(observed));
         observed.check();
     }
 

@@ -28,7 +28,7 @@ public final class IdleCpu {
     static void measure(Findings findings, int rounds) throws InterruptedException {
         try (Child child = Child.start(Child.java(List.of(), IdleCpu.class))) {
             child.await(READY);
-            watch(findings, rounds, child, "An idle device with " + Crowd.SIZE + " QPs");
+            watch(findings, rounds, child, "An idle device with " + IdleQps.SIZE + " QPs");
             child.tell("wait");
             watch(findings, rounds, child, "The same with a thread waiting on a CQ");
         }
@@ -36,7 +36,7 @@ public final class IdleCpu {
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
         try (Pair pair = Pair.onLoopback(0, 64)) {
-            Crowd.addTo(pair);
+            IdleQps.addTo(pair);
             System.out.println(READY);
             if (System.in.read() >= 0) {
                 pair.near().cq().await(new Completion(), Duration.ofHours(1));

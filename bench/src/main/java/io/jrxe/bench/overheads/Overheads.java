@@ -14,8 +14,8 @@ public final class Overheads extends Suite {
                 "overheads",
                 new Experiment("idle-cpu", IdleCpu::measure),
                 new Experiment("delays", Delays::measure),
-                new Experiment("idle-qps", Crowd::measure),
-                new Experiment("garbage", (findings, rounds) -> Garbage.measure(findings)));
+                new Experiment("idle-qps", IdleQps::measure),
+                new Experiment("garbage", (findings, rounds) -> Allocations.measure(findings)));
     }
 
     public static void main(String[] arguments) {

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 public final class Flow {
     private static final int BYTES_IN_FLIGHT = 16 << 20;
 
-    private final Lane lane;
+    private final RcEnd end;
     private final Verb verb;
     private final int size;
     private final int depth;
@@ -25,12 +25,12 @@ public final class Flow {
     /** A failed completion, and how long after the last good one it came. */
     public record Failure(String status, String cause, long afterNs) {}
 
-    public Flow(Lane lane, Verb verb, int size) {
-        this.lane = lane;
+    public Flow(RcEnd end, Verb verb, int size) {
+        this.end = end;
         this.verb = verb;
         this.size = size;
-        depth = Math.min(Lane.DEPTH, BYTES_IN_FLIGHT / size);
-        slots = lane.region().length() / size;
+        depth = Math.min(RcEnd.DEPTH, BYTES_IN_FLIGHT / size);
+        slots = end.region().length() / size;
     }
 
     /** Posts nothing beyond this many more requests. */
@@ -44,10 +44,10 @@ public final class Flow {
         if (failure != null) {
             return false;
         }
-        for (long end = Math.min(limit, completed + depth); posted < end; posted++) {
-            lane.qp().post(lane.aim(request, verb, posted % slots * size, size));
+        for (long stop = Math.min(limit, completed + depth); posted < stop; posted++) {
+            end.qp().post(end.aim(request, verb, posted % slots * size, size));
         }
-        int count = lane.cq().poll(completions);
+        int count = end.cq().poll(completions);
         if (count > 0) {
             account(count);
         }

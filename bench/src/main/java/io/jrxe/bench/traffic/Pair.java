@@ -9,26 +9,26 @@ import java.util.List;
  * @param near the end that asks
  * @param far the end that answers
  */
-public record Pair(Lane near, Lane far) implements AutoCloseable {
+public record Pair(RcEnd near, RcEnd far) implements AutoCloseable {
     /** Over real sockets, at 127.0.{@code subnet}.1 and .2. */
     public static Pair onLoopback(int subnet, long bytes) {
         return of(
-                Lane.open(Rxe.create(), "127.0." + subnet + ".1", bytes),
-                Lane.open(Rxe.create(), "127.0." + subnet + ".2", bytes));
+                RcEnd.open(Rxe.create(), "127.0." + subnet + ".1", bytes),
+                RcEnd.open(Rxe.create(), "127.0." + subnet + ".2", bytes));
     }
 
-    public static Pair of(Lane near, Lane far) {
-        Lane.join(near, far);
+    public static Pair of(RcEnd near, RcEnd far) {
+        RcEnd.join(near, far);
         return new Pair(near, far);
     }
 
     /** One more connection between the same two devices. */
     public Pair another(long bytes) {
-        return of(new Lane(near.device(), bytes), new Lane(far.device(), bytes));
+        return of(new RcEnd(near.device(), bytes), new RcEnd(far.device(), bytes));
     }
 
     @Override
     public void close() {
-        List.of(near, far).forEach(lane -> lane.device().rxe().close());
+        List.of(near, far).forEach(end -> end.device().rxe().close());
     }
 }

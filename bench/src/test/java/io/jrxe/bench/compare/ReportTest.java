@@ -18,7 +18,7 @@ import org.w3c.dom.NodeList;
 import org.xml.sax.InputSource;
 
 class ReportTest {
-    private final Standing standing = new Standing(
+    private final Result result = new Result(
             "Bulk",
             Metric.BANDWIDTH,
             new EnumMap<>(Map.of(
@@ -60,7 +60,7 @@ class ReportTest {
 
     @Test
     void rivalsAreSetAgainstTheFloorAndJrxe() {
-        assertThat(Standing.table(List.of(standing)))
+        assertThat(Result.table(List.of(result)))
                 .contains("| Bulk | UDP floor | 8.00 (6.00–10.0) | 1.00 | 2.00 |")
                 .contains("| jrxe | 4.00 (3.00–5.00) | 0.500 | 1.00 |")
                 .contains("| UCX, TCP | failed | failed | failed |");
@@ -70,7 +70,7 @@ class ReportTest {
     void theChartIsXmlWithBarsInProportion() throws Exception {
         NodeList rectangles = DocumentBuilderFactory.newInstance()
                 .newDocumentBuilder()
-                .parse(new InputSource(new StringReader(Chart.draw(List.of(standing)))))
+                .parse(new InputSource(new StringReader(Chart.draw(List.of(result)))))
                 .getElementsByTagName("rect");
 
         assertThat(rectangles.getLength()).as("the background and two bars").isEqualTo(3);

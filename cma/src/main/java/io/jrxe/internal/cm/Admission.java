@@ -1,12 +1,12 @@
 package io.jrxe.internal.cm;
 
 import io.jrxe.internal.mad.Bytes;
-import io.jrxe.internal.mad.IpHeader;
-import io.jrxe.internal.mad.Message;
-import io.jrxe.internal.mad.Message.Rej;
-import io.jrxe.internal.mad.Message.Req;
-import io.jrxe.internal.mad.Message.Request;
-import io.jrxe.internal.mad.Message.SidrRep;
+import io.jrxe.internal.mad.CmMessage;
+import io.jrxe.internal.mad.CmMessage.Rej;
+import io.jrxe.internal.mad.CmMessage.Req;
+import io.jrxe.internal.mad.CmMessage.Request;
+import io.jrxe.internal.mad.CmMessage.SidrRep;
+import io.jrxe.internal.mad.CmaHeader;
 import io.jrxe.internal.mad.RejectReason;
 import java.net.InetAddress;
 
@@ -19,7 +19,7 @@ final class Admission {
     private Admission() {}
 
     /** Returns a reject reason, or {@link #ADMITTED}. */
-    static int check(Request request, IpHeader header, InetAddress from, InetAddress to, int mtuCode) {
+    static int check(Request request, CmaHeader header, InetAddress from, InetAddress to, int mtuCode) {
         // Everything is answered at the packet's source, so a request cannot turn us on a third party.
         if (!header.source().getAddress().equals(from)
                 || !header.destination().equals(to)
@@ -40,10 +40,10 @@ final class Admission {
         return ADMITTED;
     }
 
-    static Message refusal(Request request, int reason, int mtuCode) {
+    static CmMessage refusal(Request request, int reason, int mtuCode) {
         if (request instanceof Req) {
             Bytes info = reason == RejectReason.INVALID_MTU ? Bytes.of((byte) (mtuCode << 4)) : Bytes.EMPTY;
-            return new Rej(request.ids().swapped(), Message.ABOUT_REQ, reason, info, Bytes.EMPTY);
+            return new Rej(request.ids().swapped(), CmMessage.ABOUT_REQ, reason, info, Bytes.EMPTY);
         }
         int status = switch (reason) {
             case RejectReason.NO_LISTENER -> SidrRep.NO_LISTENER;

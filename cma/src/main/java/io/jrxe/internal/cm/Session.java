@@ -4,14 +4,14 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.jrxe.cma.CmCounter;
 import io.jrxe.internal.mad.Bytes;
-import io.jrxe.internal.mad.Message;
-import io.jrxe.internal.mad.Message.Ids;
+import io.jrxe.internal.mad.CmMessage;
+import io.jrxe.internal.mad.CmMessage.Ids;
 import io.jrxe.internal.work.Scheduler.Timer;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
-/** One conversation with a peer's CM: what a {@link Connection} and a {@link Lookup} have in common. */
-public abstract sealed class Session permits Connection, Lookup {
+/** One conversation with a peer's CM: what a {@link RcSession} and a {@link SidrSession} have in common. */
+public abstract sealed class Session permits RcSession, SidrSession {
     /** Long enough to meet the first two copies of a message whose answer was lost. */
     static final long TIMEWAIT_NS = SECONDS.toNanos(1);
 
@@ -28,22 +28,22 @@ public abstract sealed class Session permits Connection, Lookup {
         IDLE
     }
 
-    final Agent agent;
+    final IbCm ibCm;
     final InetSocketAddress peer;
     Ids ids;
-    Observer observer;
+    SessionListener listener;
 
     private State state = State.IDLE;
-    private @Nullable Question question;
+    private @Nullable RetriedMad retriedMad;
     private @Nullable Timer timer;
     /** The REJ or SIDR_REP that ended the session, for a peer that did not get it. */
-    private @Nullable Message lastWord;
+    private @Nullable CmMessage finalReply;
 
-    Session(Agent agent, InetSocketAddress peer, Ids ids, Observer observer) {
-        this.agent = agent;
+    Session(IbCm ibCm, InetSocketAddress peer, Ids ids, SessionListener listener) {
+        this.ibCm = ibCm;
         this.peer = peer;
         this.ids = ids;
-        this.observer = observer;
+        this.listener = listener;
     }
 
     public final State state() {
@@ -62,11 +62,11 @@ public abstract sealed class Session permits Connection, Lookup {
     public abstract void abandon();
 
     /** Handles a message that names this session and comes from its peer, and returns false if it had no use for it. */
-    abstract boolean receive(Message message);
+    abstract boolean receive(CmMessage message);
 
     /** Handles a copy of the request that made this session. */
     void requestRepeated() {
-        repeatLastWord();
+        repeatFinalReply();
         if (state == State.REQ_RCVD) {
             keepRequest();
         }
@@ -75,19 +75,19 @@ public abstract sealed class Session permits Connection, Lookup {
     void timewaitEnded() {}
 
     final void enter(State next) {
-        if (question != null) {
-            question.cancel();
-            question = null;
+        if (retriedMad != null) {
+            retriedMad.cancel();
+            retriedMad = null;
         }
         stopTimer();
         State previous = state;
         state = next;
         if (next == State.TIMEWAIT) {
-            timer = agent.world.schedule(TIMEWAIT_NS, this::expire);
+            timer = ibCm.host.schedule(TIMEWAIT_NS, this::expire);
         } else if (next == State.REQ_RCVD) {
             keepRequest();
         }
-        agent.moved(this, previous);
+        ibCm.moved(this, previous);
     }
 
     /** Ends the session now, without a word to the peer. */
@@ -102,45 +102,45 @@ public abstract sealed class Session permits Connection, Lookup {
         }
     }
 
-    final Question ask(State waiting, Message message, long timeoutNs, Runnable onExpiry) {
+    final RetriedMad sendWithRetry(State waiting, CmMessage message, long timeoutNs, Runnable onExpiry) {
         enter(waiting);
-        question = new Question(agent, peer, message, timeoutNs, onExpiry);
-        return question;
+        retriedMad = new RetriedMad(ibCm, peer, message, timeoutNs, onExpiry);
+        return retriedMad;
     }
 
-    final Question question() {
-        if (question == null) {
+    final RetriedMad retriedMad() {
+        if (retriedMad == null) {
             throw new IllegalStateException("no answer is awaited in " + state);
         }
-        return question;
+        return retriedMad;
     }
 
-    final void send(Message message) {
-        agent.world.send(peer, message);
+    final void send(CmMessage message) {
+        ibCm.host.send(peer, message);
     }
 
-    final void finishWith(Message message) {
-        lastWord = message;
+    final void finishWith(CmMessage message) {
+        finalReply = message;
         send(message);
         enter(State.TIMEWAIT);
     }
 
-    final void repeatLastWord() {
-        agent.world.count(CmCounter.DUPLICATE);
-        if (lastWord != null) {
-            send(lastWord);
+    final void repeatFinalReply() {
+        ibCm.host.count(CmCounter.DUPLICATE);
+        if (finalReply != null) {
+            send(finalReply);
         }
     }
 
     final void giveUp() {
         enter(State.IDLE);
-        observer.unreachable();
+        listener.unreachable();
     }
 
     /** A request that nobody answers is kept only while its peer keeps asking, which after an MRA it does rarely. */
     private void keepRequest() {
         stopTimer();
-        timer = agent.world.schedule(2 * agent.limits.responseTimeoutNs(), this::giveUp);
+        timer = ibCm.host.schedule(2 * ibCm.limits.responseTimeoutNs(), this::giveUp);
     }
 
     private void stopTimer() {

@@ -12,19 +12,19 @@ import static io.jrxe.internal.mad.Fields.u16;
 import static io.jrxe.internal.mad.Fields.u24;
 import static io.jrxe.internal.mad.Fields.u8;
 
-import io.jrxe.internal.mad.Message.Drep;
-import io.jrxe.internal.mad.Message.Dreq;
-import io.jrxe.internal.mad.Message.Ids;
-import io.jrxe.internal.mad.Message.Mra;
-import io.jrxe.internal.mad.Message.Offer;
-import io.jrxe.internal.mad.Message.Path;
-import io.jrxe.internal.mad.Message.Patience;
-import io.jrxe.internal.mad.Message.Rej;
-import io.jrxe.internal.mad.Message.Rep;
-import io.jrxe.internal.mad.Message.Req;
-import io.jrxe.internal.mad.Message.Rtu;
-import io.jrxe.internal.mad.Message.SidrRep;
-import io.jrxe.internal.mad.Message.SidrReq;
+import io.jrxe.internal.mad.CmMessage.CmTimeouts;
+import io.jrxe.internal.mad.CmMessage.Drep;
+import io.jrxe.internal.mad.CmMessage.Dreq;
+import io.jrxe.internal.mad.CmMessage.Ids;
+import io.jrxe.internal.mad.CmMessage.Mra;
+import io.jrxe.internal.mad.CmMessage.PathRecord;
+import io.jrxe.internal.mad.CmMessage.QpParameters;
+import io.jrxe.internal.mad.CmMessage.Rej;
+import io.jrxe.internal.mad.CmMessage.Rep;
+import io.jrxe.internal.mad.CmMessage.Req;
+import io.jrxe.internal.mad.CmMessage.Rtu;
+import io.jrxe.internal.mad.CmMessage.SidrRep;
+import io.jrxe.internal.mad.CmMessage.SidrReq;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -58,7 +58,7 @@ public final class Mad {
     private Mad() {}
 
     /** Reads the buffer's remaining bytes, and returns null unless they are a CM message that RoCE uses. */
-    public static @Nullable Message decode(ByteBuffer datagram) {
+    public static @Nullable CmMessage decode(ByteBuffer datagram) {
         ByteBuffer mad = datagram.slice();
         if (mad.remaining() != BYTES || mad.getInt(0) != PREAMBLE) {
             return null;
@@ -80,7 +80,7 @@ public final class Mad {
         };
     }
 
-    public static ByteBuffer encode(Message message) {
+    public static ByteBuffer encode(CmMessage message) {
         ByteBuffer mad = ByteBuffer.allocate(BYTES);
         ByteBuffer body = mad.slice(HEADER_BYTES, BYTES - HEADER_BYTES);
         Ids ids = message.ids();
@@ -90,7 +90,7 @@ public final class Mad {
     }
 
     /** Returns the attribute id. */
-    private static int writeBody(Message message, ByteBuffer body) {
+    private static int writeBody(CmMessage message, ByteBuffer body) {
         if (message instanceof Req req) {
             writeReq(req, body);
             return REQ;
@@ -118,7 +118,7 @@ public final class Mad {
     }
 
     private static Req readReq(Ids ids, ByteBuffer body) {
-        Offer offer = new Offer(
+        QpParameters qp = new QpParameters(
                 u24(body, 32),
                 u24(body, 44),
                 u8(body, 35),
@@ -126,7 +126,7 @@ public final class Mad {
                 bits(body, 50, 0, 3),
                 flag(body, 43, 0),
                 flag(body, 51, 3));
-        Path path = new Path(
+        PathRecord path = new PathRecord(
                 address(body, 56, GID_BYTES),
                 address(body, 72, GID_BYTES),
                 bits(body, 50, 4, 4),
@@ -141,10 +141,10 @@ public final class Mad {
                 body.getLong(16),
                 bits(body, 43, 1, 2),
                 u16(body, 48),
-                offer,
+                qp,
                 path,
                 u16(body, 96) != 0,
-                new Patience(bits(body, 43, 3, 5), bits(body, 47, 3, 5), bits(body, 51, 4, 4)),
+                new CmTimeouts(bits(body, 43, 3, 5), bits(body, 47, 3, 5), bits(body, 51, 4, 4)),
                 Bytes.read(body, 140, Req.PRIVATE_BYTES));
     }
 
@@ -152,15 +152,15 @@ public final class Mad {
         body.putLong(8, req.serviceId()).putLong(16, req.guid()).putShort(48, (short) req.pKey());
         putBits(body, 43, 1, 2, req.transport());
 
-        Offer offer = req.offer();
-        putU24(body, 32, offer.qpNumber());
-        putU24(body, 44, offer.psn());
-        body.put(35, (byte) offer.responderResources()).put(39, (byte) offer.initiatorDepth());
-        putBits(body, 50, 0, 3, offer.rnrRetryCount());
-        putFlag(body, 43, 0, offer.flowControl());
-        putFlag(body, 51, 3, offer.sharedReceiveQueue());
+        QpParameters qp = req.qp();
+        putU24(body, 32, qp.qpNumber());
+        putU24(body, 44, qp.psn());
+        body.put(35, (byte) qp.responderResources()).put(39, (byte) qp.initiatorDepth());
+        putBits(body, 50, 0, 3, qp.rnrRetryCount());
+        putFlag(body, 43, 0, qp.flowControl());
+        putFlag(body, 51, 3, qp.sharedReceiveQueue());
 
-        Path path = req.path();
+        PathRecord path = req.path();
         putGid(body, 56, path.local());
         putGid(body, 72, path.remote());
         putBits(body, 50, 4, 4, path.mtuCode());
@@ -170,9 +170,9 @@ public final class Mad {
         putBits(body, 47, 0, 3, path.retryCount());
         putFlag(body, 96, 0, req.alternatePath());
 
-        putBits(body, 43, 3, 5, req.patience().remoteTimeout());
-        putBits(body, 47, 3, 5, req.patience().localTimeout());
-        putBits(body, 51, 4, 4, req.patience().maxRetries());
+        putBits(body, 43, 3, 5, req.timeouts().remoteTimeout());
+        putBits(body, 47, 3, 5, req.timeouts().localTimeout());
+        putBits(body, 51, 4, 4, req.timeouts().maxRetries());
         req.privateData().write(body, 140, Req.PRIVATE_BYTES);
     }
 
@@ -190,7 +190,7 @@ public final class Mad {
     }
 
     private static Rep readRep(Ids ids, ByteBuffer body) {
-        Offer offer = new Offer(
+        QpParameters qp = new QpParameters(
                 u24(body, 12),
                 u24(body, 20),
                 u8(body, 24),
@@ -198,17 +198,17 @@ public final class Mad {
                 bits(body, 27, 5, 3),
                 flag(body, 26, 0),
                 flag(body, 27, 4));
-        return new Rep(ids, body.getLong(28), offer, bits(body, 26, 3, 5), Bytes.read(body, 36, Rep.PRIVATE_BYTES));
+        return new Rep(ids, body.getLong(28), qp, bits(body, 26, 3, 5), Bytes.read(body, 36, Rep.PRIVATE_BYTES));
     }
 
     private static void writeRep(Rep rep, ByteBuffer body) {
-        Offer offer = rep.offer();
-        putU24(body, 12, offer.qpNumber());
-        putU24(body, 20, offer.psn());
-        body.put(24, (byte) offer.responderResources()).put(25, (byte) offer.initiatorDepth());
-        putBits(body, 27, 5, 3, offer.rnrRetryCount());
-        putFlag(body, 26, 0, offer.flowControl());
-        putFlag(body, 27, 4, offer.sharedReceiveQueue());
+        QpParameters qp = rep.qp();
+        putU24(body, 12, qp.qpNumber());
+        putU24(body, 20, qp.psn());
+        body.put(24, (byte) qp.responderResources()).put(25, (byte) qp.initiatorDepth());
+        putBits(body, 27, 5, 3, qp.rnrRetryCount());
+        putFlag(body, 26, 0, qp.flowControl());
+        putFlag(body, 27, 4, qp.sharedReceiveQueue());
         putBits(body, 26, 3, 5, rep.ackDelay());
         body.putLong(28, rep.guid());
         rep.privateData().write(body, 36, Rep.PRIVATE_BYTES);

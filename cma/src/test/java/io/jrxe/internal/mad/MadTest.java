@@ -3,13 +3,13 @@ package io.jrxe.internal.mad;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jrxe.internal.mad.Message.Dreq;
-import io.jrxe.internal.mad.Message.Rej;
-import io.jrxe.internal.mad.Message.Rep;
-import io.jrxe.internal.mad.Message.Req;
-import io.jrxe.internal.mad.Message.Request;
-import io.jrxe.internal.mad.Message.SidrRep;
-import io.jrxe.internal.mad.Message.SidrReq;
+import io.jrxe.internal.mad.CmMessage.Dreq;
+import io.jrxe.internal.mad.CmMessage.Rej;
+import io.jrxe.internal.mad.CmMessage.Rep;
+import io.jrxe.internal.mad.CmMessage.Req;
+import io.jrxe.internal.mad.CmMessage.Request;
+import io.jrxe.internal.mad.CmMessage.SidrRep;
+import io.jrxe.internal.mad.CmMessage.SidrReq;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -30,14 +30,14 @@ class MadTest {
             String program, InetAddress source, InetAddress destination, String fields, String hex) {
         byte[] datagram = Arrays.copyOf(HexFormat.of().parseHex(hex), Mad.BYTES);
 
-        Message message = Mad.decode(ByteBuffer.wrap(datagram));
+        CmMessage message = Mad.decode(ByteBuffer.wrap(datagram));
 
         assertThat(Mad.encode(message).array()).isEqualTo(datagram);
         if (message instanceof Request request) {
-            IpHeader header = IpHeader.parse(request.privateData());
+            CmaHeader header = CmaHeader.parse(request.privateData());
             assertThat(header.source().getAddress()).isEqualTo(source);
             assertThat(header.destination()).isEqualTo(destination);
-            assertThat(header.followedBy(request.privateData().from(IpHeader.BYTES)))
+            assertThat(header.followedBy(request.privateData().from(CmaHeader.BYTES)))
                     .isEqualTo(request.privateData());
         }
         if (message instanceof Req req) {
@@ -59,7 +59,7 @@ class MadTest {
     @ParameterizedTest
     @ValueSource(ints = {0, 1, 2, 3, 16})
     void refusesAnotherVersionClassMethodOrAttribute(int offset) {
-        ByteBuffer datagram = Mad.encode(new Message.Rtu(new Message.Ids(1, 2, 3)));
+        ByteBuffer datagram = Mad.encode(new CmMessage.Rtu(new CmMessage.Ids(1, 2, 3)));
         assertThat(Mad.decode(datagram.put(offset, (byte) 9))).isNull();
     }
 
@@ -67,18 +67,18 @@ class MadTest {
     void anyBodyDecodesAndSurvivesARoundTrip(
             @ForAll @Size(Mad.BYTES) byte[] bytes, @ForAll @IntRange(min = 0x10, max = 0x18) int attribute) {
         ByteBuffer datagram = ByteBuffer.wrap(bytes).putInt(0, 0x01070203).putShort(16, (short) attribute);
-        Message message = Mad.decode(datagram);
+        CmMessage message = Mad.decode(datagram);
         assertThat(Mad.decode(Mad.encode(message))).isEqualTo(message);
     }
 
     @Property(seed = "4791", tries = 300)
     void anyOtherLengthIsRefused(@ForAll @IntRange(max = 300) int length) {
-        byte[] valid = Mad.encode(new Message.Rtu(new Message.Ids(1, 2, 3))).array();
+        byte[] valid = Mad.encode(new CmMessage.Rtu(new CmMessage.Ids(1, 2, 3))).array();
         assertThat(Mad.decode(ByteBuffer.wrap(Arrays.copyOf(valid, length))) != null)
                 .isEqualTo(length == Mad.BYTES);
     }
 
-    private static LongStream fields(Message message) {
+    private static LongStream fields(CmMessage message) {
         long local = Integer.toUnsignedLong(message.ids().local());
         long remote = Integer.toUnsignedLong(message.ids().remote());
         if (message instanceof Req req) {
@@ -86,30 +86,30 @@ class MadTest {
                     local,
                     req.serviceId(),
                     req.guid(),
-                    req.offer().qpNumber(),
-                    req.offer().psn(),
-                    req.offer().responderResources(),
-                    req.offer().initiatorDepth(),
-                    req.offer().rnrRetryCount(),
+                    req.qp().qpNumber(),
+                    req.qp().psn(),
+                    req.qp().responderResources(),
+                    req.qp().initiatorDepth(),
+                    req.qp().rnrRetryCount(),
                     req.path().retryCount(),
                     req.path().mtuCode(),
                     req.path().flowLabel() >> 8, // tshark shows only 12 of its 20 bits
                     req.path().hopLimit(),
                     req.path().ackTimeout(),
-                    req.patience().remoteTimeout(),
-                    req.patience().localTimeout(),
-                    req.patience().maxRetries(),
-                    IpHeader.parse(req.privateData()).source().getPort());
+                    req.timeouts().remoteTimeout(),
+                    req.timeouts().localTimeout(),
+                    req.timeouts().maxRetries(),
+                    CmaHeader.parse(req.privateData()).source().getPort());
         } else if (message instanceof Rep rep) {
             return LongStream.of(
                     local,
                     remote,
                     rep.guid(),
-                    rep.offer().qpNumber(),
-                    rep.offer().psn(),
-                    rep.offer().responderResources(),
-                    rep.offer().initiatorDepth(),
-                    rep.offer().rnrRetryCount(),
+                    rep.qp().qpNumber(),
+                    rep.qp().psn(),
+                    rep.qp().responderResources(),
+                    rep.qp().initiatorDepth(),
+                    rep.qp().rnrRetryCount(),
                     rep.ackDelay());
         } else if (message instanceof Rej rej) {
             return LongStream.of(local, remote, rej.about(), rej.reason());

@@ -35,7 +35,7 @@ final class EngineLock {
     }
 
     @SuppressWarnings("ThreadPriorityCheck") // a contender may need this very core
-    void lockPolitely() {
+    void lockYielding() {
         for (int i = 0; i < MAX_YIELDS && isContended(); i++) {
             Thread.yield();
         }

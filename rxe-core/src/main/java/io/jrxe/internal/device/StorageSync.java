@@ -1,8 +1,8 @@
 package io.jrxe.internal.device;
 
+import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Fault;
-import io.jrxe.internal.memory.Memory;
-import io.jrxe.internal.memory.Region;
+import io.jrxe.internal.memory.Mr;
 import io.jrxe.internal.work.Scheduler;
 import io.jrxe.internal.work.Signal;
 import java.util.Queue;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * region waits here. Thread safe, and used with no lock held.
  */
 public final class StorageSync {
-    private final Queue<Region> inUse = new ConcurrentLinkedQueue<>();
+    private final Queue<Mr> inUse = new ConcurrentLinkedQueue<>();
     private final Signal ended;
 
     public StorageSync(Scheduler scheduler) {
@@ -23,7 +23,7 @@ public final class StorageSync {
     }
 
     /** Returns null for success. */
-    public @Nullable Fault force(Region region, Memory memory, long offset, long length) {
+    public @Nullable Fault force(Mr region, BufferChain memory, long offset, long length) {
         inUse.add(region);
         try {
             if (region.isClosed()) {
@@ -40,7 +40,7 @@ public final class StorageSync {
     }
 
     /** Waits until none of these regions, which are closed, is being forced. */
-    public void await(Predicate<Region> closed) {
+    public void await(Predicate<Mr> closed) {
         if (!inUse.isEmpty()) {
             ended.awaitUninterruptibly(() -> inUse.stream().noneMatch(closed));
         }

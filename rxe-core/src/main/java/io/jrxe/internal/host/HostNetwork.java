@@ -19,7 +19,7 @@ public interface HostNetwork {
     /** Whether a socket can be bound to the address, which is true of more than {@link #addresses}: 127.0.0.2, say. */
     boolean isLocal(InetAddress address);
 
-    LinkState linkOf(InetAddress local);
+    NetdevState netdevOf(InetAddress local);
 
     /** How often links must be read in order to notice a change, or 0 if changes are announced. */
     default long pollIntervalNs() {

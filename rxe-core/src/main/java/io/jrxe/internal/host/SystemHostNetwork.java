@@ -1,6 +1,6 @@
 package io.jrxe.internal.host;
 
-import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.work.Descriptors;
 import java.io.IOException;
 import java.net.Inet4Address;
@@ -20,7 +20,7 @@ public final class SystemHostNetwork implements HostNetwork {
     public @Nullable InetAddress sourceFor(InetAddress destination) {
         // Connecting a UDP socket looks up the route and sends nothing.
         return localAddressAfter(
-                destination, socket -> socket.connect(new InetSocketAddress(destination, Layout.ROCE_PORT)));
+                destination, socket -> socket.connect(new InetSocketAddress(destination, PacketLayout.ROCE_PORT)));
     }
 
     @Override
@@ -40,7 +40,7 @@ public final class SystemHostNetwork implements HostNetwork {
     }
 
     @Override
-    public LinkState linkOf(InetAddress local) {
+    public NetdevState netdevOf(InetAddress local) {
         Descriptors.requireHeadroom();
         try {
             NetworkInterface owner = NetworkInterface.getByInetAddress(local);
@@ -52,13 +52,13 @@ public final class SystemHostNetwork implements HostNetwork {
                         .orElse(null);
             }
             if (owner == null) {
-                return LinkState.ABSENT;
+                return NetdevState.ABSENT;
             }
             int mtu = owner.getMTU(); // Windows gives its loopback none
-            return new LinkState(owner.getName(), owner.getIndex(), mtu > 0 ? mtu : 0xFFFF, owner.isUp(), true);
+            return new NetdevState(owner.getName(), owner.getIndex(), mtu > 0 ? mtu : 0xFFFF, owner.isUp(), true);
         } catch (SocketException gone) {
             Descriptors.requireHeadroom();
-            return LinkState.ABSENT;
+            return NetdevState.ABSENT;
         }
     }
 

@@ -1,7 +1,7 @@
 package io.jrxe.internal.link;
 
 import io.jrxe.internal.link.NettyCalls.Messages;
-import io.jrxe.internal.wire.Path;
+import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.UdpAddress;
 import io.netty.channel.epoll.LinuxSocket;
 import io.netty.channel.unix.Buffer;
@@ -39,7 +39,7 @@ final class BatchReader {
         if (NettyCalls.MESSAGES == null) {
             return null;
         }
-        LinuxSocket scratch = NativeSockets.device(new InetSocketAddress(local, 0), Datagram.CAPACITY, 0);
+        LinuxSocket scratch = LinuxSockets.device(new InetSocketAddress(local, 0), Datagram.CAPACITY, 0);
         try {
             BatchReader reader = new BatchReader(inbox);
             return reader.passesSelfTest(scratch, local) ? reader : null;
@@ -48,11 +48,11 @@ final class BatchReader {
         } catch (Throwable unfitNetty) {
             return null;
         } finally {
-            NativeSockets.close(scratch);
+            LinuxSockets.close(scratch);
         }
     }
 
-    boolean receive(LinuxSocket socket, Path arrival) throws IOException {
+    boolean receive(LinuxSocket socket, AddressVector arrival) throws IOException {
         try {
             Messages netty = netty();
             netty.init().invokeExact(message, iovecAddress, 1, 0, (InetSocketAddress) null);
@@ -75,9 +75,9 @@ final class BatchReader {
     private boolean passesSelfTest(LinuxSocket socket, InetAddress local) throws IOException {
         try {
             int port = socket.localAddress().getPort();
-            boolean batches = NativeSockets.supportsGso(socket) && NativeSockets.enableGro(socket);
+            boolean batches = LinuxSockets.supportsGso(socket) && LinuxSockets.enableGro(socket);
             if (batches) {
-                NativeSockets.setSegmentSize(socket, 2);
+                LinuxSockets.setSegmentSize(socket, 2);
             }
             socket.sendToAddress(Buffer.memoryAddress(inbox.buffer), 0, 3, local, port);
             if (!receive(socket, inbox.arrival())) {

@@ -59,7 +59,7 @@ final class BatchWriter {
         try {
             return sendTo(offset, length, to);
         } catch (IOException e) {
-            if (socketSize == 0 || !(NativeSockets.isInvalid(e) || NativeSockets.isGsoRefused(e))) {
+            if (socketSize == 0 || !(LinuxSockets.isInvalid(e) || LinuxSockets.isGsoRefused(e))) {
                 throw e;
             }
             setSocketSize(0);
@@ -69,7 +69,7 @@ final class BatchWriter {
 
     private void setSocketSize(int size) throws IOException {
         if (size != socketSize) {
-            NativeSockets.setSegmentSize(socket, size);
+            LinuxSockets.setSegmentSize(socket, size);
             socketSize = size;
         }
     }

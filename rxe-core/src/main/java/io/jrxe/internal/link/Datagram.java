@@ -1,6 +1,6 @@
 package io.jrxe.internal.link;
 
-import io.jrxe.internal.wire.Path;
+import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.UdpAddress;
 import java.nio.ByteBuffer;
 
@@ -14,16 +14,16 @@ public final class Datagram {
     private int length;
     private int segmentSize;
     private UdpAddress source;
-    private Path arrival;
+    private AddressVector arrival;
 
     public Datagram(UdpAddress local, ByteBuffer buffer) {
         this.buffer = buffer;
         source = local;
-        arrival = Path.to(local);
+        arrival = AddressVector.to(local);
     }
 
     /** Describes the buffer's new contents. A segment size of 0 means a single packet. */
-    public void set(int length, int segmentSize, UdpAddress source, Path arrival) {
+    public void set(int length, int segmentSize, UdpAddress source, AddressVector arrival) {
         this.length = length;
         this.segmentSize = segmentSize > 0 ? segmentSize : length;
         this.source = source;
@@ -43,7 +43,7 @@ public final class Datagram {
     }
 
     /** The way here: to the device's own address, or to a group. */
-    public Path arrival() {
+    public AddressVector arrival() {
         return arrival;
     }
 }

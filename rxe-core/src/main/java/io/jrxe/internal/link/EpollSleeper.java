@@ -24,7 +24,7 @@ final class EpollSleeper implements Link.Sleeper, IoHandlerContext, ThreadAwareE
         handler = EpollIoHandler.newFactory(DESCRIPTORS, DefaultSelectStrategyFactory.INSTANCE)
                 .newHandler(this);
         try {
-            handler.register(NativeSockets.handle(socket, () -> {})).submit(EpollIoOps.EPOLLIN);
+            handler.register(LinuxSockets.handle(socket, () -> {})).submit(EpollIoOps.EPOLLIN);
         } catch (Exception e) {
             handler.destroy();
             throw new IOException("cannot watch the socket", e);

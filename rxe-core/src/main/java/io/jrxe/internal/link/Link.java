@@ -1,7 +1,7 @@
 package io.jrxe.internal.link;
 
-import io.jrxe.internal.host.LinkState;
-import io.jrxe.internal.wire.Path;
+import io.jrxe.internal.host.NetdevState;
+import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.internal.work.Scheduler;
 import io.jrxe.verbs.DeviceOptions;
@@ -27,7 +27,7 @@ public interface Link {
     int maxSegments();
 
     /** Sends packets of {@code segmentSize} bytes, the last maybe shorter. Returns false if the socket is full. */
-    boolean send(int offset, int length, int segmentSize, Path path) throws IOException;
+    boolean send(int offset, int length, int segmentSize, AddressVector path) throws IOException;
 
     /** What {@link #receive} fills. */
     Datagram inbox();
@@ -87,6 +87,6 @@ public interface Link {
 
     /** Opens links, or throws an {@link io.jrxe.verbs.RdmaException} that says why not. */
     interface Factory {
-        Link open(InetAddress address, DeviceOptions options, LinkState state);
+        Link open(InetAddress address, DeviceOptions options, NetdevState state);
     }
 }

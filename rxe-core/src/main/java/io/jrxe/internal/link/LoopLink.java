@@ -3,9 +3,9 @@ package io.jrxe.internal.link;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.jrxe.internal.memory.Memory;
-import io.jrxe.internal.wire.Layout;
-import io.jrxe.internal.wire.Path;
+import io.jrxe.internal.memory.BufferChain;
+import io.jrxe.internal.wire.AddressVector;
+import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.internal.work.Cleanup;
 import io.jrxe.internal.work.Scheduler;
@@ -39,16 +39,16 @@ abstract class LoopLink<S> implements Link {
     final Datagram inbox;
     final IoEventLoop loop;
 
-    private final Path unicast;
-    private final ByteBuffer sendBuffer = Memory.allocateAligned(Datagram.CAPACITY);
+    private final AddressVector unicast;
+    private final ByteBuffer sendBuffer = BufferChain.allocateAligned(Datagram.CAPACITY);
     private final Map<InetAddress, Group> groups = new HashMap<>();
     private final Queue<Group> readableGroups = new ConcurrentLinkedQueue<>();
     private volatile Runnable reader = () -> {};
 
     LoopLink(S socket, UdpAddress address, IoHandlerFactory handlers, Cleanup cleanup) {
         this.socket = socket;
-        unicast = Path.to(address);
-        inbox = new Datagram(address, Memory.allocateAligned(Datagram.CAPACITY));
+        unicast = AddressVector.to(address);
+        inbox = new Datagram(address, BufferChain.allocateAligned(Datagram.CAPACITY));
         AtomicReference<IoHandler> handler = new AtomicReference<>();
         loop = new SingleThreadIoEventLoop(null, SystemScheduler.daemons("loop-" + address), executor -> {
             handler.set(handlers.newHandler(executor));
@@ -64,7 +64,7 @@ abstract class LoopLink<S> implements Link {
         cleanup.add(this::stopLoop);
     }
 
-    abstract boolean receiveFrom(S from, Path arrival) throws IOException;
+    abstract boolean receiveFrom(S from, AddressVector arrival) throws IOException;
 
     abstract S openGroup(InetAddress group) throws IOException;
 
@@ -105,7 +105,7 @@ abstract class LoopLink<S> implements Link {
     @Override
     @SuppressWarnings("FutureReturnValueIgnored") // it fails only if the group or the link was closed meanwhile
     public final void join(InetAddress address) throws IOException {
-        Group group = new Group(openGroup(address), Path.to(new UdpAddress(address, Layout.ROCE_PORT)));
+        Group group = new Group(openGroup(address), AddressVector.to(new UdpAddress(address, PacketLayout.ROCE_PORT)));
         groups.put(address, group);
         group.registration.addListener(done -> {
             if (done.isSuccess()) {
@@ -169,12 +169,12 @@ abstract class LoopLink<S> implements Link {
 
     private final class Group {
         final S socket;
-        final Path arrival;
+        final AddressVector arrival;
         final Future<IoRegistration> registration;
         volatile boolean queued;
         boolean joined = true;
 
-        Group(S socket, Path arrival) {
+        Group(S socket, AddressVector arrival) {
             this.socket = socket;
             this.arrival = arrival;
             registration = loop.register(handleOf(socket, this::onReadable));

@@ -1,8 +1,8 @@
 package io.jrxe.internal.link;
 
-import io.jrxe.internal.host.LinkState;
-import io.jrxe.internal.wire.Layout;
-import io.jrxe.internal.wire.Path;
+import io.jrxe.internal.host.NetdevState;
+import io.jrxe.internal.wire.AddressVector;
+import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.internal.work.Cleanup;
 import io.jrxe.internal.work.Descriptors;
@@ -40,7 +40,7 @@ final class NioLink extends LoopLink<DatagramChannel> {
     private int trafficClass;
     private int multicastHops;
 
-    static NioLink open(InetAddress address, DeviceOptions options, LinkState state) throws IOException {
+    static NioLink open(InetAddress address, DeviceOptions options, NetdevState state) throws IOException {
         DatagramChannel socket = bind(new InetSocketAddress(address, options.udpPort()), options);
         try (Cleanup cleanup = new Cleanup()) {
             cleanup.add(() -> close(socket));
@@ -51,7 +51,7 @@ final class NioLink extends LoopLink<DatagramChannel> {
     }
 
     private NioLink(
-            DatagramChannel socket, InetAddress address, DeviceOptions options, LinkState state, Cleanup cleanup)
+            DatagramChannel socket, InetAddress address, DeviceOptions options, NetdevState state, Cleanup cleanup)
             throws IOException {
         super(socket, new UdpAddress(address, socket.socket().getLocalPort()), NioIoHandler.newFactory(), cleanup);
         this.options = options;
@@ -76,7 +76,7 @@ final class NioLink extends LoopLink<DatagramChannel> {
     }
 
     @Override
-    public boolean send(int offset, int length, int segmentSize, Path path) throws IOException {
+    public boolean send(int offset, int length, int segmentSize, AddressVector path) throws IOException {
         if (path.trafficClass() != trafficClass) {
             socket.setOption(StandardSocketOptions.IP_TOS, path.trafficClass());
             trafficClass = path.trafficClass();
@@ -105,7 +105,7 @@ final class NioLink extends LoopLink<DatagramChannel> {
     }
 
     @Override
-    boolean receiveFrom(DatagramChannel from, Path arrival) throws IOException {
+    boolean receiveFrom(DatagramChannel from, AddressVector arrival) throws IOException {
         if (from.receive(incoming.clear()) instanceof InetSocketAddress sender) {
             inbox.set(incoming.position(), 0, sources.find(sender), arrival);
             return true;
@@ -118,7 +118,7 @@ final class NioLink extends LoopLink<DatagramChannel> {
         InetAddress scoped = group instanceof Inet4Address
                 ? group
                 : Inet6Address.getByAddress(null, group.getAddress(), interfaceIndex);
-        DatagramChannel channel = bind(new InetSocketAddress(scoped, Layout.ROCE_PORT), options);
+        DatagramChannel channel = bind(new InetSocketAddress(scoped, PacketLayout.ROCE_PORT), options);
         try {
             channel.join(group, networkInterface());
             return channel;

@@ -1,7 +1,7 @@
 package io.jrxe.internal.link;
 
+import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.IpHeader;
-import io.jrxe.internal.wire.Path;
 import io.jrxe.internal.wire.UdpAddress;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
@@ -54,7 +54,7 @@ public final class PcapWriter {
     }
 
     /** Adds a packet, under the IP header that its ICRC was computed for. */
-    public void add(ByteBuffer packets, int offset, int length, UdpAddress source, Path path, int idAndFlags) {
+    public void add(ByteBuffer packets, int offset, int length, UdpAddress source, AddressVector path, int idAndFlags) {
         int ipAt = RECORD_HEADER + ETHERNET_HEADER;
         int udpAt = ipAt + IpHeader.length(source);
         int size = udpAt + IpHeader.UDP_LENGTH + length;

@@ -1,6 +1,6 @@
 package io.jrxe.internal.link;
 
-import io.jrxe.internal.host.LinkState;
+import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.host.SystemHostNetwork;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.RdmaException;
@@ -19,14 +19,14 @@ public final class SocketLinks implements Link.Factory {
     private static final int AMPLE_SOCKET_BUFFER = 2 << 20;
 
     @Override
-    public Link open(InetAddress address, DeviceOptions options, LinkState state) {
+    public Link open(InetAddress address, DeviceOptions options, NetdevState state) {
         requireNetty42();
         try {
             if (options.link() == DeviceOptions.LinkType.NIO) {
                 return NioLink.open(address, options, state);
             }
             requireEpoll();
-            return NativeLink.open(address, options, state);
+            return EpollLink.open(address, options, state);
         } catch (IOException e) {
             throw explain(address, options.udpPort(), state, e);
         } catch (RdmaException | UnsupportedOperationException e) {
@@ -72,7 +72,7 @@ public final class SocketLinks implements Link.Factory {
         }
     }
 
-    private static RdmaException explain(InetAddress address, int port, LinkState state, IOException e) {
+    private static RdmaException explain(InetAddress address, int port, NetdevState state, IOException e) {
         if (!state.hasAddress()) {
             return notLocal(address, e);
         }
@@ -98,6 +98,6 @@ public final class SocketLinks implements Link.Factory {
     private static boolean isInUse(InetAddress address, int port, IOException e) {
         return e instanceof BindException
                 ? port >= FIRST_UNPRIVILEGED_PORT && new SystemHostNetwork().isLocal(address)
-                : NativeSockets.isAddressInUse(e);
+                : LinuxSockets.isAddressInUse(e);
     }
 }

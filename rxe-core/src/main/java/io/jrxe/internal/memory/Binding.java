@@ -6,17 +6,17 @@ import org.jspecify.annotations.Nullable;
  * What a work request makes of a window (part of {@code region}) or of a fast region ({@code memory}), once its turn
  * on the send queue comes.
  *
- * @param key until {@link #announce}, the tag that was asked for, or {@link #NEXT_TAG}
+ * @param key until {@link #assignKey}, the tag that was asked for, or {@link #NEXT_TAG}
  */
 public record Binding(
-        Grant target,
+        MemoryKey target,
         int key,
         int rights,
         long iova,
         long length,
-        @Nullable Region region,
+        @Nullable Mr region,
         long offset,
-        Memory memory) {
+        BufferChain memory) {
     public static final int NEXT_TAG = -1;
 
     private static final int TAG = 0xFF;
@@ -26,22 +26,22 @@ public record Binding(
     }
 
     Binding withoutMemory() {
-        return new Binding(target, key, rights, iova, length, region, offset, Memory.NONE);
+        return new Binding(target, key, rights, iova, length, region, offset, BufferChain.NONE);
     }
 
     /** Settles the key at posting, so that the very next request can carry it to the peer. */
-    public Binding announce() {
-        int last = target.announcedKey();
+    public Binding assignKey() {
+        int last = target.postedKey();
         Binding settled = withKey((last & ~TAG) | ((key == NEXT_TAG ? last + 1 : key) & TAG));
-        target.announced = settled;
+        target.posted = settled;
         return settled;
     }
 
     public void apply(Object queuePair) throws Fault {
-        if (target instanceof Window window) {
+        if (target instanceof Mw window) {
             window.bind(this, queuePair);
         } else {
-            ((Region) target).register(this);
+            ((Mr) target).register(this);
         }
     }
 }

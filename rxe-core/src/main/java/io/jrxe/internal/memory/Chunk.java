@@ -5,7 +5,7 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
-/** One buffer of a {@link Memory}. Each access either happens in full, or throws before it returns. */
+/** One buffer of a {@link BufferChain}. Each access either happens in full, or throws before it returns. */
 public class Chunk {
     private static final VarHandle LONGS = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
 

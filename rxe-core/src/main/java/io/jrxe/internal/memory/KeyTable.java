@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 public final class KeyTable {
     private static final int TAG_BITS = 8;
 
-    private final IntObjectHashMap<Grant> byKey = new IntObjectHashMap<>();
-    private final IntObjectHashMap<Grant> byIndex = new IntObjectHashMap<>();
+    private final IntObjectHashMap<MemoryKey> byKey = new IntObjectHashMap<>();
+    private final IntObjectHashMap<MemoryKey> byIndex = new IntObjectHashMap<>();
     private final RandomGenerator random;
     private final int capacity;
 
@@ -22,84 +22,86 @@ public final class KeyTable {
         this.capacity = capacity;
     }
 
-    public void add(Grant grant, OptionalInt chosenKey) {
+    public void add(MemoryKey memoryKey, OptionalInt chosenKey) {
         if (byKey.size() + byIndex.size() >= capacity) {
             throw new RdmaException(Reason.LIMIT, "the device has its limit of " + capacity + " regions and windows");
         }
-        int key = chosenKey.orElseGet(() -> randomFreeKey(grant));
-        if (!isFree(key, grant)) {
+        int key = chosenKey.orElseGet(() -> randomFreeKey(memoryKey));
+        if (!isFree(key, memoryKey)) {
             throw new RdmaException(Reason.IN_USE, String.format("key %#x is in use", key));
         }
-        grant.key = key;
-        if (grant.isRetaggable()) {
-            byIndex.put(key >>> TAG_BITS, grant);
+        memoryKey.key = key;
+        if (memoryKey.isRetaggable()) {
+            byIndex.put(key >>> TAG_BITS, memoryKey);
         } else {
-            byKey.put(key, grant);
+            byKey.put(key, memoryKey);
         }
     }
 
-    public void remove(Grant grant) {
-        if (grant.isRetaggable()) {
-            byIndex.remove(grant.key >>> TAG_BITS);
+    public void remove(MemoryKey memoryKey) {
+        if (memoryKey.isRetaggable()) {
+            byIndex.remove(memoryKey.key >>> TAG_BITS);
         } else {
-            byKey.remove(grant.key);
+            byKey.remove(memoryKey.key);
         }
-        grant.release();
+        memoryKey.release();
     }
 
     /** Finds what lets a request on this queue pair, of this domain, use a range with these rights. */
-    public Grant check(Object queuePair, Object domain, int key, long address, long length, int rights) throws Fault {
-        Grant grant = find(key);
-        if (grant == null || !grant.valid || grant.region().isClosed()) {
+    public MemoryKey check(Object queuePair, Object domain, int key, long address, long length, int rights)
+            throws Fault {
+        MemoryKey memoryKey = find(key);
+        if (memoryKey == null || !memoryKey.valid || memoryKey.region().isClosed()) {
             throw refusal("is not a valid key", key, address, length);
         }
-        if (grant.domain != domain || !grant.isUsableBy(queuePair)) {
+        if (memoryKey.domain != domain || !memoryKey.isUsableBy(queuePair)) {
             throw refusal("belongs to another protection domain or queue pair", key, address, length);
         }
-        if ((grant.rights & rights) != rights) {
-            throw refusal("does not grant " + Rights.toSet(rights), key, address, length);
+        if ((memoryKey.rights & rights) != rights) {
+            throw refusal("does not grant " + AccessFlags.toSet(rights), key, address, length);
         }
-        if (!grant.covers(address, length)) {
-            throw refusal(String.format("covers %d bytes at %#x", grant.length, grant.iova), key, address, length);
+        if (!memoryKey.covers(address, length)) {
+            throw refusal(
+                    String.format("covers %d bytes at %#x", memoryKey.length, memoryKey.iova), key, address, length);
         }
-        return grant;
+        return memoryKey;
     }
 
     /** The first address of whatever has this key, for a request that names no address. */
     public long startOf(int key) {
-        Grant grant = find(key);
-        return grant == null ? 0 : grant.iova;
+        MemoryKey memoryKey = find(key);
+        return memoryKey == null ? 0 : memoryKey.iova;
     }
 
     public void invalidate(Object queuePair, Object domain, int key) throws Fault {
-        Grant grant = find(key);
-        if (grant == null || grant.domain != domain || !grant.isUsableBy(queuePair)) {
+        MemoryKey memoryKey = find(key);
+        if (memoryKey == null || memoryKey.domain != domain || !memoryKey.isUsableBy(queuePair)) {
             throw new Fault(Fault.Kind.INVALID_REQUEST, String.format("key %#x is not one to invalidate here", key));
         }
-        grant.invalidate();
+        memoryKey.invalidate();
     }
 
-    private @Nullable Grant find(int key) {
-        Grant grant = byKey.get(key);
-        if (grant == null) {
-            grant = byIndex.get(key >>> TAG_BITS);
+    private @Nullable MemoryKey find(int key) {
+        MemoryKey memoryKey = byKey.get(key);
+        if (memoryKey == null) {
+            memoryKey = byIndex.get(key >>> TAG_BITS);
         }
-        return grant != null && grant.key == key ? grant : null;
+        return memoryKey != null && memoryKey.key == key ? memoryKey : null;
     }
 
-    private int randomFreeKey(Grant grant) {
+    private int randomFreeKey(MemoryKey memoryKey) {
         int key;
         do {
             key = random.nextInt();
-        } while (key >>> TAG_BITS == 0 || !isFree(key, grant));
+        } while (key >>> TAG_BITS == 0 || !isFree(key, memoryKey));
         return key;
     }
 
-    private boolean isFree(int key, Grant grant) {
+    private boolean isFree(int key, MemoryKey memoryKey) {
         if (byIndex.containsKey(key >>> TAG_BITS)) {
             return false;
         }
-        if (!grant.isRetaggable()) {
+        if (!memoryKey.isRetaggable()) {
             return !byKey.containsKey(key);
         }
         return IntStream.range(0, 1 << TAG_BITS).noneMatch(tag -> byKey.containsKey(key ^ tag));

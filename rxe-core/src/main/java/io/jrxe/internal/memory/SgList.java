@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * and a compiled loop costs more to enter than that range's work, so each method takes that case first.
  */
 public final class SgList {
-    private Element[] elements = {new Element()};
+    private Sge[] elements = {new Sge()};
     private int count;
     private long length;
 
@@ -27,13 +27,13 @@ public final class SgList {
         length = 0;
     }
 
-    public void add(Region region, long offset, long size) {
+    public void add(Mr region, long offset, long size) {
         if ((offset | size | (length + size)) < 0) {
             throw new IllegalArgumentException("no range has offset " + offset + " and length " + size);
         }
         if (count == elements.length) {
             elements = Arrays.copyOf(elements, count + 1);
-            elements[count] = new Element();
+            elements[count] = new Sge();
         }
         elements[count++].set(region, offset, size);
         length += size;
@@ -41,7 +41,7 @@ public final class SgList {
 
     public void set(SgList other) {
         if (other.count == 1) {
-            Element only = other.elements[0];
+            Sge only = other.elements[0];
             elements[0].set(only.region(), only.offset, only.length);
             count = 1;
             length = only.length;
@@ -49,7 +49,7 @@ public final class SgList {
         }
         clear();
         for (int i = 0; i < other.count; i++) {
-            Element element = other.elements[i];
+            Sge element = other.elements[i];
             add(element.region(), element.offset, element.length);
         }
     }
@@ -100,7 +100,7 @@ public final class SgList {
         }
         long skip = messageOffset;
         for (int i = 0, done = 0; done < size; i++) {
-            Element element = elements[i];
+            Sge element = elements[i];
             if (skip >= element.length) {
                 skip -= element.length;
                 continue;
@@ -112,23 +112,23 @@ public final class SgList {
         }
     }
 
-    private static final class Element {
-        private @Nullable Region region;
+    private static final class Sge {
+        private @Nullable Mr region;
         long offset;
         long length;
 
-        Region region() {
+        Mr region() {
             return Objects.requireNonNull(region);
         }
 
-        void set(Region newRegion, long newOffset, long newLength) {
+        void set(Mr newRegion, long newOffset, long newLength) {
             region = newRegion;
             offset = newOffset;
             length = newLength;
         }
 
         void checkPostable(Object domain, int rights) {
-            Region named = region();
+            Mr named = region();
             if (named.domain != domain) {
                 throw new IllegalArgumentException(
                         String.format("the region with key %#x belongs to another protection domain", named.key));
@@ -141,7 +141,7 @@ public final class SgList {
         void copy(long skip, ByteBuffer packet, int packetOffset, int size, boolean inwards) throws Fault {
             long from = offset + skip;
             if (inwards) {
-                region().local(from, size, Rights.LOCAL_WRITE).write(from, packet, packetOffset, size);
+                region().local(from, size, AccessFlags.LOCAL_WRITE).write(from, packet, packetOffset, size);
             } else {
                 region().local(from, size, 0).read(from, packet, packetOffset, size);
             }

@@ -8,8 +8,8 @@ import io.jrxe.verbs.WorkOpcode;
 public final class Cq {
     public final Waitable changes = new Waitable();
 
-    private final Ring<CqEntry> entries = new Ring<>(CqEntry::new);
-    private final CqEntry lost = new CqEntry();
+    private final Ring<Cqe> entries = new Ring<>(Cqe::new);
+    private final Cqe lost = new Cqe();
     private final Listener listener;
     private int capacity;
     private Arming arming = Arming.NONE;
@@ -52,17 +52,17 @@ public final class Cq {
         arming = solicitedOnly && arming != Arming.ANY ? Arming.SOLICITED : Arming.ANY;
     }
 
-    public CqEntry start(long id, WorkOpcode opcode, int qpNumber, long length) {
+    public Cqe start(long id, WorkOpcode opcode, int qpNumber, long length) {
         if (!overrun && size() == capacity) {
             overrun = true;
             listener.onOverrun();
         }
-        CqEntry entry = overrun ? lost : entries.add();
+        Cqe entry = overrun ? lost : entries.add();
         entry.succeed(id, opcode, qpNumber, length);
         return entry;
     }
 
-    public void publish(CqEntry entry) {
+    public void publish(Cqe entry) {
         changes.signal();
         if (arming != Arming.NONE
                 && (arming == Arming.ANY || entry.solicited || entry.status != CompletionStatus.SUCCESS || overrun)) {
@@ -72,14 +72,14 @@ public final class Cq {
     }
 
     public void addFailure(long id, WorkOpcode opcode, int qpNumber, CompletionStatus status, String cause) {
-        CqEntry entry = start(id, opcode, qpNumber, 0);
+        Cqe entry = start(id, opcode, qpNumber, 0);
         entry.status = status;
         entry.cause = cause;
         publish(entry);
     }
 
     /** Takes the oldest entry, in exchange for one that the caller is done with. */
-    public CqEntry take(CqEntry spare) {
+    public Cqe take(Cqe spare) {
         return entries.exchange(spare);
     }
 

@@ -1,11 +1,11 @@
 package io.jrxe.internal.queue;
 
-import io.jrxe.internal.memory.Rights;
+import io.jrxe.internal.memory.AccessFlags;
 import io.jrxe.verbs.RdmaException;
 
 /** The receives of one queue pair, or of all that share it. */
 public final class ReceiveQueue {
-    private final Ring<ReceiveWork> works = new Ring<>(ReceiveWork::new);
+    private final Ring<RecvWqe> wqes = new Ring<>(RecvWqe::new);
     private final Object domain;
     private final int maxSges;
     private final Runnable onLimit;
@@ -28,12 +28,12 @@ public final class ReceiveQueue {
     }
 
     public boolean isEmpty() {
-        return works.isEmpty();
+        return wqes.isEmpty();
     }
 
     public void resize(int newDepth) {
-        if (newDepth < works.size() || newDepth < limit) {
-            throw new IllegalArgumentException("the queue holds " + works.size() + " receives and its limit is " + limit
+        if (newDepth < wqes.size() || newDepth < limit) {
+            throw new IllegalArgumentException("the queue holds " + wqes.size() + " receives and its limit is " + limit
                     + ", so it cannot shrink to " + newDepth);
         }
         depth = newDepth;
@@ -44,28 +44,28 @@ public final class ReceiveQueue {
     }
 
     public void checkRoom(int count) {
-        if (count > depth - works.size()) {
+        if (count > depth - wqes.size()) {
             throw new RdmaException(
                     RdmaException.Reason.QUEUE_FULL,
-                    "the receive queue holds " + works.size() + " of " + depth + " requests: no room for " + count);
+                    "the receive queue holds " + wqes.size() + " of " + depth + " requests: no room for " + count);
         }
     }
 
-    public void check(ReceiveWork request) {
-        request.local.checkPostable(domain, Rights.LOCAL_WRITE, maxSges);
+    public void check(RecvWqe request) {
+        request.local.checkPostable(domain, AccessFlags.LOCAL_WRITE, maxSges);
     }
 
     /** Queues a copy of a request that passed both checks. */
-    public void add(ReceiveWork request) {
-        ReceiveWork work = works.add();
-        work.id = request.id;
-        work.local.set(request.local);
+    public void add(RecvWqe request) {
+        RecvWqe wqe = wqes.add();
+        wqe.id = request.id;
+        wqe.local.set(request.local);
     }
 
     /** Takes the oldest receive, in exchange for one that the caller is done with. */
-    public ReceiveWork take(ReceiveWork spare) {
-        ReceiveWork taken = works.exchange(spare);
-        if (works.size() < limit) {
+    public RecvWqe take(RecvWqe spare) {
+        RecvWqe taken = wqes.exchange(spare);
+        if (wqes.size() < limit) {
             limit = 0;
             onLimit.run();
         }
@@ -73,6 +73,6 @@ public final class ReceiveQueue {
     }
 
     public void clear() {
-        works.truncate(works.head());
+        wqes.truncate(wqes.head());
     }
 }

@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import io.jrxe.internal.link.Link;
 import io.jrxe.internal.link.PcapWriter;
 import io.jrxe.internal.memory.KeyTable;
-import io.jrxe.internal.wire.Path;
+import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.internal.work.Waitable;
 import io.jrxe.verbs.DeviceOptions;
@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
  * The transport of one device: packets and time in, packets and completions out. It has no thread and never blocks.
  *
  * <p>Its owner holds one lock around every call here and on the queue pairs. It calls {@link #poll} when something may
- * have arrived or {@link #nextDeadline} has come, {@link #posted} after posting, and {@link #settleOverruns} before it
- * unlocks. If it lets those calls hold packets back, it must poll or {@link #flush} soon.
+ * have arrived or {@link #nextDeadline} has come, {@link #posted} after posting, and {@link #failOverrunQps} before it
+ * unlocks. If it lets those calls hold packets back, it must poll or {@link #sendHeld} soon.
  *
  * <p>Whatever is thrown in a queue pair's work fails that queue pair, and does not reach whoever runs the engine.
  */
@@ -42,20 +42,20 @@ public final class Engine {
     public final KeyTable keys;
     public final Counters counters = new Counters();
 
-    final Services services;
+    final EngineHost host;
     final DeviceOptions options;
     final UdpAddress address;
-    final long maxWindow;
-    final Timers timers = new Timers();
-    final Troubles troubles = new Troubles(this);
+    final long maxCwnd;
+    final TimerHeap timers = new TimerHeap();
+    final DropLog dropLog = new DropLog(this);
     final QpTable qps;
     final MulticastGroups groups;
-    final Outbox outbox;
-    final Transmitter transmitter;
-    final Dispatcher dispatcher;
+    final TxBatch txBatch;
+    final TxScheduler txScheduler;
+    final RxDemux rxDemux;
 
     private final Link link;
-    private final Map<UdpAddress, Peer> peers = new HashMap<>();
+    private final Map<UdpAddress, PeerCongestionWindow> peers = new HashMap<>();
     private List<PcapWriter> captures = List.of();
     private long nowNs;
     private int datagramsSinceTimers;
@@ -67,22 +67,22 @@ public final class Engine {
     private boolean delivered;
     private boolean overrun;
 
-    public Engine(Link link, DeviceOptions options, RandomGenerator random, Services services) {
+    public Engine(Link link, DeviceOptions options, RandomGenerator random, EngineHost host) {
         this.link = link;
         this.options = options;
-        this.services = services;
+        this.host = host;
         address = link.address();
-        maxWindow = Peer.maxWindow(link.features().socketBuffer());
+        maxCwnd = PeerCongestionWindow.maxCwnd(link.features().socketBuffer());
         keys = new KeyTable(random, Limits.KEYS);
         qps = new QpTable(random);
         groups = new MulticastGroups(link);
-        outbox = new Outbox(this, link);
-        transmitter = new Transmitter(this, outbox, maxWindow);
-        dispatcher = new Dispatcher(this, link.inbox(), options.icrcCheck());
+        txBatch = new TxBatch(this, link);
+        txScheduler = new TxScheduler(this, txBatch, maxCwnd);
+        rxDemux = new RxDemux(this, link.inbox(), options.icrcCheck());
     }
 
-    public Qp createQp(QpConfig config, OptionalInt number, Object owner) {
-        Qp qp = new Qp(this, config, qps.freeNumber(number), owner);
+    public Qp createQp(QpInitAttr initAttr, OptionalInt number, Object owner) {
+        Qp qp = new Qp(this, initAttr, qps.freeNumber(number), owner);
         qps.add(qp);
         return qp;
     }
@@ -96,7 +96,7 @@ public final class Engine {
     public boolean poll(long nowNs, @Nullable Waitable awaited, boolean mayHold) {
         this.nowNs = nowNs;
         int version = awaited == null ? 0 : awaited.version();
-        boolean wasSending = transmitter.hasSenders();
+        boolean wasSending = txScheduler.hasSenders();
         boolean satisfied = false;
         int datagrams = 0;
         this.awaited = awaited;
@@ -108,7 +108,7 @@ public final class Engine {
             }
             datagrams++;
             satisfied = awaited != null && awaited.version() != version;
-            if (transmitter.acksAreDue() || transmitter.hasSenders() != wasSending || heldPosts > 0) {
+            if (txScheduler.acksAreDue() || txScheduler.hasSenders() != wasSending || heldPosts > 0) {
                 break;
             }
         }
@@ -119,7 +119,7 @@ public final class Engine {
             timers.expire(nowNs);
         }
         // A caller that has got what it wanted is likely to post next.
-        boolean holding = mayHold && satisfied && !transmitter.acksAreDue();
+        boolean holding = mayHold && satisfied && !txScheduler.acksAreDue();
         if (!holding || runsTimers || heldPosts == 0 || nowNs - heldSinceNs >= MAX_HOLD_NS) {
             transmit(holding && delivered);
         }
@@ -132,21 +132,21 @@ public final class Engine {
         heldPosts += count;
         heldBytes += bytes;
         // Half the queue at most, so that one batch can be filled while another is on its way.
-        int maxHeldPosts = Math.min(link.maxSegments(), qp.config.sendDepth() / 2);
+        int maxHeldPosts = Math.min(link.maxSegments(), qp.initAttr.sendDepth() / 2);
         if (!mayHold || !qp.expectsAck() || heldPosts >= maxHeldPosts || heldBytes >= MAX_HELD_BYTES) {
-            flush();
+            sendHeld();
         }
     }
 
     /** Sends what is held. */
-    public void flush() {
-        nowNs = services.nanoTime();
+    public void sendHeld() {
+        nowNs = host.nanoTime();
         transmit(false);
     }
 
     /** Whether a poll would send something now. */
     public boolean hasWork() {
-        return transmitter.hasWork();
+        return txScheduler.hasWork();
     }
 
     public long nextDeadline() {
@@ -160,7 +160,7 @@ public final class Engine {
 
     /** Roughly, the bytes sent and received so far. */
     public long bytesMoved() {
-        return receivedBytes + outbox.stagedBytes();
+        return receivedBytes + txBatch.stagedBytes();
     }
 
     /** The clock at the last poll or flush. */
@@ -174,7 +174,7 @@ public final class Engine {
 
     /** Logs what was thrown outside any queue pair's work. */
     public void unexpected(Throwable thrown) {
-        troubles.unexpected(thrown);
+        dropLog.unexpected(thrown);
     }
 
     /** A completion queue has overrun. Its queue pairs are in mid-step, so they are failed a little later. */
@@ -182,7 +182,7 @@ public final class Engine {
         overrun = true;
     }
 
-    public void settleOverruns() {
+    public void failOverrunQps() {
         while (overrun) {
             overrun = false;
             qps.snapshot().forEach(Qp::failIfOverrun);
@@ -198,8 +198,8 @@ public final class Engine {
         return receivedBytes;
     }
 
-    Peer acquirePeer(UdpAddress destination) {
-        Peer peer = peers.computeIfAbsent(destination, unused -> new Peer(this));
+    PeerCongestionWindow acquirePeer(UdpAddress destination) {
+        PeerCongestionWindow peer = peers.computeIfAbsent(destination, unused -> new PeerCongestionWindow(this));
         peer.users++;
         return peer;
     }
@@ -212,7 +212,7 @@ public final class Engine {
         return !captures.isEmpty();
     }
 
-    void capture(ByteBuffer packets, int offset, int length, UdpAddress source, Path path, int idAndFlags) {
+    void capture(ByteBuffer packets, int offset, int length, UdpAddress source, AddressVector path, int idAndFlags) {
         for (PcapWriter capture : captures) {
             capture.add(packets, offset, length, source, path, idAndFlags);
         }
@@ -222,9 +222,9 @@ public final class Engine {
         heldPosts = 0;
         heldBytes = 0;
         try {
-            transmitter.transmit(holdAcks);
+            txScheduler.transmit(holdAcks);
         } catch (RuntimeException | Error e) {
-            troubles.unexpected(e);
+            dropLog.unexpected(e);
         }
     }
 
@@ -234,13 +234,13 @@ public final class Engine {
                 return false;
             }
             receivedBytes += link.inbox().length();
-            dispatcher.dispatch();
+            rxDemux.dispatch();
             return true;
         } catch (IOException e) {
             // Some hosts report here that an earlier packet was turned away.
-            troubles.refused(address, 1, String.valueOf(e.getMessage()));
+            dropLog.refused(address, 1, String.valueOf(e.getMessage()));
         } catch (RuntimeException | Error e) {
-            troubles.unexpected(e);
+            dropLog.unexpected(e);
         }
         return false;
     }

@@ -1,12 +1,12 @@
 package io.jrxe.internal.transport;
 
-import io.jrxe.internal.queue.SendWork;
-import io.jrxe.internal.transport.QpSettings.Attribute;
-import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.queue.SendWqe;
+import io.jrxe.internal.transport.QpAttr.Attribute;
+import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.Opcode;
 import io.jrxe.internal.wire.Operation;
 import io.jrxe.internal.wire.Packet;
-import io.jrxe.internal.wire.Path;
+import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.AsyncEvent;
 import io.jrxe.verbs.CompletionStatus;
@@ -24,13 +24,13 @@ import org.jspecify.annotations.Nullable;
 /** A queue pair's state machine. Its {@link Requester} and {@link Responder} do the work. */
 public final class Qp {
     public final int number;
-    public final QpConfig config;
+    public final QpInitAttr initAttr;
 
     final Engine engine;
     final int service;
-    final Throttle throttle;
-    QpSettings settings = new QpSettings();
-    int mtu = settings.pathMtu.bytes();
+    final CnpRateLimiter cnpLimiter;
+    QpAttr attr = new QpAttr();
+    int mtu = attr.pathMtu.bytes();
 
     private final Object owner;
     private Requester requester;
@@ -42,17 +42,17 @@ public final class Qp {
     private boolean hasRaisedEvents;
     private Runnable onFirstPacket = () -> {};
 
-    Qp(Engine engine, QpConfig config, int number, Object owner) {
+    Qp(Engine engine, QpInitAttr initAttr, int number, Object owner) {
         this.engine = engine;
-        this.config = config;
+        this.initAttr = initAttr;
         this.number = number;
         this.owner = owner;
-        service = switch (config.type()) {
+        service = switch (initAttr.type()) {
             case RC -> Opcode.RC;
             case UC -> Opcode.UC;
             case UD -> Opcode.UD;
         };
-        throttle = new Throttle(this);
+        cnpLimiter = new CnpRateLimiter(this);
         requester = Requester.of(this);
         responder = Responder.of(this);
     }
@@ -71,24 +71,24 @@ public final class Qp {
     }
 
     /** What holds its oldest request up, as the end of a sentence, or nothing. */
-    public String holdUps() {
-        return requester instanceof RcRequester rc && !rc.stopped ? rc.timer.holdUps() : "";
+    public String delayCauses() {
+        return requester instanceof RcRequester rc && !rc.stopped ? rc.timer.delayCauses() : "";
     }
 
     public void onFirstPacket(Runnable listener) {
         onFirstPacket = listener;
     }
 
-    public void query(QpSettings into) {
-        into.copy(settings, EnumSet.allOf(Attribute.class));
+    public void query(QpAttr into) {
+        into.copy(attr, EnumSet.allOf(Attribute.class));
         into.sendPsn = requester.nextPsn();
         into.receivePsn = responder.expectedPsn();
     }
 
-    public void modify(QpState to, QpSettings values, Set<Attribute> given) {
-        responder.settle();
-        engine.flush();
-        Transitions.check(this, config.type(), state, to, given);
+    public void modify(QpState to, QpAttr values, Set<Attribute> given) {
+        responder.flushAck();
+        engine.sendHeld();
+        QpTransitions.check(this, initAttr.type(), state, to, given);
         checkPath(values, given);
         if (draining && to != QpState.ERR && to != QpState.RESET) {
             throw new RdmaException(
@@ -100,8 +100,8 @@ public final class Qp {
         } else if (to == QpState.ERR) {
             fail(this + " was moved to ERR");
         } else {
-            settings.notifyDrained = false;
-            settings.copy(values, given);
+            attr.notifyDrained = false;
+            attr.copy(values, given);
             enter(from, to);
         }
     }
@@ -113,16 +113,16 @@ public final class Qp {
         requester.checkRoom(count);
     }
 
-    public void check(SendWork request) {
-        SendRules.check(this, request);
+    public void check(SendWqe request) {
+        SendWrChecks.check(this, request);
     }
 
     /** Queues a copy of a request that passed both checks, and returns its length. */
-    public long post(SendWork request) {
+    public long post(SendWqe request) {
         try {
             long length = requester.add(request);
             if (failure != null) {
-                requester.flush(failure);
+                requester.flushWqes(failure);
             } else {
                 requester.resume();
             }
@@ -134,7 +134,7 @@ public final class Qp {
     }
 
     public void checkTakesReceives() {
-        if (config.sharesReceives()) {
+        if (initAttr.sharesReceives()) {
             throw new IllegalStateException(this + " takes its receives from a shared receive queue: post them there");
         }
         if (state == QpState.RESET) {
@@ -144,16 +144,16 @@ public final class Qp {
 
     public void receivesPosted() {
         if (state == QpState.ERR) {
-            responder.receives.flush(Objects.requireNonNull(failure));
+            responder.recvWqe.flushWqes(Objects.requireNonNull(failure));
         }
     }
 
     public void attach(InetAddress group) {
-        if (config.type() != QpType.UD || !group.isMulticastAddress()) {
+        if (initAttr.type() != QpType.UD || !group.isMulticastAddress()) {
             throw new IllegalArgumentException("only a UD queue pair attaches, and only to a multicast address, not "
-                    + config.type() + " " + this + " to " + group.getHostAddress());
+                    + initAttr.type() + " " + this + " to " + group.getHostAddress());
         }
-        checkFamily(new UdpAddress(group, Layout.ROCE_PORT));
+        checkFamily(new UdpAddress(group, PacketLayout.ROCE_PORT));
         engine.groups.attach(this, group);
     }
 
@@ -164,12 +164,12 @@ public final class Qp {
     }
 
     public void destroy() {
-        responder.settle();
+        responder.flushAck();
         if (engine.hasWork()) {
-            engine.flush();
+            engine.sendHeld();
         }
         reset();
-        if (config.type() == QpType.UD) {
+        if (initAttr.type() == QpType.UD) {
             engine.groups.detachAll(this);
         }
         engine.qps.remove(this);
@@ -181,13 +181,13 @@ public final class Qp {
     }
 
     /** The way to the peer of a connected queue pair. */
-    Path path() {
-        return Objects.requireNonNull(settings.destination);
+    AddressVector path() {
+        return Objects.requireNonNull(attr.destination);
     }
 
     /** The queue pair and its peer, for messages. */
     String describe(String preposition) {
-        Path path = settings.destination;
+        AddressVector path = attr.destination;
         return path == null ? toString() : this + " " + preposition + " " + path.destination();
     }
 
@@ -219,19 +219,19 @@ public final class Qp {
             raise(AsyncEvent.Type.QP_FATAL, cause);
             announceLastWqe();
         }
-        engine.troubles.unexpected(thrown);
+        engine.dropLog.unexpected(thrown);
     }
 
     void raise(AsyncEvent.Type type, String description) {
         hasRaisedEvents = true;
-        engine.services.raise(type, owner, description);
+        engine.host.raise(type, owner, description);
     }
 
     /** Nothing that was started is unfinished. */
     void sendsDrained() {
         if (draining) {
             draining = false;
-            if (settings.notifyDrained) {
+            if (attr.notifyDrained) {
                 raise(AsyncEvent.Type.SQ_DRAINED, this + " has drained its send queue");
             }
         }
@@ -239,20 +239,20 @@ public final class Qp {
 
     /** A send has completed with this failure. Only RC loses its receive side as well. */
     void sendFailed(String cause) {
-        if (config.type() == QpType.RC) {
+        if (initAttr.type() == QpType.RC) {
             fail(cause);
         } else {
             state = QpState.SQE;
             failure = cause;
             draining = false;
-            requester.flush(cause);
+            requester.flushWqes(cause);
         }
     }
 
     /** The responder cannot go on. The receive in use gets the status; if there is none, the event is raised. */
     void responderFailed(String reason, CompletionStatus status, AsyncEvent.Type event) {
-        if (responder.receives.isTaken()) {
-            fail(responder.receives.fail(status, reason));
+        if (responder.recvWqe.isTaken()) {
+            fail(responder.recvWqe.fail(status, reason));
         } else {
             String cause = describe("from") + ": " + reason;
             raise(event, cause);
@@ -263,7 +263,7 @@ public final class Qp {
     void failIfOverrun() {
         if (state != QpState.RESET
                 && state != QpState.ERR
-                && (config.sendCq().isOverrun() || config.receiveCq().isOverrun())) {
+                && (initAttr.sendCq().isOverrun() || initAttr.receiveCq().isOverrun())) {
             String cause = "a completion queue of " + this + " overran";
             raise(AsyncEvent.Type.QP_FATAL, cause);
             fail(cause);
@@ -280,24 +280,24 @@ public final class Qp {
     private void dispatch(Packet packet, UdpAddress source) {
         Operation operation = packet.opcode().operation;
         if (state == QpState.RESET || state == QpState.INIT || state == QpState.ERR) {
-            engine.dispatcher.drop(Counter.DROP_WRONG_STATE);
+            engine.rxDemux.drop(Counter.DROP_WRONG_STATE);
         } else if (service != Opcode.UD && !isPeer(source)) {
-            engine.dispatcher.drop(Counter.DROP_WRONG_SOURCE);
-        } else if (operation == Operation.CONGESTION) {
-            congested();
+            engine.rxDemux.drop(Counter.DROP_WRONG_SOURCE);
+        } else if (operation == Operation.CNP) {
+            onCnp();
         } else if (packet.opcode().service() != service) {
-            engine.dispatcher.drop(Counter.DROP_WRONG_SERVICE);
+            engine.rxDemux.drop(Counter.DROP_WRONG_SERVICE);
         } else if (!operation.isResponse()) {
             noteFirstRequest();
             responder.receive(packet);
         } else if (state == QpState.RTR) {
-            engine.dispatcher.drop(Counter.DROP_WRONG_STATE);
+            engine.rxDemux.drop(Counter.DROP_WRONG_STATE);
         } else {
             ((RcRequester) requester).completer.receive(packet);
         }
     }
 
-    private void checkPath(QpSettings values, Set<Attribute> given) {
+    private void checkPath(QpAttr values, Set<Attribute> given) {
         if (given.contains(Attribute.DESTINATION)) {
             UdpAddress destination = Objects.requireNonNull(values.destination).destination();
             checkFamily(destination);
@@ -305,7 +305,7 @@ public final class Qp {
                 throw new IllegalArgumentException(this + " cannot be connected to the group " + destination);
             }
         }
-        Mtu active = engine.services.activeMtu();
+        Mtu active = engine.host.activeMtu();
         if (given.contains(Attribute.PATH_MTU) && values.pathMtu.bytes() > active.bytes()) {
             throw new IllegalArgumentException("pathMtu " + values.pathMtu.bytes() + " is above the active MTU of "
                     + active.bytes() + " on " + engine.address);
@@ -316,17 +316,17 @@ public final class Qp {
         state = to;
         failure = null;
         if (to == QpState.RTR) {
-            mtu = (service == Opcode.UD ? Mtu.MTU_4096 : settings.pathMtu).bytes();
-            responder.start(settings.receivePsn);
+            mtu = (service == Opcode.UD ? Mtu.MTU_4096 : attr.pathMtu).bytes();
+            responder.start(attr.receivePsn);
         } else if (from == QpState.RTR) {
-            requester.start(settings.sendPsn);
+            requester.start(attr.sendPsn);
         } else if (from == QpState.RTS && to == QpState.SQD) {
             draining = true;
             requester.checkDrained();
         } else if (from == QpState.SQD) {
             requester.followSettings();
             requester.resume();
-            engine.flush();
+            engine.sendHeld();
         }
         failIfOverrun();
     }
@@ -343,12 +343,12 @@ public final class Qp {
 
     private void flushQueues(String cause) {
         stop();
-        requester.flush(cause);
-        responder.receives.flush(cause);
+        requester.flushWqes(cause);
+        responder.recvWqe.flushWqes(cause);
     }
 
     private void announceLastWqe() {
-        if (config.sharesReceives()) {
+        if (initAttr.sharesReceives()) {
             raise(AsyncEvent.Type.LAST_WQE_REACHED, this + " will take no more receives from its shared queue");
         }
     }
@@ -356,11 +356,11 @@ public final class Qp {
     private void reset() {
         stop();
         state = QpState.RESET;
-        settings = new QpSettings();
+        attr = new QpAttr();
         failure = null;
         heardFromPeer = false;
-        if (!config.sharesReceives()) {
-            config.receives().clear();
+        if (!initAttr.sharesReceives()) {
+            initAttr.receives().clear();
         }
         requester = Requester.of(this);
         responder = Responder.of(this);
@@ -370,20 +370,20 @@ public final class Qp {
         draining = false;
         requester.stop();
         responder.stop();
-        engine.timers.cancel(throttle);
+        engine.timers.cancel(cnpLimiter);
     }
 
     /** Linux and NICs send from any port. A peer on a port of its own is a jrxe, which sends from that port. */
     private boolean isPeer(UdpAddress source) {
         UdpAddress peer = path().destination();
-        return peer.sameHost(source) && (peer.port() == source.port() || peer.port() == Layout.ROCE_PORT);
+        return peer.sameHost(source) && (peer.port() == source.port() || peer.port() == PacketLayout.ROCE_PORT);
     }
 
     /** Anyone may send to a UD queue pair, so nobody may slow one down. */
-    private void congested() {
+    private void onCnp() {
         engine.counters.increment(Counter.RCVD_CNP);
         if (service != Opcode.UD) {
-            throttle.congested();
+            cnpLimiter.onCnp();
         }
     }
 

@@ -1,6 +1,6 @@
 package io.jrxe.internal.transport;
 
-import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
 import io.netty.util.collection.IntObjectHashMap;
@@ -38,7 +38,7 @@ final class QpTable {
         }
         int number;
         do {
-            number = random.nextInt(FIRST_ORDINARY, Layout.MULTICAST_QP);
+            number = random.nextInt(FIRST_ORDINARY, PacketLayout.MULTICAST_QP);
         } while (byNumber.containsKey(number));
         return number;
     }

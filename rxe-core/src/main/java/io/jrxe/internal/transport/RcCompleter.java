@@ -1,7 +1,7 @@
 package io.jrxe.internal.transport;
 
 import io.jrxe.internal.memory.Fault;
-import io.jrxe.internal.queue.SendWork;
+import io.jrxe.internal.queue.SendWqe;
 import io.jrxe.internal.wire.Operation;
 import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.Psn;
@@ -16,7 +16,7 @@ import io.jrxe.verbs.WorkOpcode;
  */
 final class RcCompleter {
     private final RcRequester requester;
-    private final Flight flight;
+    private final InFlight inFlight;
     private final Counters counters;
 
     /** We have gone back and seen no progress since, so further signs of loss are about the old flight. */
@@ -24,26 +24,27 @@ final class RcCompleter {
 
     RcCompleter(RcRequester requester) {
         this.requester = requester;
-        flight = requester.flight;
+        inFlight = requester.inFlight;
         counters = requester.engine.counters;
     }
 
     void receive(Packet packet) {
-        long psn = Psn.unwrap(packet.psn(), flight.oldest);
+        long psn = Psn.unwrap(packet.psn(), inFlight.unackedPsn);
         int syndrome = packet.opcode().hasAeth() ? packet.syndrome() : Syndrome.ACK;
         boolean plain = packet.opcode().operation == Operation.ACKNOWLEDGE;
         if (plain && Syndrome.isFatal(syndrome) && isInOldestRead(psn)) {
-            psn = Math.max(psn, flight.oldest); // Linux rxe names the READ's first PSN, though it has answered that
+            psn = Math.max(
+                    psn, inFlight.unackedPsn); // Linux rxe names the READ's first PSN, though it has answered that
         }
-        if (psn < flight.oldest || psn >= flight.fresh) {
+        if (psn < inFlight.unackedPsn || psn >= inFlight.unsentPsn) {
             counters.increment(Counter.DROP_STALE);
-            requester.peer().roundTrip.answeredTwice();
+            requester.peer().rtt.onDuplicateAck();
         } else if (!Syndrome.isAck(syndrome)) {
             onNak(syndrome, psn);
         } else if (!acknowledgeBefore(plain ? psn + 1 : psn)) {
-            onPassedOver(psn);
+            onImplicitNak(psn);
         } else if (!plain) {
-            onAnswer(packet, psn);
+            onRdAtomicResponse(packet, psn);
         }
     }
 
@@ -53,8 +54,8 @@ final class RcCompleter {
 
     /** Acknowledges what it can, and returns whether that was everything and the queue pair lives. */
     private boolean acknowledgeBefore(long end) {
-        long reached = Math.min(end, flight.firstAwaited());
-        if (reached > flight.oldest) {
+        long reached = Math.min(end, inFlight.firstRdAtomicPsn());
+        if (reached > inFlight.unackedPsn) {
             advance(reached);
         }
         return reached == end && !requester.stopped;
@@ -65,8 +66,8 @@ final class RcCompleter {
         requester.acknowledge(end);
     }
 
-    private void onPassedOver(long psn) {
-        if (psn < flight.next) {
+    private void onImplicitNak(long psn) {
+        if (psn < inFlight.nextPsn) {
             onLoss();
         } else {
             counters.increment(Counter.DROP_STALE); // it answers what we have yet to send again
@@ -78,7 +79,7 @@ final class RcCompleter {
             counters.increment(Counter.DROP_STALE);
         } else if (requester.timer.spendRetry()) {
             recovering = true;
-            requester.timer.wentBack();
+            requester.timer.onGoBack();
             requester.goBack(false);
         }
     }
@@ -100,18 +101,18 @@ final class RcCompleter {
         counters.increment(rnr ? Counter.RCVD_RNR_ERR : Counter.RCVD_SEQ_ERR);
         if (rnr && reached) {
             recovering = true; // Linux rxe follows it with a sequence NAK
-            requester.timer.receiverNotReady(Syndrome.rnrDelayNs(syndrome));
+            requester.timer.onRnrNak(Syndrome.rnrDelayNs(syndrome));
         } else {
             onLoss();
         }
     }
 
     private void onFatal(int syndrome, long psn) {
-        SendWork work = requester.workAt(psn);
-        String what = "PSN " + Psn.onWire(psn) + ", " + work.length + " bytes"
-                + (work.opcode == WorkOpcode.SEND
+        SendWqe wqe = requester.wqeAt(psn);
+        String what = "PSN " + Psn.onWire(psn) + ", " + wqe.length + " bytes"
+                + (wqe.opcode == WorkOpcode.SEND
                         ? ""
-                        : String.format(" at %#x with key %#x", work.remoteAddress, work.key));
+                        : String.format(" at %#x with key %#x", wqe.remoteAddress, wqe.rkey));
         switch (syndrome) {
             case Syndrome.INVALID_REQUEST ->
                 requester.fail(
@@ -127,12 +128,12 @@ final class RcCompleter {
     }
 
     /** A READ response is placed by its PSN alone, since responders differ in the opcodes that resume a READ. */
-    private void onAnswer(Packet packet, long psn) {
-        SendWork work = requester.workAt(psn);
+    private void onRdAtomicResponse(Packet packet, long psn) {
+        SendWqe wqe = requester.wqeAt(psn);
         int mtu = requester.qp.mtu;
-        int size = work.opcode == WorkOpcode.READ ? (int) RequestPackets.bytesOf(work, psn, psn + 1, mtu) : 0;
-        Operation expected = work.isAtomic() ? Operation.ATOMIC_ACKNOWLEDGE : Operation.READ_RESPONSE;
-        if (work.isMessage() || packet.opcode().operation != expected || packet.payloadLength() != size) {
+        int size = wqe.opcode == WorkOpcode.READ ? (int) RequestPackets.bytesOf(wqe, psn, psn + 1, mtu) : 0;
+        Operation expected = wqe.isAtomic() ? Operation.ATOMIC_ACKNOWLEDGE : Operation.READ_RESPONSE;
+        if (wqe.isMessage() || packet.opcode().operation != expected || packet.payloadLength() != size) {
             requester.fail(
                     psn,
                     CompletionStatus.BAD_RESPONSE,
@@ -141,13 +142,13 @@ final class RcCompleter {
             return;
         }
         try {
-            if (work.isAtomic()) {
+            if (wqe.isAtomic()) {
                 int at = packet.payloadOffset() - Long.BYTES;
                 packet.buffer().putLong(at, RequestPackets.inHostOrder(packet.atomicResult()));
-                work.local.scatter(0, packet.buffer(), at, Long.BYTES);
+                wqe.local.scatter(0, packet.buffer(), at, Long.BYTES);
                 advance(psn + 1);
             } else {
-                advance(placeRun(packet, psn, work));
+                advance(placeRun(packet, psn, wqe));
             }
         } catch (Fault fault) {
             requester.fail(psn, CompletionStatus.LOCAL_PROTECTION_ERROR, fault.reason());
@@ -155,20 +156,21 @@ final class RcCompleter {
     }
 
     /** Returns the PSN after those placed. The READ's last may be shorter, so it is never part of a run. */
-    private long placeRun(Packet packet, long firstPsn, SendWork work) throws Fault {
-        long limit = packet.opcode().isMiddle() ? Math.min(work.endPsn - 1, flight.fresh) : firstPsn;
+    private long placeRun(Packet packet, long firstPsn, SendWqe wqe) throws Fault {
+        long limit = packet.opcode().isMiddle() ? Math.min(wqe.endPsn - 1, inFlight.unsentPsn) : firstPsn;
         long psn = firstPsn;
         do {
-            work.local.scatter(
-                    (psn - work.firstPsn) * requester.qp.mtu,
+            wqe.local.scatter(
+                    (psn - wqe.firstPsn) * requester.qp.mtu,
                     packet.buffer(),
                     packet.payloadOffset(),
                     packet.payloadLength());
-        } while (++psn < limit && requester.engine.dispatcher.nextInRun());
+        } while (++psn < limit && requester.engine.rxDemux.nextInRun());
         return psn;
     }
 
     private boolean isInOldestRead(long psn) {
-        return flight.firstAwaited() == flight.oldest && psn >= requester.workAt(flight.oldest).firstPsn;
+        return inFlight.firstRdAtomicPsn() == inFlight.unackedPsn
+                && psn >= requester.wqeAt(inFlight.unackedPsn).firstPsn;
     }
 }

@@ -1,7 +1,7 @@
 package io.jrxe.internal.transport;
 
-import io.jrxe.internal.queue.SendWork;
-import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.queue.SendWqe;
+import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.Counter;
@@ -11,15 +11,15 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sends an RC queue pair's requests, in turns at its {@link Peer}, and goes back to the oldest unacknowledged PSN when
- * its {@link RcCompleter} or its {@link AckTimer} says so.
+ * Sends an RC queue pair's requests, in turns at its {@link PeerCongestionWindow}, and goes back to the oldest unacknowledged PSN when
+ * its {@link RcCompleter} or its {@link RetransmitTimer} says so.
  */
 final class RcRequester extends Requester {
-    final Flight flight = new Flight();
-    final AckTimer timer = new AckTimer(this);
+    final InFlight inFlight = new InFlight();
+    final RetransmitTimer timer = new RetransmitTimer(this);
     final RcCompleter completer = new RcCompleter(this);
 
-    private @Nullable Peer peer;
+    private @Nullable PeerCongestionWindow peer;
     private @Nullable UdpAddress peerAddress;
     private boolean waitingForTurn;
     private boolean paused;
@@ -31,22 +31,22 @@ final class RcRequester extends Requester {
     private long emptyRangePsn;
 
     // Within a turn: whether its last packet has yet to ask for an ACK, and how many requests that ACK would end.
-    private boolean unasked;
-    private int unaskedRequests;
-    private long timeablePsn;
+    private boolean ackReqPending;
+    private int wqesSinceAckReq;
+    private long rttSamplePsn;
 
     RcRequester(Qp qp) {
         super(qp);
     }
 
-    Peer peer() {
+    PeerCongestionWindow peer() {
         return Objects.requireNonNull(peer);
     }
 
     @Override
     void start(int psn) {
         super.start(psn);
-        flight.start(psn);
+        inFlight.start(psn);
         followSettings();
     }
 
@@ -58,7 +58,7 @@ final class RcRequester extends Requester {
             peerAddress = address;
             peer = engine.acquirePeer(address);
         }
-        timer.refill();
+        timer.resetRetries();
     }
 
     @Override
@@ -81,12 +81,12 @@ final class RcRequester extends Requester {
         return peer != null && peer.hasInFlight();
     }
 
-    TurnEnd takeTurn(Peer shared) {
-        long allowance = qp.throttle.allow(Math.min(shared.allowance(), shared.window() - flight.cost()));
-        long before = flight.cost();
+    TurnEnd takeTurn(PeerCongestionWindow shared) {
+        long allowance = qp.cnpLimiter.allow(Math.min(shared.allowance(), shared.cwnd() - inFlight.cost()));
+        long before = inFlight.cost();
         TurnEnd end = allowance > 0 ? send(shared, before + allowance) : TurnEnd.DONE;
         if (allowance > 0) {
-            qp.throttle.spend(flight.cost() - before);
+            qp.cnpLimiter.spend(inFlight.cost() - before);
         }
         waitingForTurn = end != TurnEnd.DONE;
         return end;
@@ -94,8 +94,8 @@ final class RcRequester extends Requester {
 
     /** Everything before this PSN has been acknowledged or answered. */
     void acknowledge(long end) {
-        flight.acknowledge(end, peer());
-        timer.progressed();
+        inFlight.acknowledge(end, peer());
+        timer.onProgress();
         paused = false;
         retire();
         resume();
@@ -104,7 +104,7 @@ final class RcRequester extends Requester {
     /** Resends from the oldest unacknowledged PSN: at once, or when {@link #unpause} or progress allows. */
     void goBack(boolean pause) {
         engine.counters.increment(Counter.COMPLETER_RETRY_ERR);
-        flight.goBack(peer());
+        inFlight.goBack(peer());
         cursor = queue.head();
         paused = pause;
         resume();
@@ -117,13 +117,13 @@ final class RcRequester extends Requester {
 
     /** Fails the request that holds this PSN, once those before it are complete. */
     void fail(long psn, CompletionStatus status, String cause) {
-        workAt(psn).fail(status, cause);
+        wqeAt(psn).fail(status, cause);
         retire();
     }
 
     /** Sends the oldest packet again, outside the window. */
     void resendOldest() {
-        resend(flight.oldest);
+        resend(inFlight.unackedPsn);
     }
 
     /**
@@ -131,21 +131,21 @@ final class RcRequester extends Requester {
      * them, it finds a new gap and says so, even if its NAK for the old one was lost.
      */
     void probe() {
-        if (!mayProbeWith(flight.oldest)) {
+        if (!mayProbeWith(inFlight.unackedPsn)) {
             return;
         }
         engine.counters.increment(Counter.PROBES);
-        long newest = flight.next - 1;
+        long newest = inFlight.nextPsn - 1;
         resendOldest();
-        if (!stopped && newest > flight.oldest && mayProbeWith(newest)) {
-            long psn = workAt(newest).isMessage() ? newest : flight.awaitedAt(newest).start;
-            if (psn > flight.oldest) {
+        if (!stopped && newest > inFlight.unackedPsn && mayProbeWith(newest)) {
+            long psn = wqeAt(newest).isMessage() ? newest : inFlight.rdAtomicAt(newest).start;
+            if (psn > inFlight.unackedPsn) {
                 resend(psn);
             }
         }
     }
 
-    SendWork workAt(long psn) {
+    SendWqe wqeAt(long psn) {
         long index = queue.head();
         while (queue.get(index).endPsn <= psn) {
             index++;
@@ -155,100 +155,102 @@ final class RcRequester extends Requester {
 
     /** Near an empty range, Linux rxe answers a repeated READ with a false access error. */
     private boolean mayProbeWith(long psn) {
-        return emptyRangePsn <= flight.oldest || workAt(psn).opcode != WorkOpcode.READ;
+        return emptyRangePsn <= inFlight.unackedPsn || wqeAt(psn).opcode != WorkOpcode.READ;
     }
 
     /** One ACK covers all before it, and costs both ends a system call. So of a turn's WRITEs, few but the last ask. */
-    private TurnEnd send(Peer shared, long costLimit) {
+    private TurnEnd send(PeerCongestionWindow shared, long costLimit) {
         TurnEnd end = TurnEnd.DONE;
-        for (SendWork work = nextToSend(); work != null; work = nextToSend()) {
-            long psn = flight.next;
-            boolean answered = !work.isMessage();
-            if (answered && psn == flight.fresh && flight.awaitedCount() >= qp.settings.maxRequesterReads) {
+        for (SendWqe wqe = nextToSend(); wqe != null; wqe = nextToSend()) {
+            long psn = inFlight.nextPsn;
+            boolean isRdAtomic = !wqe.isMessage();
+            if (isRdAtomic && psn == inFlight.unsentPsn && inFlight.rdAtomicCount() >= qp.attr.maxRequesterReads) {
                 break;
             }
-            long most = answered ? endOfRequest(work, psn) - psn : packetsWithin(work, costLimit + shared.slack());
-            if (answered && !shared.admits(costOf(work, psn, most))) {
+            long most = isRdAtomic ? endOfRequest(wqe, psn) - psn : packetsWithin(wqe, costLimit + shared.slack());
+            if (isRdAtomic && !shared.admits(costOf(wqe, psn, most))) {
                 end = TurnEnd.NEEDS_ROOM;
                 break;
             }
-            long count = stage(work, psn, most);
+            long count = stage(wqe, psn, most);
             if (count == 0) {
-                return interrupted(work);
+                return onStageFailed(wqe);
             }
-            sent(work, psn, count, shared);
-            long excess = flight.cost() - costLimit;
-            if (excess >= 0 && (excess >= shared.slack() || engine.outbox.isFull())) {
+            onStaged(wqe, psn, count, shared);
+            long excess = inFlight.cost() - costLimit;
+            if (excess >= 0 && (excess >= shared.slack() || engine.txBatch.isFull())) {
                 end = cursor < queue.tail() ? TurnEnd.HAS_MORE : TurnEnd.DONE;
                 break;
             }
         }
-        askForAck();
+        setAckReq();
         return end;
     }
 
-    private void sent(SendWork work, long psn, long count, Peer shared) {
+    private void onStaged(SendWqe wqe, long psn, long count, PeerCongestionWindow shared) {
         long end = psn + count;
-        boolean answered = !work.isMessage();
-        unasked = true;
-        timeablePsn = end > flight.fresh ? (answered ? psn : end - 1) : AckTimer.NOT_TIMING;
-        flight.sent(end, costOf(work, psn, count), answered, shared);
-        timer.sent();
-        if (end == work.endPsn) {
+        boolean isRdAtomic = !wqe.isMessage();
+        ackReqPending = true;
+        rttSamplePsn = end > inFlight.unsentPsn ? (isRdAtomic ? psn : end - 1) : RetransmitTimer.NOT_TIMING;
+        inFlight.sent(end, costOf(wqe, psn, count), isRdAtomic, shared);
+        timer.onSent();
+        if (end == wqe.endPsn) {
             cursor++;
-            unaskedRequests++;
+            wqesSinceAckReq++;
         }
         // Whoever takes a receive may close at once. And the send queue must not run dry while we wait.
-        boolean completesReceive = end == work.endPsn && (work.opcode == WorkOpcode.SEND || work.hasImmediate);
-        if (answered || completesReceive || unaskedRequests >= Math.max(1, qp.config.sendDepth() / 4)) {
-            askForAck();
+        boolean completesReceive = end == wqe.endPsn && (wqe.opcode == WorkOpcode.SEND || wqe.hasImmediate);
+        if (isRdAtomic || completesReceive || wqesSinceAckReq >= Math.max(1, qp.initAttr.sendDepth() / 4)) {
+            setAckReq();
         }
     }
 
-    private void askForAck() {
-        if (unasked) {
-            engine.outbox.ackRequest();
-            timer.time(timeablePsn);
+    private void setAckReq() {
+        if (ackReqPending) {
+            engine.txBatch.setAckReq();
+            timer.startRttSample(rttSamplePsn);
         }
-        unasked = false;
-        unaskedRequests = 0;
+        ackReqPending = false;
+        wqesSinceAckReq = 0;
     }
 
     /** Nothing was staged. After a fault, the message before may have left without asking, so its end goes again. */
-    private TurnEnd interrupted(SendWork work) {
-        if (unasked && !engine.outbox.isBlocked()) {
-            unasked = false;
-            long psn = work.firstPsn - 1;
-            if (!stopped && psn >= flight.oldest && workAt(psn).isMessage()) {
+    private TurnEnd onStageFailed(SendWqe wqe) {
+        if (ackReqPending && !engine.txBatch.isBlocked()) {
+            ackReqPending = false;
+            long psn = wqe.firstPsn - 1;
+            if (!stopped && psn >= inFlight.unackedPsn && wqeAt(psn).isMessage()) {
                 resend(psn);
             }
         }
-        askForAck();
-        return work.hasFailed() || stopped ? TurnEnd.DONE : TurnEnd.HAS_MORE;
+        setAckReq();
+        return wqe.hasFailed() || stopped ? TurnEnd.DONE : TurnEnd.HAS_MORE;
     }
 
     /** How many full packets it takes to bring the flight's cost to this limit. */
-    private int packetsWithin(SendWork work, long costLimit) {
-        return work.length <= qp.mtu ? 1 : (int) (costLimit - flight.cost() - 1) / (qp.mtu + Peer.PACKET_COST) + 1;
+    private int packetsWithin(SendWqe wqe, long costLimit) {
+        return wqe.length <= qp.mtu
+                ? 1
+                : (int) (costLimit - inFlight.cost() - 1) / (qp.mtu + PeerCongestionWindow.PACKET_COST) + 1;
     }
 
-    private long costOf(SendWork work, long psn, long count) {
-        return RequestPackets.bytesOf(work, psn, psn + count, qp.mtu) + count * Peer.PACKET_COST;
+    private long costOf(SendWqe wqe, long psn, long count) {
+        return RequestPackets.bytesOf(wqe, psn, psn + count, qp.mtu) + count * PeerCongestionWindow.PACKET_COST;
     }
 
     /** The request that holds the next PSN, if it may be sent now. Runs the local requests on the way. */
-    private @Nullable SendWork nextToSend() {
+    private @Nullable SendWqe nextToSend() {
         while (!paused && !stopped && cursor < queue.tail()) {
-            SendWork work = queue.get(cursor);
-            if (cursor == started && !begin(work)) {
+            SendWqe wqe = queue.get(cursor);
+            if (cursor == started && !begin(wqe)) {
                 return null;
             }
-            if (work.hasFailed()) {
+            if (wqe.hasFailed()) {
                 retire();
                 return null;
             }
-            if (work.endPsn > flight.next) {
-                return work;
+            if (wqe.endPsn > inFlight.nextPsn) {
+                return wqe;
             }
             cursor++;
             retire();
@@ -256,51 +258,51 @@ final class RcRequester extends Requester {
         return null;
     }
 
-    private boolean begin(SendWork work) {
+    private boolean begin(SendWqe wqe) {
         boolean mustWait = qp.state() != QpState.RTS
-                || flight.oldest < barrierPsn
-                || (work.fenced && flight.awaitedCount() > 0)
+                || inFlight.unackedPsn < barrierPsn
+                || (wqe.fenced && inFlight.rdAtomicCount() > 0)
                 // An earlier request may need the key again, for a resend.
-                || (work.opcode == WorkOpcode.INVALIDATE && cursor > queue.head());
+                || (wqe.opcode == WorkOpcode.INVALIDATE && cursor > queue.head());
         if (mustWait) {
             return false;
         }
         started++;
-        if (work.isLocal()) {
-            runLocal(work);
-        } else if (!work.isMessage() && qp.settings.maxRequesterReads == 0) {
-            work.fail(CompletionStatus.LOCAL_OPERATION_ERROR, "maxRequesterReads became 0 while it waited in SQD");
-        } else if (work.opcode == WorkOpcode.FLUSH && (work.flushWord & Layout.FLUSH_PERSISTENT) != 0) {
-            barrierPsn = work.endPsn;
-        } else if (work.length == 0 && work.opcode != WorkOpcode.SEND) {
-            emptyRangePsn = work.endPsn;
+        if (wqe.isLocal()) {
+            runLocal(wqe);
+        } else if (!wqe.isMessage() && qp.attr.maxRequesterReads == 0) {
+            wqe.fail(CompletionStatus.LOCAL_OPERATION_ERROR, "maxRequesterReads became 0 while it waited in SQD");
+        } else if (wqe.opcode == WorkOpcode.FLUSH && (wqe.feth & PacketLayout.FLUSH_PERSISTENT) != 0) {
+            barrierPsn = wqe.endPsn;
+        } else if (wqe.length == 0 && wqe.opcode != WorkOpcode.SEND) {
+            emptyRangePsn = wqe.endPsn;
         }
         return true;
     }
 
     /** Responses have no window of their own, so a long READ is asked for in pieces that fit ours, two at a time. */
-    private long endOfRequest(SendWork work, long psn) {
-        if (psn < flight.fresh) {
-            return flight.awaitedAt(psn).end;
+    private long endOfRequest(SendWqe wqe, long psn) {
+        if (psn < inFlight.unsentPsn) {
+            return inFlight.rdAtomicAt(psn).end;
         }
-        if (work.endPsn == psn + 1 || !engine.options.splitReads()) {
-            return work.endPsn;
+        if (wqe.endPsn == psn + 1 || !engine.options.splitReads()) {
+            return wqe.endPsn;
         }
-        long piece = peer().window() / Math.min(2, qp.settings.maxRequesterReads);
-        return Math.min(work.endPsn, psn + Math.max(1, Math.min(piece, Responses.UNPACED_BYTES) / qp.mtu));
+        long piece = peer().cwnd() / Math.min(2, qp.attr.maxRequesterReads);
+        return Math.min(wqe.endPsn, psn + Math.max(1, Math.min(piece, ResponderResources.UNPACED_BYTES) / qp.mtu));
     }
 
     private void resend(long psn) {
-        SendWork work = workAt(psn);
-        if (!work.hasFailed() && stage(work, psn, work.isMessage() ? 1 : flight.awaitedAt(psn).end - psn) > 0) {
-            engine.outbox.ackRequest();
+        SendWqe wqe = wqeAt(psn);
+        if (!wqe.hasFailed() && stage(wqe, psn, wqe.isMessage() ? 1 : inFlight.rdAtomicAt(psn).end - psn) > 0) {
+            engine.txBatch.setAckReq();
         }
     }
 
-    private long stage(SendWork work, long psn, long most) {
-        long count = work.isMessage()
-                ? RequestPackets.message(qp, work, psn, most, null)
-                : RequestPackets.answered(qp, work, psn, psn + most);
+    private long stage(SendWqe wqe, long psn, long most) {
+        long count = wqe.isMessage()
+                ? RequestPackets.message(qp, wqe, psn, most, null)
+                : RequestPackets.rdAtomic(qp, wqe, psn, psn + most);
         if (count == 0) {
             retire();
         }
@@ -309,7 +311,7 @@ final class RcRequester extends Requester {
 
     private void retire() {
         while (queue.head() < started
-                && (queue.first().endPsn <= flight.oldest || queue.first().hasFailed())) {
+                && (queue.first().endPsn <= inFlight.unackedPsn || queue.first().hasFailed())) {
             complete();
         }
         cursor = Math.max(cursor, queue.head());
@@ -317,7 +319,7 @@ final class RcRequester extends Requester {
 
     private void leavePeer() {
         if (peer != null) {
-            flight.goBack(peer);
+            inFlight.goBack(peer);
             if (waitingForTurn) {
                 peer.dequeue(this);
             }

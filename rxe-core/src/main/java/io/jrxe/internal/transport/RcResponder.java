@@ -12,28 +12,28 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps an RC queue pair's requests in sequence, and acknowledges them. It only notes the ACK or NAK that it owes; that
- * leaves later, merged with others, and always after the {@link Responses} before it.
+ * leaves later, merged with others, and always after the {@link ResponderResources} before it.
  */
 final class RcResponder extends Responder {
     private static final int NOTHING = -1;
 
-    final Responses responses = new Responses(this);
+    final ResponderResources resources = new ResponderResources(this);
 
     /** Whether the transmitter has it on its list. */
-    boolean listed;
+    boolean ackScheduled;
 
     /** The number of requests finished. */
     int msn;
 
-    private final Assembler assembler = new Assembler(this);
-    private final Operations operations = new Operations(this);
-    private int owed = NOTHING;
+    private final MessagePlacer placer = new MessagePlacer(this);
+    private final RdAtomicExecutor rdAtomics = new RdAtomicExecutor(this);
+    private int pendingSyndrome = NOTHING;
 
     /** What a plain ACK bears. Never a READ's or an atomic's PSN, which Linux rxe would take for its answer. */
     private long lastMessagePsn = NOTHING;
 
     /** The requester has been told to go back, so what comes before the expected PSN does is dropped in silence. */
-    private boolean toldToGoBack;
+    private boolean nakSent;
 
     private boolean hasUnacknowledgedMessage;
     private boolean forcing;
@@ -47,12 +47,12 @@ final class RcResponder extends Responder {
 
     @Override
     void receive(Packet packet) {
-        long psn = Psn.unwrap(packet.psn(), expected);
+        long psn = Psn.unwrap(packet.psn(), expectedSequence);
         if (fatal != null) {
             engine.counters.increment(Counter.DROP_OUT_OF_SEQUENCE);
-        } else if (psn < expected) {
+        } else if (psn < expectedSequence) {
             onDuplicate(packet, psn);
-        } else if (psn > expected || forcing) {
+        } else if (psn > expectedSequence || forcing) {
             onGap();
         } else {
             try {
@@ -65,28 +65,28 @@ final class RcResponder extends Responder {
 
     @Override
     void resume() {
-        responses.resume();
+        resources.resume();
     }
 
     @Override
-    void settle() {
-        if (hasUnacknowledgedMessage && owed == NOTHING && !stopped) {
-            owe(Syndrome.ACK);
+    void flushAck() {
+        if (hasUnacknowledgedMessage && pendingSyndrome == NOTHING && !stopped) {
+            scheduleAck(Syndrome.ACK);
         }
     }
 
     @Override
     void stop() {
         stopped = true;
-        owed = NOTHING;
-        responses.discard();
+        pendingSyndrome = NOTHING;
+        resources.discard();
     }
 
     /** Sends a fatal NAK once the responses before it have left, and then fails the queue pair. */
     void refuse(Fault fault, long psn) {
         fatal = fault;
         fatalPsn = psn;
-        owe(nakFor(fault));
+        scheduleAck(nakFor(fault));
     }
 
     /** Nothing may overtake a FLUSH, so requests are dropped, and asked for again, while storage is forced. */
@@ -99,21 +99,21 @@ final class RcResponder extends Responder {
     }
 
     void responsesSent() {
-        if (owed != NOTHING) {
-            owe(owed);
+        if (pendingSyndrome != NOTHING) {
+            scheduleAck(pendingSyndrome);
         }
     }
 
     /** Stages what is owed, if its time has come. Returns false if the socket is full. */
-    boolean acknowledge() {
-        if (owed == NOTHING || responses.arePending()) {
+    boolean stagePendingAck() {
+        if (pendingSyndrome == NOTHING || resources.arePending()) {
             return true;
         }
-        long psn = fatal != null ? fatalPsn : (owed == Syndrome.ACK ? lastMessagePsn : expected);
-        if (!stageAck(owed, psn)) {
+        long psn = fatal != null ? fatalPsn : (pendingSyndrome == Syndrome.ACK ? lastMessagePsn : expectedSequence);
+        if (!stageAck(pendingSyndrome, psn)) {
             return false;
         }
-        owed = NOTHING;
+        pendingSyndrome = NOTHING;
         hasUnacknowledgedMessage = false;
         if (fatal != null) {
             fail(fatal, psn);
@@ -123,11 +123,10 @@ final class RcResponder extends Responder {
 
     /** Returns false if the socket is full. */
     boolean stageAck(int syndrome, long psn) {
-        PacketWriter packet =
-                engine.outbox.start(qp.path(), null, Opcode.ACKNOWLEDGE, qp.settings.destinationQp, psn, 0);
+        PacketWriter packet = engine.txBatch.start(qp.path(), null, Opcode.ACKNOWLEDGE, qp.attr.destinationQp, psn, 0);
         if (packet != null) {
             packet.aeth(syndrome, msn);
-            engine.outbox.commit();
+            engine.txBatch.commit();
         }
         return packet != null;
     }
@@ -142,61 +141,61 @@ final class RcResponder extends Responder {
 
     private void execute(Packet packet, long psn) throws Fault {
         Opcode opcode = packet.opcode();
-        if (opcode.operation != Operation.READ && responses.arePending()) {
-            responses.catchUp();
+        if (opcode.operation != Operation.READ && resources.arePending()) {
+            resources.catchUp();
             if (fatal != null) {
                 return;
             }
         }
-        assembler.checkOrder(opcode);
-        toldToGoBack = false;
+        placer.checkOrder(opcode);
+        nakSent = false;
         if (!isMessage(opcode)) {
-            expected = operations.execute(packet, psn);
-            owed = NOTHING; // its response says as much
+            expectedSequence = rdAtomics.execute(packet, psn);
+            pendingSyndrome = NOTHING; // its response says as much
             hasUnacknowledgedMessage = false;
-        } else if (assembler.accept(packet)) {
+        } else if (placer.accept(packet)) {
             lastMessagePsn = Psn.unwrap(packet.psn(), psn);
-            expected = lastMessagePsn + 1;
+            expectedSequence = lastMessagePsn + 1;
             if (opcode.last) {
                 msn++;
                 hasUnacknowledgedMessage = true;
-                engine.transmitter.messageArrived();
+                engine.txScheduler.onMessage();
             }
-            if (packet.ackRequested() || owed > Syndrome.ACK) {
-                owe(Syndrome.ACK);
+            if (packet.ackRequested() || pendingSyndrome > Syndrome.ACK) {
+                scheduleAck(Syndrome.ACK);
             }
         } else {
             engine.counters.increment(Counter.SEND_RNR_ERR);
-            toldToGoBack = true;
-            owe(Syndrome.rnrNak(qp.settings.minRnrTimer));
+            nakSent = true;
+            scheduleAck(Syndrome.rnrNak(qp.attr.minRnrTimer));
         }
     }
 
     private void onGap() {
         engine.counters.increment(Counter.DROP_OUT_OF_SEQUENCE);
-        if (!toldToGoBack) {
+        if (!nakSent) {
             engine.counters.increment(Counter.OUT_OF_SEQ_REQUEST);
-            toldToGoBack = true;
-            owe(Syndrome.SEQUENCE_ERROR);
+            nakSent = true;
+            scheduleAck(Syndrome.SEQUENCE_ERROR);
         }
     }
 
     private void onDuplicate(Packet packet, long psn) {
         engine.counters.increment(Counter.DUPLICATE_REQUEST);
         if (!isMessage(packet.opcode())) {
-            if (!responses.replay(packet, psn)) {
+            if (!resources.replay(packet, psn)) {
                 engine.counters.increment(Counter.DROP_STALE);
             }
         } else if (lastMessagePsn == NOTHING) {
             engine.counters.increment(Counter.DROP_STALE);
-        } else if (owed == NOTHING) {
-            owe(Syndrome.ACK);
+        } else if (pendingSyndrome == NOTHING) {
+            scheduleAck(Syndrome.ACK);
         }
     }
 
-    private void owe(int syndrome) {
-        owed = syndrome;
-        engine.transmitter.owe(this, syndrome != Syndrome.ACK);
+    private void scheduleAck(int syndrome) {
+        pendingSyndrome = syndrome;
+        engine.txScheduler.scheduleAck(this, syndrome != Syndrome.ACK);
     }
 
     private static boolean isMessage(Opcode opcode) {

@@ -1,11 +1,11 @@
 package io.jrxe.internal.transport;
 
 import io.jrxe.internal.memory.Fault;
-import io.jrxe.internal.queue.SendWork;
-import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.queue.SendWqe;
+import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.Opcode;
+import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.PacketWriter;
-import io.jrxe.internal.wire.Path;
 import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.WorkOpcode;
 import java.nio.ByteOrder;
@@ -21,88 +21,86 @@ final class RequestPackets {
     private RequestPackets() {}
 
     /** How many bytes of the request these PSNs carry or fetch. */
-    static long bytesOf(SendWork work, long psn, long endPsn, int mtu) {
-        return Math.min(work.length - (psn - work.firstPsn) * mtu, (endPsn - psn) * mtu);
+    static long bytesOf(SendWqe wqe, long psn, long endPsn, int mtu) {
+        return Math.min(wqe.length - (psn - wqe.firstPsn) * mtu, (endPsn - psn) * mtu);
     }
 
     /** One packet of a SEND or a WRITE, or a run of its middle ones: {@code most} at most, and all in one batch. */
-    static int message(Qp qp, SendWork work, long psn, long most, Outbox.@Nullable Receipt receipt) {
-        boolean first = psn == work.firstPsn;
-        boolean last = psn + 1 == work.endPsn;
+    static int message(Qp qp, SendWqe wqe, long psn, long most, TxBatch.@Nullable SendListener listener) {
+        boolean first = psn == wqe.firstPsn;
+        boolean last = psn + 1 == wqe.endPsn;
         boolean datagram = qp.service == Opcode.UD;
-        boolean send = work.opcode == WorkOpcode.SEND;
+        boolean send = wqe.opcode == WorkOpcode.SEND;
         Opcode opcode = send
-                ? Opcode.send(qp.service, first, last, work.hasImmediate, work.hasInvalidate)
-                : Opcode.write(qp.service, first, last, work.hasImmediate);
-        int size = (int) bytesOf(work, psn, psn + 1, qp.mtu);
-        Path path = datagram ? Objects.requireNonNull(work.path) : qp.path();
-        int destinationQp = datagram ? work.destinationQp : qp.settings.destinationQp;
-        PacketWriter packet = qp.engine.outbox.start(path, receipt, opcode, destinationQp, psn, size);
+                ? Opcode.send(qp.service, first, last, wqe.hasImmediate, wqe.hasInvalidate)
+                : Opcode.write(qp.service, first, last, wqe.hasImmediate);
+        int size = (int) bytesOf(wqe, psn, psn + 1, qp.mtu);
+        AddressVector path = datagram ? Objects.requireNonNull(wqe.path) : qp.path();
+        int destinationQp = datagram ? wqe.destinationQp : qp.attr.destinationQp;
+        PacketWriter packet = qp.engine.txBatch.start(path, listener, opcode, destinationQp, psn, size);
         if (packet == null) {
             return 0;
         }
         if (datagram) {
-            int qKey = work.qKey < 0 ? qp.settings.qKey : work.qKey; // the top bit asks for the queue pair's own
-            packet.deth(qKey, qp.number, qp.engine.address.port() != Layout.ROCE_PORT);
+            int qKey = wqe.qKey < 0 ? qp.attr.qKey : wqe.qKey; // the top bit asks for the queue pair's own
+            packet.deth(qKey, qp.number, qp.engine.address.port() != PacketLayout.ROCE_PORT);
         }
         if (opcode.hasReth()) {
-            packet.reth(work.remoteAddress, work.key, work.length);
+            packet.reth(wqe.remoteAddress, wqe.rkey, wqe.length);
         }
         if (opcode.hasImmediate()) {
-            packet.immediate(work.immediateOrKey);
+            packet.immediate(wqe.immediateOrKey);
         } else if (opcode.hasInvalidate()) {
-            packet.keyToInvalidate(work.immediateOrKey);
+            packet.keyToInvalidate(wqe.immediateOrKey);
         }
-        if (work.solicited && last && (send || work.hasImmediate)) {
+        if (wqe.solicited && last && (send || wqe.hasImmediate)) {
             packet.solicited();
         }
         int at = packet.payloadOffset();
         int count =
-                opcode.isMiddle() && !work.inline ? qp.engine.outbox.extend(Math.min(most, work.endPsn - 1 - psn)) : 1;
+                opcode.isMiddle() && !wqe.inline ? qp.engine.txBatch.extend(Math.min(most, wqe.endPsn - 1 - psn)) : 1;
         try {
-            long offset = (psn - work.firstPsn) * qp.mtu;
+            long offset = (psn - wqe.firstPsn) * qp.mtu;
             if (count == 1) {
-                work.gather(offset, packet.buffer(), at, size);
+                wqe.gather(offset, packet.buffer(), at, size);
             } else {
-                work.local.gatherRun(offset, packet.buffer(), at, size, count, Layout.packetLength(opcode, size));
+                wqe.local.gatherRun(offset, packet.buffer(), at, size, count, PacketLayout.packetLength(opcode, size));
             }
-            qp.engine.outbox.commit();
+            qp.engine.txBatch.commit();
             return count;
         } catch (Fault fault) {
-            work.fail(CompletionStatus.LOCAL_PROTECTION_ERROR, fault.reason());
+            wqe.fail(CompletionStatus.LOCAL_PROTECTION_ERROR, fault.reason());
             return 0;
         }
     }
 
     /** A request that has responses of its own; for a READ, those up to {@code endPsn}. */
-    static long answered(Qp qp, SendWork work, long psn, long endPsn) {
-        Opcode opcode = switch (work.opcode) {
+    static long rdAtomic(Qp qp, SendWqe wqe, long psn, long endPsn) {
+        Opcode opcode = switch (wqe.opcode) {
             case READ -> Opcode.READ;
             case COMPARE_AND_SWAP -> Opcode.COMPARE_SWAP;
             case FETCH_AND_ADD -> Opcode.FETCH_ADD;
             case ATOMIC_WRITE -> Opcode.ATOMIC_WRITE;
             default -> Opcode.FLUSH;
         };
-        int size = work.opcode == WorkOpcode.ATOMIC_WRITE ? Long.BYTES : 0;
-        PacketWriter packet = qp.engine.outbox.start(qp.path(), null, opcode, qp.settings.destinationQp, psn, size);
+        int size = wqe.opcode == WorkOpcode.ATOMIC_WRITE ? Long.BYTES : 0;
+        PacketWriter packet = qp.engine.txBatch.start(qp.path(), null, opcode, qp.attr.destinationQp, psn, size);
         if (packet == null) {
             return 0;
         }
-        switch (work.opcode) {
+        switch (wqe.opcode) {
             case READ ->
                 packet.reth(
-                        work.remoteAddress + (psn - work.firstPsn) * qp.mtu,
-                        work.key,
-                        bytesOf(work, psn, endPsn, qp.mtu));
+                        wqe.remoteAddress + (psn - wqe.firstPsn) * qp.mtu, wqe.rkey, bytesOf(wqe, psn, endPsn, qp.mtu));
             case COMPARE_AND_SWAP, FETCH_AND_ADD ->
-                packet.atomicEth(work.remoteAddress, work.key, work.operand, work.compare);
+                packet.atomicEth(wqe.remoteAddress, wqe.rkey, wqe.operand, wqe.compare);
             case ATOMIC_WRITE ->
-                packet.reth(work.remoteAddress, work.key, size)
+                packet.reth(wqe.remoteAddress, wqe.rkey, size)
                         .buffer()
-                        .putLong(packet.payloadOffset(), inHostOrder(work.operand));
-            default -> packet.flushWord(work.flushWord).reth(work.remoteAddress, work.key, work.operand);
+                        .putLong(packet.payloadOffset(), inHostOrder(wqe.operand));
+            default -> packet.feth(wqe.feth).reth(wqe.remoteAddress, wqe.rkey, wqe.operand);
         }
-        qp.engine.outbox.commit();
+        qp.engine.txBatch.commit();
         return endPsn - psn;
     }
 

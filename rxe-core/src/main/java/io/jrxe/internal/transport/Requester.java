@@ -3,8 +3,8 @@ package io.jrxe.internal.transport;
 import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.queue.Cq;
 import io.jrxe.internal.queue.Ring;
-import io.jrxe.internal.queue.SendWork;
-import io.jrxe.internal.wire.Layout;
+import io.jrxe.internal.queue.SendWqe;
+import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.Psn;
 import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.Counter;
@@ -16,7 +16,7 @@ import io.jrxe.verbs.WorkOpcode;
 abstract sealed class Requester permits RcRequester, UnreliableRequester {
     final Qp qp;
     final Engine engine;
-    final Ring<SendWork> queue = new Ring<>(SendWork::new);
+    final Ring<SendWqe> queue = new Ring<>(SendWqe::new);
 
     /** The index of the first request that has not started. */
     long started;
@@ -34,7 +34,7 @@ abstract sealed class Requester permits RcRequester, UnreliableRequester {
     }
 
     static Requester of(Qp qp) {
-        return qp.config.type() == QpType.RC ? new RcRequester(qp) : new UnreliableRequester(qp);
+        return qp.initAttr.type() == QpType.RC ? new RcRequester(qp) : new UnreliableRequester(qp);
     }
 
     /** Asks for a turn, if there is anything to send. */
@@ -61,7 +61,7 @@ abstract sealed class Requester permits RcRequester, UnreliableRequester {
     }
 
     final void checkRoom(int count) {
-        int depth = qp.config.sendDepth();
+        int depth = qp.initAttr.sendDepth();
         if (count > depth - queue.size()) {
             throw new RdmaException(
                     RdmaException.Reason.QUEUE_FULL,
@@ -70,20 +70,20 @@ abstract sealed class Requester permits RcRequester, UnreliableRequester {
         }
     }
 
-    final long add(SendWork request) {
-        SendWork work = queue.add();
-        work.copyOf(request);
-        work.firstPsn = unassignedPsn;
-        unassignedPsn += work.isLocal() ? 0 : Layout.packetCount(work.length, qp.mtu);
-        work.endPsn = unassignedPsn;
-        return work.length;
+    final long add(SendWqe request) {
+        SendWqe wqe = queue.add();
+        wqe.copyOf(request);
+        wqe.firstPsn = unassignedPsn;
+        unassignedPsn += wqe.isLocal() ? 0 : PacketLayout.packetCount(wqe.length, qp.mtu);
+        wqe.endPsn = unassignedPsn;
+        return wqe.length;
     }
 
-    final void flush(String firstFailure) {
+    final void flushWqes(String firstFailure) {
         String cause = "flushed because " + firstFailure;
         while (!queue.isEmpty()) {
-            SendWork work = queue.remove();
-            qp.config.sendCq().addFailure(work.id, work.opcode, qp.number, CompletionStatus.FLUSHED, cause);
+            SendWqe wqe = queue.remove();
+            qp.initAttr.sendCq().addFailure(wqe.id, wqe.opcode, qp.number, CompletionStatus.FLUSHED, cause);
         }
         started = queue.tail();
         cursor = started;
@@ -97,39 +97,39 @@ abstract sealed class Requester permits RcRequester, UnreliableRequester {
 
     /** Ends the oldest request as its status says. */
     final void complete() {
-        SendWork work = queue.remove();
-        Cq cq = qp.config.sendCq();
-        if (work.hasFailed()) {
-            String where = work.path != null && qp.config.type() == QpType.UD
-                    ? qp + " to " + work.path.destination()
+        SendWqe wqe = queue.remove();
+        Cq cq = qp.initAttr.sendCq();
+        if (wqe.hasFailed()) {
+            String where = wqe.path != null && qp.initAttr.type() == QpType.UD
+                    ? qp + " to " + wqe.path.destination()
                     : qp.describe("to");
-            String cause = work.opcode + " " + work.id + " on " + where + ": " + work.cause + " ("
-                    + work.status.verbsName() + ")";
-            cq.addFailure(work.id, work.opcode, qp.number, work.status, cause);
-            if (work.status != CompletionStatus.GENERAL_ERROR) {
+            String cause =
+                    wqe.opcode + " " + wqe.id + " on " + where + ": " + wqe.cause + " (" + wqe.status.verbsName() + ")";
+            cq.addFailure(wqe.id, wqe.opcode, qp.number, wqe.status, cause);
+            if (wqe.status != CompletionStatus.GENERAL_ERROR) {
                 qp.sendFailed(cause);
                 return;
             }
         } else {
-            if (work.opcode == WorkOpcode.SEND) {
+            if (wqe.opcode == WorkOpcode.SEND) {
                 engine.counters.increment(Counter.RDMA_SENDS);
             }
-            if (work.signalled || qp.config.signalAll()) {
-                cq.publish(cq.start(work.id, work.opcode, qp.number, work.length));
+            if (wqe.signalled || qp.initAttr.signalAll()) {
+                cq.publish(cq.start(wqe.id, wqe.opcode, qp.number, wqe.length));
             }
         }
         checkDrained();
     }
 
-    final void runLocal(SendWork work) {
+    final void runLocal(SendWqe wqe) {
         try {
-            if (work.binding != null) {
-                work.binding.apply(qp);
+            if (wqe.binding != null) {
+                wqe.binding.apply(qp);
             } else {
-                engine.keys.invalidate(qp, qp.config.domain(), work.key);
+                engine.keys.invalidate(qp, qp.initAttr.domain(), wqe.rkey);
             }
         } catch (Fault fault) {
-            work.fail(
+            wqe.fail(
                     fault.kind == Fault.Kind.BIND
                             ? CompletionStatus.WINDOW_BIND_ERROR
                             : CompletionStatus.LOCAL_OPERATION_ERROR,

@@ -1,8 +1,8 @@
 package io.jrxe.internal.transport;
 
+import io.jrxe.internal.memory.AccessFlags;
 import io.jrxe.internal.memory.Fault;
-import io.jrxe.internal.memory.Grant;
-import io.jrxe.internal.memory.Rights;
+import io.jrxe.internal.memory.MemoryKey;
 import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.Psn;
 import io.jrxe.verbs.AsyncEvent;
@@ -12,17 +12,17 @@ import io.jrxe.verbs.CompletionStatus;
 abstract sealed class Responder permits RcResponder, UcResponder, UdResponder {
     final Qp qp;
     final Engine engine;
-    final Receives receives;
-    long expected;
+    final CurrentRecvWqe recvWqe;
+    long expectedSequence;
 
     Responder(Qp qp) {
         this.qp = qp;
         engine = qp.engine;
-        receives = new Receives(qp);
+        recvWqe = new CurrentRecvWqe(qp);
     }
 
     static Responder of(Qp qp) {
-        return switch (qp.config.type()) {
+        return switch (qp.initAttr.type()) {
             case RC -> new RcResponder(qp);
             case UC -> new UcResponder(qp);
             case UD -> new UdResponder(qp);
@@ -35,26 +35,26 @@ abstract sealed class Responder permits RcResponder, UcResponder, UdResponder {
     void resume() {}
 
     /** The queue pair may be about to end, so what has arrived is to be acknowledged, whether or not it asked. */
-    void settle() {}
+    void flushAck() {}
 
     void stop() {}
 
     final void start(int psn) {
-        expected = psn;
+        expectedSequence = psn;
     }
 
     final int expectedPsn() {
-        return Psn.onWire(expected);
+        return Psn.onWire(expectedSequence);
     }
 
     final void requireQpRights(int rights) throws Fault {
-        if ((qp.settings.access & rights) != rights) {
-            throw new Fault(Fault.Kind.VIOLATION, "the queue pair does not grant " + Rights.toSet(rights));
+        if ((qp.attr.access & rights) != rights) {
+            throw new Fault(Fault.Kind.VIOLATION, "the queue pair does not grant " + AccessFlags.toSet(rights));
         }
     }
 
-    final Grant grant(int key, long address, long length, int rights) throws Fault {
-        return engine.keys.check(qp, qp.config.domain(), key, address, length, rights);
+    final MemoryKey checkRkey(int key, long address, long length, int rights) throws Fault {
+        return engine.keys.check(qp, qp.initAttr.domain(), key, address, length, rights);
     }
 
     /** Moves the queue pair to ERR. */

@@ -7,7 +7,7 @@ import io.jrxe.verbs.Counter;
 
 /** Never answers. Whatever goes wrong with a message costs that message, and the next one starts afresh. */
 final class UcResponder extends Responder {
-    private final Assembler assembler = new Assembler(this);
+    private final MessagePlacer placer = new MessagePlacer(this);
 
     UcResponder(Qp qp) {
         super(qp);
@@ -15,16 +15,16 @@ final class UcResponder extends Responder {
 
     @Override
     void receive(Packet packet) {
-        long psn = Psn.unwrap(packet.psn(), expected);
+        long psn = Psn.unwrap(packet.psn(), expectedSequence);
         if (packet.opcode().first) {
-            assembler.abandon();
-        } else if (psn != expected || !assembler.isInMessage()) {
+            placer.abandon();
+        } else if (psn != expectedSequence || !placer.isInMessage()) {
             abandon(Counter.DROP_OUT_OF_SEQUENCE);
             return;
         }
         try {
-            assembler.checkOrder(packet.opcode());
-            if (!assembler.accept(packet)) {
+            placer.checkOrder(packet.opcode());
+            if (!placer.accept(packet)) {
                 abandon(Counter.DROP_NO_RECEIVE);
             }
         } catch (Fault fault) {
@@ -34,11 +34,11 @@ final class UcResponder extends Responder {
                 abandon(Counter.DROP_REFUSED);
             }
         }
-        expected = Psn.unwrap(packet.psn(), psn) + 1;
+        expectedSequence = Psn.unwrap(packet.psn(), psn) + 1;
     }
 
     private void abandon(Counter reason) {
-        assembler.abandon();
-        engine.dispatcher.drop(reason);
+        placer.abandon();
+        engine.rxDemux.drop(reason);
     }
 }

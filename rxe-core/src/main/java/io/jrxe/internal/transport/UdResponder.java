@@ -2,10 +2,10 @@ package io.jrxe.internal.transport;
 
 import io.jrxe.internal.link.Datagram;
 import io.jrxe.internal.memory.Fault;
-import io.jrxe.internal.queue.CqEntry;
+import io.jrxe.internal.queue.Cqe;
 import io.jrxe.internal.wire.IpHeader;
-import io.jrxe.internal.wire.Layout;
 import io.jrxe.internal.wire.Packet;
+import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.WorkOpcode;
@@ -23,16 +23,16 @@ final class UdResponder extends Responder {
 
     @Override
     void receive(Packet packet) {
-        if (packet.qKey() != qp.settings.qKey) {
-            engine.dispatcher.drop(Counter.DROP_BAD_QKEY);
-        } else if (!receives.take()) {
-            engine.dispatcher.drop(Counter.DROP_NO_RECEIVE);
+        if (packet.qKey() != qp.attr.qKey) {
+            engine.rxDemux.drop(Counter.DROP_BAD_QKEY);
+        } else if (!recvWqe.take()) {
+            engine.rxDemux.drop(Counter.DROP_NO_RECEIVE);
         } else {
             try {
-                deliver(packet, engine.dispatcher.datagram());
+                deliver(packet, engine.rxDemux.datagram());
             } catch (Fault fault) {
                 if (fault.kind == Fault.Kind.TOO_LONG) { // anyone can send one, so it must not end the queue pair
-                    receives.fail(CompletionStatus.LOCAL_LENGTH_ERROR, fault.reason());
+                    recvWqe.fail(CompletionStatus.LOCAL_LENGTH_ERROR, fault.reason());
                 } else {
                     fail(fault, packet.psn());
                 }
@@ -42,20 +42,20 @@ final class UdResponder extends Responder {
 
     private void deliver(Packet packet, Datagram datagram) throws Fault {
         int size = packet.payloadLength();
-        receives.checkRoom(HEADER_LENGTH + size);
+        recvWqe.checkRoom(HEADER_LENGTH + size);
         IpHeader.put(
                 header,
                 HEADER_LENGTH - IpHeader.length(datagram.source()),
                 datagram.source(),
                 datagram.arrival(),
-                engine.dispatcher.idAndFlags(),
-                Layout.packetLength(packet.opcode(), size));
-        receives.place(0, header, 0, HEADER_LENGTH);
-        receives.place(HEADER_LENGTH, packet.buffer(), packet.payloadOffset(), size);
-        CqEntry entry = receives.complete(packet, WorkOpcode.RECEIVE, HEADER_LENGTH + size);
+                engine.rxDemux.idAndFlags(),
+                PacketLayout.packetLength(packet.opcode(), size));
+        recvWqe.place(0, header, 0, HEADER_LENGTH);
+        recvWqe.place(HEADER_LENGTH, packet.buffer(), packet.payloadOffset(), size);
+        Cqe entry = recvWqe.complete(packet, WorkOpcode.RECEIVE, HEADER_LENGTH + size);
         entry.source = datagram.source();
         entry.sourceQp = packet.sourceQp();
         entry.answerToSourcePort = packet.answerToSourcePort();
-        receives.publish(entry);
+        recvWqe.publish(entry);
     }
 }

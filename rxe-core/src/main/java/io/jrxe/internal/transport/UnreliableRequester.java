@@ -1,15 +1,15 @@
 package io.jrxe.internal.transport;
 
-import io.jrxe.internal.queue.SendWork;
+import io.jrxe.internal.queue.SendWqe;
 import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.QpState;
 import org.jspecify.annotations.Nullable;
 
 /** The requester of UC and UD. A request is complete when the socket has taken its last packet. */
-final class UnreliableRequester extends Requester implements Outbox.Receipt {
+final class UnreliableRequester extends Requester implements TxBatch.SendListener {
     private static final int TURN_BYTES = 128 << 10;
 
-    private final Transmitter.Sender sender = new Transmitter.Sender() {
+    private final TxScheduler.Sender sender = new TxScheduler.Sender() {
         @Override
         boolean takeTurn() {
             return send();
@@ -31,12 +31,12 @@ final class UnreliableRequester extends Requester implements Outbox.Receipt {
     @Override
     void resume() {
         if (cursor < queue.tail()) {
-            engine.transmitter.schedule(sender);
+            engine.txScheduler.schedule(sender);
         }
     }
 
     @Override
-    public void left(@Nullable String refusal) {
+    public void onSent(@Nullable String refusal) {
         if (stopped) {
             return;
         }
@@ -56,39 +56,39 @@ final class UnreliableRequester extends Requester implements Outbox.Receipt {
     }
 
     private boolean send() {
-        long allowance = qp.throttle.allow(TURN_BYTES);
-        long start = engine.outbox.stagedBytes();
+        long allowance = qp.cnpLimiter.allow(TURN_BYTES);
+        long start = engine.txBatch.stagedBytes();
         boolean more = allowance > 0;
-        while (more && (engine.outbox.stagedBytes() - start < allowance || !engine.outbox.isFull())) {
+        while (more && (engine.txBatch.stagedBytes() - start < allowance || !engine.txBatch.isFull())) {
             more = !stopped && cursor < queue.tail() && (cursor < started || qp.state() == QpState.RTS);
             if (more && !step(queue.get(cursor))) {
                 break;
             }
         }
-        qp.throttle.spend(engine.outbox.stagedBytes() - start);
+        qp.cnpLimiter.spend(engine.txBatch.stagedBytes() - start);
         return more;
     }
 
     /** Stages some packets, or ends a request that has no more to send. Returns false if the socket is full. */
-    private boolean step(SendWork work) {
+    private boolean step(SendWqe wqe) {
         started = cursor + 1;
-        if (work.isLocal() || work.hasFailed()) {
-            if (!engine.outbox.flush()) { // those before it must complete first
+        if (wqe.isLocal() || wqe.hasFailed()) {
+            if (!engine.txBatch.send()) { // those before it must complete first
                 return false;
             }
-            if (work.isLocal()) {
-                runLocal(work);
+            if (wqe.isLocal()) {
+                runLocal(wqe);
             }
             moveOn();
             complete();
             return true;
         }
-        int packets = RequestPackets.message(qp, work, work.firstPsn + staged, Long.MAX_VALUE, this);
+        int packets = RequestPackets.message(qp, wqe, wqe.firstPsn + staged, Long.MAX_VALUE, this);
         if (packets == 0) {
-            return !engine.outbox.isBlocked();
+            return !engine.txBatch.isBlocked();
         }
         staged += packets;
-        if (work.firstPsn + staged == work.endPsn) {
+        if (wqe.firstPsn + staged == wqe.endPsn) {
             moveOn();
         }
         return true;

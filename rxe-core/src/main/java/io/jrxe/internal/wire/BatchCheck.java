@@ -17,19 +17,19 @@ public final class BatchCheck {
     private static final int SLOT_BITS = 6;
 
     private final CRC32 crc = new CRC32();
-    private final ByteBuffer window;
+    private final ByteBuffer view;
     private final Shape[] shapes = new Shape[1 << SLOT_BITS];
     private Shape last = new Shape();
 
     public BatchCheck(ByteBuffer batches) {
-        window = batches.duplicate();
+        view = batches.duplicate();
         Arrays.setAll(shapes, i -> new Shape());
     }
 
     /** Whether the buffer begins with a batch like one that was learnt. False says nothing against it. */
     public boolean passes(int length, int segmentSize, UdpAddress source, UdpAddress destination) {
         crc.reset();
-        crc.update(window.limit(length).position(0));
+        crc.update(view.limit(length).position(0));
         last.source = source;
         last.destination = destination;
         last.length = length;

@@ -6,7 +6,8 @@ final class CrcAlgebra {
     private static final int ONE = 0x80000000;
 
     /** Entry n is x^(-8n): multiplying by it runs a register backwards over n zero bytes. */
-    private static final int[] BACKWARDS = new int[Layout.MAX_PACKET + IpHeader.IPV4_LENGTH + IpHeader.UDP_LENGTH];
+    private static final int[] BACKWARDS =
+            new int[PacketLayout.MAX_PACKET + IpHeader.IPV4_LENGTH + IpHeader.UDP_LENGTH];
 
     static {
         int power = ONE;

@@ -32,13 +32,13 @@ public final class Icrc {
 
     private final CRC32 crc = new CRC32();
     private final ByteBuffer words;
-    private final ByteBuffer window;
+    private final ByteBuffer view;
     private final HeaderCrcs headers = new HeaderCrcs();
     private final long[] starts = new long[MAX_IDS];
 
     public Icrc(ByteBuffer packets) {
         words = packets.duplicate().clear().order(ByteOrder.LITTLE_ENDIAN);
-        window = packets.duplicate();
+        view = packets.duplicate();
     }
 
     /** Fills in the last four bytes of a packet that will leave with this IPv4 id. */
@@ -62,7 +62,7 @@ public final class Icrc {
     }
 
     /**
-     * Checks a packet of at most {@link Layout#MAX_PACKET} bytes.
+     * Checks a packet of at most {@link PacketLayout#MAX_PACKET} bytes.
      *
      * @param likelyId a guess at the IPv4 id, which saves time if it is right
      * @param anyDontFragment whether to believe a packet with an id and without "don't fragment"; this lets a few
@@ -71,7 +71,7 @@ public final class Icrc {
      */
     public int check(
             int offset, int length, UdpAddress source, UdpAddress destination, int likelyId, boolean anyDontFragment) {
-        int covered = length - Layout.ICRC_LENGTH;
+        int covered = length - PacketLayout.ICRC_LENGTH;
         long start = mask(offset, length, source, destination, likelyId);
         int difference = words.getInt(offset + covered) ^ sumAndUnmask(offset, length, start);
         int guessed = IpHeader.idAndFlags(likelyId);
@@ -100,12 +100,12 @@ public final class Icrc {
 
     private int sumAndUnmask(int offset, int length, long start) {
         crc.reset();
-        crc.update(window.limit(offset + length - Layout.ICRC_LENGTH).position(offset));
+        crc.update(view.limit(offset + length - PacketLayout.ICRC_LENGTH).position(offset));
         words.putLong(offset, start);
         return (int) crc.getValue();
     }
 
     private void finishSeal(int offset, int length, long start) {
-        words.putInt(offset + length - Layout.ICRC_LENGTH, sumAndUnmask(offset, length, start));
+        words.putInt(offset + length - PacketLayout.ICRC_LENGTH, sumAndUnmask(offset, length, start));
     }
 }

@@ -25,7 +25,8 @@ public final class IpHeader {
     }
 
     /** Writes the IP header of a datagram with {@code packetLength} bytes of UDP payload. */
-    public static void put(ByteBuffer to, int at, UdpAddress source, Path path, int idAndFlags, int packetLength) {
+    public static void put(
+            ByteBuffer to, int at, UdpAddress source, AddressVector path, int idAndFlags, int packetLength) {
         putAddresses(to, at, source, path.destination());
         if (source.isIpv4()) {
             to.putInt(at, 0x45 << 24 | path.trafficClass() << 16 | (IPV4_LENGTH + UDP_LENGTH + packetLength));

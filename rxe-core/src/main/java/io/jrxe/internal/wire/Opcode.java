@@ -36,7 +36,7 @@ public final class Opcode {
         define(0x17, Operation.SEND, ONLY, Header.IETH);
         define(UD | 0x04, Operation.SEND, ONLY, Header.DETH);
         define(UD | 0x05, Operation.SEND, ONLY, Header.DETH, Header.IMMEDIATE);
-        define(0x81, Operation.CONGESTION, ONLY);
+        define(0x81, Operation.CNP, ONLY);
     }
 
     public static final Opcode READ = define(0x0C, Operation.READ, ONLY, Header.RETH);
@@ -71,7 +71,7 @@ public final class Opcode {
         aeth = offsetOf(Header.AETH, headers);
         immediate = offsetOf(Header.IMMEDIATE, headers);
         ieth = offsetOf(Header.IETH, headers);
-        int length = Layout.BTH_LENGTH;
+        int length = PacketLayout.BTH_LENGTH;
         for (Header header : headers) {
             length += header.length;
         }
@@ -148,7 +148,7 @@ public final class Opcode {
     }
 
     private static int offsetOf(Header wanted, Header[] headers) {
-        int offset = Layout.BTH_LENGTH;
+        int offset = PacketLayout.BTH_LENGTH;
         for (Header header : headers) {
             if (header == wanted) {
                 return offset;

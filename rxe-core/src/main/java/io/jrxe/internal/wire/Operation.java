@@ -12,7 +12,7 @@ public enum Operation {
     READ_RESPONSE,
     ACKNOWLEDGE,
     ATOMIC_ACKNOWLEDGE,
-    CONGESTION;
+    CNP;
 
     public boolean isResponse() {
         return this == READ_RESPONSE || this == ACKNOWLEDGE || this == ATOMIC_ACKNOWLEDGE;

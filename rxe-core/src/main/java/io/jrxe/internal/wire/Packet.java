@@ -20,18 +20,19 @@ public final class Packet {
 
     /** Points at a UDP payload, and returns false if it is not a well-formed packet. */
     public boolean wrap(int offset, int length) {
-        if (length < Layout.BTH_LENGTH + Layout.ICRC_LENGTH || length > Layout.MAX_PACKET) {
+        if (length < PacketLayout.BTH_LENGTH + PacketLayout.ICRC_LENGTH || length > PacketLayout.MAX_PACKET) {
             return false;
         }
         base = buffer.getLong(offset);
-        Opcode found = Opcode.of((int) (base >>> Layout.OPCODE_SHIFT));
-        if (found == null || (base & Layout.VERSION) != 0) {
+        Opcode found = Opcode.of((int) (base >>> PacketLayout.OPCODE_SHIFT));
+        if (found == null || (base & PacketLayout.VERSION) != 0) {
             return false;
         }
         this.offset = offset;
         opcode = found;
-        psnWord = buffer.getInt(offset + Layout.PSN_WORD);
-        payloadLength = length - found.headerLength - ((int) (base >>> Layout.PAD_SHIFT) & 3) - Layout.ICRC_LENGTH;
+        psnWord = buffer.getInt(offset + PacketLayout.PSN_WORD);
+        payloadLength =
+                length - found.headerLength - ((int) (base >>> PacketLayout.PAD_SHIFT) & 3) - PacketLayout.ICRC_LENGTH;
         return payloadLength >= 0;
     }
 
@@ -39,13 +40,13 @@ public final class Packet {
     public boolean isRepeatedAt(int next) {
         return !ackRequested()
                 && buffer.getLong(next) == base
-                && ((buffer.getInt(next + Layout.PSN_WORD) - psnWord) & Psn.MASK) == 1;
+                && ((buffer.getInt(next + PacketLayout.PSN_WORD) - psnWord) & Psn.MASK) == 1;
     }
 
     /** As {@link #wrap}, for a repeat of the same length. */
     public void moveToRepeat(int next) {
         offset = next;
-        psnWord = buffer.getInt(next + Layout.PSN_WORD);
+        psnWord = buffer.getInt(next + PacketLayout.PSN_WORD);
     }
 
     public ByteBuffer buffer() {
@@ -57,12 +58,12 @@ public final class Packet {
     }
 
     public boolean solicited() {
-        return (base & Layout.SOLICITED) != 0;
+        return (base & PacketLayout.SOLICITED) != 0;
     }
 
     /** Whether the P_Key is the default partition's, as a full or a limited member. */
     public boolean inDefaultPartition() {
-        return ((int) (base >>> Layout.PKEY_SHIFT) & 0x7FFF) == 0x7FFF;
+        return ((int) (base >>> PacketLayout.PKEY_SHIFT) & 0x7FFF) == 0x7FFF;
     }
 
     public int destinationQp() {
@@ -70,7 +71,7 @@ public final class Packet {
     }
 
     public boolean ackRequested() {
-        return (psnWord & Layout.ACK_REQUEST) != 0;
+        return (psnWord & PacketLayout.ACK_REQUEST) != 0;
     }
 
     public int psn() {
@@ -89,20 +90,20 @@ public final class Packet {
         return buffer.getLong(offset + opcode.reth);
     }
 
-    public int key() {
-        return buffer.getInt(offset + opcode.reth + Layout.KEY);
+    public int rkey() {
+        return buffer.getInt(offset + opcode.reth + PacketLayout.RKEY);
     }
 
     public long dmaLength() {
-        return Integer.toUnsignedLong(buffer.getInt(offset + opcode.reth + Layout.DMA_LENGTH));
+        return Integer.toUnsignedLong(buffer.getInt(offset + opcode.reth + PacketLayout.DMA_LENGTH));
     }
 
     public long swapOrAdd() {
-        return buffer.getLong(offset + opcode.reth + Layout.SWAP_OR_ADD);
+        return buffer.getLong(offset + opcode.reth + PacketLayout.SWAP_OR_ADD);
     }
 
     public long compare() {
-        return buffer.getLong(offset + opcode.reth + Layout.COMPARE);
+        return buffer.getLong(offset + opcode.reth + PacketLayout.COMPARE);
     }
 
     public int syndrome() {
@@ -110,7 +111,7 @@ public final class Packet {
     }
 
     public long atomicResult() {
-        return buffer.getLong(offset + Layout.ATOMIC_RESULT);
+        return buffer.getLong(offset + PacketLayout.ATOMIC_RESULT);
     }
 
     public int immediate() {
@@ -121,20 +122,20 @@ public final class Packet {
         return buffer.getInt(offset + opcode.ieth);
     }
 
-    public int flushWord() {
-        return buffer.getInt(offset + Layout.FETH);
+    public int feth() {
+        return buffer.getInt(offset + PacketLayout.FETH);
     }
 
     public int qKey() {
-        return buffer.getInt(offset + Layout.QKEY);
+        return buffer.getInt(offset + PacketLayout.QKEY);
     }
 
     public int sourceQp() {
-        return buffer.getInt(offset + Layout.SOURCE_QP_WORD) & 0xFFFFFF;
+        return buffer.getInt(offset + PacketLayout.SOURCE_QP_WORD) & 0xFFFFFF;
     }
 
     /** Whether a datagram's sender listens on its UDP source port rather than on the standard one. */
     public boolean answerToSourcePort() {
-        return (buffer.getInt(offset + Layout.SOURCE_QP_WORD) & 0xFF000000) == Layout.ANSWER_TO_SOURCE_PORT;
+        return (buffer.getInt(offset + PacketLayout.SOURCE_QP_WORD) & 0xFF000000) == PacketLayout.ANSWER_TO_SOURCE_PORT;
     }
 }

@@ -16,14 +16,14 @@ public final class PacketWriter {
     public PacketWriter start(int offset, Opcode opcode, int destinationQp, long sequence, int payloadLength) {
         this.offset = offset;
         this.opcode = opcode;
-        int padding = Layout.padding(payloadLength);
+        int padding = PacketLayout.padding(payloadLength);
         buffer.putLong(
                 offset,
-                (long) opcode.code << Layout.OPCODE_SHIFT
-                        | (long) padding << Layout.PAD_SHIFT
-                        | (long) Layout.DEFAULT_PKEY << Layout.PKEY_SHIFT
+                (long) opcode.code << PacketLayout.OPCODE_SHIFT
+                        | (long) padding << PacketLayout.PAD_SHIFT
+                        | (long) PacketLayout.DEFAULT_PKEY << PacketLayout.PKEY_SHIFT
                         | destinationQp);
-        buffer.putInt(offset + Layout.PSN_WORD, Psn.onWire(sequence));
+        buffer.putInt(offset + PacketLayout.PSN_WORD, Psn.onWire(sequence));
         if (padding != 0) {
             buffer.putInt(payloadOffset() + payloadLength, 0); // what overshoots is the ICRC's place
         }
@@ -33,10 +33,10 @@ public final class PacketWriter {
     /** Copies the BTH to the packets that follow, each with the next PSN, and moves to the last of them. */
     public void repeat(int times, int packetLength) {
         long base = buffer.getLong(offset);
-        int psn = buffer.getInt(offset + Layout.PSN_WORD);
+        int psn = buffer.getInt(offset + PacketLayout.PSN_WORD);
         for (int i = 1; i <= times; i++) {
             offset += packetLength;
-            buffer.putLong(offset, base).putInt(offset + Layout.PSN_WORD, (psn + i) & Psn.MASK);
+            buffer.putLong(offset, base).putInt(offset + PacketLayout.PSN_WORD, (psn + i) & Psn.MASK);
         }
     }
 
@@ -49,24 +49,26 @@ public final class PacketWriter {
     }
 
     public PacketWriter solicited() {
-        buffer.putLong(offset, buffer.getLong(offset) | Layout.SOLICITED);
+        buffer.putLong(offset, buffer.getLong(offset) | PacketLayout.SOLICITED);
         return this;
     }
 
     public PacketWriter ackRequest() {
-        buffer.putInt(offset + Layout.PSN_WORD, buffer.getInt(offset + Layout.PSN_WORD) | Layout.ACK_REQUEST);
+        buffer.putInt(
+                offset + PacketLayout.PSN_WORD,
+                buffer.getInt(offset + PacketLayout.PSN_WORD) | PacketLayout.ACK_REQUEST);
         return this;
     }
 
-    public PacketWriter reth(long address, int key, long length) {
-        target(address, key).putInt(offset + opcode.reth + Layout.DMA_LENGTH, (int) length);
+    public PacketWriter reth(long address, int rkey, long length) {
+        target(address, rkey).putInt(offset + opcode.reth + PacketLayout.DMA_LENGTH, (int) length);
         return this;
     }
 
-    public PacketWriter atomicEth(long address, int key, long swapOrAdd, long compare) {
-        target(address, key)
-                .putLong(offset + opcode.reth + Layout.SWAP_OR_ADD, swapOrAdd)
-                .putLong(offset + opcode.reth + Layout.COMPARE, compare);
+    public PacketWriter atomicEth(long address, int rkey, long swapOrAdd, long compare) {
+        target(address, rkey)
+                .putLong(offset + opcode.reth + PacketLayout.SWAP_OR_ADD, swapOrAdd)
+                .putLong(offset + opcode.reth + PacketLayout.COMPARE, compare);
         return this;
     }
 
@@ -76,7 +78,7 @@ public final class PacketWriter {
     }
 
     public PacketWriter atomicResult(long value) {
-        buffer.putLong(offset + Layout.ATOMIC_RESULT, value);
+        buffer.putLong(offset + PacketLayout.ATOMIC_RESULT, value);
         return this;
     }
 
@@ -85,25 +87,25 @@ public final class PacketWriter {
         return this;
     }
 
-    public PacketWriter keyToInvalidate(int key) {
-        buffer.putInt(offset + opcode.ieth, key);
+    public PacketWriter keyToInvalidate(int rkey) {
+        buffer.putInt(offset + opcode.ieth, rkey);
         return this;
     }
 
-    public PacketWriter flushWord(int word) {
-        buffer.putInt(offset + Layout.FETH, word);
+    public PacketWriter feth(int word) {
+        buffer.putInt(offset + PacketLayout.FETH, word);
         return this;
     }
 
     public PacketWriter deth(int qKey, int sourceQp, boolean answerToSourcePort) {
-        buffer.putInt(offset + Layout.QKEY, qKey)
+        buffer.putInt(offset + PacketLayout.QKEY, qKey)
                 .putInt(
-                        offset + Layout.SOURCE_QP_WORD,
-                        (answerToSourcePort ? Layout.ANSWER_TO_SOURCE_PORT : 0) | sourceQp);
+                        offset + PacketLayout.SOURCE_QP_WORD,
+                        (answerToSourcePort ? PacketLayout.ANSWER_TO_SOURCE_PORT : 0) | sourceQp);
         return this;
     }
 
-    private ByteBuffer target(long address, int key) {
-        return buffer.putLong(offset + opcode.reth, address).putInt(offset + opcode.reth + Layout.KEY, key);
+    private ByteBuffer target(long address, int rkey) {
+        return buffer.putLong(offset + opcode.reth, address).putInt(offset + opcode.reth + PacketLayout.RKEY, rkey);
     }
 }

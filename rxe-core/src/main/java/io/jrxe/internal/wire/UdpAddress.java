@@ -86,6 +86,6 @@ public final class UdpAddress {
     @Override
     public String toString() {
         String host = NetUtil.toAddressString(address());
-        return port == Layout.ROCE_PORT ? host : NetUtil.toSocketAddressString(host, port);
+        return port == PacketLayout.ROCE_PORT ? host : NetUtil.toSocketAddressString(host, port);
     }
 }

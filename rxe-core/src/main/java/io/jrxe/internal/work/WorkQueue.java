@@ -16,7 +16,7 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A bounded queue of {@link Work} (Linux: {@code struct workqueue_struct}). With one thread, items run in the order in
+ * A bounded queue of {@link WorkItem} (Linux: {@code struct workqueue_struct}). With one thread, items run in the order in
  * which they became due. Thread safe.
  *
  * <p>A run holds two pseudo-locks, named after the queue and after its kind of work, so the validator sees every flush
@@ -36,9 +36,9 @@ public final class WorkQueue implements AutoCloseable {
     private final Map<String, PseudoLock> kinds = new ConcurrentHashMap<>();
 
     private final Object lock = new Object();
-    private final Set<Work> delayed = new HashSet<>();
-    private final Set<Work> due = new LinkedHashSet<>();
-    private final Set<Work> running = new HashSet<>();
+    private final Set<WorkItem> delayed = new HashSet<>();
+    private final Set<WorkItem> due = new LinkedHashSet<>();
+    private final Set<WorkItem> running = new HashSet<>();
     private long lastTicket;
     private int workers;
     private boolean closed;
@@ -66,8 +66,8 @@ public final class WorkQueue implements AutoCloseable {
     }
 
     /** Makes an item. What the task throws is logged, and harms no other item. */
-    public Work newWork(String kind, Runnable task) {
-        return new Work(this, kinds.computeIfAbsent(kind, k -> lockdep.newPseudoLock(workClass(k))), task);
+    public WorkItem newWork(String kind, Runnable task) {
+        return new WorkItem(this, kinds.computeIfAbsent(kind, k -> lockdep.newPseudoLock(workClass(k))), task);
     }
 
     /** Counts the runs that are delayed, due or running. */
@@ -105,9 +105,9 @@ public final class WorkQueue implements AutoCloseable {
         }
     }
 
-    boolean enqueue(Work work, long delayNs) {
+    boolean enqueue(WorkItem work, long delayNs) {
         synchronized (lock) {
-            if (closed || work.cancellers > 0 || work.waitingTicket != Work.NONE) {
+            if (closed || work.cancellers > 0 || work.waitingTicket != WorkItem.NONE) {
                 return false;
             }
             if (work.timer != null) {
@@ -130,18 +130,18 @@ public final class WorkQueue implements AutoCloseable {
         }
     }
 
-    boolean cancel(Work work) {
+    boolean cancel(WorkItem work) {
         synchronized (lock) {
             if (!due.remove(work)) {
                 return stopDelay(work);
             }
-            work.waitingTicket = Work.NONE;
+            work.waitingTicket = WorkItem.NONE;
         }
         progress.signalAll();
         return true;
     }
 
-    boolean cancelAndWait(Work work) {
+    boolean cancelAndWait(WorkItem work) {
         // Unlike a flush, this waits only for a current run, never for the items ahead on an ordered queue.
         work.kind.mayWait();
         synchronized (lock) {
@@ -159,7 +159,7 @@ public final class WorkQueue implements AutoCloseable {
         }
     }
 
-    void flush(Work work) {
+    void flush(WorkItem work) {
         work.kind.mayWait();
         if (maxThreads == 1) {
             wholeQueue.mayWait();
@@ -182,13 +182,13 @@ public final class WorkQueue implements AutoCloseable {
         awaited.await(timeoutNs -> progress.await(locked, timeoutNs));
     }
 
-    private void refuseSelfWait(Collection<Work> awaited) {
+    private void refuseSelfWait(Collection<WorkItem> awaited) {
         if (awaited.stream().anyMatch(work -> Thread.currentThread().equals(work.runner))) {
             throw new IllegalStateException("Work on the workqueue " + name + " would wait for itself");
         }
     }
 
-    private void onTimer(Work work, long delay) {
+    private void onTimer(WorkItem work, long delay) {
         synchronized (lock) {
             // A timer can fire although it was cancelled, and must not end a later delay.
             if (work.delays == delay) {
@@ -197,13 +197,13 @@ public final class WorkQueue implements AutoCloseable {
         }
     }
 
-    private void endDelay(Work work) {
+    private void endDelay(WorkItem work) {
         if (stopDelay(work)) {
             makeDue(work);
         }
     }
 
-    private boolean stopDelay(Work work) {
+    private boolean stopDelay(WorkItem work) {
         if (work.timer != null) {
             work.timer.cancel();
             work.timer = null;
@@ -211,7 +211,7 @@ public final class WorkQueue implements AutoCloseable {
         return delayed.remove(work);
     }
 
-    private void makeDue(Work work) {
+    private void makeDue(WorkItem work) {
         work.waitingTicket = ++lastTicket;
         due.add(work);
         dispatch();
@@ -226,8 +226,8 @@ public final class WorkQueue implements AutoCloseable {
         }
     }
 
-    private @Nullable Work nextRunnable() {
-        for (Work work : due) {
+    private @Nullable WorkItem nextRunnable() {
+        for (WorkItem work : due) {
             if (work.runner == null) {
                 return work;
             }
@@ -237,7 +237,7 @@ public final class WorkQueue implements AutoCloseable {
 
     /** Runs one item and no more, so that a simulation can put other events between two of them. */
     private void runNext() {
-        Work work = begin();
+        WorkItem work = begin();
         try {
             if (work != null) {
                 lockdep.runIsolated(work.toString(), () -> run(work));
@@ -247,21 +247,21 @@ public final class WorkQueue implements AutoCloseable {
         }
     }
 
-    private @Nullable Work begin() {
+    private @Nullable WorkItem begin() {
         synchronized (lock) {
-            Work work = nextRunnable();
+            WorkItem work = nextRunnable();
             if (work != null) {
                 due.remove(work);
                 running.add(work);
                 work.runningTicket = work.waitingTicket;
-                work.waitingTicket = Work.NONE;
+                work.waitingTicket = WorkItem.NONE;
                 work.runner = Thread.currentThread();
             }
             return work;
         }
     }
 
-    private void run(Work work) {
+    private void run(WorkItem work) {
         wholeQueue.enter();
         work.kind.enter();
         try {
@@ -274,11 +274,11 @@ public final class WorkQueue implements AutoCloseable {
         }
     }
 
-    private void end(@Nullable Work work) {
+    private void end(@Nullable WorkItem work) {
         synchronized (lock) {
             if (work != null) {
                 running.remove(work);
-                work.runningTicket = Work.NONE;
+                work.runningTicket = WorkItem.NONE;
                 work.runner = null;
             }
             workers--;

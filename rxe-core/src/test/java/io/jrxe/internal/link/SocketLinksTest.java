@@ -8,11 +8,11 @@ import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.jrxe.internal.host.SystemHostNetwork;
-import io.jrxe.internal.wire.Path;
+import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.testing.Fabric;
+import io.jrxe.testing.QpSetup;
 import io.jrxe.testing.Side;
-import io.jrxe.testing.Terms;
 import io.jrxe.verbs.AddressHandle;
 import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.Device;
@@ -74,13 +74,13 @@ class SocketLinksTest {
     @EnabledOnOs(OS.LINUX)
     void whatArrivedWhileNobodyWatchedWakesTheNextWatcher() throws IOException, InterruptedException {
         InetAddress loopback = ip("127.0.0.1");
-        NativeLink link = NativeLink.open(
-                loopback, DeviceOptions.builder().udpPort(0).build(), new SystemHostNetwork().linkOf(loopback));
+        EpollLink link = EpollLink.open(
+                loopback, DeviceOptions.builder().udpPort(0).build(), new SystemHostNetwork().netdevOf(loopback));
         try {
             CountDownLatch served = new CountDownLatch(1);
             link.onReadable(served::countDown);
             link.watch(Link.Watcher.NOBODY);
-            link.send(0, 1, 1, Path.to(link.address()));
+            link.send(0, 1, 1, AddressVector.to(link.address()));
 
             link.watch(Link.Watcher.SLEEPER);
             assertTimeoutPreemptively(Side.PATIENCE, () -> link.sleeper().sleep(TimeUnit.HOURS.toNanos(1)));
@@ -107,7 +107,7 @@ class SocketLinksTest {
         List<LinuxSocket> sockets = new ArrayList<>();
         try {
             while (sockets.size() < 3) {
-                sockets.add(NativeSockets.device(any, 1 << 16, 0));
+                sockets.add(LinuxSockets.device(any, 1 << 16, 0));
             }
             BatchWriter writer = new BatchWriter(sockets.get(2), ByteBuffer.allocateDirect(512));
             for (int i = 0; i < batches.length; i++) {
@@ -120,7 +120,7 @@ class SocketLinksTest {
                 }
             }
         } finally {
-            sockets.forEach(NativeSockets::close);
+            sockets.forEach(LinuxSockets::close);
         }
     }
 
@@ -165,8 +165,8 @@ class SocketLinksTest {
     void eachMemberOfAGroupGetsACopy(Fabric fabric) {
         try (Fabric.Devices devices = fabric.open()) {
             InetAddress group = ip(fabric == Fabric.SIMULATED_IPV6 ? "ff15::4791" : "239.47.91.1");
-            Fabric.Connection first = devices.connect(QpType.UD, new Terms());
-            Fabric.Connection second = devices.connect(QpType.UD, new Terms());
+            Fabric.Connection first = devices.connect(QpType.UD, new QpSetup());
+            Fabric.Connection second = devices.connect(QpType.UD, new QpSetup());
             Side sender = first.a();
             List<Side> members = List.of(first.b(), second.b(), second.a());
             members.forEach(member -> member.qp.attach(group));
@@ -201,9 +201,9 @@ class SocketLinksTest {
     void trafficClassAndHopLimitReachTheWire(Fabric fabric, int offset, int shift, int chosen, int usual)
             throws IOException {
         try (Fabric.Devices devices = fabric.open()) {
-            Side sender = devices.connect(QpType.UD, new Terms()).a();
+            Side sender = devices.connect(QpType.UD, new QpSetup()).a();
             InetAddress loopback = sender.device.address().getAddress();
-            LinuxSocket judge = NativeSockets.device(new InetSocketAddress(loopback, 0), 1 << 16, 0);
+            LinuxSocket judge = LinuxSockets.device(new InetSocketAddress(loopback, 0), 1 << 16, 0);
             try {
                 cutToHeaderField(judge, offset, shift);
                 AddressHandle plain = AddressHandle.of(

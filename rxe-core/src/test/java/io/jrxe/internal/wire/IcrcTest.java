@@ -53,7 +53,8 @@ class IcrcTest {
     @Test
     void noSingleBitErrorPassesAtAnyDistanceFromTheId() throws IOException {
         assertNoFlipPasses(
-                ipv4(0x4000, Layout.MAX_PACKET), ipv4(0x4000, Layout.MAX_PACKET).sealedPayload());
+                ipv4(0x4000, PacketLayout.MAX_PACKET),
+                ipv4(0x4000, PacketLayout.MAX_PACKET).sealedPayload());
     }
 
     @Test
@@ -66,7 +67,7 @@ class IcrcTest {
 
     @Test
     void theIdIsRecoveredAtEveryLength() throws IOException {
-        for (int length = 16; length <= Layout.MAX_PACKET; length++) {
+        for (int length = 16; length <= PacketLayout.MAX_PACKET; length++) {
             Captured packet = ipv4((length * 40503) << 16 | 0x4000, length);
             assertThat(check(packet, packet.sealedPayload(), false)).isEqualTo(packet.idAndFlags());
         }

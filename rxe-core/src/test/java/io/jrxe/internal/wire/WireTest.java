@@ -22,7 +22,7 @@ class WireTest {
     @Property(seed = "4791")
     void aMessageTakesAsManyPacketsAsItFills(
             @ForAll @LongRange(max = 1L << 31) long length, @ForAll @IntRange(min = 8, max = 12) int mtuBits) {
-        assertThat(Layout.packetCount(length, 1 << mtuBits)).isEqualTo((int)
+        assertThat(PacketLayout.packetCount(length, 1 << mtuBits)).isEqualTo((int)
                 Math.max(1, Math.ceil(length / Math.pow(2, mtuBits))));
     }
 
@@ -44,7 +44,7 @@ class WireTest {
                         packet.solicited(),
                         ByteBuffer.wrap(bytes, packet.payloadOffset(), packet.payloadLength())))
                 .isEqualTo(List.of(frame.psn, frame.solicited, ByteBuffer.wrap(frame.payload)));
-        assertThat(packet.opcode().hasReth() ? packet.address() + packet.key() : 0)
+        assertThat(packet.opcode().hasReth() ? packet.address() + packet.rkey() : 0)
                 .isEqualTo(frame.address + frame.key);
         assertThat(packet.opcode().hasAeth() ? packet.syndrome() : Syndrome.ACK).isEqualTo(frame.syndrome);
     }

@@ -39,7 +39,7 @@ class WorkQueueTest {
     @Test
     void anOrderedQueueKeepsOrderMergesAndIsBounded() {
         start(paused(ordered));
-        Work first = logging(ordered, "first");
+        WorkItem first = logging(ordered, "first");
         assertThat(first.enqueue()).isTrue();
         assertThat(logging(ordered, "second").enqueue()).isTrue();
         assertThat(logging(ordered, "third").enqueue()).isTrue();
@@ -55,11 +55,11 @@ class WorkQueueTest {
 
     @Test
     void anItemNeverRunsBesideItselfAndDoesNotHoldUpOthers() {
-        Work work = start(paused(pooled));
+        WorkItem work = start(paused(pooled));
         for (int i = 0; i < 200; i++) {
             assertThat(work.enqueue()).isEqualTo(i == 0);
         }
-        Work other = logging(pooled, "other");
+        WorkItem other = logging(pooled, "other");
         other.enqueue();
         other.flush();
         assertThat(started.availablePermits()).isZero();
@@ -72,7 +72,7 @@ class WorkQueueTest {
 
     @Test
     void aDelayEndsByItselfOrByEnqueueOrFlush() {
-        Work work = logging(ordered, "run");
+        WorkItem work = logging(ordered, "run");
         assertThat(work.enqueueAfter(AN_HOUR_NS)).isTrue();
         assertThat(work.enqueueAfter(1)).isFalse();
         ordered.flush();
@@ -92,7 +92,7 @@ class WorkQueueTest {
     @Test
     void cancelWithdrawsADueOrDelayedRun() {
         start(paused(ordered));
-        Work work = logging(ordered, "cancelled");
+        WorkItem work = logging(ordered, "cancelled");
         work.enqueue();
         assertThat(work.cancel()).isTrue();
         work.enqueueAfter(AN_HOUR_NS);
@@ -107,7 +107,7 @@ class WorkQueueTest {
 
     @Test
     void aWaitingCancelOutlastsTheRunAndRefusesNewOnes() throws Exception {
-        Work work = start(paused(pooled));
+        WorkItem work = start(paused(pooled));
         FutureTask<List<String>> logAfterCancel = new FutureTask<>(() -> {
             work.cancelAndWait();
             return List.copyOf(log);
@@ -168,7 +168,7 @@ class WorkQueueTest {
 
     @Test
     void workThatWaitsForItselfIsRefused() {
-        AtomicReference<Work> self = new AtomicReference<>();
+        AtomicReference<WorkItem> self = new AtomicReference<>();
         CompletableFuture<Void> begin = new CompletableFuture<>();
         CompletableFuture<Void> outcome = begin.thenRun(() -> self.get().flush());
         self.set(pooled.newWork("selfish", () -> begin.complete(null)));
@@ -187,7 +187,7 @@ class WorkQueueTest {
 
     private CheckedLock lockTakenByWorkOn(WorkQueue queue) {
         CheckedLock lock = validator.newLock("app");
-        Work work = queue.newWork("locker", () -> {
+        WorkItem work = queue.newWork("locker", () -> {
             lock.lock();
             lock.unlock();
         });
@@ -196,11 +196,11 @@ class WorkQueueTest {
         return lock;
     }
 
-    private Work logging(WorkQueue queue, String kind) {
+    private WorkItem logging(WorkQueue queue, String kind) {
         return queue.newWork(kind, () -> log.add(kind));
     }
 
-    private Work paused(WorkQueue queue) {
+    private WorkItem paused(WorkQueue queue) {
         return queue.newWork("paused", () -> {
             started.release();
             resume.acquireUninterruptibly();
@@ -208,7 +208,7 @@ class WorkQueueTest {
         });
     }
 
-    private Work start(Work work) {
+    private WorkItem start(WorkItem work) {
         work.enqueue();
         started.acquireUninterruptibly();
         return work;

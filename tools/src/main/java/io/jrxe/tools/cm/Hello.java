@@ -4,7 +4,7 @@ import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.tools.common.Cm;
-import io.jrxe.tools.common.Connection;
+import io.jrxe.tools.common.CmConnection;
 import io.jrxe.tools.common.Host;
 import io.jrxe.tools.common.Tool;
 import java.util.List;
@@ -44,17 +44,17 @@ public final class Hello extends Tool {
         String name = serves ? "rdma_server" : "rdma_client";
         say("%s: start", name);
         Cm cm = Cm.open(host);
-        Connection peer;
+        CmConnection peer;
         if (serves) {
             host.preferDevice(address);
             cm.announce(cm.listen(PortSpace.TCP, port));
-            peer = new Connection(cm, cm.awaitClient(), 1, SIZE);
+            peer = new CmConnection(cm, cm.awaitClient(), 1, SIZE);
             cm.accept(peer.id(), ConnectParameters.defaults());
             peer.receive();
             peer.send(SIZE);
         } else {
             CmId id = cm.resolve(PortSpace.TCP, address == null ? "127.0.0.1" : address, port, unchanged -> {});
-            peer = new Connection(cm, id, 1, SIZE);
+            peer = new CmConnection(cm, id, 1, SIZE);
             cm.connect(id, ConnectParameters.defaults());
             peer.send(SIZE);
             peer.receive();

@@ -5,7 +5,7 @@ import io.jrxe.cma.CmId;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.tools.common.Addresses;
 import io.jrxe.tools.common.Cm;
-import io.jrxe.tools.common.Connection;
+import io.jrxe.tools.common.CmConnection;
 import io.jrxe.tools.common.Failure;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -58,7 +58,7 @@ public final class Mckey extends MessageTool {
 
     private void join(Cm cm, InetAddress group) throws InterruptedException {
         CmId id = cm.resolveAddress(PortSpace.UDP, new InetSocketAddress(group, 0), unchanged -> {});
-        Connection connection = add(cm, id);
+        CmConnection connection = add(cm, id);
         if (sendOnly) {
             id.joinSendOnly(group);
         } else {

@@ -4,7 +4,7 @@ import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.tools.common.Cm;
-import io.jrxe.tools.common.Connection;
+import io.jrxe.tools.common.CmConnection;
 import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.Host;
 import io.jrxe.tools.common.Size;
@@ -17,7 +17,7 @@ import picocli.CommandLine.Option;
 
 /** What ucmatose, udaddy and mckey share: some connections, and some messages on each. */
 abstract class MessageTool extends Tool {
-    final List<Connection> connections = new ArrayList<>();
+    final List<CmConnection> connections = new ArrayList<>();
 
     @Option(names = "-b", paramLabel = "ADDRESS", description = "The local address, as --device.")
     @Nullable
@@ -51,8 +51,8 @@ abstract class MessageTool extends Tool {
         say("return status 0");
     }
 
-    final Connection add(Cm cm, CmId id) {
-        Connection connection = new Connection(cm, id, Math.max(1, messages), size);
+    final CmConnection add(Cm cm, CmId id) {
+        CmConnection connection = new CmConnection(cm, id, Math.max(1, messages), size);
         connections.add(connection);
         return connection;
     }
@@ -66,7 +66,7 @@ abstract class MessageTool extends Tool {
 
     final void sendAll(String step) throws InterruptedException {
         step(step);
-        for (Connection connection : connections) {
+        for (CmConnection connection : connections) {
             for (int i = 0; i < messages; i++) {
                 connection.send(size);
             }
@@ -74,21 +74,21 @@ abstract class MessageTool extends Tool {
     }
 
     final void flushAll() throws InterruptedException {
-        for (Connection connection : connections) {
+        for (CmConnection connection : connections) {
             connection.flush();
         }
     }
 
     final void receiveAll() throws InterruptedException {
         step("receiving data transfers");
-        for (Connection connection : connections) {
+        for (CmConnection connection : connections) {
             for (int i = 0; i < messages; i++) {
                 received(connection, connection.receive(), i);
             }
         }
     }
 
-    void received(Connection connection, Completion completion, int index) {}
+    void received(CmConnection connection, Completion completion, int index) {}
 
     final void step(String text) {
         if (messages > 0) {
@@ -97,7 +97,7 @@ abstract class MessageTool extends Tool {
     }
 
     /** Addresses the datagrams as an event says. Their immediate is the sender's QP number. */
-    static void aim(Connection connection, CmEvent event) {
+    static void aim(CmConnection connection, CmEvent event) {
         connection
                 .message()
                 .to(event.addressHandle(), event.qpNumber(), event.qKey())

@@ -6,11 +6,11 @@ import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.tools.common.Cm;
-import io.jrxe.tools.common.Connection;
+import io.jrxe.tools.common.CmConnection;
 import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.Host;
-import io.jrxe.tools.common.Patience;
 import io.jrxe.tools.common.Size;
+import io.jrxe.tools.common.Timeouts;
 import io.jrxe.tools.common.Tool;
 import io.jrxe.verbs.Access;
 import io.jrxe.verbs.Completion;
@@ -97,7 +97,7 @@ public final class Rping extends Tool {
     }
 
     private void ping(Cm cm, CmId id) throws InterruptedException {
-        Connection server = new Connection(cm, id, DEPTH, Descriptor.LENGTH);
+        CmConnection server = new CmConnection(cm, id, DEPTH, Descriptor.LENGTH);
         MemoryRegion text = server.domain().allocate(size, Access.REMOTE_READ);
         MemoryRegion echo = server.domain().allocate(size, Access.LOCAL_WRITE, Access.REMOTE_WRITE);
         cm.connect(id, ONE_READ);
@@ -156,7 +156,7 @@ public final class Rping extends Tool {
     }
 
     private void serve(Cm cm, CmId id) throws InterruptedException {
-        try (Connection client = new Connection(cm, id, DEPTH, Descriptor.LENGTH)) {
+        try (CmConnection client = new CmConnection(cm, id, DEPTH, Descriptor.LENGTH)) {
             MemoryRegion text = client.domain().allocate(size, Access.LOCAL_WRITE);
             SendRequest request = new SendRequest();
             cm.accept(id, ONE_READ);
@@ -171,7 +171,7 @@ public final class Rping extends Tool {
                 client.perform(request.write(to).local(text, 0, Math.min(textLength(read) + 1, read.limit())));
                 client.send(Descriptor.LENGTH);
             }
-            cm.awaitDisconnects(List.of(id), Patience.FAREWELL);
+            cm.awaitDisconnects(List.of(id), Timeouts.FAREWELL);
             err().println("server DISCONNECT EVENT...");
         }
     }

@@ -4,8 +4,8 @@ import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.tools.common.Cm;
-import io.jrxe.tools.common.Connection;
-import io.jrxe.tools.common.Patience;
+import io.jrxe.tools.common.CmConnection;
+import io.jrxe.tools.common.Timeouts;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -80,8 +80,8 @@ public final class Ucmatose extends MessageTool {
         sendAll("sending replies");
         flushAll();
         step("data transfers complete");
-        if (!migrateIfAsked(cm).awaitDisconnects(ids(), Patience.SILENCE)) {
-            throw Patience.silence(connections.get(0), Patience.SILENCE);
+        if (!migrateIfAsked(cm).awaitDisconnects(ids(), Timeouts.SILENCE)) {
+            throw Timeouts.silence(connections.get(0), Timeouts.SILENCE);
         }
     }
 
@@ -94,7 +94,7 @@ public final class Ucmatose extends MessageTool {
     }
 
     private List<CmId> ids() {
-        return connections.stream().map(Connection::id).toList();
+        return connections.stream().map(CmConnection::id).toList();
     }
 
     private void configure(CmId id) {

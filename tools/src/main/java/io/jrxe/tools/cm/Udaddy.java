@@ -4,7 +4,7 @@ import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.tools.common.Cm;
-import io.jrxe.tools.common.Connection;
+import io.jrxe.tools.common.CmConnection;
 import io.jrxe.tools.common.Failure;
 import io.jrxe.verbs.Completion;
 import org.jspecify.annotations.Nullable;
@@ -55,7 +55,7 @@ public final class Udaddy extends MessageTool {
     }
 
     @Override
-    void received(Connection connection, Completion completion, int index) {
+    void received(CmConnection connection, Completion completion, int index) {
         if (server == null && index == 0) {
             if (!completion.hasImmediate()) {
                 throw new Failure(connection.name() + " did not say where to answer; does it run udaddy?");
@@ -68,7 +68,7 @@ public final class Udaddy extends MessageTool {
     }
 
     private void connect(Cm cm, CmId id) throws InterruptedException {
-        Connection connection = add(cm, id);
+        CmConnection connection = add(cm, id);
         aim(connection, cm.connect(id, ConnectParameters.defaults()));
     }
 }

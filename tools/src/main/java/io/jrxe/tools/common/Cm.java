@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 public final class Cm implements AutoCloseable {
     private static final InetAddress EVERY_ADDRESS = Addresses.of(new byte[16]);
     // Only a peer that has begun to answer can outlast the deadline of a connect.
-    private static final Duration OUTCOME = Patience.SILENCE;
+    private static final Duration OUTCOME = Timeouts.SILENCE;
 
     private final Host host;
     private final ConnectionManager manager;
@@ -77,22 +77,22 @@ public final class Cm implements AutoCloseable {
     /** Waits for a connection request, for as long as it takes. */
     public CmId awaitClient() throws InterruptedException {
         while (requests.isEmpty()) {
-            sort(file.await(Patience.SILENCE));
+            sort(file.await(Timeouts.SILENCE));
         }
         return requests.remove().id();
     }
 
     /** Waits for one more request from a client that has connected before. */
     public CmId awaitClientAgain(Peer client) throws InterruptedException {
-        long deadline = System.nanoTime() + Patience.SILENCE.toNanos();
+        long deadline = System.nanoTime() + Timeouts.SILENCE.toNanos();
         while (requests.isEmpty()) {
             if (client.hasLeft()) {
-                throw Patience.departure(client);
+                throw Timeouts.departure(client);
             }
             if (System.nanoTime() - deadline > 0) {
-                throw Patience.silence(client, Patience.SILENCE);
+                throw Timeouts.silence(client, Timeouts.SILENCE);
             }
-            sort(requests.isEmpty() ? file.await(Patience.GLANCE) : null);
+            sort(requests.isEmpty() ? file.await(Timeouts.GLANCE) : null);
         }
         return requests.remove().id();
     }
@@ -105,9 +105,9 @@ public final class Cm implements AutoCloseable {
         options.accept(id);
         InetAddress source = host.chosenAddress(destination.getAddress());
         if (source == null) {
-            id.resolveAddress(destination, Patience.FIRST_ANSWER);
+            id.resolveAddress(destination, Timeouts.FIRST_ANSWER);
         } else {
-            id.resolveAddress(new InetSocketAddress(source, 0), destination, Patience.FIRST_ANSWER);
+            id.resolveAddress(new InetSocketAddress(source, 0), destination, Timeouts.FIRST_ANSWER);
         }
         await(id, CmEvent.Type.ADDRESS_RESOLVED);
         return id;
@@ -124,7 +124,7 @@ public final class Cm implements AutoCloseable {
 
     /** Returns the outcome, which may be a refusal. */
     public CmEvent tryConnect(CmId id, ConnectParameters parameters) throws InterruptedException {
-        id.connect(parameters, Patience.FIRST_ANSWER);
+        id.connect(parameters, Timeouts.FIRST_ANSWER);
         return next(id);
     }
 
@@ -162,7 +162,7 @@ public final class Cm implements AutoCloseable {
     /** Disconnects, and gives the peer a moment to answer. */
     public void disconnect(List<CmId> ids) throws InterruptedException {
         ids.forEach(CmId::disconnect);
-        awaitDisconnects(ids, Patience.FAREWELL);
+        awaitDisconnects(ids, Timeouts.FAREWELL);
     }
 
     @Override
@@ -172,7 +172,7 @@ public final class Cm implements AutoCloseable {
 
     private CmEvent next(CmId id) throws InterruptedException {
         if (!awaitAny(id, System.nanoTime() + OUTCOME.toNanos())) {
-            throw Patience.silence(Peer.unwatched(Addresses.text(id.remoteAddress())), OUTCOME);
+            throw Timeouts.silence(Peer.unwatched(Addresses.text(id.remoteAddress())), OUTCOME);
         }
         return unread(id).remove();
     }

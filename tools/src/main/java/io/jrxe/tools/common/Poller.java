@@ -7,22 +7,22 @@ import io.jrxe.verbs.Device;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** A completion queue that is polled, or with {@code -e} slept on, under a {@link Watch}. Allocates nothing. */
+/** A completion queue that is polled, or with {@code -e} slept on, under a {@link StallWatchdog}. Allocates nothing. */
 public final class Poller {
     private static final int BATCH = 64;
     private static final Duration LINGER = Duration.ofMillis(150);
 
     private final CompletionQueue queue;
     private final @Nullable CompletionChannel events;
-    private final Watch watch;
+    private final StallWatchdog watchdog;
     private final Completion[] batch = Completion.array(BATCH);
 
-    public Poller(Device device, int capacity, boolean sleeps, Watch watch) {
+    public Poller(Device device, int capacity, boolean sleeps, StallWatchdog watchdog) {
         events = sleeps ? device.createCompletionChannel() : null;
         queue = events == null
                 ? device.createCompletionQueue(capacity)
                 : device.createCompletionQueue(capacity, events);
-        this.watch = watch;
+        this.watchdog = watchdog;
     }
 
     public CompletionQueue queue() {
@@ -33,7 +33,7 @@ public final class Poller {
     public int poll() throws InterruptedException {
         int count = events == null ? queue.poll(batch) : sleep(events);
         if (count == 0) {
-            watch.idle();
+            watchdog.idle();
         }
         return count;
     }
@@ -51,7 +51,7 @@ public final class Poller {
     private int sleep(CompletionChannel channel) throws InterruptedException {
         queue.arm();
         int count = queue.poll(batch);
-        if (count == 0 && channel.await(Patience.GLANCE) != null) {
+        if (count == 0 && channel.await(Timeouts.GLANCE) != null) {
             count = queue.poll(batch);
         }
         return count;

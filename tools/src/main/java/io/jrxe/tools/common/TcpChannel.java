@@ -21,7 +21,7 @@ public final class TcpChannel implements SideChannel, AutoCloseable {
     private final SelectionKey key;
     private final InetSocketAddress remote;
     private final ByteBuffer input = ByteBuffer.allocate(MAX_MESSAGE);
-    private Duration patience = Patience.FIRST_ANSWER;
+    private Duration patience = Timeouts.FIRST_ANSWER;
     private boolean ended;
 
     private TcpChannel(SocketChannel socket) throws IOException {
@@ -36,10 +36,10 @@ public final class TcpChannel implements SideChannel, AutoCloseable {
         try {
             SocketChannel socket = SocketChannel.open();
             // A connect that fails closes the socket.
-            socket.socket().connect(server, (int) Patience.FIRST_ANSWER.toMillis());
+            socket.socket().connect(server, (int) Timeouts.FIRST_ANSWER.toMillis());
             return new TcpChannel(socket);
         } catch (IOException e) {
-            Patience.checkInterrupt();
+            Timeouts.checkInterrupt();
             throw new Failure("cannot connect to " + Addresses.text(server) + " over TCP", e);
         }
     }
@@ -51,7 +51,7 @@ public final class TcpChannel implements SideChannel, AutoCloseable {
             onListening.run();
             return new TcpChannel(listener.accept());
         } catch (IOException e) {
-            Patience.checkInterrupt();
+            Timeouts.checkInterrupt();
             throw new Failure(
                     "cannot listen on TCP port " + local.getPort() + " of " + Addresses.text(local.getAddress()), e);
         }
@@ -77,12 +77,12 @@ public final class TcpChannel implements SideChannel, AutoCloseable {
             long deadline = System.nanoTime() + patience.toNanos();
             while (socket.write(output) >= 0 && output.hasRemaining()) {
                 if (!await(SelectionKey.OP_WRITE, deadline)) {
-                    throw Patience.silence(this, patience);
+                    throw Timeouts.silence(this, patience);
                 }
             }
         } catch (IOException e) {
-            Patience.checkInterrupt();
-            throw Patience.departure(this);
+            Timeouts.checkInterrupt();
+            throw Timeouts.departure(this);
         }
     }
 
@@ -91,13 +91,13 @@ public final class TcpChannel implements SideChannel, AutoCloseable {
         long deadline = System.nanoTime() + patience.toNanos();
         while (fill() < length) {
             if (ended) {
-                throw Patience.departure(this);
+                throw Timeouts.departure(this);
             }
             if (!await(SelectionKey.OP_READ, deadline)) {
-                throw Patience.silence(this, patience);
+                throw Timeouts.silence(this, patience);
             }
         }
-        patience = Patience.SILENCE;
+        patience = Timeouts.SILENCE;
         byte[] message = new byte[length];
         input.flip().get(message).compact();
         return message;
@@ -127,7 +127,7 @@ public final class TcpChannel implements SideChannel, AutoCloseable {
         } catch (IOException e) {
             return; // Stock perftest closes without reading, which resets the connection.
         }
-        long deadline = System.nanoTime() + Patience.FAREWELL.toNanos();
+        long deadline = System.nanoTime() + Timeouts.FAREWELL.toNanos();
         while (!hasLeft() && await(SelectionKey.OP_READ, deadline)) {
             input.clear();
         }
@@ -160,7 +160,7 @@ public final class TcpChannel implements SideChannel, AutoCloseable {
         } catch (IOException e) {
             throw new Failure("cannot wait for " + name(), e);
         }
-        Patience.checkInterrupt();
+        Timeouts.checkInterrupt();
         return true;
     }
 }

@@ -5,11 +5,11 @@ import io.jrxe.cma.ConnectParameters;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.tools.common.Addresses;
 import io.jrxe.tools.common.Cm;
-import io.jrxe.tools.common.Connection;
+import io.jrxe.tools.common.CmConnection;
 import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.Host;
+import io.jrxe.tools.common.StallWatchdog;
 import io.jrxe.tools.common.Tool;
-import io.jrxe.tools.common.Watch;
 import io.jrxe.verbs.Access;
 import io.jrxe.verbs.MemoryRegion;
 import io.jrxe.verbs.RemoteRegion;
@@ -42,7 +42,7 @@ public final class Demo extends Tool {
         Cm cm = Cm.open(host);
         CmId id =
                 cm.resolve(PortSpace.TCP, DemoServer.ADDRESS, DemoServer.PORT, fresh -> fresh.setPeerUdpPort(udpPort));
-        Connection connection = new Connection(cm, id, DemoServer.DEPTH, DemoServer.MESSAGE);
+        CmConnection connection = new CmConnection(cm, id, DemoServer.DEPTH, DemoServer.MESSAGE);
         RemoteRegion remote = RemoteRegion.readFrom(
                 ByteBuffer.wrap(cm.connect(id, ConnectParameters.defaults()).privateData()));
         say(
@@ -62,25 +62,25 @@ public final class Demo extends Tool {
                 LAPS);
     }
 
-    private void send(Connection connection) throws InterruptedException {
+    private void send(CmConnection connection) throws InterruptedException {
         DemoServer.scramble(connection.outgoing(), 1);
-        Watch watch = new Watch(connection.id().device(), connection);
+        StallWatchdog watchdog = new StallWatchdog(connection.id().device(), connection);
         long bestNs = Long.MAX_VALUE;
         for (int lap = 0; lap < LAPS; lap++) {
-            bestNs = Math.min(bestNs, medianRoundTripNs(connection, watch));
+            bestNs = Math.min(bestNs, medianRoundTripNs(connection, watchdog));
         }
         require(connection.incoming().equals(connection.outgoing()), "SEND");
         say("  SEND   64 B    bytes ok   %6.1f us one way (median)", bestNs / 2e3);
     }
 
-    private long medianRoundTripNs(Connection connection, Watch watch) throws InterruptedException {
+    private long medianRoundTripNs(CmConnection connection, StallWatchdog watchdog) throws InterruptedException {
         Histogram roundTripsNs = new Histogram(3);
         long nowNs = System.nanoTime();
         long endNs = nowNs + lapNs();
         do {
             long sentNs = nowNs;
             connection.send(DemoServer.MESSAGE);
-            connection.spin(watch);
+            connection.spin(watchdog);
             connection.receive();
             nowNs = System.nanoTime();
             roundTripsNs.recordValue(nowNs - sentNs);
@@ -88,21 +88,21 @@ public final class Demo extends Tool {
         return roundTripsNs.getValueAtPercentile(50);
     }
 
-    private void write(Connection connection, MemoryRegion local, RemoteRegion remote) throws InterruptedException {
+    private void write(CmConnection connection, MemoryRegion local, RemoteRegion remote) throws InterruptedException {
         DemoServer.scramble(local.buffer(), 2);
         double rate = stream(connection, new SendRequest().write(remote).local(local), local.length());
         require(DemoServer.askChecksum(connection) == DemoServer.checksum(local.buffer()), "WRITE");
         say("  WRITE   1 MiB  bytes ok   %6.1f Gb/s", rate);
     }
 
-    private void read(Connection connection, MemoryRegion local, RemoteRegion remote) throws InterruptedException {
+    private void read(CmConnection connection, MemoryRegion local, RemoteRegion remote) throws InterruptedException {
         DemoServer.scramble(local.buffer(), 3);
         double rate = stream(connection, new SendRequest().read(remote).local(local), local.length());
         require(DemoServer.askChecksum(connection) == DemoServer.checksum(local.buffer()), "READ");
         say("  READ    1 MiB  bytes ok   %6.1f Gb/s", rate);
     }
 
-    private double stream(Connection connection, SendRequest request, long size) throws InterruptedException {
+    private double stream(CmConnection connection, SendRequest request, long size) throws InterruptedException {
         double gigabitsPerSecond = 0;
         for (int lap = 0; lap < LAPS; lap++) {
             long startNs = System.nanoTime();

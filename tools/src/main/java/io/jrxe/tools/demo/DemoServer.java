@@ -4,9 +4,9 @@ import io.jrxe.cma.ConnectParameters;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.tools.common.Addresses;
 import io.jrxe.tools.common.Cm;
-import io.jrxe.tools.common.Connection;
+import io.jrxe.tools.common.CmConnection;
 import io.jrxe.tools.common.Host;
-import io.jrxe.tools.common.Watch;
+import io.jrxe.tools.common.StallWatchdog;
 import io.jrxe.verbs.Access;
 import io.jrxe.verbs.Completion;
 import io.jrxe.verbs.Device;
@@ -36,15 +36,15 @@ final class DemoServer {
         Cm cm = Cm.open(host);
         cm.listen(PortSpace.TCP, PORT);
         out.println(device.address().getPort());
-        Connection client = new Connection(cm, cm.awaitClient(), DEPTH, MESSAGE);
+        CmConnection client = new CmConnection(cm, cm.awaitClient(), DEPTH, MESSAGE);
         MemoryRegion region =
                 client.domain().allocate(REGION, Access.LOCAL_WRITE, Access.REMOTE_WRITE, Access.REMOTE_READ);
         cm.accept(
                 client.id(),
                 ConnectParameters.defaults().withPrivateData(region.remote().toBytes()));
-        Watch watch = new Watch(device, client);
+        StallWatchdog watchdog = new StallWatchdog(device, client);
         while (true) {
-            client.spin(watch);
+            client.spin(watchdog);
             Completion message = client.receiveUnlessEnded();
             if (message == null) {
                 return;
@@ -58,7 +58,7 @@ final class DemoServer {
         }
     }
 
-    static long askChecksum(Connection server) throws InterruptedException {
+    static long askChecksum(CmConnection server) throws InterruptedException {
         server.send(0);
         server.receive();
         return server.incoming().getLong(0);

@@ -2,7 +2,7 @@ package io.jrxe.tools.demo;
 
 import io.jrxe.tools.Jrxe;
 import io.jrxe.tools.common.Failure;
-import io.jrxe.tools.common.Patience;
+import io.jrxe.tools.common.Timeouts;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -62,12 +62,12 @@ final class SecondJvm implements AutoCloseable {
         FutureTask<Integer> number = new FutureTask<>(this::readNumber);
         daemon("jrxe-child-output", number);
         try {
-            return number.get(Patience.SILENCE.toSeconds(), TimeUnit.SECONDS);
+            return number.get(Timeouts.SILENCE.toSeconds(), TimeUnit.SECONDS);
         } catch (ExecutionException e) {
             throw new Failure(
                     "the second JVM failed: " + String.valueOf(e.getCause()).replaceFirst("^\\S+: ", ""));
         } catch (TimeoutException e) {
-            throw new Failure("the second JVM did not start in " + Patience.SILENCE.toSeconds() + " s");
+            throw new Failure("the second JVM did not start in " + Timeouts.SILENCE.toSeconds() + " s");
         }
     }
 

@@ -8,8 +8,8 @@ import java.time.Duration;
 /** The traffic of the bandwidth tests: every send queue is kept full, and every receive is posted again. */
 final class Bandwidth extends Traffic {
     // A request's id holds its lane, and above that how many requests of the lane its completion stands for in all.
-    private static final int LANE_BITS = Integer.numberOfTrailingZeros(Plan.MAX_QUEUE_PAIRS);
-    private static final int LANE_MASK = Plan.MAX_QUEUE_PAIRS - 1;
+    private static final int LANE_BITS = Integer.numberOfTrailingZeros(PerftestOptions.MAX_QUEUE_PAIRS);
+    private static final int LANE_MASK = PerftestOptions.MAX_QUEUE_PAIRS - 1;
 
     private final Poller poller;
     private final int depth;
@@ -23,25 +23,25 @@ final class Bandwidth extends Traffic {
     private long received;
 
     /** A receiver on an unreliable service takes what is missing for lost after this much silence. */
-    Bandwidth(Plan plan, Lanes lanes, Duration lostAfter) {
-        super(plan, lanes);
-        poller = lanes.poller;
-        depth = plan.sendDepth();
-        moderation = plan.moderation();
+    Bandwidth(PerftestOptions options, PerftestResources resources, Duration lostAfter) {
+        super(options, resources);
+        poller = resources.poller;
+        depth = options.sendDepth();
+        moderation = options.moderation();
         lostAfterNs = lostAfter.toNanos();
     }
 
     @Override
     void begin(int size, long count) {
-        perLane = plan.sends() ? count : 0;
-        toSend = perLane * lanes.count();
-        toReceive = plan.receives() ? count * lanes.count() : 0;
+        perLane = options.sends() ? count : 0;
+        toSend = perLane * resources.count();
+        toReceive = options.receives() ? count * resources.count() : 0;
         posted = 0;
         completed = 0;
         received = 0;
-        for (int i = 0; i < lanes.count(); i++) {
-            lanes.get(i).untilSignal = moderation;
-            fill(lanes.get(i));
+        for (int i = 0; i < resources.count(); i++) {
+            resources.get(i).untilSignal = moderation;
+            fill(resources.get(i));
         }
     }
 
@@ -52,12 +52,12 @@ final class Bandwidth extends Traffic {
                 long id = poller.get(i).id();
                 if (id < 0) {
                     received++;
-                    lanes.repost(id);
+                    resources.repost(id);
                 } else {
-                    Lane lane = lanes.get((int) id & LANE_MASK);
-                    completed += (id >>> LANE_BITS) - lane.completed;
-                    lane.completed = id >>> LANE_BITS;
-                    fill(lane);
+                    PerftestQp testQp = resources.get((int) id & LANE_MASK);
+                    completed += (id >>> LANE_BITS) - testQp.completed;
+                    testQp.completed = id >>> LANE_BITS;
+                    fill(testQp);
                 }
             }
             if (System.nanoTime() - untilNs >= 0) {
@@ -69,38 +69,38 @@ final class Bandwidth extends Traffic {
 
     @Override
     long started() {
-        return plan.sends() ? posted : received;
+        return options.sends() ? posted : received;
     }
 
     @Override
     long finished() {
         // With -b and -D the ends of ib_send_bw swap no report, so each counts both directions.
-        return !plan.sends() || plan.seconds != null ? completed + received : completed;
+        return !options.sends() || options.seconds != null ? completed + received : completed;
     }
 
     @Override
     boolean givesUp(long stalledNs) {
-        return plan.type != QpType.RC && completed == toSend && received > 0 && stalledNs > lostAfterNs;
+        return options.type != QpType.RC && completed == toSend && received > 0 && stalledNs > lostAfterNs;
     }
 
     /** How many messages of the last counted run never arrived. */
     long lost() {
-        return plan.seconds == null ? Math.max(0, toReceive - received) : 0;
+        return options.seconds == null ? Math.max(0, toReceive - received) : 0;
     }
 
-    private void fill(Lane lane) {
-        SendRequest[] list = lane.list;
-        long limit = Math.min(perLane, lane.completed + depth) - list.length;
-        while (lane.posted <= limit) {
+    private void fill(PerftestQp testQp) {
+        SendRequest[] list = testQp.list;
+        long limit = Math.min(perLane, testQp.completed + depth) - list.length;
+        while (testQp.posted <= limit) {
             for (SendRequest request : list) {
-                boolean signalled = --lane.untilSignal == 0;
+                boolean signalled = --testQp.untilSignal == 0;
                 if (signalled) {
-                    lane.untilSignal = moderation;
+                    testQp.untilSignal = moderation;
                 }
-                lane.posted++;
-                request.id(lane.posted << LANE_BITS | lane.index).signalled(signalled || lane.posted == perLane);
+                testQp.posted++;
+                request.id(testQp.posted << LANE_BITS | testQp.index).signalled(signalled || testQp.posted == perLane);
             }
-            lane.qp.post(list, list.length);
+            testQp.qp.post(list, list.length);
             posted += list.length;
         }
     }

@@ -2,9 +2,9 @@ package io.jrxe.tools.perftest;
 
 import io.jrxe.tools.common.Addresses;
 import io.jrxe.tools.common.Failure;
+import io.jrxe.tools.common.ManualQpSetup;
 import io.jrxe.tools.common.QpAddress;
 import io.jrxe.tools.common.SideChannel;
-import io.jrxe.tools.common.Wiring;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.Mtu;
 import java.time.Duration;
@@ -15,49 +15,49 @@ final class Benchmark {
     private static final Duration LOST_BY_JRXE = Duration.ofMillis(250);
     private static final Duration LOST_BY_OTHERS = Duration.ofSeconds(3);
 
-    private final Plan plan;
+    private final PerftestOptions options;
     private final Rendezvous rendezvous;
     private final Report report;
     private final Exchange exchange;
     private final Exchange.Terms terms;
     private final List<Integer> sizes;
-    private final Lanes lanes;
+    private final PerftestResources resources;
     private final WarmUp warmUp;
     private final boolean sendTest;
 
     /** Runs the opening, which the resources depend on. */
-    Benchmark(Plan plan, Rendezvous rendezvous, Report report) throws InterruptedException {
-        this.plan = plan;
+    Benchmark(PerftestOptions options, Rendezvous rendezvous, Report report) throws InterruptedException {
+        this.options = options;
         this.rendezvous = rendezvous;
         this.report = report;
         Device device = rendezvous.device();
-        Mtu mtu = plan.mtu == null
+        Mtu mtu = options.mtu == null
                 ? device.queryPort().activeMtu()
-                : Wiring.requireCarried(Mtu.ofBytes(plan.mtu), device);
-        exchange = new Exchange(rendezvous.channel(), plan.isClient(), plan.usesCm());
+                : ManualQpSetup.requireCarried(Mtu.ofBytes(options.mtu), device);
+        exchange = new Exchange(rendezvous.channel(), options.isClient(), options.usesCm());
         terms = exchange.open(mtu);
         if (!terms.peerIsJrxe() && device.address().getPort() != QpAddress.ROCE_PORT) {
             throw new Failure(
                     rendezvous.channel().name() + " is not jrxe, so it sends only to UDP port 4791, and we are at "
                             + Addresses.text(device.address()));
         }
-        sizes = plan.sizes(terms.mtu());
-        lanes = new Lanes(plan, device, rendezvous.channel(), terms, sizes.get(sizes.size() - 1));
-        warmUp = new WarmUp(plan, exchange);
-        sendTest = plan.verb == Verb.SEND;
+        sizes = options.sizes(terms.mtu());
+        resources = new PerftestResources(options, device, rendezvous.channel(), terms, sizes.get(sizes.size() - 1));
+        warmUp = new WarmUp(options, exchange);
+        sendTest = options.verb == Verb.SEND;
     }
 
     void run() throws InterruptedException {
-        rendezvous.open(lanes, exchange);
+        rendezvous.open(resources, exchange);
         report.settings(rendezvous.device(), terms.mtu());
         connect();
         exchange.pauseWith(this::serve);
-        if (plan.latency) {
+        if (options.latency) {
             measureLatency();
         } else {
             measureBandwidth();
         }
-        if (!plan.latency || plan.verb != Verb.WRITE) {
+        if (!options.latency || options.verb != Verb.WRITE) {
             barrier();
         }
         rendezvous.part();
@@ -65,52 +65,52 @@ final class Benchmark {
     }
 
     private void connect() throws InterruptedException {
-        if (plan.latency && !sendTest) {
+        if (options.latency && !sendTest) {
             barrier();
         }
         swapAllKeys();
-        for (int i = 0; i < lanes.count() && !plan.cmQueuePairs; i++) {
-            lanes.connect(lanes.get(i));
+        for (int i = 0; i < resources.count() && !options.cmQueuePairs; i++) {
+            resources.connect(resources.get(i));
         }
         if (sendTest) {
             barrier();
         }
         swapAllKeys();
-        report.addressesAndColumns(lanes);
+        report.addressesAndColumns(resources);
         if (!sendTest) {
             barrier();
         }
     }
 
     private void measureLatency() throws InterruptedException {
-        Latency traffic = new Latency(plan, lanes, terms.peerIsJrxe());
+        Latency traffic = new Latency(options, resources, terms.peerIsJrxe());
         for (int size : sizes) {
             Traffic.Tally tally = measure(traffic, size);
-            if (plan.sends()) {
+            if (options.sends()) {
                 report.latency(size, tally, traffic.roundTripsNs());
             }
         }
     }
 
     private void measureBandwidth() throws InterruptedException {
-        Bandwidth traffic = new Bandwidth(plan, lanes, terms.peerIsJrxe() ? LOST_BY_JRXE : LOST_BY_OTHERS);
+        Bandwidth traffic = new Bandwidth(options, resources, terms.peerIsJrxe() ? LOST_BY_JRXE : LOST_BY_OTHERS);
         Throughput ours = Throughput.NONE;
         for (int size : sizes) {
-            ours = Throughput.of(size, measure(traffic, size), plan);
-            if (plan.bidirectional && plan.allSizes && !sendTest) {
+            ours = Throughput.of(size, measure(traffic, size), options);
+            if (options.bidirectional && options.allSizes && !sendTest) {
                 barrier();
             }
-            if (plan.bidirectional && !(sendTest && plan.seconds != null)) {
+            if (options.bidirectional && !(sendTest && options.seconds != null)) {
                 report.bandwidth(ours.plus(exchange.swap(ours)));
             } else if (!isPassive()) {
                 report.bandwidth(ours);
             }
             report.lost(traffic.lost());
-            if (plan.allSizes && sendTest) {
+            if (options.allSizes && sendTest) {
                 barrier();
             }
         }
-        if (!sendTest && !plan.bidirectional) {
+        if (!sendTest && !options.bidirectional) {
             barrier();
             Throughput theirs = exchange.swap(ours);
             if (isPassive()) {
@@ -123,16 +123,16 @@ final class Benchmark {
         if (terms.peerIsJrxe()) {
             warmUp.run(traffic, size);
         }
-        if (sendTest || plan.bidirectional) {
+        if (sendTest || options.bidirectional) {
             barrier();
         }
-        return plan.seconds == null || isPassive()
-                ? traffic.run(size, plan.iterations)
-                : traffic.runFor(size, plan.seconds, plan.marginSeconds());
+        return options.seconds == null || isPassive()
+                ? traffic.run(size, options.iterations)
+                : traffic.runFor(size, options.seconds, options.marginSeconds());
     }
 
     private boolean isPassive() {
-        return !plan.sends() && !plan.receives();
+        return !options.sends() && !options.receives();
     }
 
     /** Runs the device on this thread, as a NIC would run by itself, until the peer speaks. */
@@ -140,22 +140,22 @@ final class Benchmark {
         SideChannel channel = rendezvous.channel();
         while (!channel.hasInput() && !channel.hasLeft()) {
             do {
-                if (plan.events) {
-                    lanes.doze();
+                if (options.events) {
+                    resources.doze();
                 } else {
-                    lanes.drive();
+                    resources.drive();
                 }
-            } while (!lanes.watch.idle());
+            } while (!resources.watchdog.idle());
         }
     }
 
     private void swapAllKeys() throws InterruptedException {
-        for (int i = 0; i < lanes.count(); i++) {
-            lanes.get(i).remote = exchange.swap(lanes.get(i).local);
+        for (int i = 0; i < resources.count(); i++) {
+            resources.get(i).remote = exchange.swap(resources.get(i).local);
         }
     }
 
     private void barrier() throws InterruptedException {
-        exchange.swap(lanes.get(0).local);
+        exchange.swap(resources.get(0).local);
     }
 }

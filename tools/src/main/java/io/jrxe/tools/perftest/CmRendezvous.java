@@ -5,11 +5,11 @@ import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.tools.common.Cm;
-import io.jrxe.tools.common.Connection;
+import io.jrxe.tools.common.CmConnection;
 import io.jrxe.tools.common.Host;
-import io.jrxe.tools.common.Patience;
 import io.jrxe.tools.common.QpAddress;
 import io.jrxe.tools.common.SideChannel;
+import io.jrxe.tools.common.Timeouts;
 import io.jrxe.verbs.Completion;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.QpType;
@@ -24,28 +24,28 @@ final class CmRendezvous implements Rendezvous, SideChannel {
     private static final int RETRIES = 50;
     private static final long RETRY_MS = 100;
 
-    private final Plan plan;
+    private final PerftestOptions options;
     private final Cm cm;
-    private final Connection control;
+    private final CmConnection control;
     private final List<CmId> connected = new ArrayList<>();
     private final PortSpace laneSpace;
 
-    CmRendezvous(Plan plan, Host host, Runnable onListening) throws InterruptedException {
-        this.plan = plan;
+    CmRendezvous(PerftestOptions options, Host host, Runnable onListening) throws InterruptedException {
+        this.options = options;
         cm = Cm.open(host);
-        laneSpace = plan.type == QpType.UD ? PortSpace.UDP : PortSpace.TCP;
-        if (plan.server == null) {
-            CmId listener = cm.listen(PortSpace.TCP, plan.port);
-            if (plan.cmQueuePairs && laneSpace == PortSpace.UDP) {
-                cm.listen(laneSpace, plan.port);
+        laneSpace = options.type == QpType.UD ? PortSpace.UDP : PortSpace.TCP;
+        if (options.server == null) {
+            CmId listener = cm.listen(PortSpace.TCP, options.port);
+            if (options.cmQueuePairs && laneSpace == PortSpace.UDP) {
+                cm.listen(laneSpace, options.port);
             }
             cm.announce(listener);
             onListening.run();
-            control = new Connection(cm, cm.awaitClient(), CONTROL_DEPTH, Keys.BINARY_LENGTH);
+            control = new CmConnection(cm, cm.awaitClient(), CONTROL_DEPTH, PerftestDest.BINARY_LENGTH);
             cm.accept(control.id(), parameters(0));
         } else {
-            CmId id = cm.resolve(PortSpace.TCP, plan.server, plan.port, unchanged -> {});
-            control = new Connection(cm, id, CONTROL_DEPTH, Keys.BINARY_LENGTH);
+            CmId id = cm.resolve(PortSpace.TCP, options.server, options.port, unchanged -> {});
+            control = new CmConnection(cm, id, CONTROL_DEPTH, PerftestDest.BINARY_LENGTH);
             cm.connect(id, parameters(0));
         }
     }
@@ -61,15 +61,15 @@ final class CmRendezvous implements Rendezvous, SideChannel {
     }
 
     @Override
-    public void open(Lanes lanes, Exchange exchange) throws InterruptedException {
-        if (!plan.cmQueuePairs) {
-            lanes.createQueuePairs();
+    public void open(PerftestResources resources, Exchange exchange) throws InterruptedException {
+        if (!options.cmQueuePairs) {
+            resources.createQueuePairs();
             return;
         }
-        Keys blank = new Keys(new QpAddress(device().address(), 0, 0), 0, 0, 0);
+        PerftestDest blank = new PerftestDest(new QpAddress(device().address(), 0, 0), 0, 0, 0);
         exchange.swap(blank);
-        while (lanes.count() < plan.queuePairs) {
-            CmId id = plan.server == null ? acceptLane(lanes) : connectLane(lanes, plan.server);
+        while (resources.count() < options.queuePairs) {
+            CmId id = options.server == null ? acceptLane(resources) : connectLane(resources, options.server);
             if (laneSpace == PortSpace.TCP) {
                 connected.add(id);
             }
@@ -81,10 +81,10 @@ final class CmRendezvous implements Rendezvous, SideChannel {
     public void part() throws InterruptedException {
         control.flush();
         connected.add(control.id());
-        if (plan.isClient()) {
+        if (options.isClient()) {
             cm.disconnect(connected);
         } else {
-            cm.awaitDisconnects(connected, Patience.FAREWELL);
+            cm.awaitDisconnects(connected, Timeouts.FAREWELL);
         }
     }
 
@@ -112,34 +112,34 @@ final class CmRendezvous implements Rendezvous, SideChannel {
     @Override
     public byte[] read(int length) throws InterruptedException {
         if (control.receive().length() != length) {
-            throw Keys.outOfStep();
+            throw PerftestDest.outOfStep();
         }
         byte[] message = new byte[length];
         control.incoming().get(0, message);
         return message;
     }
 
-    private CmId acceptLane(Lanes lanes) throws InterruptedException {
+    private CmId acceptLane(PerftestResources resources) throws InterruptedException {
         CmId id = cm.awaitClientAgain(this);
-        Lane lane = lanes.add(id.createQueuePair(lanes.builder()));
-        cm.accept(id, parameters(plan.verb.fetches() ? plan.reads : 0));
+        PerftestQp testQp = resources.add(id.createQueuePair(resources.builder()));
+        cm.accept(id, parameters(options.verb.fetches() ? options.reads : 0));
         if (needsIntroduction()) {
-            Completion hello = awaitCompletion(lanes);
-            lanes.address(
-                    lane,
+            Completion hello = awaitCompletion(resources);
+            resources.address(
+                    testQp,
                     hello.replyAddress(),
                     hello.immediate(),
-                    lane.qp.query().qKey());
-            lanes.repost(hello.id());
+                    testQp.qp.query().qKey());
+            resources.repost(hello.id());
         }
         return id;
     }
 
-    private CmId connectLane(Lanes lanes, String server) throws InterruptedException {
+    private CmId connectLane(PerftestResources resources, String server) throws InterruptedException {
         for (int attempt = 0; ; attempt++) {
-            CmId id = cm.resolve(laneSpace, server, plan.port, fresh -> configure(fresh, lanes));
-            QueuePair qp = id.createQueuePair(lanes.builder());
-            CmEvent outcome = cm.tryConnect(id, parameters(plan.verb.fetches() ? plan.reads : 0));
+            CmId id = cm.resolve(laneSpace, server, options.port, fresh -> configure(fresh, resources));
+            QueuePair qp = id.createQueuePair(resources.builder());
+            CmEvent outcome = cm.tryConnect(id, parameters(options.verb.fetches() ? options.reads : 0));
             // The Linux server starts to listen again only after the barrier. A positive status is a refusal.
             if (outcome.status() > 0 && attempt < RETRIES && !hasLeft()) {
                 id.close();
@@ -147,17 +147,17 @@ final class CmRendezvous implements Rendezvous, SideChannel {
                 continue;
             }
             outcome.expect(CmEvent.Type.ESTABLISHED);
-            Lane lane = lanes.add(qp);
+            PerftestQp testQp = resources.add(qp);
             if (laneSpace == PortSpace.UDP) {
-                lanes.address(lane, outcome.addressHandle(), outcome.qpNumber(), outcome.qKey());
+                resources.address(testQp, outcome.addressHandle(), outcome.qpNumber(), outcome.qKey());
             }
             if (needsIntroduction()) {
                 qp.post(new SendRequest()
                         .send()
-                        .local(lanes.source, 0, Integer.BYTES)
+                        .local(resources.source, 0, Integer.BYTES)
                         .immediate(qp.number())
                         .to(outcome.addressHandle(), outcome.qpNumber(), outcome.qKey()));
-                awaitCompletion(lanes);
+                awaitCompletion(resources);
             }
             return id;
         }
@@ -165,14 +165,14 @@ final class CmRendezvous implements Rendezvous, SideChannel {
 
     /** A datagram server that has to answer learns where from a first message. */
     private boolean needsIntroduction() {
-        return laneSpace == PortSpace.UDP && plan.twoWay();
+        return laneSpace == PortSpace.UDP && options.twoWay();
     }
 
-    private void configure(CmId id, Lanes lanes) {
-        id.setMaxPathMtu(lanes.mtu());
-        id.setTypeOfService(plan.trafficClass);
-        if (plan.timeout != null) {
-            id.setAckTimeout(plan.timeout);
+    private void configure(CmId id, PerftestResources resources) {
+        id.setMaxPathMtu(resources.mtu());
+        id.setTypeOfService(options.trafficClass);
+        if (options.timeout != null) {
+            id.setAckTimeout(options.timeout);
         }
     }
 
@@ -180,14 +180,14 @@ final class CmRendezvous implements Rendezvous, SideChannel {
         return ConnectParameters.defaults()
                 .withResponderResources(reads)
                 .withInitiatorDepth(reads)
-                .withRetryCount(plan.retryCount);
+                .withRetryCount(options.retryCount);
     }
 
-    private static Completion awaitCompletion(Lanes lanes) throws InterruptedException {
+    private static Completion awaitCompletion(PerftestResources resources) throws InterruptedException {
         int count;
         do {
-            count = lanes.poller.poll();
+            count = resources.poller.poll();
         } while (count == 0);
-        return lanes.poller.get(0);
+        return resources.poller.get(0);
     }
 }

@@ -58,15 +58,15 @@ final class Exchange {
         swapInt(CACHE_LINE);
         int mtuCode = swap(new byte[] {(byte) ('0' + mtu.code()), 0})[0] - '0';
         if (page < 0 || page > LARGEST_PAGE || mtuCode < 1 || mtuCode > Mtu.MTU_4096.code()) {
-            throw Keys.outOfStep();
+            throw PerftestDest.outOfStep();
         }
         return new Terms(
                 greeting.startsWith(GREETING), Math.max(PAGE, page), Mtu.ofCode(Math.min(mtu.code(), mtuCode)));
     }
 
     /** Also the barrier. The peer keeps the last record that it was given, so every one must be true. */
-    Keys swap(Keys ours) throws InterruptedException {
-        return binaryKeys ? Keys.fromBinary(swap(ours.toBinary())) : Keys.fromText(swap(ours.toText()));
+    PerftestDest swap(PerftestDest ours) throws InterruptedException {
+        return binaryKeys ? PerftestDest.fromBinary(swap(ours.toBinary())) : PerftestDest.fromText(swap(ours.toText()));
     }
 
     Throughput swap(Throughput ours) throws InterruptedException {

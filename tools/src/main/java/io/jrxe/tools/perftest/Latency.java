@@ -30,17 +30,17 @@ final class Latency extends Traffic {
     private long answered;
     private long postedNs;
 
-    Latency(Plan plan, Lanes lanes, boolean peerIsJrxe) {
-        super(plan, lanes);
-        poller = lanes.poller;
-        qp = lanes.get(0).qp;
-        request = lanes.get(0).list[0];
-        source = lanes.source.buffer();
-        writes = plan.verb == Verb.WRITE;
-        fetches = plan.verb.fetches();
+    Latency(PerftestOptions options, PerftestResources resources, boolean peerIsJrxe) {
+        super(options, resources);
+        poller = resources.poller;
+        qp = resources.get(0).qp;
+        request = resources.get(0).list[0];
+        source = resources.source.buffer();
+        writes = options.verb == Verb.WRITE;
+        fetches = options.verb.fetches();
         // With -e the Linux program takes its next event for its SEND's, and hangs if our reply overtakes that ACK.
-        acknowledgesFirst = plan.events && !peerIsJrxe;
-        opens = plan.leads() == writes ? 0 : 1;
+        acknowledgesFirst = options.events && !peerIsJrxe;
+        opens = options.leads() == writes ? 0 : 1;
     }
 
     Histogram roundTripsNs() {
@@ -54,7 +54,7 @@ final class Latency extends Traffic {
             markOut = 0;
             markIn = 1;
         }
-        this.count = plan.sends() ? count : 0;
+        this.count = options.sends() ? count : 0;
         posted = 0;
         completed = 0;
         answered = 0;
@@ -65,12 +65,12 @@ final class Latency extends Traffic {
     boolean pump(long untilNs) throws InterruptedException {
         while (completed < count || answered < count) {
             long nowNs = System.nanoTime();
-            boolean hasRoom = posted - completed <= Lanes.LATENCY_SLACK;
+            boolean hasRoom = posted - completed <= PerftestResources.LATENCY_SLACK;
             if (posted < Math.min(count, answered + opens) && hasRoom) {
                 post(nowNs);
             } else if (nowNs - untilNs >= 0) {
                 return false;
-            } else if (writes && answered < count && posted - completed < Lanes.LATENCY_SLACK / 2) {
+            } else if (writes && answered < count && posted - completed < PerftestResources.LATENCY_SLACK / 2) {
                 watchMemory();
             } else {
                 reap();
@@ -94,7 +94,7 @@ final class Latency extends Traffic {
             source.put(lastByte, ++markOut);
         }
         if (acknowledgesFirst) {
-            lanes.drive();
+            resources.drive();
         }
         qp.post(request);
         // The first round trip also holds the wait for the peer to leave the barrier.
@@ -105,10 +105,10 @@ final class Latency extends Traffic {
     }
 
     private void watchMemory() throws InterruptedException {
-        if (lanes.target.pollByte(lastByte) == markIn) {
+        if (resources.target.pollByte(lastByte) == markIn) {
             markIn++;
             answered++;
-        } else if (lanes.watch.idle()) {
+        } else if (resources.watchdog.idle()) {
             reap();
         }
     }
@@ -118,7 +118,7 @@ final class Latency extends Traffic {
             long id = poller.get(i).id();
             if (id < 0) {
                 answered++;
-                lanes.repost(id);
+                resources.repost(id);
             } else {
                 completed++;
                 answered += fetches ? 1 : 0;

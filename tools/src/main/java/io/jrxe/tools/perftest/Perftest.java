@@ -8,36 +8,36 @@ import picocli.CommandLine.Mixin;
 /** The eight perftest programs. */
 public final class Perftest extends Tool {
     @Mixin
-    private Plan plan;
+    private PerftestOptions options;
 
     @Mixin
     private IbDeviceFlags ibDevice = new IbDeviceFlags();
 
-    private Perftest(Plan plan) {
-        this.plan = plan;
+    private Perftest(PerftestOptions options) {
+        this.options = options;
     }
 
     public static Tool bandwidth(Verb verb) {
-        return new Perftest(new Plan(verb, false));
+        return new Perftest(new PerftestOptions(verb, false));
     }
 
     public static Tool latency(Verb verb) {
-        return new Perftest(new Plan(verb, true));
+        return new Perftest(new PerftestOptions(verb, true));
     }
 
     @Override
     protected void run(Host host) throws InterruptedException {
-        if (plan.version) {
+        if (options.version) {
             say("Version: %s", Exchange.VERSION);
             return;
         }
-        plan.check();
+        options.check();
         ibDevice.applyTo(host);
-        host.preferDevice(plan.sourceIp);
-        Report report = new Report(plan, out(), err());
-        Rendezvous rendezvous = plan.usesCm()
-                ? new CmRendezvous(plan, host, report::waiting)
-                : new TcpRendezvous(host.meet(plan.server, plan.port, report::waiting));
-        new Benchmark(plan, rendezvous, report).run();
+        host.preferDevice(options.sourceIp);
+        Report report = new Report(options, out(), err());
+        Rendezvous rendezvous = options.usesCm()
+                ? new CmRendezvous(options, host, report::waiting)
+                : new TcpRendezvous(host.meet(options.server, options.port, report::waiting));
+        new Benchmark(options, rendezvous, report).run();
     }
 }

@@ -10,8 +10,8 @@ interface Rendezvous {
     Device device();
 
     /** Gives the lanes their queue pairs. Only with {@code -R} are they connected already. */
-    default void open(Lanes lanes, Exchange exchange) throws InterruptedException {
-        lanes.createQueuePairs();
+    default void open(PerftestResources resources, Exchange exchange) throws InterruptedException {
+        resources.createQueuePairs();
     }
 
     /** Leaves in order, once the peer no longer needs this end. */

@@ -13,13 +13,13 @@ final class Report {
     private static final String RULE = "-".repeat(87);
     private static final String STARS = "*".repeat(36);
 
-    private final Plan plan;
+    private final PerftestOptions options;
     private final PrintWriter out;
     private final PrintWriter err;
     private final JsonReport json = new JsonReport();
 
-    Report(Plan plan, PrintWriter out, PrintWriter err) {
-        this.plan = plan;
+    Report(PerftestOptions options, PrintWriter out, PrintWriter err) {
+        this.options = options;
         this.out = out;
         this.err = err;
     }
@@ -29,11 +29,11 @@ final class Report {
     }
 
     void settings(Device device, Mtu mtu) {
-        String title = plan.verb.title
-                + (plan.verb == Verb.ATOMIC ? " " + plan.atomic : "")
-                + (plan.bidirectional ? " Bidirectional" : "")
-                + (plan.postList > 1 ? " Post List" : "")
-                + (plan.latency ? " Latency Test" : " BW Test");
+        String title = options.verb.title
+                + (options.verb == Verb.ATOMIC ? " " + options.atomic : "")
+                + (options.bidirectional ? " Bidirectional" : "")
+                + (options.postList > 1 ? " Post List" : "")
+                + (options.latency ? " Latency Test" : " BW Test");
         json.setting("test", title.replace(' ', '_'));
         line("%s%n%20s%s", RULE, "", title);
         line(
@@ -42,49 +42,49 @@ final class Report {
                 json.setting("Device", Addresses.text(device.address().getAddress())));
         line(
                 " Number of qps   : %s\t\tTransport type : %s",
-                json.setting("Number_of_qps", plan.queuePairs), json.setting("Transport_type", "IB"));
+                json.setting("Number_of_qps", options.queuePairs), json.setting("Transport_type", "IB"));
         line(
                 " Connection type : %s\t\tUsing SRQ      : %s",
-                json.setting("Connection_type", plan.type), json.setting("Using_SRQ", onOff(plan.sharedQueue)));
-        if (plan.leads() || plan.bidirectional) {
-            line(" TX depth        : %s", json.setting("TX_depth", plan.sendDepth()));
+                json.setting("Connection_type", options.type), json.setting("Using_SRQ", onOff(options.sharedQueue)));
+        if (options.leads() || options.bidirectional) {
+            line(" TX depth        : %s", json.setting("TX_depth", options.sendDepth()));
         }
-        if (plan.postList > 1) {
-            line(" Post List       : %s", json.setting("Post_List", plan.postList));
+        if (options.postList > 1) {
+            line(" Post List       : %s", json.setting("Post_List", options.postList));
         }
-        if (plan.receives()) {
-            line(" RX depth        : %s", json.setting("RX_depth", plan.receiveDepth()));
+        if (options.receives()) {
+            line(" RX depth        : %s", json.setting("RX_depth", options.receiveDepth()));
         }
-        if (!plan.latency) {
-            line(" CQ Moderation   : %s", json.setting("CQ_Moderation", plan.moderation()));
+        if (!options.latency) {
+            line(" CQ Moderation   : %s", json.setting("CQ_Moderation", options.moderation()));
         }
         line(" Mtu             : %s[B]", json.setting("Mtu", mtu.bytes()));
         line(" Link type       : %s", json.setting("Link_type", "Ethernet"));
-        if (plan.verb.fetches()) {
-            line(" Outstand reads  : %s", json.setting("Outstand_reads", plan.reads));
+        if (options.verb.fetches()) {
+            line(" Outstand reads  : %s", json.setting("Outstand_reads", options.reads));
         } else {
-            line(" Max inline data : %s[B]", json.setting("Max_inline_data", plan.inline));
+            line(" Max inline data : %s[B]", json.setting("Max_inline_data", options.inline));
         }
-        line(" rdma_cm QPs\t : %s", json.setting("rdma_cm_QPs", onOff(plan.cmQueuePairs)));
-        line(" Data ex. method : %s", json.setting("Data_ex_method", plan.usesCm() ? "rdma_cm" : "Ethernet"));
+        line(" rdma_cm QPs\t : %s", json.setting("rdma_cm_QPs", onOff(options.cmQueuePairs)));
+        line(" Data ex. method : %s", json.setting("Data_ex_method", options.usesCm() ? "rdma_cm" : "Ethernet"));
         line(RULE);
     }
 
-    void addressesAndColumns(Lanes lanes) {
-        for (int i = 0; i < lanes.count(); i++) {
-            address("local", lanes.get(i).local);
+    void addressesAndColumns(PerftestResources resources) {
+        for (int i = 0; i < resources.count(); i++) {
+            address("local", resources.get(i).local);
         }
-        for (int i = 0; i < lanes.count(); i++) {
-            address("remote", lanes.get(i).remote);
+        for (int i = 0; i < resources.count(); i++) {
+            address("remote", resources.get(i).remote);
         }
         line(RULE);
-        if (!plan.latency) {
+        if (!options.latency) {
             line(
                     " #bytes     #iterations    BW peak[%1$s/sec]    BW average[%1$s/sec]   MsgRate[Mpps]",
-                    plan.gigabits ? "Gb" : "MB");
-        } else if (plan.sends() && plan.seconds != null) {
+                    options.gigabits ? "Gb" : "MB");
+        } else if (options.sends() && options.seconds != null) {
             line(" #bytes        #iterations       t_avg[usec]    tps average");
-        } else if (plan.sends()) {
+        } else if (options.sends()) {
             line(" #bytes #iterations    t_min[usec]    t_max[usec]  t_typical[usec]    t_avg[usec]    t_stdev[usec]"
                     + "   99%% percentile[usec]   99.9%% percentile[usec] ");
         }
@@ -93,7 +93,7 @@ final class Report {
     void bandwidth(Throughput result) {
         json.beginResult(result.size(), result.iterations());
         line(
-                plan.gigabits && result.average() < 0.1
+                options.gigabits && result.average() < 0.1
                         ? " %-7d    %d           %-7.6f            %-7.6f            %-7.6f"
                         : " %-7d    %-10d       %-7.2f            %-7.2f\t\t   %-7.6f",
                 result.size(),
@@ -101,14 +101,14 @@ final class Report {
                 json.figure("BW_peak", result.peak()),
                 json.figure("BW_average", result.average()),
                 json.figure("MsgRate", result.messageRate()));
-        only(plan.output == Plan.Output.BANDWIDTH ? result.average() : result.messageRate());
+        only(options.output == PerftestOptions.Output.BANDWIDTH ? result.average() : result.messageRate());
     }
 
     void latency(int size, Traffic.Tally tally, Histogram roundTripsNs) {
         // A ping-pong reports half the round trip; a READ or an atomic, all of it.
-        double nsPerUnit = plan.verb.fetches() ? 1000 : 2000;
+        double nsPerUnit = options.verb.fetches() ? 1000 : 2000;
         json.beginResult(size, tally.messages());
-        if (plan.seconds != null) {
+        if (options.seconds != null) {
             double average = tally.elapsedNs() / nsPerUnit / tally.messages();
             line(
                     " %-7d       %d            %-7.2f        %-7.2f",
@@ -135,26 +135,26 @@ final class Report {
 
     void lost(long messages) {
         if (messages > 0) {
-            err.println(" " + messages + " messages were lost: " + plan.type + " neither resends nor slows down");
+            err.println(" " + messages + " messages were lost: " + options.type + " neither resends nor slows down");
         }
     }
 
     void end() {
         line(RULE);
-        if (plan.json) {
-            json.write(plan.jsonFile);
+        if (options.json) {
+            json.write(options.jsonFile);
         }
     }
 
-    private void address(String side, Keys keys) {
+    private void address(String side, PerftestDest keys) {
         line(
                 " %s address: LID %s QPN 0x%04x PSN 0x%04x%s%s",
                 side,
                 keys.qp().lid() == 0 ? "0000" : "0x%02x".formatted(keys.qp().lid()),
                 keys.qp().qpNumber(),
                 keys.qp().psn(),
-                plan.verb == Verb.READ ? " OUT 0x%02x".formatted(keys.readSlots()) : "",
-                plan.verb == Verb.READ || plan.verb == Verb.WRITE
+                options.verb == Verb.READ ? " OUT 0x%02x".formatted(keys.readSlots()) : "",
+                options.verb == Verb.READ || options.verb == Verb.WRITE
                         ? " RKey 0x%06x VAddr 0x%014x".formatted(keys.key(), keys.address())
                         : "");
         StringJoiner gid = new StringJoiner(":");
@@ -166,13 +166,13 @@ final class Report {
 
     @SuppressWarnings("AnnotateFormatMethod")
     private void line(String format, Object... arguments) {
-        if (plan.output == null) {
+        if (options.output == null) {
             out.println(String.format(Locale.ROOT, format, arguments));
         }
     }
 
     private void only(double figure) {
-        if (plan.output != null) {
+        if (options.output != null) {
             out.println(String.format(Locale.ROOT, "%f", figure));
         }
     }

@@ -9,9 +9,9 @@ package io.jrxe.tools.perftest;
 record Throughput(long size, long iterations, double peak, double average, double messageRate) {
     static final Throughput NONE = new Throughput(0, 0, 0, 0, 0);
 
-    static Throughput of(int size, Traffic.Tally tally, Plan plan) {
-        double unitsPerMessage = size / (plan.gigabits ? 1e9 / Byte.SIZE : 1 << 20);
-        double peak = plan.noPeak || !plan.sends() ? 0 : tally.peakPerSecond() * unitsPerMessage;
+    static Throughput of(int size, Traffic.Tally tally, PerftestOptions options) {
+        double unitsPerMessage = size / (options.gigabits ? 1e9 / Byte.SIZE : 1 << 20);
+        double peak = options.noPeak || !options.sends() ? 0 : tally.peakPerSecond() * unitsPerMessage;
         return new Throughput(
                 size, tally.messages(), peak, tally.perSecond() * unitsPerMessage, tally.perSecond() / 1e6);
     }

@@ -1,6 +1,6 @@
 package io.jrxe.tools.perftest;
 
-import io.jrxe.tools.common.Patience;
+import io.jrxe.tools.common.Timeouts;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -11,8 +11,8 @@ abstract class Traffic {
     private static final long SLICE_NS = TimeUnit.MILLISECONDS.toNanos(5);
     private static final long ENDLESS = 1L << 46;
 
-    final Plan plan;
-    final Lanes lanes;
+    final PerftestOptions options;
+    final PerftestResources resources;
     private final Peak peak = new Peak();
 
     /** What a run achieved. */
@@ -22,9 +22,9 @@ abstract class Traffic {
         }
     }
 
-    Traffic(Plan plan, Lanes lanes) {
-        this.plan = plan;
-        this.lanes = lanes;
+    Traffic(PerftestOptions options, PerftestResources resources) {
+        this.options = options;
+        this.resources = resources;
     }
 
     /** Starts a run of so many messages on each queue pair. */
@@ -40,7 +40,7 @@ abstract class Traffic {
     abstract long finished();
 
     final Tally run(int size, long count) throws InterruptedException {
-        lanes.prepare(size);
+        resources.prepare(size);
         peak.reset();
         long startNs = System.nanoTime();
         peak.mark(startNs, 0, 0);
@@ -51,7 +51,7 @@ abstract class Traffic {
         do {
             long before = finished();
             over = pump(nowNs + SLICE_NS);
-            Patience.checkInterrupt();
+            Timeouts.checkInterrupt();
             nowNs = System.nanoTime();
             peak.mark(nowNs, started(), finished());
             progressNs = over || finished() > before ? nowNs : progressNs;
@@ -62,7 +62,7 @@ abstract class Traffic {
 
     /** What is in flight at the end stays so: the peer stops by its own clock, and may take no more. */
     final Tally runFor(int size, int seconds, int marginSeconds) throws InterruptedException {
-        lanes.prepare(size);
+        resources.prepare(size);
         begin(size, ENDLESS);
         long startNs = System.nanoTime();
         long fromNs = pumpUntil(startNs + TimeUnit.SECONDS.toNanos(marginSeconds));
@@ -82,7 +82,7 @@ abstract class Traffic {
         long nowNs = System.nanoTime();
         while (endNs - nowNs > 0) {
             pump(nowNs + Math.min(SLICE_NS, endNs - nowNs));
-            Patience.checkInterrupt();
+            Timeouts.checkInterrupt();
             nowNs = System.nanoTime();
         }
         return nowNs;

@@ -19,19 +19,19 @@ final class WarmUp {
     private static final long MAX_COUNT = 1 << 24;
     private static final long STOP = 0;
 
-    private final Plan plan;
+    private final PerftestOptions options;
     private final Exchange exchange;
     private final @Nullable CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
     private long compiledMs = -QUIET_WORK_MS;
     private long compiledNs;
 
-    WarmUp(Plan plan, Exchange exchange) {
-        this.plan = plan;
+    WarmUp(PerftestOptions options, Exchange exchange) {
+        this.options = options;
         this.exchange = exchange;
     }
 
     void run(Traffic traffic, int size) throws InterruptedException {
-        long endNs = System.nanoTime() + Math.min(Long.MAX_VALUE / 2, (long) (plan.warmUpSeconds * 1e9));
+        long endNs = System.nanoTime() + Math.min(Long.MAX_VALUE / 2, (long) (options.warmUpSeconds * 1e9));
         long lists = 1;
         while (true) {
             long ours = endNs - System.nanoTime() > 0 ? lists << 1 | (isCompiling() ? 1 : 0) : STOP;
@@ -40,14 +40,14 @@ final class WarmUp {
                 return;
             }
             lists = Math.max(1, Math.min(lists, theirs >>> 1));
-            long elapsedNs = traffic.run(size, lists * plan.postList).elapsedNs();
+            long elapsedNs = traffic.run(size, lists * options.postList).elapsedNs();
             lists = nextRound(lists, Math.max(1, elapsedNs / lists), endNs - System.nanoTime());
         }
     }
 
     /** If time allows, a round fills the send queues as the test will. With many queue pairs that makes it long. */
     private long nextRound(long lists, long listNs, long leftNs) {
-        long filling = Math.min(plan.sendDepth() / plan.postList + 1, leftNs / listNs);
+        long filling = Math.min(options.sendDepth() / options.postList + 1, leftNs / listNs);
         return Math.max(1, Math.min(Math.max(ROUND_NS / listNs, filling), Math.min(lists * MAX_GROWTH, MAX_COUNT)));
     }
 

@@ -4,12 +4,12 @@ import io.jrxe.tools.common.Addresses;
 import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.Host;
 import io.jrxe.tools.common.IbDeviceFlags;
+import io.jrxe.tools.common.ManualQpSetup;
 import io.jrxe.tools.common.Peer;
 import io.jrxe.tools.common.QpAddress;
 import io.jrxe.tools.common.Size;
 import io.jrxe.tools.common.TcpChannel;
 import io.jrxe.tools.common.Tool;
-import io.jrxe.tools.common.Wiring;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.Mtu;
 import io.jrxe.verbs.QpType;
@@ -100,7 +100,7 @@ public class PingPong extends Tool {
     /** The path MTU, once it is known that the device can carry the messages. */
     Mtu pathMtu(Device device) {
         Mtu active = device.queryPort().activeMtu();
-        Wiring.requireFits("-s", size, active);
+        ManualQpSetup.requireFits("-s", size, active);
         return active;
     }
 
@@ -119,35 +119,36 @@ public class PingPong extends Tool {
         checkOptions();
         ibDevice.applyTo(host);
         Host.Meeting meeting = host.meet(server, port, () -> host.note("listening on TCP port " + port));
-        Wiring wiring = new Wiring(pathMtu(meeting.device()), Wiring.DEFAULT_TIMEOUT, Wiring.MAX_RETRIES, 0);
+        ManualQpSetup qpSetup = new ManualQpSetup(
+                pathMtu(meeting.device()), ManualQpSetup.DEFAULT_TIMEOUT, ManualQpSetup.MAX_RETRIES, 0);
         Peer peer = Peer.unwatched(Addresses.text(meeting.channel().remoteAddress()));
-        Rally rally = new Rally(meeting.device(), peer, type, sharers(), size, receiveDepth, events);
+        PingPongLoop loop = new PingPongLoop(meeting.device(), peer, type, sharers(), size, receiveDepth, events);
         if (check && server != null) {
-            rally.markPages();
+            loop.markPages();
         }
-        connect(rally, meeting.channel(), wiring);
+        connect(loop, meeting.channel(), qpSetup);
 
         long startNs = System.nanoTime();
-        rally.play(iterations, server != null);
+        loop.play(iterations, server != null);
         double seconds = (System.nanoTime() - startNs) / 1e9;
         long bytes = 2L * size * iterations;
         say("%d bytes in %.2f seconds = %.2f Mbit/sec", bytes, seconds, bytes * 8 / seconds / 1e6);
         say("%d iters in %.2f seconds = %.2f usec/iter", iterations, seconds, seconds * 1e6 / iterations);
-        rally.linger();
+        loop.linger();
         if (check && server == null) {
-            rally.checkPages();
+            loop.checkPages();
         }
     }
 
-    private void connect(Rally rally, TcpChannel channel, Wiring wiring) throws InterruptedException {
-        List<QpAddress> local = rally.addresses();
+    private void connect(PingPongLoop loop, TcpChannel channel, ManualQpSetup qpSetup) throws InterruptedException {
+        List<QpAddress> local = loop.addresses();
         int records = sharers() == 0 ? 1 : SRQ_TABLE;
         local.forEach(address -> print("local address: ", address));
         if (server != null) {
             AddressRecord.writeTable(channel, local, records);
         }
         List<QpAddress> remote = AddressRecord.readTable(channel, local.size(), records);
-        rally.connect(wiring, remote);
+        loop.connect(qpSetup, remote);
         if (server == null) {
             AddressRecord.writeTable(channel, local, records);
             channel.read(TcpChannel.done().length);
@@ -188,7 +189,7 @@ public class PingPong extends Tool {
 
         @Override
         Mtu pathMtu(Device device) {
-            return Wiring.requireCarried(Mtu.ofBytes(mtu), device);
+            return ManualQpSetup.requireCarried(Mtu.ofBytes(mtu), device);
         }
     }
 

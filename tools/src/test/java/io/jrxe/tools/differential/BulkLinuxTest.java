@@ -3,7 +3,7 @@ package io.jrxe.tools.differential;
 import static io.jrxe.tools.differential.Operations.ALL;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jrxe.tools.differential.Side.Memory;
+import io.jrxe.tools.differential.ScenarioEnd.Memory;
 import io.jrxe.tools.linux.AgainstLinux;
 import io.jrxe.tools.linux.LinuxPeer;
 import io.jrxe.verbs.Counter;
@@ -50,7 +50,7 @@ class BulkLinuxTest {
         }
     }
 
-    private static void transfer(Side requester, Side responder, String operation, int count, int size) {
+    private static void transfer(ScenarioEnd requester, ScenarioEnd responder, String operation, int count, int size) {
         Memory local = requester.region(count * size, ALL);
         Memory remote = responder.region(count * size, ALL);
         String expected = operation.equals("read") ? responder.sum(remote) : requester.sum(local);

@@ -4,7 +4,7 @@ import static io.jrxe.tools.differential.Operations.ALL;
 import static io.jrxe.tools.differential.Scenario.MTU;
 
 import io.jrxe.tools.differential.Scenario.Script;
-import io.jrxe.tools.differential.Side.Memory;
+import io.jrxe.tools.differential.ScenarioEnd.Memory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -151,7 +151,7 @@ final class Faults {
     }
 
     private static Scenario refused(
-            String name, String settings, String outcome, String operation, Function<Side, Memory> target) {
+            String name, String settings, String outcome, String operation, Function<ScenarioEnd, Memory> target) {
         return Scenario.of(name, settings, outcome, (requester, responder) -> {
             Memory remote = target.apply(responder);
             attempt(requester, responder, operation, requester.region(sizeFor(operation), ALL), remote.remote());
@@ -159,7 +159,8 @@ final class Faults {
     }
 
     /** Follows the request with a SEND, so that both sides complete something whether their QPs fail or not. */
-    private static void attempt(Side requester, Side responder, String operation, Object sge, String words) {
+    private static void attempt(
+            ScenarioEnd requester, ScenarioEnd responder, String operation, Object sge, String words) {
         responder.receive("");
         requester.post(operation, sge, words + " value=1");
         requester.completes(1);
@@ -168,22 +169,22 @@ final class Faults {
         responder.completes(1);
     }
 
-    private static Memory window(Side owner, int type, String access) {
+    private static Memory window(ScenarioEnd owner, int type, String access) {
         return owner.window(type, owner.region(SIZE, ALL), access);
     }
 
-    private static Memory smallWindow(Side owner) {
+    private static Memory smallWindow(ScenarioEnd owner) {
         return owner.window(2, owner.region(SIZE, ALL).slice(0, MTU), "write");
     }
 
-    private static Memory invalidatedWindow(Side owner) {
+    private static Memory invalidatedWindow(ScenarioEnd owner) {
         Memory window = window(owner, 2, "read");
         owner.post("invalidate", "", "invalidate=" + window.key());
         owner.completes(1);
         return window;
     }
 
-    private static void remotelyInvalidated(Side requester, Side responder) {
+    private static void remotelyInvalidated(ScenarioEnd requester, ScenarioEnd responder) {
         Memory window = window(responder, 2, "write");
         responder.receive("");
         requester.post("send", "", "invalidate=" + window.key());
@@ -192,7 +193,7 @@ final class Faults {
         attempt(requester, responder, "write", requester.region(8, ""), window.remote());
     }
 
-    private static void invalidateUnknownKey(Side requester, Side responder) {
+    private static void invalidateUnknownKey(ScenarioEnd requester, ScenarioEnd responder) {
         responder.receive("");
         requester.post(
                 "send", "", "invalidate=" + wrongKey(responder.region(8, ALL)).key());
@@ -201,11 +202,11 @@ final class Faults {
     }
 
     /** Its address 0 looks aligned to the requester. */
-    private static Memory misalignedWindow(Side owner) {
+    private static Memory misalignedWindow(ScenarioEnd owner) {
         return owner.window(2, owner.region(SIZE, ALL).slice(4, 8), "atomic,zero-based");
     }
 
-    private static void immediateWithWrongKey(Side requester, Side responder) {
+    private static void immediateWithWrongKey(ScenarioEnd requester, ScenarioEnd responder) {
         String words = wrongKey(responder.region(8, ALL)).remote() + " immediate=1";
         attempt(requester, responder, "write", requester.region(8, ""), words);
     }
@@ -231,12 +232,12 @@ final class Faults {
     }
 
     /** Half a second is a hundred ACK timeouts, even in the guest's coarse ticks. */
-    private static void sevenRetries(Side requester, Side responder) {
+    private static void sevenRetries(ScenarioEnd requester, ScenarioEnd responder) {
         requester.post("send", "", "");
         requester.run("poll ms=500");
     }
 
-    private static void fenced(Side requester, Side responder) {
+    private static void fenced(ScenarioEnd requester, ScenarioEnd responder) {
         requester.post("write", "", "flags=fence,more");
         requester.post("read", "", "");
         requester.run("poll ms=500");
@@ -250,7 +251,7 @@ final class Faults {
         };
     }
 
-    private static void unreliableWrongKey(Side requester, Side responder) {
+    private static void unreliableWrongKey(ScenarioEnd requester, ScenarioEnd responder) {
         attempt(
                 requester,
                 responder,

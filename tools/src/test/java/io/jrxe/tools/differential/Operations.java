@@ -3,7 +3,7 @@ package io.jrxe.tools.differential;
 import static io.jrxe.tools.differential.Scenario.MTU;
 
 import io.jrxe.tools.differential.Scenario.Script;
-import io.jrxe.tools.differential.Side.Memory;
+import io.jrxe.tools.differential.ScenarioEnd.Memory;
 import java.util.List;
 
 /** The scenarios in which every request succeeds. */
@@ -52,7 +52,7 @@ final class Operations {
     }
 
     /** Ends with a SEND, whose arrival shows that the responder has dealt with everything before it. */
-    static void sync(Side requester, Side responder) {
+    static void sync(ScenarioEnd requester, ScenarioEnd responder) {
         responder.receive("");
         requester.post("send", "", "");
         requester.completes(1);
@@ -114,7 +114,7 @@ final class Operations {
         };
     }
 
-    private static void oneDatagram(Side requester, Side responder) {
+    private static void oneDatagram(ScenarioEnd requester, ScenarioEnd responder) {
         Memory target = responder.region(104, "local-write");
         responder.receive(target);
         requester.post("send", requester.region(64, ""), "");
@@ -123,14 +123,14 @@ final class Operations {
         responder.noteDatagram(target);
     }
 
-    private static void multicast(Side requester, Side responder) {
+    private static void multicast(ScenarioEnd requester, ScenarioEnd responder) {
         String group = " group=" + (requester.isIpv4() ? "239.1.2.3" : "ff12::4791");
         responder.run("join" + group);
         requester.run("aim" + group);
         oneDatagram(requester, responder);
     }
 
-    private static void atomics(Side requester, Side responder) {
+    private static void atomics(ScenarioEnd requester, ScenarioEnd responder) {
         Memory results = requester.region(40, "local-write");
         Memory counter = responder.region(24, ALL).slice(8, 8);
         requester.post("write", results.slice(0, 8), counter.remote());
@@ -145,14 +145,14 @@ final class Operations {
         responder.run("peek sge=" + counter);
     }
 
-    private static void atomicWrite(Side requester, Side responder) {
+    private static void atomicWrite(ScenarioEnd requester, ScenarioEnd responder) {
         Memory target = responder.region(24, "local-write,write").slice(8, 8);
         requester.post("atomic-write", "", target.remote() + " value=0x0102030405060708");
         requester.completes(1);
         responder.run("peek sge=" + target);
     }
 
-    private static void scatterAndGather(Side requester, Side responder) {
+    private static void scatterAndGather(ScenarioEnd requester, ScenarioEnd responder) {
         Memory first = requester.region(SLOT, ALL);
         Memory second = requester.region(SLOT, ALL);
         Memory remote = responder.region(3 * SLOT, ALL);
@@ -165,7 +165,7 @@ final class Operations {
         responder.completes(1);
     }
 
-    private static void inline(Side requester, Side responder) {
+    private static void inline(ScenarioEnd requester, ScenarioEnd responder) {
         Memory source = requester.region(256, "");
         Memory target = responder.region(MTU, ALL);
         responder.receive(target.slice(0, 300));
@@ -176,7 +176,7 @@ final class Operations {
     }
 
     /** The fence makes the WRITE carry what the READ brought. */
-    private static void list(Side requester, Side responder) {
+    private static void list(ScenarioEnd requester, ScenarioEnd responder) {
         Memory buffer = requester.region(SLOT, ALL);
         Memory source = responder.region(SLOT, ALL);
         Memory copy = responder.region(SLOT, ALL);
@@ -188,7 +188,7 @@ final class Operations {
         responder.completes(1);
     }
 
-    private static void manyReads(Side requester, Side responder) {
+    private static void manyReads(ScenarioEnd requester, ScenarioEnd responder) {
         Memory local = requester.region(8 * SLOT, ALL);
         Memory remote = responder.region(SLOT + 8, ALL);
         for (int i = 0; i < 8; i++) {
@@ -198,7 +198,7 @@ final class Operations {
         requester.completes(8);
     }
 
-    private static void emptyRequests(Side requester, Side responder) {
+    private static void emptyRequests(ScenarioEnd requester, ScenarioEnd responder) {
         requester.post("write", "", "address=1 key=0");
         requester.post("read", "", "address=1 key=0");
         requester.completes(2);
@@ -218,7 +218,7 @@ final class Operations {
         };
     }
 
-    private static void sendWithInvalidate(Side requester, Side responder) {
+    private static void sendWithInvalidate(ScenarioEnd requester, ScenarioEnd responder) {
         Memory source = requester.region(SLOT, "");
         Memory region = responder.region(2 * SLOT, ALL);
         for (int size : new int[] {8, 2 * MTU + 3}) {
@@ -230,7 +230,7 @@ final class Operations {
         }
     }
 
-    private static void solicited(Side requester, Side responder) {
+    private static void solicited(ScenarioEnd requester, ScenarioEnd responder) {
         responder.run("arm");
         sync(requester, responder);
         responder.run("event ms=0");
@@ -241,7 +241,7 @@ final class Operations {
         responder.completes(1);
     }
 
-    private static void lateReceive(Side requester, Side responder) {
+    private static void lateReceive(ScenarioEnd requester, ScenarioEnd responder) {
         Memory target = responder.region(SLOT, ALL);
         requester.post("send", requester.region(SLOT, ""), "");
         requester.staysSilent();
@@ -251,7 +251,7 @@ final class Operations {
     }
 
     /** At the smallest MTU, each is longer than the 129 packets that rxe leaves unacknowledged. */
-    private static void longMessages(Side requester, Side responder) {
+    private static void longMessages(ScenarioEnd requester, ScenarioEnd responder) {
         int size = 100_000;
         Memory local = requester.region(2 * size, ALL);
         Memory remote = responder.region(3 * size, ALL);

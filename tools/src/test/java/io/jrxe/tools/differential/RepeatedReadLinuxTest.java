@@ -3,7 +3,7 @@ package io.jrxe.tools.differential;
 import static io.jrxe.tools.differential.Operations.ALL;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jrxe.tools.differential.Side.Memory;
+import io.jrxe.tools.differential.ScenarioEnd.Memory;
 import io.jrxe.tools.linux.AgainstLinux;
 import io.jrxe.tools.linux.LinuxPeer;
 import io.jrxe.verbs.Counter;

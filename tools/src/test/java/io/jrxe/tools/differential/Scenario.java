@@ -23,7 +23,7 @@ record Scenario(String name, String settings, String outcome, Scenario.Script sc
     record Quirk(String name, boolean ofRequester, String linux, String jrxe) {}
 
     interface Script {
-        void play(Side requester, Side responder);
+        void play(ScenarioEnd requester, ScenarioEnd responder);
     }
 
     static Stream<Scenario> all() {
@@ -45,13 +45,13 @@ record Scenario(String name, String settings, String outcome, Scenario.Script sc
     /** Returns what happened, a fact a line. */
     String run(Agent requesterAgent, Agent responderAgent) {
         List<String> transcript = new ArrayList<>();
-        Side requester = new Side("requester", requesterAgent, settings + DEFAULTS, transcript);
-        Side responder = new Side("responder", responderAgent, settings + DEFAULTS, transcript);
+        ScenarioEnd requester = new ScenarioEnd("requester", requesterAgent, settings + DEFAULTS, transcript);
+        ScenarioEnd responder = new ScenarioEnd("responder", responderAgent, settings + DEFAULTS, transcript);
         requester.connect(responder, settings + DEFAULTS);
         responder.connect(requester, settings + DEFAULTS);
         try {
             script.play(requester, responder);
-        } catch (Side.Refused refusal) {
+        } catch (ScenarioEnd.Refused refusal) {
             return refusal.getMessage();
         }
         requester.finish();

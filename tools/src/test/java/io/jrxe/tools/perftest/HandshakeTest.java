@@ -58,7 +58,8 @@ class HandshakeTest {
     @Example
     void aGidThatIsNoHostsIsNamed() {
         for (String address : List.of("0.0.0.0", "::", "239.1.2.3")) {
-            Keys keys = new Keys(QpAddress.of(0, Addresses.gid(Addresses.host(address)), 0x11, 0), 1, 0, 0);
+            PerftestDest keys =
+                    new PerftestDest(QpAddress.of(0, Addresses.gid(Addresses.host(address)), 0x11, 0), 1, 0, 0);
             assertThatThrownBy(() -> Handshakes.serve(new Script(Handshakes.client("6.06", keys.toText(), 0)), false))
                     .isInstanceOf(Failure.class)
                     .hasMessageContaining(address + ", is no host's address");
@@ -73,11 +74,11 @@ class HandshakeTest {
             @ForAll @IntRange(max = 0xffffff) int psn,
             @ForAll int key,
             @ForAll long address) {
-        Keys keys = new Keys(QpAddress.of(lid, gid, qpNumber, psn), 128, key, address);
-        assertThat(Keys.fromText(keys.toText())).isEqualTo(keys);
-        assertThat(Keys.fromBinary(keys.toBinary())).isEqualTo(keys);
+        PerftestDest keys = new PerftestDest(QpAddress.of(lid, gid, qpNumber, psn), 128, key, address);
+        assertThat(PerftestDest.fromText(keys.toText())).isEqualTo(keys);
+        assertThat(PerftestDest.fromBinary(keys.toBinary())).isEqualTo(keys);
         assertThat(AddressRecord.decode(AddressRecord.encode(keys.qp()))).isEqualTo(keys.qp());
-        assertThat(keys.toText()).hasSize(Keys.TEXT_LENGTH);
+        assertThat(keys.toText()).hasSize(PerftestDest.TEXT_LENGTH);
     }
 
     @Property(seed = "2")

@@ -21,7 +21,7 @@ import java.util.List;
 /** Plays a client's bytes to the commands' handshakes. The device is simulated, so no address in them is ever tried. */
 final class Handshakes {
     static final QpAddress CLIENT = QpAddress.of(0, Addresses.gid(Addresses.host("192.0.2.2")), 0x11, 0x123456);
-    static final Keys KEYS = new Keys(CLIENT, 128, 0x2f6, 0x7f0d53134000L);
+    static final PerftestDest KEYS = new PerftestDest(CLIENT, 128, 0x2f6, 0x7f0d53134000L);
 
     private Handshakes() {}
 
@@ -59,14 +59,14 @@ final class Handshakes {
 
     /** Runs the server of ib_read_bw, and returns its output. */
     static String serve(Script client, boolean binary) throws InterruptedException {
-        Plan plan = new Plan(Verb.READ, false);
-        plan.cmExchange = binary;
-        plan.size = 64;
+        PerftestOptions options = new PerftestOptions(Verb.READ, false);
+        options.cmExchange = binary;
+        options.size = 64;
         StringWriter output = new StringWriter();
         PrintWriter console = new PrintWriter(output);
         try (SimulatedNetwork network = SimulatedNetwork.create(1)) {
             Device device = network.newHost("192.0.2.1").openDevice(Addresses.host("192.0.2.1"));
-            new Benchmark(plan, new Scripted(client, device), new Report(plan, console, console)).run();
+            new Benchmark(options, new Scripted(client, device), new Report(options, console, console)).run();
         }
         return output.toString();
     }

@@ -1,7 +1,7 @@
 package io.jrxe.tools.perftest;
 
-import io.jrxe.tools.common.Patience;
 import io.jrxe.tools.common.SideChannel;
+import io.jrxe.tools.common.Timeouts;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 
@@ -22,7 +22,7 @@ final class Script implements SideChannel {
     @Override
     public byte[] read(int length) {
         if (lines.remaining() < length) {
-            throw Patience.departure(this);
+            throw Timeouts.departure(this);
         }
         byte[] message = new byte[length];
         lines.get(message);

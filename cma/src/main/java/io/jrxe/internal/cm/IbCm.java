@@ -1,0 +1,259 @@
+package io.jrxe.internal.cm;
+
+import io.jrxe.cma.CmCounter;
+import io.jrxe.internal.cm.IbCmHost.Service;
+import io.jrxe.internal.cm.Session.State;
+import io.jrxe.internal.mad.Bytes;
+import io.jrxe.internal.mad.CmMessage;
+import io.jrxe.internal.mad.CmMessage.Drep;
+import io.jrxe.internal.mad.CmMessage.Dreq;
+import io.jrxe.internal.mad.CmMessage.Ids;
+import io.jrxe.internal.mad.CmMessage.PathRecord;
+import io.jrxe.internal.mad.CmMessage.QpParameters;
+import io.jrxe.internal.mad.CmMessage.Rej;
+import io.jrxe.internal.mad.CmMessage.Rep;
+import io.jrxe.internal.mad.CmMessage.Req;
+import io.jrxe.internal.mad.CmMessage.Request;
+import io.jrxe.internal.mad.CmaHeader;
+import io.jrxe.internal.mad.RejectReason;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * The CM of one device: it finds the {@link Session} for each message, and answers those that have none.
+ *
+ * <p>Messages and time come in; messages and {@link SessionListener} calls go out. It has no socket, thread, clock or lock: its
+ * owner makes one call at a time, on it and on its sessions.
+ */
+public final class IbCm {
+    public record CmLimits(int maxHalfOpen, int maxTimewait, long responseTimeoutNs) {}
+
+    /** A number that a peer chose. It is comparable so that a peer cannot make a hash table slow. */
+    private record Remote(InetSocketAddress peer, int number) implements Comparable<Remote> {
+        @Override
+        public int compareTo(Remote other) {
+            return Integer.compare(number, other.number);
+        }
+    }
+
+    final IbCmHost host;
+    final CmLimits limits;
+    final long guid;
+    final OutstandingMadLimiter limiter = new OutstandingMadLimiter();
+
+    private final InetAddress address;
+    private final long transactionPrefix;
+    private final Map<Integer, Session> byLocalId = new HashMap<>();
+    private final Map<Remote, Session> byRequestId = new HashMap<>();
+    private final Map<Remote, RcSession> byRemoteQp = new HashMap<>();
+    /** Sessions in timewait and abandoned ones that still repeat a DREQ, oldest first. */
+    private final Set<Session> lingering = new LinkedHashSet<>();
+
+    private int halfOpen;
+
+    public IbCm(InetAddress address, long guid, CmLimits limits, IbCmHost host) {
+        this.address = address;
+        this.guid = guid;
+        this.limits = limits;
+        this.host = host;
+        this.transactionPrefix = (long) host.random() << Integer.SIZE;
+    }
+
+    public RcSession connect(
+            InetSocketAddress peer,
+            long serviceId,
+            QpParameters qp,
+            PathRecord path,
+            Bytes privateData,
+            long timeoutNs,
+            SessionListener listener) {
+        RcSession rcSession = new RcSession(this, peer, newTransaction(newLocalId(), 0), listener);
+        rcSession.sendReq(serviceId, qp, path, privateData, timeoutNs);
+        return rcSession;
+    }
+
+    public SidrSession lookUp(
+            InetSocketAddress peer, long serviceId, Bytes privateData, long timeoutNs, SessionListener listener) {
+        SidrSession sidrSession = new SidrSession(this, peer, newTransaction(newLocalId(), 0), serviceId, listener);
+        sidrSession.request(privateData, timeoutNs);
+        return sidrSession;
+    }
+
+    public void receive(InetSocketAddress source, CmMessage message) {
+        if (message instanceof Request request) {
+            onRequest(source, request);
+            return;
+        }
+        Ids ids = message.ids();
+        // A peer that gives up before our REP reaches it knows only its own id.
+        Session session = ids.remote() == 0 && message instanceof Rej
+                ? byRequestId.get(new Remote(source, ids.local()))
+                : byLocalId.get(ids.remote());
+        if (session == null) {
+            onStray(source, message);
+        } else if (!session.peer.equals(source)) {
+            host.count(CmCounter.WRONG_SOURCE);
+        } else if (!session.receive(message)) {
+            host.count(CmCounter.UNEXPECTED);
+        }
+    }
+
+    /** Whether some message has yet to be sent for the first time. */
+    public boolean hasUnsent() {
+        return limiter.hasWaiting();
+    }
+
+    /** Sends what is unsent, once, and forgets every session. Their owners must have abandoned them. */
+    public void close() {
+        limiter.flush();
+        List.copyOf(byLocalId.values()).forEach(Session::expire);
+    }
+
+    public int halfOpen() {
+        return halfOpen;
+    }
+
+    public int lingering() {
+        return lingering.size();
+    }
+
+    Ids newTransaction(int localId, int remoteId) {
+        return new Ids(transactionPrefix | Integer.toUnsignedLong(localId), localId, remoteId);
+    }
+
+    /** Keeps the tables in step with a session's state. */
+    void moved(Session session, State previous) {
+        State state = session.state();
+        halfOpen += (isHalfOpen(state) ? 1 : 0) - (isHalfOpen(previous) ? 1 : 0);
+        if (session instanceof RcSession rcSession) {
+            Remote remoteQp = new Remote(session.peer, rcSession.remoteQpNumber());
+            if (state == State.REQ_RCVD || state == State.REP_RCVD) {
+                byRemoteQp.put(remoteQp, rcSession);
+            } else if (state == State.TIMEWAIT || state == State.IDLE) {
+                byRemoteQp.remove(remoteQp, rcSession);
+            }
+        }
+        Remote request = new Remote(session.peer, session.ids.remote());
+        switch (state) {
+            case REQ_SENT -> byLocalId.put(session.ids.local(), session);
+            case REQ_RCVD -> {
+                byLocalId.put(session.ids.local(), session);
+                byRequestId.put(request, session);
+            }
+            case TIMEWAIT -> linger(session);
+            case IDLE -> {
+                byLocalId.remove(session.ids.local(), session);
+                byRequestId.remove(request, session);
+                lingering.remove(session);
+            }
+            default -> {}
+        }
+    }
+
+    void linger(Session session) {
+        if (lingering.add(session) && lingering.size() > limits.maxTimewait()) {
+            host.count(CmCounter.TIMEWAIT_CUT_SHORT);
+            lingering.iterator().next().expire();
+        }
+    }
+
+    /** A peer that offers a queue pair which is already connected to us has lost the older connection. */
+    boolean endStaleConnection(InetSocketAddress peer, int qpNumber) {
+        RcSession older = byRemoteQp.get(new Remote(peer, qpNumber));
+        if (older == null) {
+            return false;
+        }
+        if (older.state() == State.ESTABLISHED) {
+            older.disconnect();
+        }
+        host.count(CmCounter.STALE);
+        return true;
+    }
+
+    private void onRequest(InetSocketAddress source, Request request) {
+        Session known = byRequestId.get(new Remote(source, request.ids().local()));
+        if (known != null) {
+            known.requestRepeated();
+            return;
+        }
+        if (request instanceof Req req && req.ids().local() == 0) {
+            host.count(CmCounter.MALFORMED);
+            return;
+        }
+        if (request instanceof Req req && endStaleConnection(source, req.qp().qpNumber())) {
+            refuse(source, request, RejectReason.STALE_CONNECTION);
+            return;
+        }
+        Service service = host.service(request.serviceId(), request instanceof Req);
+        if (service == Service.Unavailable.NO_LISTENER) {
+            host.count(CmCounter.NO_LISTENER);
+            refuse(source, request, RejectReason.NO_LISTENER);
+            return;
+        }
+        CmaHeader header = CmaHeader.parse(request.privateData());
+        int reason = header == null
+                ? RejectReason.CONSUMER
+                : Admission.check(request, header, source.getAddress(), address, host.mtuCode());
+        if (header == null || reason != Admission.ADMITTED) {
+            host.count(CmCounter.BAD_REQUEST);
+            refuse(source, request, reason);
+        } else if (halfOpen >= limits.maxHalfOpen()) {
+            host.count(CmCounter.HALF_OPEN_LIMIT);
+            refuse(source, request, RejectReason.NO_RESOURCES);
+        } else if (service instanceof Service.Listening listener) {
+            Session session = admit(source, request);
+            session.listener = listener.requested(session, header.source().getPort(), request);
+        } else {
+            host.count(CmCounter.BACKLOG_FULL); // no answer: the peer's next copy tries again
+        }
+    }
+
+    private Session admit(InetSocketAddress source, Request request) {
+        Ids ids =
+                new Ids(request.ids().transaction(), newLocalId(), request.ids().local());
+        Session session;
+        if (request instanceof Req req) {
+            RcSession rcSession = new RcSession(this, source, ids, SessionListener.NOBODY);
+            rcSession.requestedBy(req);
+            session = rcSession;
+        } else {
+            session = new SidrSession(this, source, ids, request.serviceId(), SessionListener.NOBODY);
+        }
+        session.enter(State.REQ_RCVD);
+        return session;
+    }
+
+    private void refuse(InetSocketAddress source, Request request, int reason) {
+        host.send(source, Admission.refusal(request, reason, host.mtuCode()));
+    }
+
+    /** Lets a peer stop repeating itself about a connection that we have forgotten. */
+    private void onStray(InetSocketAddress source, CmMessage message) {
+        host.count(CmCounter.UNEXPECTED);
+        Ids answer = message.ids().swapped();
+        if (message instanceof Dreq) {
+            host.send(source, new Drep(answer));
+        } else if (message instanceof Rep) {
+            host.send(
+                    source,
+                    new Rej(answer, CmMessage.ABOUT_REP, RejectReason.INVALID_COMM_ID, Bytes.EMPTY, Bytes.EMPTY));
+        }
+    }
+
+    private int newLocalId() {
+        int id;
+        do {
+            id = host.random();
+        } while (id == 0 || byLocalId.containsKey(id));
+        return id;
+    }
+
+    private static boolean isHalfOpen(State state) {
+        return state == State.REQ_RCVD || state == State.REP_SENT;
+    }
+}

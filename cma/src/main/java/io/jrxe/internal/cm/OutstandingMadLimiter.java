@@ -1,0 +1,59 @@
+package io.jrxe.internal.cm;
+
+import java.net.InetSocketAddress;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Bounds the questions that are on their way to one peer. Thousands of connects or disconnects at once would otherwise
+ * overrun its socket buffer, or the 512 receives that Linux posts on QP 1.
+ */
+final class OutstandingMadLimiter {
+    static final int MAX_IN_FLIGHT = 64;
+
+    private final Map<InetSocketAddress, PeerQueue> queues = new HashMap<>();
+
+    private static final class PeerQueue {
+        final Set<RetriedMad> inFlight = new LinkedHashSet<>();
+        final Set<RetriedMad> waiting = new LinkedHashSet<>();
+    }
+
+    /** Starts the question now, or when it is its turn. */
+    void enter(RetriedMad mad) {
+        PeerQueue queue = queues.computeIfAbsent(mad.peer(), peer -> new PeerQueue());
+        queue.waiting.add(mad);
+        admit(queue, MAX_IN_FLIGHT);
+    }
+
+    /** Gives up the question's place, if it has one. */
+    void leave(RetriedMad mad) {
+        PeerQueue queue = queues.get(mad.peer());
+        if (queue != null && (queue.inFlight.remove(mad) || queue.waiting.remove(mad))) {
+            admit(queue, MAX_IN_FLIGHT);
+            if (queue.inFlight.isEmpty()) {
+                queues.remove(mad.peer());
+            }
+        }
+    }
+
+    boolean hasWaiting() {
+        return queues.values().stream().anyMatch(queue -> !queue.waiting.isEmpty());
+    }
+
+    /** Starts everything that waits. */
+    void flush() {
+        List.copyOf(queues.values()).forEach(queue -> admit(queue, Integer.MAX_VALUE));
+    }
+
+    private static void admit(PeerQueue queue, int limit) {
+        while (queue.inFlight.size() < limit && !queue.waiting.isEmpty()) {
+            RetriedMad next = queue.waiting.iterator().next();
+            queue.waiting.remove(next);
+            queue.inFlight.add(next);
+            next.start();
+        }
+    }
+}

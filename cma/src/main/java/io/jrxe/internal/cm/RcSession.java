@@ -1,0 +1,287 @@
+package io.jrxe.internal.cm;
+
+import static io.jrxe.internal.mad.CmMessage.ABOUT_OTHER;
+import static io.jrxe.internal.mad.CmMessage.ABOUT_REP;
+import static io.jrxe.internal.mad.CmMessage.ABOUT_REQ;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.jrxe.cma.CmCounter;
+import io.jrxe.internal.mad.Bytes;
+import io.jrxe.internal.mad.CmMessage;
+import io.jrxe.internal.mad.CmMessage.CmTimeouts;
+import io.jrxe.internal.mad.CmMessage.Drep;
+import io.jrxe.internal.mad.CmMessage.Dreq;
+import io.jrxe.internal.mad.CmMessage.Ids;
+import io.jrxe.internal.mad.CmMessage.Mra;
+import io.jrxe.internal.mad.CmMessage.PathRecord;
+import io.jrxe.internal.mad.CmMessage.QpParameters;
+import io.jrxe.internal.mad.CmMessage.Rej;
+import io.jrxe.internal.mad.CmMessage.Rep;
+import io.jrxe.internal.mad.CmMessage.Req;
+import io.jrxe.internal.mad.CmMessage.Rtu;
+import io.jrxe.internal.mad.RejectReason;
+import java.net.InetSocketAddress;
+
+/** The state machine of one reliable connection, on either side. */
+public final class RcSession extends Session {
+    /**
+     * The peer may take 4 s to answer, as Linux asks. We promise 0.5 s, because that is how soon Linux then repeats a
+     * REP that was lost, or whose RTU was. If we are slower than that, the copy draws an MRA.
+     */
+    private static final CmTimeouts TIMEOUTS = new CmTimeouts(20, 17, 15);
+    /** 69 s: what our MRA asks for, and the most that a peer's can add. */
+    private static final int SERVICE_TIMEOUT = 24;
+    /** 134 ms, as Linux rxe. */
+    private static final int ACK_DELAY = 15;
+    /** How long a DREQ is repeated when nobody is left to hear the answer. */
+    private static final long ABANDONED_DREQ_NS = SECONDS.toNanos(8);
+
+    private int localQpNumber;
+    private int remoteQpNumber;
+    private boolean passive;
+    private boolean extendedByMra;
+    private boolean disconnectWanted;
+    private boolean disconnectReported;
+
+    RcSession(IbCm ibCm, InetSocketAddress peer, Ids ids, SessionListener listener) {
+        super(ibCm, peer, ids, listener);
+    }
+
+    int remoteQpNumber() {
+        return remoteQpNumber;
+    }
+
+    void sendReq(long serviceId, QpParameters qp, PathRecord path, Bytes privateData, long timeoutNs) {
+        localQpNumber = qp.qpNumber();
+        Req request = new Req(
+                ids,
+                serviceId,
+                ibCm.guid,
+                Req.TRANSPORT_RC,
+                CmMessage.DEFAULT_P_KEY,
+                qp,
+                path,
+                false,
+                TIMEOUTS,
+                privateData);
+        sendWithRetry(State.REQ_SENT, request, timeoutNs, this::requestUnanswered)
+                .startWhenAdmitted();
+    }
+
+    void requestedBy(Req request) {
+        passive = true;
+        remoteQpNumber = request.qp().qpNumber();
+    }
+
+    /** Sends the REP. The queue pair must be ready to receive. */
+    public void accept(QpParameters qp, Bytes privateData) {
+        require(State.REQ_RCVD);
+        localQpNumber = qp.qpNumber();
+        Rep reply = new Rep(ids, ibCm.guid, qp, ACK_DELAY, privateData);
+        sendWithRetry(State.REP_SENT, reply, ibCm.limits.responseTimeoutNs(), this::giveUp)
+                .start();
+    }
+
+    /** Sends the RTU. The queue pair must be ready to receive. */
+    public void confirm() {
+        require(State.REP_RCVD);
+        send(new Rtu(ids));
+        enter(State.ESTABLISHED);
+    }
+
+    /** Takes anything that only an established peer sends, data included, in place of an RTU that is lost or late. */
+    public void peerIsReady() {
+        if (state() == State.REP_SENT) {
+            enter(State.ESTABLISHED);
+            listener.established();
+            if (disconnectWanted) {
+                disconnect();
+            }
+        }
+    }
+
+    @Override
+    public void reject(Bytes privateData) {
+        int about = switch (state()) {
+            case REQ_RCVD -> ABOUT_REQ;
+            case REP_RCVD -> ABOUT_REP;
+            case REP_SENT -> ABOUT_OTHER;
+            default -> throw new IllegalStateException("there is nothing to reject in " + state());
+        };
+        finishWith(new Rej(ids, about, RejectReason.CONSUMER, Bytes.EMPTY, privateData));
+    }
+
+    /** Sends a DREQ, or the DREP that is due. After an accept, the DREQ follows the RTU. */
+    public void disconnect() {
+        switch (state()) {
+            case ESTABLISHED -> {
+                Dreq request = new Dreq(ibCm.newTransaction(ids.local(), ids.remote()), remoteQpNumber);
+                sendWithRetry(State.DREQ_SENT, request, ibCm.limits.responseTimeoutNs(), () -> finishDisconnect(true))
+                        .startWhenAdmitted();
+            }
+            case DREQ_RCVD -> {
+                send(new Drep(ids));
+                enter(State.TIMEWAIT);
+            }
+            case REP_SENT -> disconnectWanted = true;
+            default -> {}
+        }
+    }
+
+    @Override
+    public void abandon() {
+        listener = SessionListener.NOBODY;
+        switch (state()) {
+            case REQ_SENT -> withdraw();
+            case REQ_RCVD, REP_RCVD, REP_SENT -> reject(Bytes.EMPTY);
+            default -> disconnect();
+        }
+        if (state() == State.DREQ_SENT) {
+            retriedMad().allowAtMost(ABANDONED_DREQ_NS);
+            ibCm.linger(this);
+        }
+    }
+
+    @Override
+    void requestRepeated() {
+        super.requestRepeated();
+        if (state() == State.REQ_RCVD) {
+            send(new Mra(ids, ABOUT_REQ, SERVICE_TIMEOUT));
+        }
+    }
+
+    @Override
+    boolean receive(CmMessage message) {
+        if (state() != State.REQ_SENT && message.ids().local() != ids.remote()) {
+            return false;
+        }
+        if (message instanceof Rep reply) {
+            return !passive && onRep(reply);
+        } else if (message instanceof Rtu) {
+            return passive && onRtu();
+        } else if (message instanceof Mra mra) {
+            return onMra(mra);
+        } else if (message instanceof Rej reject) {
+            return onRej(reject);
+        } else if (message instanceof Dreq request) {
+            return request.remoteQpNumber() == localQpNumber && onDreq(request);
+        } else if (message instanceof Drep && state() == State.DREQ_SENT) {
+            finishDisconnect(false);
+            return true;
+        }
+        return false;
+    }
+
+    @Override
+    void timewaitEnded() {
+        if (disconnectReported) {
+            listener.timewaitEnded();
+        }
+    }
+
+    private boolean onRep(Rep reply) {
+        if (state() == State.REQ_SENT) {
+            return reply.ids().local() != 0 && onFirstRep(reply);
+        }
+        repeatFinalReply();
+        switch (state()) {
+            case REP_RCVD -> send(new Mra(ids, ABOUT_REP, SERVICE_TIMEOUT));
+            case ESTABLISHED, DREQ_SENT -> send(new Rtu(ids));
+            default -> {}
+        }
+        return true;
+    }
+
+    private boolean onFirstRep(Rep reply) {
+        ids = new Ids(ids.transaction(), ids.local(), reply.ids().local());
+        remoteQpNumber = reply.qp().qpNumber();
+        if (ibCm.endStaleConnection(peer, remoteQpNumber)) {
+            Rej reject = new Rej(ids, ABOUT_REP, RejectReason.STALE_CONNECTION, Bytes.EMPTY, Bytes.EMPTY);
+            finishWith(reject);
+            listener.rejected(reject);
+        } else {
+            enter(State.REP_RCVD);
+            listener.replied(reply);
+        }
+        return true;
+    }
+
+    private boolean onRtu() {
+        if (state() == State.REP_SENT) {
+            peerIsReady();
+        } else {
+            repeatFinalReply();
+        }
+        return true;
+    }
+
+    /** A REQ keeps the caller's deadline whatever the peer asks for. A REP gets more time, once. */
+    private boolean onMra(Mra mra) {
+        if (state() == State.REP_SENT && mra.about() == ABOUT_REP) {
+            if (!extendedByMra) {
+                extendedByMra = true;
+                retriedMad().allowAtLeast(TimeCode.toNanos(Math.min(mra.serviceTimeout(), SERVICE_TIMEOUT)));
+            }
+            return true;
+        }
+        return state() == State.REQ_SENT && mra.about() == ABOUT_REQ;
+    }
+
+    private boolean onRej(Rej reject) {
+        switch (state()) {
+            case REQ_SENT, REQ_RCVD, REP_SENT, REP_RCVD -> {
+                enter(passive ? State.TIMEWAIT : State.IDLE);
+                listener.rejected(reject);
+            }
+            // The peer closed before our RTU reached it.
+            case ESTABLISHED, DREQ_SENT -> finishDisconnect(false);
+            default -> {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private boolean onDreq(Dreq request) {
+        peerIsReady();
+        switch (state()) {
+            case ESTABLISHED -> {
+                ids = request.ids().swapped();
+                enter(State.DREQ_RCVD);
+                reportDisconnect(false);
+            }
+            case DREQ_SENT -> {
+                send(new Drep(request.ids().swapped()));
+                finishDisconnect(false);
+            }
+            case TIMEWAIT -> send(new Drep(request.ids().swapped()));
+            case DREQ_RCVD -> ibCm.host.count(CmCounter.DUPLICATE);
+            default -> {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private void finishDisconnect(boolean timedOut) {
+        enter(State.TIMEWAIT);
+        reportDisconnect(timedOut);
+    }
+
+    private void reportDisconnect(boolean timedOut) {
+        disconnectReported = true;
+        listener.disconnected(timedOut);
+    }
+
+    private void withdraw() {
+        if (retriedMad().wasSent()) {
+            send(new Rej(ids, ABOUT_OTHER, RejectReason.TIMEOUT, Bytes.ofLong(ibCm.guid), Bytes.EMPTY));
+        }
+        enter(State.IDLE);
+    }
+
+    private void requestUnanswered() {
+        withdraw();
+        listener.unreachable();
+    }
+}

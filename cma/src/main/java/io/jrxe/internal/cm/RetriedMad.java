@@ -1,0 +1,103 @@
+package io.jrxe.internal.cm;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.jrxe.cma.CmCounter;
+import io.jrxe.internal.mad.CmMessage;
+import io.jrxe.internal.work.Scheduler.Timer;
+import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A message that is repeated until it is answered or its deadline comes. The two are independent, so a loss is mended
+ * quickly while a slow peer still gets all its time.
+ */
+final class RetriedMad {
+    static final long FIRST_INTERVAL_NS = MILLISECONDS.toNanos(250);
+    private static final long LAST_INTERVAL_NS = SECONDS.toNanos(4);
+
+    private final IbCmHost host;
+    private final OutstandingMadLimiter limiter;
+    private final InetSocketAddress peer;
+    private final CmMessage message;
+    private final Runnable onExpiry;
+    private long deadlineNs;
+    private long intervalNs = FIRST_INTERVAL_NS;
+    private boolean sent;
+    private @Nullable Timer timer;
+
+    RetriedMad(IbCm ibCm, InetSocketAddress peer, CmMessage message, long timeoutNs, Runnable onExpiry) {
+        this.host = ibCm.host;
+        this.limiter = ibCm.limiter;
+        this.peer = peer;
+        this.message = message;
+        this.onExpiry = onExpiry;
+        this.deadlineNs = host.nanoTime() + timeoutNs;
+    }
+
+    InetSocketAddress peer() {
+        return peer;
+    }
+
+    boolean wasSent() {
+        return sent;
+    }
+
+    void startWhenAdmitted() {
+        limiter.enter(this);
+        if (!sent) {
+            wakeIn(Long.MAX_VALUE);
+        }
+    }
+
+    void start() {
+        sent = true;
+        host.send(peer, message);
+        wakeIn(intervalNs);
+    }
+
+    void allowAtLeast(long timeoutNs) {
+        deadlineNs += Math.max(0, timeoutNs - leftNs());
+    }
+
+    void allowAtMost(long timeoutNs) {
+        deadlineNs -= Math.max(0, leftNs() - timeoutNs);
+        if (!sent) {
+            wakeIn(Long.MAX_VALUE);
+        }
+    }
+
+    void cancel() {
+        stopTimer();
+        limiter.leave(this);
+    }
+
+    private long leftNs() {
+        return deadlineNs - host.nanoTime();
+    }
+
+    private void wakeIn(long delayNs) {
+        stopTimer();
+        timer = host.schedule(Math.max(0, Math.min(delayNs, leftNs())), this::wake);
+    }
+
+    private void stopTimer() {
+        if (timer != null) {
+            timer.cancel();
+            timer = null;
+        }
+    }
+
+    private void wake() {
+        // The peer may be waiting for more requests before it answers any, so a place is not kept beyond one interval.
+        limiter.leave(this);
+        if (leftNs() <= 0) {
+            onExpiry.run();
+            return;
+        }
+        host.count(CmCounter.RESENT);
+        intervalNs = Math.min(2 * intervalNs, LAST_INTERVAL_NS);
+        start();
+    }
+}

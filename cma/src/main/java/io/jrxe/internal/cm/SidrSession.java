@@ -1,0 +1,57 @@
+package io.jrxe.internal.cm;
+
+import io.jrxe.internal.mad.Bytes;
+import io.jrxe.internal.mad.CmMessage;
+import io.jrxe.internal.mad.CmMessage.Ids;
+import io.jrxe.internal.mad.CmMessage.SidrRep;
+import io.jrxe.internal.mad.CmMessage.SidrReq;
+import java.net.InetSocketAddress;
+
+/** Service id resolution (SIDR): one question and one answer, which tell where a service's UD queue pair is. */
+public final class SidrSession extends Session {
+    private final long serviceId;
+
+    SidrSession(IbCm ibCm, InetSocketAddress peer, Ids ids, long serviceId, SessionListener listener) {
+        super(ibCm, peer, ids, listener);
+        this.serviceId = serviceId;
+    }
+
+    void request(Bytes privateData, long timeoutNs) {
+        SidrReq request = new SidrReq(ids, serviceId, CmMessage.DEFAULT_P_KEY, privateData);
+        sendWithRetry(State.REQ_SENT, request, timeoutNs, this::giveUp).startWhenAdmitted();
+    }
+
+    public void accept(int qpNumber, int qKey, Bytes privateData) {
+        answer(SidrRep.SUCCESS, qpNumber, qKey, privateData);
+    }
+
+    @Override
+    public void reject(Bytes privateData) {
+        answer(SidrRep.REJECTED, 0, 0, privateData);
+    }
+
+    @Override
+    public void abandon() {
+        listener = SessionListener.NOBODY;
+        if (state() == State.REQ_RCVD) {
+            reject(Bytes.EMPTY);
+        } else if (state() == State.REQ_SENT) {
+            enter(State.IDLE);
+        }
+    }
+
+    @Override
+    boolean receive(CmMessage message) {
+        if (state() == State.REQ_SENT && message instanceof SidrRep reply) {
+            enter(State.IDLE);
+            listener.lookedUp(reply);
+            return true;
+        }
+        return false;
+    }
+
+    private void answer(int status, int qpNumber, int qKey, Bytes privateData) {
+        require(State.REQ_RCVD);
+        finishWith(new SidrRep(ids, serviceId, status, qpNumber, qKey, privateData));
+    }
+}

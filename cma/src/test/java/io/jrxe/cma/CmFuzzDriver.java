@@ -1,0 +1,153 @@
+package io.jrxe.cma;
+
+import static io.jrxe.cma.CmEvent.Type.*;
+import static io.jrxe.cma.CmHost.DEFAULTS;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jrxe.cma.CmNetwork.Pair;
+import io.jrxe.internal.mad.Bytes;
+import io.jrxe.internal.mad.CmMessage;
+import io.jrxe.internal.mad.CmMessage.Drep;
+import io.jrxe.internal.mad.CmMessage.Dreq;
+import io.jrxe.internal.mad.CmMessage.Ids;
+import io.jrxe.internal.mad.CmMessage.Mra;
+import io.jrxe.internal.mad.CmMessage.Rej;
+import io.jrxe.internal.mad.CmMessage.Rep;
+import io.jrxe.internal.mad.CmMessage.Req;
+import io.jrxe.internal.mad.CmMessage.Rtu;
+import io.jrxe.internal.mad.CmMessage.SidrRep;
+import io.jrxe.internal.mad.CmMessage.SidrReq;
+import io.jrxe.internal.mad.Mad;
+import io.jrxe.verbs.RdmaException;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.regex.Pattern;
+
+/**
+ * Reads any bytes as a script for a stranger and for the server's application. The stranger's messages have valid ICRCs
+ * and the ids of live sessions, and then some bytes changed. A connection from an honest client must not notice.
+ */
+final class CmFuzzDriver {
+    private static final int MAX_STEPS = 64;
+    private static final Pattern LEGAL_EVENTS = Pattern.compile("(ADDRESS_RESOLVED ROUTE_RESOLVED )?"
+            + "(REJECTED |UNREACHABLE |CONNECT_ERROR |ESTABLISHED (DISCONNECTED (TIMEWAIT_EXIT )?)?)?");
+
+    private final ByteBuffer script;
+    private final CmNetwork fabric;
+    private final CmHost server;
+    private final RawMadPeer rawPeer;
+    private final List<EventRecorder> sides = new ArrayList<>();
+
+    private CmFuzzDriver(byte[] script, CmNetwork fabric) {
+        this.script = ByteBuffer.wrap(script);
+        this.fabric = fabric;
+        this.server = fabric.server;
+        this.rawPeer = new RawMadPeer(fabric);
+    }
+
+    static byte[] randomScript(long seed) {
+        byte[] script = new byte[512];
+        new Random(seed).nextBytes(script);
+        return script;
+    }
+
+    static void run(byte[] script) throws InterruptedException {
+        try (CmNetwork fabric = new CmNetwork(1, limits -> limits.maxHalfOpen(6).maxTimewait(3))) {
+            new CmFuzzDriver(script, fabric).run();
+        }
+    }
+
+    private void run() throws InterruptedException {
+        EventRecorder listener = server.listen();
+        Pair honest = fabric.establish(listener);
+        listener.reaction = event -> sides.add(server.equip(EventRecorder.of(event.id())));
+        server.listen(PortSpace.UDP, server.address(), 0).reaction = listener.reaction;
+
+        for (int step = 0; step < MAX_STEPS && script.hasRemaining(); step++) {
+            switch (next(8)) {
+                case 0 -> fabric.network.run(Duration.ofMillis(1L << next(18)));
+                case 1 -> callStranger();
+                case 2, 3 -> command();
+                default -> send();
+            }
+        }
+
+        fabric.assertWrites(honest.client());
+        assertThat(honest.server().types()).containsExactly(ESTABLISHED);
+        for (EventRecorder side : sides) {
+            assertThat(side.types().stream().map(type -> type + " ").collect(joining()))
+                    .matches(LEGAL_EVENTS);
+            side.id.close();
+        }
+        fabric.settle();
+        fabric.assertNoSessions();
+        assertThat(server.counter(CmCounter.OPEN_IDS)).isEqualTo(3);
+    }
+
+    private void callStranger() {
+        PortSpace space = next(4) == 0 ? PortSpace.UDP : PortSpace.TCP;
+        EventRecorder side =
+                server.route(server.newId(space), new InetSocketAddress(RawMadPeer.ADDRESS.getAddress(), 1));
+        server.equip(side).id.connect(DEFAULTS, CmHost.TIMEOUT);
+        sides.add(side);
+    }
+
+    private void command() {
+        if (sides.isEmpty()) {
+            return;
+        }
+        CmId id = recent(sides).id;
+        try {
+            switch (next(6)) {
+                case 0 -> id.reject();
+                case 1 -> id.disconnect();
+                case 2 -> id.close();
+                default -> id.accept(DEFAULTS);
+            }
+        } catch (IllegalStateException | RdmaException e) {
+            assertThat(e).hasMessageStartingWith("cannot ");
+        }
+    }
+
+    private void send() {
+        fabric.network.run(Duration.ofMillis(1));
+        byte[] datagram = Mad.encode(message()).array();
+        for (int changes = Math.max(0, next(8) - 4); changes > 0; changes--) {
+            datagram[next(256)] = (byte) next(256);
+        }
+        rawPeer.send(RawMadPeer.ADDRESS, datagram);
+    }
+
+    private CmMessage message() {
+        Ids ids = rawPeer.heard.isEmpty()
+                ? new Ids(0, 1, 0)
+                : recent(rawPeer.heard).ids().swapped();
+        ids = ids.local() == 0 ? new Ids(ids.transaction(), 1 + next(4), ids.remote()) : ids;
+        Req request = rawPeer.request(1 + next(8), 16 + next(8));
+        return switch (next(11)) {
+            case 0 -> new Mra(ids, next(4), next(32));
+            case 1 -> new Rej(ids, next(4), next(40), Bytes.EMPTY, Bytes.EMPTY);
+            case 2 -> new Rep(ids, 1, request.qp(), 15, Bytes.EMPTY);
+            case 3, 4 -> new Rtu(ids);
+            case 5 ->
+                new Dreq(ids, sides.isEmpty() ? 0 : recent(sides).queuePair().number());
+            case 6 -> new Drep(ids);
+            case 7 -> new SidrReq(request.ids(), PortSpace.UDP.serviceId(CmHost.PORT), 0xFFFF, request.privateData());
+            case 8 -> new SidrRep(ids, 1, next(6), 17, 1, Bytes.EMPTY);
+            default -> request;
+        };
+    }
+
+    private <T> T recent(List<T> list) {
+        return list.get(list.size() - 1 - next(Math.min(list.size(), 3)));
+    }
+
+    private int next(int bound) {
+        return script.hasRemaining() ? (script.get() & 0xFF) % bound : 0;
+    }
+}

@@ -1,0 +1,238 @@
+package io.jrxe.internal.memory;
+
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * Buffers joined into one range with {@code long} offsets. Callers check ranges, and hold the engine lock. Whatever a
+ * buffer throws comes out as a {@link Fault}.
+ *
+ * <p>A mapped file may be truncated at any time. Native code that touched it would kill the JVM, so this memory is only
+ * ever copied.
+ */
+public final class BufferChain {
+    public static final BufferChain NONE = new BufferChain(List.of());
+
+    private static final int MAX_CHUNK_BYTES = 1 << 30;
+    private static final int CACHE_LINE = 64;
+
+    private final Chunk[] chunks;
+    private final long[] ends;
+
+    /** No chunk may be empty. */
+    public BufferChain(List<? extends Chunk> parts) {
+        chunks = parts.toArray(new Chunk[0]);
+        ends = new long[chunks.length];
+        Arrays.setAll(ends, i -> startOf(i) + chunks[i].buffer.capacity());
+    }
+
+    /** The bytes between each buffer's position and limit. */
+    public static BufferChain of(List<? extends ByteBuffer> buffers) {
+        List<Chunk> parts = new ArrayList<>();
+        for (ByteBuffer buffer : buffers) {
+            Confinement.requireShared(buffer);
+            if (buffer.hasRemaining()) {
+                parts.add(buffer.isDirect() ? new GuardedChunk(buffer.slice()) : new Chunk(buffer.slice()));
+            }
+        }
+        return new BufferChain(parts);
+    }
+
+    /** Zeroed direct memory, aligned to a cache line. */
+    public static BufferChain allocate(long length) {
+        List<Chunk> parts = new ArrayList<>();
+        for (long left = length; left > 0; left -= MAX_CHUNK_BYTES) {
+            parts.add(new Chunk(allocateAligned((int) Math.min(left, MAX_CHUNK_BYTES))));
+        }
+        return new BufferChain(parts);
+    }
+
+    public static ByteBuffer allocateAligned(int length) {
+        ByteBuffer raw = ByteBuffer.allocateDirect(length + CACHE_LINE);
+        return raw.slice(-raw.alignmentOffset(0, CACHE_LINE) & (CACHE_LINE - 1), length);
+    }
+
+    /** Copies from the position of a user's buffer that is in no region to the start of the target. */
+    public static void readUnregistered(ByteBuffer source, ByteBuffer target, int length) throws Fault {
+        try {
+            if (length > 0) {
+                GuardedChunk.copyOut(source, source.position(), target, 0, length);
+            }
+        } catch (RuntimeException | Error e) {
+            throw failed(0, e);
+        }
+    }
+
+    public long length() {
+        return startOf(ends.length);
+    }
+
+    public List<ByteBuffer> views() {
+        return Arrays.stream(chunks).map(chunk -> chunk.buffer.duplicate()).toList();
+    }
+
+    public boolean isReadOnly() {
+        return Arrays.stream(chunks).anyMatch(chunk -> chunk.buffer.isReadOnly());
+    }
+
+    /** How far the first byte lies past an aligned word. */
+    public int wordPhase() {
+        return chunks.length > 0 && chunks[0].buffer.isDirect() ? chunks[0].buffer.alignmentOffset(0, Long.BYTES) : 0;
+    }
+
+    /** Whether each aligned word, with the first byte at this address, is an aligned word of one direct buffer. */
+    public boolean supportsAtomics(long iova) {
+        for (int i = 0; i < chunks.length; i++) {
+            ByteBuffer buffer = chunks[i].buffer;
+            long phase = (iova + startOf(i)) & 7;
+            if (!buffer.isDirect() || buffer.alignmentOffset(0, Long.BYTES) != phase || (i > 0 && phase != 0)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    public void read(long offset, ByteBuffer target, int targetOffset, int length) throws Fault {
+        copy(offset, target, targetOffset, length, false);
+    }
+
+    /** Reads {@code count} pieces that follow each other here, and are {@code stride} apart in the target. */
+    public void readRun(long offset, ByteBuffer target, int targetOffset, int length, int count, int stride)
+            throws Fault {
+        for (int i = 0; i < count; i++, offset += length, targetOffset += stride) {
+            read(offset, target, targetOffset, length);
+        }
+    }
+
+    public void write(long offset, ByteBuffer source, int sourceOffset, int length) throws Fault {
+        copy(offset, source, sourceOffset, length, true);
+    }
+
+    /** Writes so that whoever sees the last byte also sees those before it. A bulk copy promises no order. */
+    public void writeLastByteLast(long offset, ByteBuffer source, int sourceOffset, int length) throws Fault {
+        int last = length - 1;
+        write(offset, source, sourceOffset, last);
+        VarHandle.releaseFence();
+        int i = indexOf(offset + last);
+        try {
+            chunks[i].writeByte(indexIn(i, offset + last), source.get(sourceOffset + last));
+        } catch (RuntimeException | Error e) {
+            throw failed(offset + last, e);
+        }
+    }
+
+    public byte readByte(long offset) throws Fault {
+        int i = indexOf(offset);
+        try {
+            return chunks[i].readByte(indexIn(i, offset));
+        } catch (RuntimeException | Error e) {
+            throw failed(offset, e);
+        }
+    }
+
+    public long compareAndSwap(long offset, long expected, long value) throws Fault {
+        int i = indexOf(offset);
+        try {
+            return chunks[i].compareAndSwap(indexIn(i, offset), expected, value);
+        } catch (RuntimeException | Error e) {
+            throw failed(offset, e);
+        }
+    }
+
+    public long fetchAndAdd(long offset, long addend) throws Fault {
+        int i = indexOf(offset);
+        try {
+            return chunks[i].fetchAndAdd(indexIn(i, offset), addend);
+        } catch (RuntimeException | Error e) {
+            throw failed(offset, e);
+        }
+    }
+
+    /** Stores eight bytes after all earlier stores, and in one piece where they lie in one buffer. */
+    public void writeWord(long offset, ByteBuffer source, int sourceOffset) throws Fault {
+        VarHandle.releaseFence();
+        int i = indexOf(offset);
+        if (offset + Long.BYTES > ends[i]) {
+            write(offset, source, sourceOffset, Long.BYTES);
+            return;
+        }
+        try {
+            chunks[i].writeWord(indexIn(i, offset), source, sourceOffset);
+        } catch (RuntimeException | Error e) {
+            throw failed(offset, e);
+        }
+    }
+
+    /** Throws if part of a range is gone. A file shrinks from its end, so each buffer's last byte tells. */
+    public void checkPresent(long offset, long length) throws Fault {
+        for (long at = offset; at < offset + length; ) {
+            at = Math.min(offset + length, ends[indexOf(at)]);
+            readByte(at - 1);
+        }
+    }
+
+    /** Forces the mapped parts of a range to storage. This blocks, and alone needs no lock. */
+    public void force(long offset, long length) throws Fault {
+        for (int i = 0; i < chunks.length; i++) {
+            long from = Math.max(offset, startOf(i));
+            long to = Math.min(offset + length, ends[i]);
+            try {
+                if (from < to) {
+                    chunks[i].force(indexIn(i, from), (int) (to - from));
+                }
+            } catch (RuntimeException | Error e) {
+                throw failed(from, e);
+            }
+        }
+    }
+
+    private void copy(long offset, ByteBuffer other, int otherOffset, int length, boolean inwards) throws Fault {
+        try {
+            if (chunks.length == 1 && length > 0) {
+                copy(chunks[0], (int) offset, other, otherOffset, length, inwards);
+                return;
+            }
+            for (int done = 0, i = indexOf(offset); done < length; i++) {
+                int index = indexIn(i, offset + done);
+                int part = Math.min(length - done, chunks[i].buffer.capacity() - index);
+                copy(chunks[i], index, other, otherOffset + done, part, inwards);
+                done += part;
+            }
+        } catch (RuntimeException | Error e) {
+            throw failed(offset, e);
+        }
+    }
+
+    private static void copy(Chunk chunk, int index, ByteBuffer other, int otherOffset, int length, boolean inwards) {
+        if (inwards) {
+            chunk.write(index, other, otherOffset, length);
+        } else {
+            chunk.read(index, other, otherOffset, length);
+        }
+    }
+
+    private static Fault failed(long offset, Throwable thrown) {
+        String why =
+                thrown instanceof InternalError ? "its file was truncated, or its disk is full" : thrown.toString();
+        return new Fault(Fault.Kind.LOCAL_MEMORY, "the memory near offset " + offset + " cannot be used: " + why);
+    }
+
+    private int indexOf(long offset) {
+        if (chunks.length <= 1) {
+            return 0;
+        }
+        int found = Arrays.binarySearch(ends, offset);
+        return found >= 0 ? found + 1 : -found - 1;
+    }
+
+    private int indexIn(int chunk, long offset) {
+        return (int) (offset - startOf(chunk));
+    }
+
+    private long startOf(int chunk) {
+        return chunk == 0 ? 0 : ends[chunk - 1];
+    }
+}

@@ -1,0 +1,58 @@
+package io.jrxe.internal.memory;
+
+import org.jspecify.annotations.Nullable;
+
+/** What a key opens: a range of addresses, with rights, onto part of a region. */
+public abstract sealed class MemoryKey permits Mr, Mw {
+    /** The protection domain, compared by identity. */
+    public final Object domain;
+
+    int key;
+    int rights;
+    long iova;
+    long length;
+    boolean valid;
+    volatile @Nullable Binding posted;
+
+    MemoryKey(Object domain) {
+        this.domain = domain;
+    }
+
+    /** The last binding that was posted, whether or not it has run. Needs no lock. */
+    public final @Nullable Binding posted() {
+        return posted;
+    }
+
+    /** The key to give to a peer. Needs no lock. */
+    public final int postedKey() {
+        Binding last = posted;
+        return last == null ? key : last.key();
+    }
+
+    public final long length() {
+        return length;
+    }
+
+    public abstract Mr region();
+
+    /** Where an address that this grant covers lies in {@link #region}. */
+    public abstract long offsetOf(long address);
+
+    /** Whether the key's low byte is a tag that changes, so that the grant owns all 256 keys. */
+    abstract boolean isRetaggable();
+
+    /** Whether requests that arrive on this queue pair may use the key. */
+    boolean isUsableBy(Object queuePair) {
+        return true;
+    }
+
+    abstract void invalidate() throws Fault;
+
+    abstract void release();
+
+    /** Compares unsigned, and by subtraction, so that no range can wrap its way in. */
+    final boolean covers(long address, long size) {
+        long offset = address - iova;
+        return offset >= 0 && size <= length && offset <= length - size;
+    }
+}

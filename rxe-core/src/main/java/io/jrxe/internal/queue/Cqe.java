@@ -1,0 +1,42 @@
+package io.jrxe.internal.queue;
+
+import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.verbs.CompletionStatus;
+import io.jrxe.verbs.WorkOpcode;
+import org.jspecify.annotations.Nullable;
+
+/** The fields of a completion. */
+public final class Cqe {
+    public long id;
+    public CompletionStatus status = CompletionStatus.SUCCESS;
+    public WorkOpcode opcode = WorkOpcode.SEND;
+    public int qpNumber;
+    public long length;
+    public String cause = "";
+
+    // Of a receive.
+    public boolean solicited;
+    public boolean hasImmediate;
+    public boolean hasInvalidatedKey;
+    public int immediateOrKey;
+
+    // Of a datagram.
+    public @Nullable UdpAddress source;
+    public int sourceQp;
+    public boolean answerToSourcePort;
+
+    void succeed(long id, WorkOpcode opcode, int qpNumber, long length) {
+        this.id = id;
+        this.opcode = opcode;
+        this.qpNumber = qpNumber;
+        this.length = length;
+        status = CompletionStatus.SUCCESS;
+        cause = "";
+        solicited = false;
+        hasImmediate = false;
+        hasInvalidatedKey = false;
+        immediateOrKey = 0;
+        source = null;
+        sourceQp = 0;
+    }
+}

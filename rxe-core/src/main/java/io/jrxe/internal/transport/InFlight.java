@@ -1,0 +1,103 @@
+package io.jrxe.internal.transport;
+
+import io.jrxe.internal.queue.Ring;
+
+/** The PSNs that an RC requester has sent and not yet seen acknowledged, and their share of the peer's window. */
+final class InFlight {
+    /** The oldest unacknowledged PSN. */
+    long unackedPsn;
+
+    /** The PSN to send next. Going back lowers it. */
+    long nextPsn;
+
+    /** The first PSN that was never sent. */
+    long unsentPsn;
+
+    /** The unanswered requests that only their own responses complete. A READ may be several. */
+    private final Ring<PsnRange> rdAtomics = new Ring<>(PsnRange::new);
+
+    private long cost;
+    private long charged;
+
+    void start(long psn) {
+        unackedPsn = psn;
+        nextPsn = psn;
+        unsentPsn = psn;
+    }
+
+    boolean isEmpty() {
+        return unackedPsn == nextPsn;
+    }
+
+    /** What is in flight, whether or not it still counts against the peer's window. */
+    long cost() {
+        return cost;
+    }
+
+    int rdAtomicCount() {
+        return rdAtomics.size();
+    }
+
+    /** The first PSN that no plain acknowledgement can cover. */
+    long firstRdAtomicPsn() {
+        return rdAtomics.isEmpty() ? Long.MAX_VALUE : Math.max(unackedPsn, rdAtomics.first().start);
+    }
+
+    /** The awaited request that holds this PSN. It keeps its bounds, however often it is resent. */
+    PsnRange rdAtomicAt(long psn) {
+        long index = rdAtomics.head();
+        while (rdAtomics.get(index).end <= psn) {
+            index++;
+        }
+        return rdAtomics.get(index);
+    }
+
+    void sent(long end, long addedCost, boolean isRdAtomic, PeerCongestionWindow peer) {
+        if (end > unsentPsn) {
+            if (isRdAtomic) {
+                PsnRange range = rdAtomics.add();
+                range.start = nextPsn;
+                range.end = end;
+            }
+            unsentPsn = end;
+        }
+        nextPsn = end;
+        cost += addedCost;
+        charged += addedCost;
+        peer.charge(addedCost);
+    }
+
+    /** Frees cost in proportion to PSNs, which needs no record of each packet and is exact once all is acknowledged. */
+    void acknowledge(long end, PeerCongestionWindow peer) {
+        long freed = end >= nextPsn ? cost : cost * (end - unackedPsn) / (nextPsn - unackedPsn);
+        unackedPsn = end;
+        nextPsn = Math.max(nextPsn, end);
+        while (!rdAtomics.isEmpty() && rdAtomics.first().end <= end) {
+            rdAtomics.remove();
+        }
+        cost -= freed;
+        peer.onAcked(freed);
+        keepCharged(Math.min(charged, cost), peer);
+    }
+
+    void goBack(PeerCongestionWindow peer) {
+        nextPsn = unackedPsn;
+        cost = 0;
+        releaseCwnd(peer);
+    }
+
+    /** Lets the peer's other queue pairs use this one's share. */
+    void releaseCwnd(PeerCongestionWindow peer) {
+        keepCharged(0, peer);
+    }
+
+    private void keepCharged(long kept, PeerCongestionWindow peer) {
+        peer.release(charged - kept);
+        charged = kept;
+    }
+
+    static final class PsnRange {
+        long start;
+        long end;
+    }
+}

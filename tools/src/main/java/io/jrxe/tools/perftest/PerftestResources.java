@@ -1,0 +1,183 @@
+package io.jrxe.tools.perftest;
+
+import io.jrxe.tools.common.ManualQpSetup;
+import io.jrxe.tools.common.Peer;
+import io.jrxe.tools.common.Poller;
+import io.jrxe.tools.common.QpAddress;
+import io.jrxe.tools.common.StallWatchdog;
+import io.jrxe.verbs.Access;
+import io.jrxe.verbs.AddressHandle;
+import io.jrxe.verbs.Completion;
+import io.jrxe.verbs.CompletionQueue;
+import io.jrxe.verbs.Device;
+import io.jrxe.verbs.MemoryRegion;
+import io.jrxe.verbs.Mtu;
+import io.jrxe.verbs.ProtectionDomain;
+import io.jrxe.verbs.QpType;
+import io.jrxe.verbs.QueuePair;
+import io.jrxe.verbs.ReceiveRequest;
+import io.jrxe.verbs.SendRequest;
+import io.jrxe.verbs.SharedReceiveQueue;
+import java.time.Duration;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** The verbs objects of a test. All queue pairs share one completion queue and the two buffers. */
+final class PerftestResources {
+    /** A latency test answers without waiting for the ACK of its last message, which may follow the reply. */
+    static final int LATENCY_SLACK = 15;
+
+    private static final Duration NAP = Duration.ofMillis(2);
+
+    final StallWatchdog watchdog;
+    final Poller poller;
+
+    /** What requests send from, and fetch into. */
+    final MemoryRegion source;
+
+    /** What the peer's requests reach. */
+    final MemoryRegion target;
+
+    private final PerftestOptions options;
+    private final ManualQpSetup qpSetup;
+    private final ProtectionDomain domain;
+    private final @Nullable SharedReceiveQueue sharedQueue;
+    private final CompletionQueue empty;
+    private final Completion never = new Completion();
+    private final PerftestQp[] lanes;
+    private int count;
+
+    PerftestResources(PerftestOptions options, Device device, Peer peer, Exchange.Terms terms, int largestSize) {
+        this.options = options;
+        qpSetup = new ManualQpSetup(terms.mtu(), options.ackTimeout(), options.retryCount, options.trafficClass);
+        lanes = new PerftestQp[options.queuePairs];
+        domain = device.createProtectionDomain();
+        source = domain.allocate(Math.max(Long.BYTES, largestSize), Access.LOCAL_WRITE);
+        target = domain.allocate(
+                Math.max(terms.cycleBuffer(), largestSize + ManualQpSetup.GRH_BYTES),
+                Access.LOCAL_WRITE,
+                options.verb.access);
+        sharedQueue = options.sharedQueue ? domain.createSharedReceiveQueue(options.receiveDepth(), 1) : null;
+        int signalled = options.latency ? sendDepth() : sendDepth() / options.moderation() + 1;
+        int receives = receiveDepth() * (options.sharedQueue ? 1 : lanes.length);
+        empty = device.createCompletionQueue(1);
+        watchdog = new StallWatchdog(device, peer);
+        poller = new Poller(device, signalled * lanes.length + receives, options.events, watchdog);
+    }
+
+    Mtu mtu() {
+        return qpSetup.mtu();
+    }
+
+    int count() {
+        return count;
+    }
+
+    PerftestQp get(int index) {
+        return lanes[index];
+    }
+
+    /** Lets the device work, and send what it holds, without taking a completion. */
+    void drive() {
+        empty.poll(never);
+    }
+
+    /** As {@link #drive}, for a moment, and asleep while there is nothing to do. */
+    void doze() throws InterruptedException {
+        empty.await(never, NAP);
+    }
+
+    QueuePair.Builder builder() {
+        QueuePair.Builder builder = domain.queuePair(options.type)
+                .completionQueue(poller.queue())
+                .sendDepth(sendDepth())
+                .maxInline(options.inline);
+        return sharedQueue == null ? builder.receiveDepth(receiveDepth()) : builder.sharedReceiveQueue(sharedQueue);
+    }
+
+    void createQueuePairs() {
+        while (count < lanes.length) {
+            QueuePair qp = builder().create();
+            ManualQpSetup.initialize(qp, options.verb.access);
+            add(qp);
+        }
+    }
+
+    /** Takes a queue pair on, and fills its receive queue, which from then on is kept full. */
+    PerftestQp add(QueuePair qp) {
+        QpAddress address = ManualQpSetup.addressOf(qp);
+        SendRequest[] list = new SendRequest[options.postList];
+        Arrays.setAll(list, i -> new SendRequest());
+        ReceiveRequest receive = new ReceiveRequest().id(~count).local(target);
+        PerftestQp testQp = new PerftestQp(
+                count, qp, new PerftestDest(address, options.readSlots(), target.key(), target.iova()), list, receive);
+        if (options.receives() && (sharedQueue == null || count == 0)) {
+            for (int i = 0; i < receiveDepth(); i++) {
+                postReceive(testQp);
+            }
+        }
+        lanes[count++] = testQp;
+        return testQp;
+    }
+
+    /** Receives have negative ids: the complement of their lane's index. */
+    void repost(long receiveId) {
+        postReceive(lanes[(int) ~receiveId]);
+    }
+
+    void connect(PerftestQp testQp) {
+        QpAddress remote = testQp.remote.qp();
+        int reads = Math.max(1, Math.min(options.readSlots(), testQp.remote.readSlots()));
+        qpSetup.connect(testQp.qp, testQp.local.qp(), remote, options.readSlots(), reads);
+        if (options.type == QpType.UD) {
+            address(testQp, qpSetup.pathTo(remote), remote.qpNumber(), ManualQpSetup.Q_KEY);
+        }
+    }
+
+    void address(PerftestQp testQp, AddressHandle path, int qpNumber, int qKey) {
+        for (SendRequest request : testQp.list) {
+            request.to(path, qpNumber, qKey);
+        }
+    }
+
+    /** Sets every request up for messages of this size. */
+    void prepare(int size) {
+        for (PerftestQp testQp : lanes) {
+            testQp.posted = 0;
+            testQp.completed = 0;
+            for (SendRequest request : testQp.list) {
+                aim(request, testQp.remote)
+                        .local(source, 0, size)
+                        .inline(!options.verb.fetches() && size <= options.inline);
+            }
+        }
+    }
+
+    private SendRequest aim(SendRequest request, PerftestDest remote) {
+        return switch (options.verb) {
+            case SEND -> request.send();
+            case WRITE -> request.write(remote.address(), remote.key());
+            case READ -> request.read(remote.address(), remote.key());
+            case ATOMIC ->
+                options.atomic == PerftestOptions.Atomic.FETCH_AND_ADD
+                        ? request.fetchAndAdd(remote.address(), remote.key(), 1)
+                        : request.compareAndSwap(remote.address(), remote.key(), 0, 0);
+        };
+    }
+
+    private void postReceive(PerftestQp testQp) {
+        if (sharedQueue == null) {
+            testQp.qp.post(testQp.receive);
+        } else {
+            sharedQueue.post(testQp.receive);
+        }
+    }
+
+    private int sendDepth() {
+        return !options.sends() ? 1 : options.sendDepth() + (options.latency ? LATENCY_SLACK : 0);
+    }
+
+    private int receiveDepth() {
+        return options.receives() ? options.receiveDepth() : 1;
+    }
+}

@@ -1,0 +1,100 @@
+package io.jrxe.ucma;
+
+import static io.jrxe.ucma.EventFile.CMA;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.jrxe.cma.CmEvent;
+import io.jrxe.cma.CmId;
+import io.jrxe.cma.ConnectionManager;
+import io.jrxe.internal.cma.EventSink;
+import io.jrxe.internal.cma.Tracer;
+import io.jrxe.internal.work.Signal;
+import java.lang.System.Logger.Level;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Joins one id to its file (Linux: {@code ucma_context}). */
+final class UcmaContext implements EventSink {
+    private static final System.Logger LOG = System.getLogger("io.jrxe");
+    private static final long ACKNOWLEDGEMENT_SECONDS = 5;
+
+    final CmId id;
+    /** Guarded by the lock of {@link #file}. */
+    final Queue<CmEvent> unread = new ArrayDeque<>(2);
+
+    private final Tracer tracer;
+    private final Map<CmEvent, Thread> readers = new ConcurrentHashMap<>(2);
+    private final Signal acknowledged;
+    /** It chooses which lock to take, so it changes under the id's handler lock and not under a file's. */
+    private volatile UcmaFile file;
+
+    UcmaContext(ConnectionManager manager, CmId id, UcmaFile file) {
+        this.id = id;
+        this.file = file;
+        this.tracer = CMA.tracer(manager);
+        this.acknowledged = new Signal(CMA.scheduler(manager));
+    }
+
+    static UcmaContext of(CmId id) {
+        if (CMA.handler(id) instanceof UcmaContext context) {
+            return context;
+        }
+        throw new IllegalArgumentException(id + " belongs to no event file");
+    }
+
+    @Override
+    public boolean onEvent(CmEvent event) {
+        UcmaFile chosen = file;
+        tracer.reached(Tracer.Point.FILE_CHOSEN, id);
+        chosen.add(this, event);
+        return true;
+    }
+
+    /** Takes one file's lock after the other, never both. The caller holds the handler lock. */
+    void moveTo(UcmaFile target) {
+        if (!target.equals(file)) {
+            file.release(this);
+            file = target;
+            target.receive(this);
+        }
+    }
+
+    void read(CmEvent event) {
+        readers.put(event, Thread.currentThread());
+    }
+
+    void acknowledge(CmEvent event) {
+        readers.remove(event);
+        acknowledged.signalAll();
+    }
+
+    @Override
+    public void discard() {
+        for (CmEvent event : file.discard(this)) {
+            if (event.type() == CmEvent.Type.CONNECT_REQUEST) {
+                CMA.abandon(event.id());
+            }
+        }
+    }
+
+    @Override
+    public void awaitReaders() {
+        Thread self = Thread.currentThread();
+        Map<CmEvent, Thread> awaited = new HashMap<>(readers);
+        awaited.values().removeIf(self::equals);
+        try {
+            if (!acknowledged.await(
+                    () -> awaited.keySet().stream().noneMatch(readers::containsKey),
+                    SECONDS.toNanos(ACKNOWLEDGEMENT_SECONDS))) {
+                awaited.keySet().retainAll(readers.keySet());
+                LOG.log(Level.WARNING, "Gave up waiting for the acknowledgement of " + awaited);
+                readers.keySet().removeAll(awaited.keySet());
+            }
+        } catch (InterruptedException e) {
+            self.interrupt();
+        }
+    }
+}
