@@ -9,4 +9,7 @@ module io.jrxe.cma {
     exports io.jrxe.cma;
     exports io.jrxe.internal.cma to
             io.jrxe.ucma;
+
+    opens io.jrxe.cma to
+            io.jrxe.core;
 }

@@ -19,15 +19,20 @@ module io.jrxe.core {
     exports io.jrxe.internal to
             io.jrxe.cma,
             io.jrxe.ucma;
-    exports io.jrxe.internal.host to
+    exports io.jrxe.internal.device to
             io.jrxe.cma,
             io.jrxe.ucma;
-    exports io.jrxe.internal.link to
+    exports io.jrxe.internal.host to
             io.jrxe.cma;
     exports io.jrxe.internal.lockdep to
             io.jrxe.cma,
             io.jrxe.ucma;
-    exports io.jrxe.internal.work to
+    exports io.jrxe.internal.queue to
+            io.jrxe.ucma;
+    exports io.jrxe.internal.runtime to
+            io.jrxe.cma,
+            io.jrxe.ucma;
+    exports io.jrxe.internal.wire to
             io.jrxe.cma,
             io.jrxe.ucma;
 }

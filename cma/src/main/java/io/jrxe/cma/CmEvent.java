@@ -1,7 +1,8 @@
 package io.jrxe.cma;
 
-import io.jrxe.internal.mad.Bytes;
-import io.jrxe.internal.mad.CmMessage.QpParameters;
+import io.jrxe.internal.cma.CmError;
+import io.jrxe.internal.cma.CmIdPrivate;
+import io.jrxe.internal.cma.IdEvent;
 import io.jrxe.verbs.AddressHandle;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
@@ -50,44 +51,20 @@ public final class CmEvent {
         }
     }
 
-    /** The peer's side of things, in this side's view. */
-    private record Peer(
-            int qpNumber,
-            int qKey,
-            int responderResources,
-            int initiatorDepth,
-            @Nullable AddressHandle address) {
-        static final Peer UNKNOWN = new Peer(0, 0, 0, 0, null);
-    }
+    private final IdEvent event;
 
-    private final Type type;
-    private final CmId id;
-    private final @Nullable CmId listener;
-    private final Bytes privateData;
-    private final Peer peer;
-    private final @Nullable CmError failure;
-
-    CmEvent(Type type, CmId id) {
-        this(type, id, null, Bytes.EMPTY, Peer.UNKNOWN, null);
-    }
-
-    private CmEvent(Type type, CmId id, @Nullable CmId listener, Bytes data, Peer peer, @Nullable CmError failure) {
-        this.type = type;
-        this.id = id;
-        this.listener = listener;
-        this.privateData = data;
-        this.peer = peer;
-        this.failure = failure;
+    CmEvent(IdEvent event) {
+        this.event = event;
     }
 
     /** What happened. */
     public Type type() {
-        return type;
+        return event.type();
     }
 
     /** The id that it happened to. For a request, the new id. */
     public CmId id() {
-        return id;
+        return (CmId) event.id().handle;
     }
 
     /**
@@ -96,40 +73,42 @@ public final class CmEvent {
      * @throws IllegalStateException unless this is a {@code CONNECT_REQUEST}
      */
     public CmId listener() {
+        CmIdPrivate listener = event.listener();
         if (listener == null) {
-            throw new IllegalStateException(type + " has no listener");
+            throw new IllegalStateException(type() + " has no listener");
         }
-        return listener;
+        return (CmId) listener.handle;
     }
 
     /** As on Linux: 0, a negative {@code errno}, or the peer's positive reject reason or SIDR status. */
     public int status() {
-        return failure == null ? 0 : failure.status();
+        CmError error = event.error();
+        return error == null ? 0 : error.status();
     }
 
     /** A copy of the peer's private data, padded with zeros to the room in its message. Empty if there is none. */
     public byte[] privateData() {
-        return privateData.toArray();
+        return event.privateData().toArray();
     }
 
     /** How many READs and atomics the peer wants this side to serve at once. */
     public int responderResources() {
-        return peer.responderResources();
+        return event.peer().responderResources();
     }
 
     /** How many READs and atomics the peer lets this side issue at once. */
     public int initiatorDepth() {
-        return peer.initiatorDepth();
+        return event.peer().initiatorDepth();
     }
 
     /** The number of the peer's or the group's queue pair, or 0 if the event tells none. */
     public int qpNumber() {
-        return peer.qpNumber();
+        return event.peer().qpNumber();
     }
 
     /** The Q_Key of the datagram service or the group, or 0 if the event tells none. */
     public int qKey() {
-        return peer.qKey();
+        return event.peer().qKey();
     }
 
     /**
@@ -138,16 +117,17 @@ public final class CmEvent {
      * @throws IllegalStateException unless this is a {@code MULTICAST_JOIN}, or {@code ESTABLISHED} in the UDP port space
      */
     public AddressHandle addressHandle() {
-        AddressHandle address = peer.address();
+        AddressHandle address = event.peer().address();
         if (address == null) {
-            throw new IllegalStateException(type + " has no address handle");
+            throw new IllegalStateException(type() + " has no address handle");
         }
         return address;
     }
 
     /** What went wrong, in one line with the cause and the address, or null if nothing did. */
     public @Nullable RdmaException failure() {
-        return failure == null ? null : failure.toException();
+        CmError error = event.error();
+        return error == null ? null : error.toException();
     }
 
     /**
@@ -156,8 +136,9 @@ public final class CmEvent {
      * @throws RdmaException the {@link #failure}
      */
     public CmEvent check() {
+        RdmaException failure = failure();
         if (failure != null) {
-            throw failure.toException();
+            throw failure;
         }
         return this;
     }
@@ -168,7 +149,7 @@ public final class CmEvent {
      * @throws RdmaException otherwise: the {@link #failure}, or {@code DISCONNECTED} if there is none
      */
     public CmEvent expect(Type expected) {
-        if (type != expected) {
+        if (type() != expected) {
             throw new RdmaException(Reason.DISCONNECTED, "expected " + expected + " but got " + check());
         }
         return this;
@@ -176,29 +157,6 @@ public final class CmEvent {
 
     @Override
     public String toString() {
-        return type + " on " + id + (failure == null ? "" : ": " + failure.message());
-    }
-
-    CmEvent from(CmId listening) {
-        return new CmEvent(type, id, listening, privateData, peer, failure);
-    }
-
-    CmEvent carrying(Bytes data) {
-        return new CmEvent(type, id, listener, data, peer, failure);
-    }
-
-    CmEvent offering(QpParameters qp) {
-        int toServe = qp.initiatorDepth();
-        int toIssue = qp.responderResources();
-        return new CmEvent(
-                type, id, listener, privateData, new Peer(qp.qpNumber(), 0, toServe, toIssue, null), failure);
-    }
-
-    CmEvent pointingTo(AddressHandle address, int qpNumber, int qKey) {
-        return new CmEvent(type, id, listener, privateData, new Peer(qpNumber, qKey, 0, 0, address), failure);
-    }
-
-    CmEvent failing(CmError cause) {
-        return new CmEvent(type, id, listener, privateData, peer, cause);
+        return event.toString();
     }
 }

@@ -1,10 +1,12 @@
 package io.jrxe.cma;
 
-import static io.jrxe.cma.Arguments.show;
 import static java.util.Objects.requireNonNull;
 
-import io.jrxe.internal.cma.EventSink;
-import io.jrxe.internal.work.Signal;
+import io.jrxe.internal.Checks;
+import io.jrxe.internal.cma.CmIdPrivate;
+import io.jrxe.internal.cma.IdEvent;
+import io.jrxe.internal.runtime.Nanos;
+import io.jrxe.internal.wire.Addresses;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.Mtu;
 import io.jrxe.verbs.QpAttributes;
@@ -14,6 +16,7 @@ import io.jrxe.verbs.RdmaException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -125,10 +128,10 @@ public final class CmId implements AutoCloseable {
      * @throws IllegalStateException if the id belongs to an event file
      */
     public void setHandler(CmHandler handler) {
-        if (inner.events.handler instanceof EventSink) {
+        if (inner.events.sink != null) {
             throw new IllegalStateException("the events of " + this + " go to an event file");
         }
-        inner.events.handler = requireNonNull(handler, "handler");
+        inner.events.handler = adapt(handler);
     }
 
     /**
@@ -154,7 +157,7 @@ public final class CmId implements AutoCloseable {
 
     /** Sets the traffic class, 0 to 255 ({@code RDMA_OPTION_ID_TOS}). A connection has its client's, both ways. */
     public void setTypeOfService(int typeOfService) {
-        inner.cma.run(() -> inner.options.typeOfService = Arguments.range("type of service", typeOfService, 0, 255));
+        inner.cma.run(() -> inner.options.typeOfService = Checks.range("type of service", typeOfService, 0, 255));
     }
 
     /**
@@ -162,7 +165,7 @@ public final class CmId implements AutoCloseable {
      * RDMA_OPTION_ID_ACK_TIMEOUT}). A client's default is 17 (537 ms), and a server's is what its client asks for.
      */
     public void setAckTimeout(int code) {
-        inner.cma.run(() -> inner.options.ackTimeout = Arguments.range("ACK timeout", code, 0, 31));
+        inner.cma.run(() -> inner.options.ackTimeout = Checks.range("ACK timeout", code, 0, 31));
     }
 
     /**
@@ -170,7 +173,7 @@ public final class CmId implements AutoCloseable {
      * The default is 12 (0.64 ms), where Linux has 0 (655 ms).
      */
     public void setMinRnrTimer(int code) {
-        inner.cma.run(() -> inner.options.minRnrTimer = Arguments.range("RNR timer", code, 0, 31));
+        inner.cma.run(() -> inner.options.minRnrTimer = Checks.range("RNR timer", code, 0, 31));
     }
 
     /** Lowers the path MTU that a client offers. Set it before {@link #resolveRoute}. */
@@ -182,7 +185,7 @@ public final class CmId implements AutoCloseable {
     public void setPeerUdpPort(int port) {
         inner.cma.run(() -> {
             inner.require("set the peer's UDP port on", State.IDLE, State.ADDRESS_BOUND);
-            inner.options.peerUdpPort = Arguments.range("UDP port", port, 1, 65535);
+            inner.options.peerUdpPort = Checks.range("UDP port", port, 1, 65535);
         });
     }
 
@@ -207,7 +210,7 @@ public final class CmId implements AutoCloseable {
      *     ADDRESS_NOT_AVAILABLE} if the address is not this host's
      */
     public void bind(InetSocketAddress address) {
-        inner.bind(Arguments.resolved(address));
+        inner.bind(address);
     }
 
     /**
@@ -220,7 +223,7 @@ public final class CmId implements AutoCloseable {
      * @throws RdmaException {@code IN_USE} if the port is shared, or no device could be opened
      */
     public void listen(int backlog) {
-        inner.listen(Arguments.range("backlog", backlog, 0, Integer.MAX_VALUE));
+        inner.listen(backlog);
     }
 
     /**
@@ -232,7 +235,7 @@ public final class CmId implements AutoCloseable {
      *     the id's device
      */
     public void resolveAddress(InetSocketAddress destination, Duration timeout) {
-        inner.cma.run(() -> inner.resolveAddress(Arguments.resolved(destination), Signal.toNanos(timeout)));
+        inner.cma.run(() -> inner.resolveAddress(Addresses.resolved(destination), Nanos.of(timeout)));
     }
 
     /** Does {@link #bind}, then {@link #resolveAddress(InetSocketAddress, Duration)}. */
@@ -273,7 +276,7 @@ public final class CmId implements AutoCloseable {
      * passed, {@code UNREACHABLE}.
      */
     public void connect(ConnectParameters parameters, Duration timeout) {
-        inner.cma.run(() -> inner.connect(parameters, Signal.toNanos(timeout)));
+        inner.cma.run(() -> inner.connect(parameters, Nanos.of(timeout)));
     }
 
     /**
@@ -356,9 +359,11 @@ public final class CmId implements AutoCloseable {
 
     @Override
     public String toString() {
-        InetSocketAddress local = inner.local;
-        InetSocketAddress remote = inner.remote;
-        return portSpace() + " id" + (local == null ? "" : " " + show(local))
-                + (remote == null ? "" : " to " + show(remote));
+        return inner.toString();
+    }
+
+    static Predicate<IdEvent> adapt(CmHandler handler) {
+        requireNonNull(handler, "handler");
+        return event -> handler.onEvent(new CmEvent(event));
     }
 }

@@ -1,5 +1,6 @@
 package io.jrxe.cma;
 
+import io.jrxe.internal.Checks;
 import io.jrxe.internal.mad.Bytes;
 
 /**
@@ -19,11 +20,11 @@ public final class ConnectParameters {
     private ConnectParameters(
             Bytes privateData, int responderResources, int initiatorDepth, int retries, int rnrRetries, int qpNumber) {
         this.privateData = privateData;
-        this.responderResources = Arguments.range("responder resources", responderResources, 0, 255);
-        this.initiatorDepth = Arguments.range("initiator depth", initiatorDepth, 0, 255);
-        this.retryCount = Arguments.range("retry count", retries, 0, 7);
-        this.rnrRetryCount = Arguments.range("RNR retry count", rnrRetries, 0, 7);
-        this.qpNumber = Arguments.range("QP number", qpNumber, 0, 0xFFFFFF);
+        this.responderResources = Checks.range("responder resources", responderResources, 0, 255);
+        this.initiatorDepth = Checks.range("initiator depth", initiatorDepth, 0, 255);
+        this.retryCount = Checks.range("retry count", retries, 0, 7);
+        this.rnrRetryCount = Checks.range("RNR retry count", rnrRetries, 0, 7);
+        this.qpNumber = Checks.bits24("QP number", qpNumber);
     }
 
     /** No private data, both depths 16, both retry counts 7, and the id's own queue pair. */

@@ -2,16 +2,17 @@ package io.jrxe.cma;
 
 import static java.util.Objects.requireNonNull;
 
-import io.jrxe.internal.cm.IbCm;
-import io.jrxe.internal.cma.CmaAccess;
-import io.jrxe.internal.cma.Tracer;
-import io.jrxe.internal.work.Signal;
+import io.jrxe.internal.Checks;
+import io.jrxe.internal.cma.CmaContext;
+import io.jrxe.internal.cma.IdEvent;
+import io.jrxe.internal.cma.IdOptions;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.Rxe;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Map;
+import java.util.function.Predicate;
 
 /**
  * Makes and ends connections for one {@link Rxe} (Linux: {@code rdma_cm} on {@code ib_cm}). Thread safe.
@@ -20,15 +21,10 @@ import java.util.Map;
  * its ids need them, and they stay open until they or the {@code Rxe} are closed. Closing the {@code Rxe} closes it.
  */
 public final class ConnectionManager implements AutoCloseable {
-    @SuppressWarnings("UnusedVariable") // CmaAccess.get reads it.
-    private static final CmaAccess ACCESS = new Internals();
-
-    final CmaContext cma;
+    private final CmaContext cma;
 
     private ConnectionManager(Builder builder) {
-        IbCm.CmLimits limits =
-                new IbCm.CmLimits(builder.maxHalfOpen, builder.maxTimewait, Signal.toNanos(builder.responseTimeout));
-        cma = new CmaContext(this, builder.rxe, builder.callbackThreads, limits, builder.tracer);
+        cma = new CmaContext(builder.rxe, builder.config, CmId::new);
     }
 
     /**
@@ -58,8 +54,8 @@ public final class ConnectionManager implements AutoCloseable {
      */
     public CmId createId(PortSpace portSpace, CmHandler handler) {
         requireNonNull(portSpace, "portSpace");
-        requireNonNull(handler, "handler");
-        return cma.get(() -> cma.newId(portSpace, handler, new IdOptions())).api;
+        Predicate<IdEvent> adapted = CmId.adapt(handler);
+        return (CmId) cma.get(() -> cma.newId(portSpace, adapted, new IdOptions())).handle;
     }
 
     /**
@@ -70,7 +66,9 @@ public final class ConnectionManager implements AutoCloseable {
      *     address is not this host's
      */
     public CmId listen(PortSpace portSpace, InetSocketAddress address, int backlog, CmHandler handler) {
-        return createId(portSpace, handler).inner.listenOrClose(address, backlog);
+        CmId id = createId(portSpace, handler);
+        id.inner.listenOrClose(address, backlog);
+        return id;
     }
 
     /**
@@ -95,13 +93,9 @@ public final class ConnectionManager implements AutoCloseable {
 
     /** The limits of a manager. Not thread safe. A value out of range throws {@link IllegalArgumentException}. */
     public static final class Builder {
-        Tracer tracer = Tracer.NONE;
 
         private final Rxe rxe;
-        private int callbackThreads = 16;
-        private int maxHalfOpen = 4096;
-        private int maxTimewait = 16384;
-        private Duration responseTimeout = Duration.ofSeconds(70);
+        private final CmaContext.Config config = new CmaContext.Config();
 
         private Builder(Rxe rxe) {
             this.rxe = rxe;
@@ -109,19 +103,19 @@ public final class ConnectionManager implements AutoCloseable {
 
         /** Sets how many callbacks can run, or block, at once. The default is 16; idle threads end. */
         public Builder callbackThreads(int count) {
-            callbackThreads = Arguments.range("callback threads", count, 1, 1 << 16);
+            config.callbackThreads = Checks.range("callback threads", count, 1, 1 << 16);
             return this;
         }
 
         /** Sets how many requests a device keeps before their peers confirm. More are rejected. The default is 4096. */
         public Builder maxHalfOpen(int count) {
-            maxHalfOpen = Arguments.range("half-open limit", count, 1, CmaContext.MAX_IDS);
+            config.maxHalfOpen = Checks.range("half-open limit", count, 1, CmaContext.MAX_IDS);
             return this;
         }
 
         /** Sets how many ended connections a device remembers. The oldest makes room. The default is 16384. */
         public Builder maxTimewait(int count) {
-            maxTimewait = Arguments.range("timewait limit", count, 1, CmaContext.MAX_IDS);
+            config.maxTimewait = Checks.range("timewait limit", count, 1, CmaContext.MAX_IDS);
             return this;
         }
 
@@ -130,7 +124,7 @@ public final class ConnectionManager implements AutoCloseable {
             if (timeout.isNegative() || timeout.isZero() || timeout.toDays() > 365) {
                 throw new IllegalArgumentException("the response timeout must be above 0 and at most a year");
             }
-            responseTimeout = timeout;
+            config.responseTimeout = timeout;
             return this;
         }
 

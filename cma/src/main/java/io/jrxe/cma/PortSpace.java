@@ -5,24 +5,19 @@ import io.jrxe.verbs.QpType;
 /** The kind of service, each with its own ports ({@code rdma_port_space}). They are not the host's TCP or UDP ports. */
 public enum PortSpace {
     /** Reliable connections, on RC queue pairs ({@code RDMA_PS_TCP}). */
-    TCP(0x0106, QpType.RC),
+    TCP(QpType.RC),
     /** Datagram services and multicast, on UD queue pairs ({@code RDMA_PS_UDP}). */
-    UDP(0x0111, QpType.UD);
+    UDP(QpType.UD);
 
-    private final long code;
     private final QpType qpType;
 
-    PortSpace(long code, QpType qpType) {
-        this.code = code;
+    PortSpace(QpType qpType) {
+
         this.qpType = qpType;
     }
 
     /** The type of queue pair that an id in this space takes. */
     public QpType qpType() {
         return qpType;
-    }
-
-    long serviceId(int port) {
-        return code << Short.SIZE | port;
     }
 }

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.cma.CmNetwork.Pair;
+import io.jrxe.internal.cma.PortTable;
 import io.jrxe.internal.mad.Bytes;
 import io.jrxe.internal.mad.CmMessage;
 import io.jrxe.internal.mad.CmMessage.Drep;
@@ -29,7 +30,7 @@ import java.util.Random;
 import java.util.regex.Pattern;
 
 /**
- * Reads any bytes as a script for a stranger and for the server's application. The stranger's messages have valid ICRCs
+ * Reads any bytes as a script for a raw peer and for the server's application. That peer's messages have valid ICRCs
  * and the ids of live sessions, and then some bytes changed. A connection from an honest client must not notice.
  */
 final class CmFuzzDriver {
@@ -137,7 +138,9 @@ final class CmFuzzDriver {
             case 5 ->
                 new Dreq(ids, sides.isEmpty() ? 0 : recent(sides).queuePair().number());
             case 6 -> new Drep(ids);
-            case 7 -> new SidrReq(request.ids(), PortSpace.UDP.serviceId(CmHost.PORT), 0xFFFF, request.privateData());
+            case 7 ->
+                new SidrReq(
+                        request.ids(), PortTable.serviceId(PortSpace.UDP, CmHost.PORT), 0xFFFF, request.privateData());
             case 8 -> new SidrRep(ids, 1, next(6), 17, 1, Bytes.EMPTY);
             default -> request;
         };

@@ -2,6 +2,7 @@ package io.jrxe.cma;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jrxe.internal.cma.GsiQp;
 import io.jrxe.internal.mad.Mad;
 import io.jrxe.sim.SimulatedNetwork;
 import io.jrxe.verbs.Device;

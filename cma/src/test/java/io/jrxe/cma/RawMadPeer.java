@@ -1,5 +1,6 @@
 package io.jrxe.cma;
 
+import io.jrxe.internal.cma.PortTable;
 import io.jrxe.internal.mad.Bytes;
 import io.jrxe.internal.mad.CmMessage;
 import io.jrxe.internal.mad.CmMessage.CmTimeouts;
@@ -46,7 +47,7 @@ final class RawMadPeer {
     static Req request(InetSocketAddress source, InetSocketAddress target, int commId, int qpNumber) {
         return new Req(
                 new Ids(commId, commId, 0),
-                PortSpace.TCP.serviceId(CmHost.PORT),
+                PortTable.serviceId(PortSpace.TCP, CmHost.PORT),
                 0xCAFE,
                 Req.TRANSPORT_RC,
                 CmMessage.DEFAULT_P_KEY,

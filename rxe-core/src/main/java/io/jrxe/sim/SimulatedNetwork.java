@@ -1,11 +1,18 @@
 package io.jrxe.sim;
 
-import io.jrxe.internal.Bridge;
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.device.RxeContext;
+import io.jrxe.internal.runtime.Cleanup;
+import io.jrxe.internal.runtime.Nanos;
+import io.jrxe.internal.sim.SimulatedHost;
+import io.jrxe.internal.sim.SimulatedWire;
+import io.jrxe.internal.sim.Simulator;
+import io.jrxe.internal.sim.Timeline;
+import io.jrxe.internal.sim.WirePacket;
 import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.Icrc;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
-import io.jrxe.internal.work.Signal;
 import io.jrxe.verbs.Rxe;
 import io.netty.util.NetUtil;
 import java.net.InetAddress;
@@ -14,7 +21,6 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.SplittableRandom;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -39,18 +45,15 @@ import java.util.stream.Stream;
 public final class SimulatedNetwork implements AutoCloseable {
     private static final long MAX_EVENTS_UNTIL_QUIET = 50_000_000;
 
-    final Timeline timeline = new Timeline();
-    final SplittableRandom random;
-    final SimulatedWire wire;
-
-    private final long seed;
-    private final List<SimulatedHost> hosts = new ArrayList<>();
-    private boolean hasPoller;
+    private final Simulator simulator;
+    private final Timeline timeline;
+    private final SimulatedWire wire;
+    private final List<Rxe> stacks = new ArrayList<>();
 
     private SimulatedNetwork(long seed) {
-        this.seed = seed;
-        random = new SplittableRandom(seed);
-        wire = new SimulatedWire(timeline, random.split());
+        simulator = new Simulator(seed);
+        timeline = simulator.timeline;
+        wire = simulator.wire;
     }
 
     /** Makes a network with no hosts and no faults, whose packets take 10 microseconds. */
@@ -66,11 +69,11 @@ public final class SimulatedNetwork implements AutoCloseable {
     /** Like {@link #newHost(String...)}, with the builder's options, except that JMX is turned off. */
     public Rxe newHost(Rxe.Builder builder, String... addresses) {
         SimulatedHost host = new SimulatedHost(
-                this,
-                builder.jmx(false),
-                Stream.of(addresses).map(SimulatedNetwork::parse).toList());
-        hosts.add(host);
-        return host.rxe;
+                simulator, Stream.of(addresses).map(SimulatedNetwork::parse).toList());
+        Rxe rxe = host.newEnvironment().install(builder.jmx(false)).build();
+        host.start(Internals.of(rxe, RxeContext.class));
+        stacks.add(rxe);
+        return rxe;
     }
 
     /** Sets the chance that a packet is lost. */
@@ -99,40 +102,41 @@ public final class SimulatedNetwork implements AutoCloseable {
 
     /** Sets how long a packet takes, one way. */
     public SimulatedNetwork latency(Duration latency) {
-        wire.latencyNs = Signal.toNanos(latency);
+        wire.latencyNs = Nanos.of(latency);
         return this;
     }
 
     /** Sets how much longer a packet may take. Jitter keeps packets in order. */
     public SimulatedNetwork jitter(Duration jitter) {
-        wire.jitterNs = Signal.toNanos(jitter);
+        wire.jitterNs = Nanos.of(jitter);
         return this;
     }
 
     /** Drops the next packet that matches. */
     public Rule dropOnce(Predicate<? super SimulatedPacket> matches) {
-        return add(new SimulatedWire.FaultRule(matches, true, 0, 0));
+        return add(matches, true, 0, 0);
     }
 
     /** Delivers the next packet that matches twice. */
     public Rule duplicateOnce(Predicate<? super SimulatedPacket> matches) {
-        return add(new SimulatedWire.FaultRule(matches, true, 2, 0));
+        return add(matches, true, 2, 0);
     }
 
     /** Delivers the next packet that matches this much later. */
     public Rule delayOnce(Predicate<? super SimulatedPacket> matches, Duration delay) {
-        return add(new SimulatedWire.FaultRule(matches, true, 1, Signal.toNanos(delay)));
+        return add(matches, true, 1, Nanos.of(delay));
     }
 
     /** Drops every packet that matches. */
     public Rule drop(Predicate<? super SimulatedPacket> matches) {
-        return add(new SimulatedWire.FaultRule(matches, false, 0, 0));
+        return add(matches, false, 0, 0);
     }
 
     /** Shows every packet as it is sent. Like the predicates, the observer must not call into jrxe. */
     public Rule observe(Consumer<? super SimulatedPacket> observer) {
-        wire.observers.add(observer);
-        return () -> wire.observers.remove(observer);
+        Consumer<WirePacket> shown = packet -> observer.accept(new SimulatedPacket(packet));
+        wire.observers.add(shown);
+        return () -> wire.observers.remove(shown);
     }
 
     /**
@@ -150,13 +154,13 @@ public final class SimulatedNetwork implements AutoCloseable {
                 && bytes.length <= PacketLayout.MAX_PACKET) {
             new Icrc(ByteBuffer.wrap(bytes)).seal(0, bytes.length, source, destination, 0);
         }
-        wire.deliver(new SimulatedPacket(source, AddressVector.to(destination), bytes), 0);
+        wire.deliver(new WirePacket(source, AddressVector.to(destination), bytes), 0);
     }
 
     /** Takes the interface of a host's address down or up, and sets its MTU. Its devices get port events. */
     public void setLink(InetAddress address, boolean up, int mtu) {
         List<SimulatedHost> owners =
-                hosts.stream().filter(host -> host.isLocal(address)).toList();
+                simulator.hosts.stream().filter(host -> host.isLocal(address)).toList();
         if (owners.isEmpty()) {
             throw new IllegalArgumentException("no host has the address " + address.getHostAddress());
         }
@@ -175,9 +179,9 @@ public final class SimulatedNetwork implements AutoCloseable {
 
     /** Runs until the condition holds, and returns false if the time ran out first. */
     public boolean runUntil(BooleanSupplier condition, Duration timeout) {
-        long deadlineNs = timeline.nowNs() + Signal.toNanos(timeout);
+        long deadlineNs = timeline.nowNs() + Nanos.of(timeout);
         while (!condition.getAsBoolean()) {
-            if (!step(deadlineNs)) {
+            if (!simulator.step(deadlineNs)) {
                 timeline.advanceTo(deadlineNs);
                 return false;
             }
@@ -191,7 +195,7 @@ public final class SimulatedNetwork implements AutoCloseable {
      * @throws IllegalStateException if that never happens, as with unlimited RNR retries and no receive
      */
     public void runUntilQuiet() {
-        for (long events = 0; step(Long.MAX_VALUE); events++) {
+        for (long events = 0; simulator.step(Long.MAX_VALUE); events++) {
             if (events == MAX_EVENTS_UNTIL_QUIET) {
                 throw new IllegalStateException(this + " is still busy after " + events + " events");
             }
@@ -201,39 +205,17 @@ public final class SimulatedNetwork implements AutoCloseable {
     /** Closes every host's stack. */
     @Override
     public void close() {
-        RuntimeException first = null;
-        for (SimulatedHost host : hosts) {
-            try {
-                host.rxe.close();
-            } catch (RuntimeException e) {
-                first = first == null ? e : first;
-            }
-        }
-        if (first != null) {
-            throw first;
-        }
+        Cleanup.forEach(stacks, Rxe::close);
     }
 
     @Override
     public String toString() {
-        return "the simulated network with seed " + seed;
+        return simulator.toString();
     }
 
-    /** A device has seen so many polls that its loop stands by. */
-    void notePoller() {
-        hasPoller = true;
-    }
-
-    /** Runs the next event, if there is one by the deadline. The only thread is here now, so nobody polls. */
-    boolean step(long deadlineNs) {
-        if (hasPoller) {
-            hasPoller = false;
-            hosts.forEach(host -> Bridge.get().aboutToBlock(host.rxe));
-        }
-        return timeline.runNext(deadlineNs);
-    }
-
-    private Rule add(SimulatedWire.FaultRule rule) {
+    private Rule add(Predicate<? super SimulatedPacket> matches, boolean once, int copies, long latenessNs) {
+        SimulatedWire.FaultRule rule = new SimulatedWire.FaultRule(
+                packet -> matches.test(new SimulatedPacket(packet)), once, copies, latenessNs);
         wire.faultRules.add(rule);
         return () -> wire.faultRules.remove(rule);
     }

@@ -1,5 +1,6 @@
 package io.jrxe.sim;
 
+import io.jrxe.internal.sim.WirePacket;
 import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.UdpAddress;
@@ -9,16 +10,16 @@ import java.util.Arrays;
 
 /** A packet that a device has sent into a {@link SimulatedNetwork}, before anything has happened to it. Immutable. */
 public final class SimulatedPacket {
-    final UdpAddress source;
-    final AddressVector path;
-    final byte[] bytes;
+    private final UdpAddress source;
+    private final AddressVector path;
+    private final byte[] bytes;
 
     private final Packet packet;
 
-    SimulatedPacket(UdpAddress source, AddressVector path, byte[] bytes) {
-        this.source = source;
-        this.path = path;
-        this.bytes = bytes;
+    SimulatedPacket(WirePacket sent) {
+        source = sent.source();
+        path = sent.path();
+        bytes = sent.bytes();
         packet = new Packet(ByteBuffer.wrap(bytes));
         packet.wrap(0, bytes.length); // only well-formed ones are shown to anyone
     }
@@ -89,11 +90,5 @@ public final class SimulatedPacket {
                 psn(),
                 syndrome() < 0 ? "" : String.format(" syndrome %#x", syndrome()),
                 packet.payloadLength());
-    }
-
-    SimulatedPacket withBitFlipped(int bit) {
-        byte[] damaged = bytes();
-        damaged[bit / 8] ^= (byte) (1 << bit % 8);
-        return new SimulatedPacket(source, path, damaged);
     }
 }

@@ -1,5 +1,6 @@
 package io.jrxe.verbs;
 
+import io.jrxe.internal.Checks;
 import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;

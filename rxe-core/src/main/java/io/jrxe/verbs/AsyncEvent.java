@@ -1,35 +1,33 @@
 package io.jrxe.verbs;
 
+import io.jrxe.internal.device.AsyncEventQueue;
+
 /** Something that happened to a device or its resources outside any work request ({@code ibv_async_event}). Immutable. */
 public final class AsyncEvent {
-    private final Type type;
-    private final Object source;
-    private final String description;
+    private final AsyncEventQueue.Event event;
 
-    AsyncEvent(Type type, Object source, String description) {
-        this.type = type;
-        this.source = source;
-        this.description = description;
+    AsyncEvent(AsyncEventQueue.Event event) {
+        this.event = event;
     }
 
     /** What happened. */
     public Type type() {
-        return type;
+        return event.type();
     }
 
     /** The {@link QueuePair}, {@link CompletionQueue}, {@link SharedReceiveQueue} or {@link Device} concerned. */
     public Object source() {
-        return source;
+        return event.source();
     }
 
     /** One line that tells the cause. */
     public String description() {
-        return description;
+        return event.description();
     }
 
     @Override
     public String toString() {
-        return type + ": " + description;
+        return type() + ": " + description();
     }
 
     /** The kinds of event ({@code ibv_event_type}). Later releases may add more. */

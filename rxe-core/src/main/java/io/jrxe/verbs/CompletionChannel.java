@@ -1,9 +1,9 @@
 package io.jrxe.verbs;
 
-import io.jrxe.internal.device.Progress;
 import io.jrxe.internal.device.ResourceNode;
-import io.jrxe.internal.work.Readiness;
-import io.jrxe.internal.work.Waitable;
+import io.jrxe.internal.progress.Progress;
+import io.jrxe.internal.runtime.Readiness;
+import io.jrxe.internal.runtime.Waitable;
 import java.nio.channels.SelectableChannel;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -25,8 +25,8 @@ public final class CompletionChannel implements AutoCloseable {
 
     CompletionChannel(Device device) {
         this.device = device;
-        progress = device.progress;
-        node = new ResourceNode("the completion channel", this::release, device.node);
+        progress = device.context.progress;
+        node = new ResourceNode("the completion channel", this::release, device.context.node);
     }
 
     /**

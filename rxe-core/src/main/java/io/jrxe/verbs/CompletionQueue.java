@@ -1,7 +1,7 @@
 package io.jrxe.verbs;
 
-import io.jrxe.internal.device.Progress;
 import io.jrxe.internal.device.ResourceNode;
+import io.jrxe.internal.progress.Progress;
 import io.jrxe.internal.queue.Cq;
 import io.jrxe.internal.transport.Limits;
 import java.time.Duration;
@@ -34,9 +34,10 @@ public final class CompletionQueue implements AutoCloseable {
             @Nullable Function<CompletionQueue, Runnable> handlerCall) {
         this.device = device;
         this.channel = channel;
-        progress = device.progress;
-        cq = new Cq(Checks.size("capacity", capacity, 1, Limits.COMPLETIONS), new Reporter());
-        node = new ResourceNode("the completion queue", this::release, channel == null ? device.node : channel.node);
+        progress = device.context.progress;
+        cq = new Cq(Limits.check("capacity", capacity, 1, Limits.COMPLETIONS), new Reporter());
+        node = new ResourceNode(
+                "the completion queue", this::release, channel == null ? device.context.node : channel.node);
         callHandler = handlerCall == null ? null : handlerCall.apply(this);
     }
 
@@ -116,7 +117,7 @@ public final class CompletionQueue implements AutoCloseable {
      * @throws IllegalArgumentException if they would not fit
      */
     public void resize(int capacity) {
-        Checks.size("capacity", capacity, 1, Limits.COMPLETIONS);
+        Limits.check("capacity", capacity, 1, Limits.COMPLETIONS);
         progress.run(() -> {
             node.checkOpen();
             cq.resize(capacity);
@@ -192,7 +193,7 @@ public final class CompletionQueue implements AutoCloseable {
         if (channel != null) {
             channel.forget(this);
         }
-        device.events.forget(this);
+        device.context.events.forget(this);
         cq.changes.signal();
     }
 
@@ -208,7 +209,7 @@ public final class CompletionQueue implements AutoCloseable {
 
         @Override
         public void onOverrun() {
-            device.events.raise(AsyncEvent.Type.CQ_ERROR, CompletionQueue.this, overrunMessage());
+            device.context.events.raise(AsyncEvent.Type.CQ_ERROR, CompletionQueue.this, overrunMessage());
             progress.engine.noteOverrun();
         }
     }

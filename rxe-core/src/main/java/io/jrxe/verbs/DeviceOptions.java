@@ -1,5 +1,6 @@
 package io.jrxe.verbs;
 
+import io.jrxe.internal.Checks;
 import io.jrxe.internal.wire.PacketLayout;
 
 /** How a device is opened. Immutable. The defaults suit applications; most options are for testing hardware. */

@@ -1,11 +1,12 @@
 package io.jrxe.verbs;
 
-import io.jrxe.internal.device.Progress;
+import io.jrxe.internal.Checks;
 import io.jrxe.internal.device.ResourceNode;
 import io.jrxe.internal.memory.AccessFlags;
 import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.memory.Mr;
+import io.jrxe.internal.progress.Progress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
@@ -33,8 +34,8 @@ public final class MemoryRegion implements AutoCloseable {
     MemoryRegion(ProtectionDomain domain, Mr region, OptionalInt chosenKey, OptionalLong chosenIova) {
         this.domain = domain;
         this.region = region;
-        progress = domain.device.progress;
-        node = domain.addKey("the region", region, chosenKey, chosenIova);
+        progress = domain.device.context.progress;
+        node = domain.device.context.addKey("the region", region, chosenKey, chosenIova, domain.node);
     }
 
     /** The domain that it belongs to. */
@@ -122,7 +123,7 @@ public final class MemoryRegion implements AutoCloseable {
     @Override
     public void close() {
         progress.run(node::close);
-        domain.device.storage.await(region::equals);
+        domain.device.context.storage.await(region::equals);
     }
 
     @Override
@@ -228,7 +229,7 @@ public final class MemoryRegion implements AutoCloseable {
             long address = iova.orElseGet(() -> (rights & AccessFlags.ZERO_BASED) != 0 ? 0 : randomIova(memory));
             checkRegistration(memory, address, rights);
             return domain.create(
-                    () -> new MemoryRegion(domain, Mr.ordinary(domain, memory, address, rights), key, iova));
+                    () -> new MemoryRegion(domain, Mr.ordinary(domain.pd, memory, address, rights), key, iova));
         }
 
         private BufferChain memory() {
@@ -244,7 +245,7 @@ public final class MemoryRegion implements AutoCloseable {
         }
 
         private long randomIova(BufferChain memory) {
-            long page = domain.device.rxe().environment.random().nextLong(LOWEST_IOVA, HIGHEST_IOVA) & -PAGE;
+            long page = domain.device.context.randomLong(LOWEST_IOVA, HIGHEST_IOVA) & -PAGE;
             return page + memory.wordPhase();
         }
     }

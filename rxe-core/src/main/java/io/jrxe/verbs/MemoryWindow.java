@@ -19,7 +19,8 @@ public final class MemoryWindow implements AutoCloseable {
     MemoryWindow(ProtectionDomain domain, Mw window) {
         this.domain = domain;
         this.window = window;
-        node = domain.addKey("the window", window, OptionalInt.empty(), OptionalLong.empty());
+        node = domain.device.context.addKey(
+                "the window", window, OptionalInt.empty(), OptionalLong.empty(), domain.node);
     }
 
     /** Its type. */
@@ -43,7 +44,7 @@ public final class MemoryWindow implements AutoCloseable {
     /** Withdraws and frees it ({@code ibv_dealloc_mw}). */
     @Override
     public void close() {
-        domain.device.progress.run(node::close);
+        domain.device.context.progress.run(node::close);
     }
 
     /** The kinds of window ({@code ibv_mw_type}). */

@@ -1,5 +1,6 @@
 package io.jrxe.verbs;
 
+import io.jrxe.internal.Checks;
 import java.util.List;
 
 /** The largest payload of one packet ({@code ibv_mtu}). Both ends of a connection must use the same. */
@@ -15,7 +16,6 @@ public enum Mtu {
     /** 4096 bytes. */
     MTU_4096(5);
 
-    private static final int HEADERS = 96;
     private static final List<Mtu> ALL = List.of(values());
 
     private final int code;
@@ -43,12 +43,6 @@ public enum Mtu {
      */
     public static Mtu ofCode(int code) {
         return ALL.get(Checks.range("MTU code", code, 1, 5) - 1);
-    }
-
-    /** The largest, up to a cap, that fits an interface's MTU under any headers, by rdma_cm's rule. */
-    static Mtu largestFor(int linkMtu, Mtu cap) {
-        int payload = Math.max(MTU_256.bytes(), Math.min(linkMtu - HEADERS, cap.bytes()));
-        return ofBytes(Integer.highestOneBit(payload));
     }
 
     /** The size in bytes. */

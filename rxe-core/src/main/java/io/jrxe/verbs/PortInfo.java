@@ -1,7 +1,7 @@
 package io.jrxe.verbs;
 
 import io.jrxe.internal.host.NetdevState;
-import io.jrxe.internal.link.Link;
+import io.jrxe.internal.spi.PacketIo;
 import io.netty.util.NetUtil;
 import java.net.InetAddress;
 import java.util.ArrayList;
@@ -14,9 +14,9 @@ public final class PortInfo {
     private final InetAddress address;
     private final NetdevState state;
     private final Mtu activeMtu;
-    private final Link.Features features;
+    private final PacketIo.Features features;
 
-    PortInfo(InetAddress address, NetdevState state, Mtu activeMtu, Link.Features features) {
+    PortInfo(InetAddress address, NetdevState state, Mtu activeMtu, PacketIo.Features features) {
         this.address = address;
         this.state = state;
         this.activeMtu = activeMtu;
@@ -73,7 +73,7 @@ public final class PortInfo {
         List<String> advice = new ArrayList<>(features.advice());
         if (!isActive()) {
             advice.add("The port is down: bring " + state.name() + " up, with " + NetUtil.toAddressString(address));
-        } else if (Mtu.largestFor(state.mtu(), Mtu.MTU_4096) != Mtu.MTU_4096) {
+        } else if (state.largestMtu(Mtu.MTU_4096) != Mtu.MTU_4096) {
             advice.add("The MTU of " + state.name() + " is " + state.mtu() + ", so packets are small. If the whole path"
                     + " takes jumbo frames: ip link set " + state.name() + " mtu 9000");
         }

@@ -1,15 +1,12 @@
 package io.jrxe.verbs;
 
 import io.jrxe.internal.device.ResourceNode;
-import io.jrxe.internal.memory.KeyTable;
-import io.jrxe.internal.memory.MemoryKey;
 import io.jrxe.internal.memory.Mr;
 import io.jrxe.internal.memory.Mw;
+import io.jrxe.internal.memory.Pd;
 import java.nio.ByteBuffer;
-import java.util.HashSet;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
-import java.util.Set;
 import java.util.function.Supplier;
 
 /**
@@ -20,11 +17,11 @@ public final class ProtectionDomain implements AutoCloseable {
     final Device device;
     final ResourceNode node;
 
-    private final Set<Long> chosenIovas = new HashSet<>();
+    final Pd pd = new Pd();
 
     ProtectionDomain(Device device) {
         this.device = device;
-        node = new ResourceNode("the protection domain", () -> {}, device.node);
+        node = new ResourceNode("the protection domain", () -> {}, device.context.node);
     }
 
     /** The device that made it. */
@@ -49,12 +46,12 @@ public final class ProtectionDomain implements AutoCloseable {
 
     /** Makes an empty region, to be filled by {@link SendRequest#fastRegister} (Linux: {@code ib_alloc_mr}). */
     public MemoryRegion createFastRegion() {
-        return create(() -> new MemoryRegion(this, Mr.fast(this), OptionalInt.empty(), OptionalLong.empty()));
+        return create(() -> new MemoryRegion(this, Mr.fast(pd), OptionalInt.empty(), OptionalLong.empty()));
     }
 
     /** Makes an unbound window ({@code ibv_alloc_mw}). */
     public MemoryWindow createWindow(MemoryWindow.Type type) {
-        return create(() -> new MemoryWindow(this, new Mw(this, type == MemoryWindow.Type.TYPE_2)));
+        return create(() -> new MemoryWindow(this, new Mw(pd, type == MemoryWindow.Type.TYPE_2)));
     }
 
     /** Makes a receive queue that queue pairs can share ({@code ibv_create_srq}). */
@@ -70,31 +67,11 @@ public final class ProtectionDomain implements AutoCloseable {
     /** Closes it and all that was made from it ({@code ibv_dealloc_pd}). */
     @Override
     public void close() {
-        device.progress.run(node::close);
-        device.storage.await(region -> equals(region.domain));
+        device.context.progress.run(node::close);
+        device.context.storage.await(region -> region.domain == pd);
     }
 
     <T> T create(Supplier<T> constructor) {
-        return device.progress.call(() -> {
-            node.checkOpen();
-            return constructor.get();
-        });
-    }
-
-    /** Gives a region or a window its key, for as long as the returned lifetime lasts. */
-    ResourceNode addKey(String name, MemoryKey memoryKey, OptionalInt chosenKey, OptionalLong chosenIova) {
-        if (chosenIova.isPresent() && chosenIovas.contains(chosenIova.getAsLong())) {
-            throw new RdmaException(
-                    RdmaException.Reason.IN_USE,
-                    String.format("iova %#x is in use in this protection domain", chosenIova.getAsLong()));
-        }
-        KeyTable keys = device.progress.engine.keys;
-        keys.add(memoryKey, chosenKey);
-        chosenIova.ifPresent(chosenIovas::add);
-        Runnable release = () -> {
-            keys.remove(memoryKey);
-            chosenIova.ifPresent(chosenIovas::remove);
-        };
-        return new ResourceNode(name, release, node);
+        return device.context.create(node, constructor);
     }
 }

@@ -1,9 +1,10 @@
 package io.jrxe.verbs;
 
+import io.jrxe.internal.Checks;
 import io.jrxe.internal.memory.AccessFlags;
 import io.jrxe.internal.transport.Limits;
-import io.jrxe.internal.transport.QpAttr;
-import io.jrxe.internal.transport.QpAttr.Attribute;
+import io.jrxe.internal.transport.qp.QpAttr;
+import io.jrxe.internal.transport.qp.QpAttr.Attribute;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -92,7 +93,7 @@ public final class QpAttributes {
 
     /** How many READs and atomics the peer may have unanswered ({@code max_dest_rd_atomic}). RC; required for RTR. */
     public QpAttributes maxResponderReads(int maxResponderReads) {
-        values.maxResponderReads = Checks.size("maxResponderReads", maxResponderReads, 0, Limits.READS);
+        values.maxResponderReads = Limits.check("maxResponderReads", maxResponderReads, 0, Limits.READS);
         return with(Attribute.MAX_RESPONDER_READS);
     }
 
@@ -164,7 +165,7 @@ public final class QpAttributes {
      * {@code maxResponderReads}. RC; required for RTS.
      */
     public QpAttributes maxRequesterReads(int maxRequesterReads) {
-        values.maxRequesterReads = Checks.size("maxRequesterReads", maxRequesterReads, 0, Limits.READS);
+        values.maxRequesterReads = Limits.check("maxRequesterReads", maxRequesterReads, 0, Limits.READS);
         return with(Attribute.MAX_REQUESTER_READS);
     }
 

@@ -1,11 +1,13 @@
 package io.jrxe.verbs;
 
-import io.jrxe.internal.device.Progress;
+import io.jrxe.internal.Checks;
+import io.jrxe.internal.device.QpHooks;
 import io.jrxe.internal.device.ResourceNode;
+import io.jrxe.internal.progress.Progress;
 import io.jrxe.internal.queue.ReceiveQueue;
 import io.jrxe.internal.transport.Limits;
-import io.jrxe.internal.transport.Qp;
-import io.jrxe.internal.transport.QpInitAttr;
+import io.jrxe.internal.transport.qp.Qp;
+import io.jrxe.internal.transport.qp.QpInitAttr;
 import io.jrxe.internal.wire.PacketLayout;
 import java.net.InetAddress;
 import java.util.Objects;
@@ -26,13 +28,16 @@ public final class QueuePair implements AutoCloseable {
     private final Qp qp;
     private final ResourceNode node;
 
+    @SuppressWarnings("UnusedVariable") // read through Internals
+    private final QpHooks hooks;
+
     private QueuePair(Builder builder, CompletionQueue sendCq, CompletionQueue receiveCq) {
         this.sendCq = sendCq;
         this.receiveCq = receiveCq;
         domain = builder.domain;
         shared = builder.shared;
         Device device = domain.device;
-        progress = device.progress;
+        progress = device.context.progress;
         device.checkOwns("send completion queue", sendCq.device(), sendCq.node);
         device.checkOwns("receive completion queue", receiveCq.device(), receiveCq.node);
         if (shared != null) {
@@ -40,18 +45,19 @@ public final class QueuePair implements AutoCloseable {
         }
         QpInitAttr initAttr = new QpInitAttr(
                 builder.type,
-                domain,
+                domain.pd,
                 sendCq.cq,
                 receiveCq.cq,
                 shared != null
                         ? shared.queue
-                        : new ReceiveQueue(domain, builder.receiveDepth, builder.maxReceiveSges, () -> {}),
+                        : new ReceiveQueue(domain.pd, builder.receiveDepth, builder.maxReceiveSges, () -> {}),
                 shared != null,
                 builder.sendDepth,
                 builder.maxSendSges,
                 builder.maxInline,
                 builder.signalAll);
         qp = progress.engine.createQp(initAttr, builder.number, this);
+        hooks = new QpHooks(progress, qp);
         node = new ResourceNode(
                 "the queue pair",
                 this::release,
@@ -136,7 +142,7 @@ public final class QueuePair implements AutoCloseable {
      * @throws RdmaException {@code BUSY} if it is in SQD and has not drained
      */
     public void modify(QpState state, QpAttributes attributes) {
-        whileOpen(() -> qp.modify(state, attributes.values, attributes.given));
+        whileOpen(() -> progress.engine.modifyQp(qp, state, attributes.values, attributes.given));
     }
 
     /**
@@ -202,12 +208,12 @@ public final class QueuePair implements AutoCloseable {
      * @throws RdmaException if the host refuses, or the device has too many groups
      */
     public void attach(InetAddress group) {
-        whileOpen(() -> qp.attach(group));
+        whileOpen(() -> progress.engine.groups.attach(qp, group));
     }
 
     /** Undoes {@link #attach} ({@code ibv_detach_mcast}). Closing does that too. */
     public void detach(InetAddress group) {
-        whileOpen(() -> qp.detach(group));
+        whileOpen(() -> progress.engine.groups.detach(qp, group));
     }
 
     /** Whether it, or anything that it depends on, has been closed. */
@@ -226,14 +232,6 @@ public final class QueuePair implements AutoCloseable {
         return qp.toString();
     }
 
-    String delayCauses() {
-        return progress.call(qp::delayCauses);
-    }
-
-    void onFirstPacket(Runnable listener) {
-        progress.run(() -> qp.onFirstPacket(() -> progress.defer(listener)));
-    }
-
     private void whileOpen(Runnable action) {
         progress.run(() -> {
             node.checkOpen();
@@ -242,9 +240,9 @@ public final class QueuePair implements AutoCloseable {
     }
 
     private void release() {
-        qp.destroy();
+        progress.engine.destroyQp(qp);
         if (qp.hasRaisedEvents()) {
-            domain.device.events.forget(this);
+            domain.device.context.events.forget(this);
         }
     }
 
@@ -293,31 +291,31 @@ public final class QueuePair implements AutoCloseable {
 
         /** How many sends may be outstanding: 128 by default. Depth takes memory only when it is used. */
         public Builder sendDepth(int depth) {
-            sendDepth = Checks.size("sendDepth", depth, 0, Limits.QUEUE_DEPTH);
+            sendDepth = Limits.check("sendDepth", depth, 0, Limits.QUEUE_DEPTH);
             return this;
         }
 
         /** How many receives may be posted: 128 by default. */
         public Builder receiveDepth(int depth) {
-            receiveDepth = Checks.size("receiveDepth", depth, 0, Limits.QUEUE_DEPTH);
+            receiveDepth = Limits.check("receiveDepth", depth, 0, Limits.QUEUE_DEPTH);
             return this;
         }
 
         /** How many local ranges a send may have: by default, the device's limit. */
         public Builder maxSendSges(int count) {
-            maxSendSges = Checks.size("maxSendSges", count, 0, Limits.SGES);
+            maxSendSges = Limits.check("maxSendSges", count, 0, Limits.SGES);
             return this;
         }
 
         /** How many local ranges a receive may have: by default, the device's limit. */
         public Builder maxReceiveSges(int count) {
-            maxReceiveSges = Checks.size("maxReceiveSges", count, 0, Limits.SGES);
+            maxReceiveSges = Limits.check("maxReceiveSges", count, 0, Limits.SGES);
             return this;
         }
 
         /** How many bytes a request may carry inline: by default, the device's limit. */
         public Builder maxInline(int bytes) {
-            maxInline = Checks.size("maxInline", bytes, 0, Limits.INLINE_BYTES);
+            maxInline = Limits.check("maxInline", bytes, 0, Limits.INLINE_BYTES);
             return this;
         }
 

@@ -1,5 +1,6 @@
 package io.jrxe.verbs;
 
+import io.jrxe.internal.Checks;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 

@@ -1,22 +1,17 @@
 package io.jrxe.verbs;
 
-import io.jrxe.internal.DeviceWatcher;
-import io.jrxe.internal.Environment;
-import io.jrxe.internal.host.NetdevMonitor;
-import io.jrxe.internal.work.Cleanup;
-import io.jrxe.internal.work.CloseOnce;
-import io.jrxe.internal.work.Scheduler;
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.device.Environment;
+import io.jrxe.internal.device.RxeContext;
+import io.jrxe.internal.lockdep.Lockdep;
+import io.jrxe.internal.runtime.Cleanup;
+import io.jrxe.internal.runtime.CloseOnce;
 import io.jrxe.lockdep.LockReport;
 import io.jrxe.lockdep.LockValidator;
-import io.jrxe.verbs.RdmaException.Reason;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -32,28 +27,15 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class Rxe implements AutoCloseable {
-    private static final System.Logger LOG = System.getLogger("io.jrxe");
-    private static final int STORAGE_THREADS = 4;
-
-    final Environment environment;
-    final DeviceRegistry registry = new DeviceRegistry();
-    final NetdevMonitor netdevs;
-    final boolean jmx;
-
-    /** Writes the log and the captures. */
-    final Scheduler.Pool logExecutor;
-
-    /** Forces mapped files, for FLUSH. */
-    final Scheduler.Pool storage;
+    private final RxeContext context;
 
     private final LockValidator validator;
     private final boolean ownsValidator;
     private final DeviceOptions deviceOptions;
-    private final Set<String> warningsGiven = ConcurrentHashMap.newKeySet();
+
     private final CloseOnce closing;
 
-    Rxe(Builder builder, Environment environment) {
-        this.environment = environment;
+    private Rxe(Builder builder) {
         ownsValidator = builder.validator == null;
         if (builder.validator != null) {
             validator = builder.validator;
@@ -61,11 +43,8 @@ public final class Rxe implements AutoCloseable {
             validator = Boolean.getBoolean("jrxe.validateLocks") ? LockValidator.create() : LockValidator.disabled();
         }
         deviceOptions = builder.deviceOptions;
-        jmx = builder.jmx;
-        closing = new CloseOnce(environment.scheduler());
-        netdevs = new NetdevMonitor(environment.host(), environment.scheduler(), validator);
-        logExecutor = environment.scheduler().newPool("scribe", 1);
-        storage = environment.scheduler().newPool("storage", STORAGE_THREADS);
+        context = new RxeContext(builder.environment.take(), Internals.of(validator, Lockdep.class), builder.jmx);
+        closing = new CloseOnce(context.scheduler);
     }
 
     /** Makes a stack with the defaults. */
@@ -96,31 +75,12 @@ public final class Rxe implements AutoCloseable {
             throw new IllegalArgumentException(
                     "a device needs one concrete local address, not " + address.getHostAddress());
         }
-        registry.checkOpen();
-        try (Cleanup cleanup = new Cleanup()) {
-            Device device = new Device(this, address, options);
-            cleanup.add(device::close);
-            List<DeviceWatcher> watchers = registry.add(device);
-            device.followCaptures();
-            watchers.forEach(watcher -> watcher.opened(device));
-            device.warnings().stream().filter(warningsGiven::add).forEach(warning -> LOG.log(Level.WARNING, warning));
-            cleanup.dismiss();
-            return device;
-        } catch (RdmaException e) {
-            throw e;
-        } catch (RuntimeException | Error e) {
-            registry.checkOpen();
-            // All that is left to go wrong is getting a descriptor, a thread, memory or a class.
-            throw new RdmaException(
-                    e instanceof LinkageError ? Reason.UNSUPPORTED : Reason.LIMIT,
-                    "cannot open a device on " + address.getHostAddress() + ": " + e,
-                    e);
-        }
+        return (Device) context.open(address, options, device -> new Device(this, device)).handle;
     }
 
     /** The open devices, oldest first ({@code ibv_get_device_list}). */
     public List<Device> devices() {
-        return registry.devices();
+        return context.openDevices().map(device -> (Device) device.handle).toList();
     }
 
     /** The options of devices that are opened without their own, as a connection manager does. */
@@ -139,8 +99,7 @@ public final class Rxe implements AutoCloseable {
      * @throws IOException if the file cannot be created
      */
     public Capture capture(Path file) throws IOException {
-        registry.checkOpen();
-        return Capture.start(this, file);
+        return new Capture(context, context.startCapture(file));
     }
 
     /**
@@ -155,20 +114,8 @@ public final class Rxe implements AutoCloseable {
         closing.run(this::release);
     }
 
-    void warn(String message, @Nullable Throwable thrown) {
-        logExecutor.execute(() -> LOG.log(Level.WARNING, message, thrown));
-    }
-
     private void release() {
-        Cleanup.runAll(
-                () -> registry.close().forEach(DeviceWatcher::rxeClosing),
-                () -> closeEach(registry.unreleased(), Device::close),
-                () -> closeEach(registry.captures(), Capture::close),
-                netdevs::close,
-                logExecutor::close,
-                storage::close,
-                environment.scheduler()::close,
-                ownsValidator ? validator::close : () -> {});
+        Cleanup.runAll(context::close, ownsValidator ? validator::close : () -> {});
         List<LockReport> reports = ownsValidator ? validator.drainReports() : List.of();
         if (!reports.isEmpty()) {
             throw new IllegalStateException("the lock validator reported:\n"
@@ -176,14 +123,9 @@ public final class Rxe implements AutoCloseable {
         }
     }
 
-    private static <T> void closeEach(List<T> resources, Consumer<T> close) {
-        Cleanup.runAll(resources.stream()
-                .<Runnable>map(resource -> () -> close.accept(resource))
-                .toArray(Runnable[]::new));
-    }
-
     /** Builds an {@link Rxe}. Not thread safe. */
     public static final class Builder {
+        private final Environment.Choice environment = new Environment.Choice();
         private @Nullable LockValidator validator;
         private DeviceOptions deviceOptions = DeviceOptions.defaults();
         private boolean jmx = true;
@@ -213,7 +155,7 @@ public final class Rxe implements AutoCloseable {
 
         /** Makes the stack. */
         public Rxe build() {
-            return new Rxe(this, Environment.system());
+            return new Rxe(this);
         }
     }
 }

@@ -1,9 +1,10 @@
 package io.jrxe.verbs;
 
+import io.jrxe.internal.Checks;
 import io.jrxe.internal.memory.AccessFlags;
 import io.jrxe.internal.memory.Binding;
 import io.jrxe.internal.memory.BufferChain;
-import io.jrxe.internal.queue.SendWqe;
+import io.jrxe.internal.queue.SendWr;
 import io.jrxe.internal.wire.PacketLayout;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -20,7 +21,7 @@ import java.util.List;
  * device until the request, or a later one on its queue, has completed. Not thread safe.
  */
 public final class SendRequest {
-    final SendWqe wr = new SendWqe();
+    final SendWr wr = new SendWr();
     final SendRequest[] asArray = {this};
 
     /** Makes an empty, signalled SEND with id 0. */

@@ -1,7 +1,9 @@
 package io.jrxe.verbs;
 
-import io.jrxe.internal.device.Progress;
+import io.jrxe.internal.Checks;
+import io.jrxe.internal.device.AsyncEventQueue;
 import io.jrxe.internal.device.ResourceNode;
+import io.jrxe.internal.progress.Progress;
 import io.jrxe.internal.queue.ReceiveQueue;
 import io.jrxe.internal.transport.Limits;
 
@@ -15,12 +17,12 @@ public final class SharedReceiveQueue implements AutoCloseable {
 
     SharedReceiveQueue(ProtectionDomain domain, int depth, int maxSges) {
         this.domain = domain;
-        AsyncEventQueue events = domain.device.events;
-        progress = domain.device.progress;
+        AsyncEventQueue events = domain.device.context.events;
+        progress = domain.device.context.progress;
         queue = new ReceiveQueue(
-                domain,
-                Checks.size("depth", depth, 1, Limits.QUEUE_DEPTH),
-                Checks.size("maxSges", maxSges, 0, Limits.SGES),
+                domain.pd,
+                Limits.check("depth", depth, 1, Limits.QUEUE_DEPTH),
+                Limits.check("maxSges", maxSges, 0, Limits.SGES),
                 () -> events.raise(
                         AsyncEvent.Type.SRQ_LIMIT_REACHED, this, "a shared receive queue fell below its limit"));
         node = new ResourceNode("the shared receive queue", () -> events.forget(this), domain.node);
@@ -76,7 +78,7 @@ public final class SharedReceiveQueue implements AutoCloseable {
      * @throws IllegalArgumentException if they, or the limit, would not fit
      */
     public void resize(int depth) {
-        Checks.size("depth", depth, 1, Limits.QUEUE_DEPTH);
+        Limits.check("depth", depth, 1, Limits.QUEUE_DEPTH);
         progress.run(() -> {
             node.checkOpen();
             queue.resize(depth);

@@ -8,6 +8,7 @@ import static io.jrxe.lockdep.LockReport.Kind.UNBALANCED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.jrxe.internal.Internals;
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.lockdep.PseudoLock;
 import io.jrxe.internal.lockdep.TrackedLock;
@@ -19,7 +20,7 @@ import org.junit.jupiter.api.Test;
 
 class LockValidatorTest {
     private final LockValidator validator = LockValidator.create();
-    private final Lockdep lockdep = Lockdep.of(validator);
+    private final Lockdep lockdep = Internals.of(validator, Lockdep.class);
     private final CheckedLock a = validator.newLock("a");
     private final CheckedLock b = validator.newLock("b");
 

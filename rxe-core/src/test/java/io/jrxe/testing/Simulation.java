@@ -3,9 +3,10 @@ package io.jrxe.testing;
 import static io.jrxe.testing.Side.ip;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jrxe.internal.Bridge;
-import io.jrxe.internal.Environment;
-import io.jrxe.internal.link.Link;
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.device.Environment;
+import io.jrxe.internal.device.RxeContext;
+import io.jrxe.internal.spi.Link;
 import io.jrxe.sim.SimulatedNetwork;
 import io.jrxe.sim.SimulatedPacket;
 import io.jrxe.verbs.AddressHandle;
@@ -60,12 +61,11 @@ public abstract class Simulation {
     /** A device on an altered link. The network does not know its stack, and so never tells it that polling has ended. */
     protected Device device(String address, UnaryOperator<Link> alter) {
         Rxe host = network.newHost(address);
-        Environment world = Bridge.get().environment(host);
+        Environment world = Internals.of(host, RxeContext.class).environment;
         Link.Factory links = (ip, chosen, state) -> alter.apply(world.links().open(ip, chosen, state));
-        return Bridge.get()
-                .newRxe(
-                        Rxe.builder().jmx(false).lockValidator(host.lockValidator()),
-                        new Environment(world.scheduler(), world.random(), world.host(), links))
+        return new Environment(world.scheduler(), world.random(), world.host(), links)
+                .install(Rxe.builder().jmx(false).lockValidator(host.lockValidator()))
+                .build()
                 .openDevice(ip(address), options.build());
     }
 

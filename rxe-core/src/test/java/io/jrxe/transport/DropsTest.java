@@ -20,7 +20,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** What is turned away at the door changes nothing, gets no answer, and is counted by its reason. */
+/** A packet that fails validation changes nothing, gets no answer, and is counted by its reason. */
 class DropsTest extends Simulation {
     @ParameterizedTest
     @CsvSource({

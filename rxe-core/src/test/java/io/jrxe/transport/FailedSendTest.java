@@ -3,7 +3,7 @@ package io.jrxe.transport;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jrxe.internal.link.Link;
+import io.jrxe.internal.spi.Link;
 import io.jrxe.testing.Side;
 import io.jrxe.testing.Simulation;
 import io.jrxe.verbs.Counter;

@@ -102,7 +102,7 @@ final class PacketFuzzTarget extends Simulation {
         }
     }
 
-    /** Plays the bytes, and returns how many packets the victim sent. */
+    /** Plays the bytes, and returns how many packets the target sent. */
     static int suffer(byte[] data) {
         PacketFuzzTarget target = new PacketFuzzTarget(data);
         try {

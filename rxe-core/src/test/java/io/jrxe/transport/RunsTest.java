@@ -10,8 +10,8 @@ import static io.jrxe.testing.Op.WRITE_LAST;
 import static io.jrxe.testing.Op.WRITE_MIDDLE;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jrxe.internal.link.Datagram;
-import io.jrxe.internal.link.Link;
+import io.jrxe.internal.spi.Datagram;
+import io.jrxe.internal.spi.Link;
 import io.jrxe.testing.Frame;
 import io.jrxe.testing.Op;
 import io.jrxe.testing.Side;

@@ -17,12 +17,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
-import io.jrxe.internal.Bridge;
-import io.jrxe.internal.Environment;
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.device.Environment;
+import io.jrxe.internal.device.RxeContext;
 import io.jrxe.internal.host.HostNetwork;
 import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.memory.KeyTable;
 import io.jrxe.internal.memory.Mr;
+import io.jrxe.internal.memory.Pd;
 import io.jrxe.testing.Captured;
 import io.jrxe.testing.Fabric;
 import io.jrxe.testing.Frame;
@@ -73,17 +75,19 @@ class DeviceTest extends Simulation {
 
     @Test
     void losingTheAddressIsAGidChange() {
-        Environment world = Bridge.get().environment(network.newHost("10.0.0.1"));
+        Environment world = Internals.of(network.newHost("10.0.0.1"), RxeContext.class).environment;
         AtomicReference<NetdevState> state = new AtomicReference<>(world.host().netdevOf(ip("10.0.0.1")));
         HostNetwork host = (HostNetwork) Proxy.newProxyInstance(
                 getClass().getClassLoader(),
                 new Class<?>[] {HostNetwork.class},
                 (self, method, arguments) ->
                         method.getName().equals("linkOf") ? state.get() : method.invoke(world.host(), arguments));
-        try (Rxe rxe = Bridge.get().newRxe(Rxe.builder(), world.withHost(host))) {
+        try (Rxe rxe = new Environment(world.scheduler(), world.random(), host, world.links())
+                .install(Rxe.builder())
+                .build()) {
             a = new Side(rxe.openDevice(ip("10.0.0.1")), QpType.RC);
             state.set(NetdevState.ABSENT);
-            Bridge.get().refreshNetdevs(rxe);
+            Internals.of(rxe, RxeContext.class).netdevs.portEvent();
             settle();
             a.expectEvents(GID_CHANGE, PORT_ERROR);
         }
@@ -115,8 +119,8 @@ class DeviceTest extends Simulation {
         assertRefused(Reason.LIMIT, () -> a.qp.attach(ip("239.1.0.0")));
 
         KeyTable keys = new KeyTable(new Random(1), 1);
-        keys.add(Mr.fast(this), OptionalInt.empty());
-        assertRefused(Reason.LIMIT, () -> keys.add(Mr.fast(this), OptionalInt.empty()));
+        keys.add(Mr.fast(new Pd()), OptionalInt.empty());
+        assertRefused(Reason.LIMIT, () -> keys.add(Mr.fast(new Pd()), OptionalInt.empty()));
     }
 
     @Test

@@ -2,6 +2,7 @@ package io.jrxe.verbs;
 
 import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Chunk;
+import io.jrxe.internal.runtime.Buffers;
 import io.jrxe.testing.Side;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -13,7 +14,7 @@ public final class FailingMemory extends Chunk {
     private Runnable failure = () -> {};
 
     public FailingMemory(int length, byte value) {
-        this(BufferChain.allocateAligned(length));
+        this(Buffers.allocateAligned(length));
         for (int i = 0; i < length; i++) {
             bytes.put(i, value);
         }

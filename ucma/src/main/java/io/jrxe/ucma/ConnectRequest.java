@@ -1,6 +1,8 @@
 package io.jrxe.ucma;
 
 import io.jrxe.cma.CmEvent;
+import io.jrxe.internal.endpoint.EndpointLifecycle;
+import io.jrxe.internal.wire.Addresses;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.RdmaException;
 import java.net.InetSocketAddress;
@@ -118,7 +120,7 @@ public final class ConnectRequest implements AutoCloseable {
 
     @Override
     public String toString() {
-        return "request from " + EndpointLifecycle.name(connection.peer);
+        return "request from " + Addresses.showNamed(connection.peer);
     }
 
     private void requireUnanswered() {

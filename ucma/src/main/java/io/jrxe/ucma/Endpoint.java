@@ -1,7 +1,16 @@
 package io.jrxe.ucma;
 
 import io.jrxe.cma.CmId;
-import io.jrxe.internal.Bridge;
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.device.QpHooks;
+import io.jrxe.internal.endpoint.Connector;
+import io.jrxe.internal.endpoint.DataPath;
+import io.jrxe.internal.endpoint.EndpointDevice;
+import io.jrxe.internal.endpoint.EndpointLifecycle;
+import io.jrxe.internal.endpoint.EndpointRuntime;
+import io.jrxe.internal.endpoint.Promise;
+import io.jrxe.internal.queue.SendWr;
+import io.jrxe.internal.wire.Addresses;
 import io.jrxe.verbs.Access;
 import io.jrxe.verbs.MemoryRegion;
 import io.jrxe.verbs.ProtectionDomain;
@@ -40,7 +49,7 @@ public final class Endpoint implements AutoCloseable {
     private final EndpointRuntime runtime;
     private final EndpointLifecycle connection;
     private final EndpointOptions options;
-    private final DataPath path;
+    private final DataPath<Message> path;
     private final InetSocketAddress localAddress;
     private final Promise<RdmaException> closed;
 
@@ -53,8 +62,8 @@ public final class Endpoint implements AutoCloseable {
         this.connection = connection;
         this.options = options;
         localAddress = connection.whileOpen(connection.id::localAddress);
-        path = connection.open(endpointDevice, options);
-        closed = runtime.newFuture(options);
+        path = connection.open(endpointDevice, options.config(), Message.FACTORY);
+        closed = runtime.newFuture(options.executor());
         var unused = connection.ended.thenAccept(closed::succeed);
     }
 
@@ -74,7 +83,8 @@ public final class Endpoint implements AutoCloseable {
 
     /** {@link #connect} as a future. */
     public CompletableFuture<Endpoint> connectAsync(Duration timeout, byte... privateData) {
-        return Connector.follow(runtime.newFuture(options), connection, startConnecting(timeout, privateData));
+        return Connector.follow(
+                runtime.newFuture(options.executor()), connection, startConnecting(timeout, privateData));
     }
 
     /** Sends a message, and waits until the peer's device has it ({@code rdma_post_send}). */
@@ -97,7 +107,7 @@ public final class Endpoint implements AutoCloseable {
         return promise.await(
                 timeoutNs -> path.poller.await(promise, timeoutNs),
                 timeout,
-                within -> "No message came from " + EndpointLifecycle.name(remoteAddress()) + within);
+                within -> "No message came from " + Addresses.showNamed(remoteAddress()) + within);
     }
 
     /** {@link #receive} as a future. Futures get their messages in the order in which they were asked for. */
@@ -201,7 +211,7 @@ public final class Endpoint implements AutoCloseable {
 
     /** A future that completes when the send queue has room, and fails if the connection ends first. */
     public CompletableFuture<@Nullable Void> whenWritable() {
-        return path.sends.whenRoom(runtime.newFuture(options));
+        return path.sends.whenRoom(runtime.newFuture(options.executor()));
     }
 
     /** Tells whether the connection has ended, for any cause. */
@@ -255,7 +265,7 @@ public final class Endpoint implements AutoCloseable {
 
     @Override
     public String toString() {
-        return "endpoint " + EndpointLifecycle.name(localAddress) + " with " + EndpointLifecycle.name(remoteAddress());
+        return "endpoint " + Addresses.showNamed(localAddress) + " with " + Addresses.showNamed(remoteAddress());
     }
 
     CompletableFuture<Endpoint> startConnecting(Duration timeout, byte[] privateData) {
@@ -286,7 +296,7 @@ public final class Endpoint implements AutoCloseable {
 
     private Promise<@Nullable Void> post(
             Promise<@Nullable Void> promise, SendRequest request, @Nullable MemoryRegion borrowed) {
-        Bridge.get().requireShared(request);
+        Internals.of(request, SendWr.class).requireShared();
         return path.<@Nullable Void>send(promise, request, done -> null, borrowed);
     }
 
@@ -306,7 +316,7 @@ public final class Endpoint implements AutoCloseable {
     }
 
     private <T extends @Nullable Object> Promise<T> async(Function<Promise<T>, Promise<T>> start) {
-        Promise<T> promise = path.poller.watchUntilDone(runtime.<T>newFuture(options));
+        Promise<T> promise = path.poller.watchUntilDone(runtime.<T>newFuture(options.executor()));
         try {
             return start.apply(promise);
         } catch (RdmaException e) {
@@ -323,8 +333,8 @@ public final class Endpoint implements AutoCloseable {
         return promise.await(
                 timeoutNs -> path.poller.await(promise, timeoutNs),
                 timeout,
-                within -> what + " " + EndpointLifecycle.name(remoteAddress()) + " did not end" + within
-                        + Bridge.get().delayCauses(path.queuePair));
+                within -> what + " " + Addresses.showNamed(remoteAddress()) + " did not end" + within
+                        + Internals.of(path.queuePair, QpHooks.class).delayCauses());
     }
 
     private static SendRequest adding(RemoteRegion target, long addend) {

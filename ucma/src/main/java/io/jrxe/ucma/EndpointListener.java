@@ -3,8 +3,13 @@ package io.jrxe.ucma;
 import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
 import io.jrxe.cma.PortSpace;
-import io.jrxe.internal.work.CloseOnce;
-import io.jrxe.internal.work.Signal;
+import io.jrxe.internal.endpoint.AsyncQueue;
+import io.jrxe.internal.endpoint.EndpointLifecycle;
+import io.jrxe.internal.endpoint.EndpointRuntime;
+import io.jrxe.internal.endpoint.Promise;
+import io.jrxe.internal.runtime.CloseOnce;
+import io.jrxe.internal.runtime.Nanos;
+import io.jrxe.internal.wire.Addresses;
 import io.jrxe.verbs.ProtectionDomain;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
@@ -70,7 +75,7 @@ public final class EndpointListener implements AutoCloseable {
 
     /** Accepts the next client, whoever it is. One that has given up meanwhile is skipped. */
     public Endpoint accept(Duration timeout) throws InterruptedException {
-        long deadlineNs = runtime.scheduler().nanoTime() + Signal.toNanos(timeout);
+        long deadlineNs = runtime.scheduler().nanoTime() + Nanos.of(timeout);
         for (Duration left = timeout;
                 ;
                 left = Duration.ofNanos(deadlineNs - runtime.scheduler().nanoTime())) {
@@ -89,12 +94,12 @@ public final class EndpointListener implements AutoCloseable {
     public ConnectRequest nextRequest(Duration timeout) throws InterruptedException {
         Promise<ConnectRequest> promise = requests.take(runtime.newBlockingCall(timeout));
         return promise.await(
-                promise::park, timeout, within -> "No client came to " + EndpointLifecycle.name(address) + within);
+                promise::park, timeout, within -> "No client came to " + Addresses.showNamed(address) + within);
     }
 
     /** {@link #nextRequest} as a future. */
     public CompletableFuture<ConnectRequest> nextRequestAsync() {
-        return requests.take(runtime.newFuture(options));
+        return requests.take(runtime.newFuture(options.executor()));
     }
 
     /**
@@ -103,7 +108,7 @@ public final class EndpointListener implements AutoCloseable {
      * is closed.
      */
     public void serve(Consumer<ConnectRequest> handler) {
-        Promise<ConnectRequest> next = runtime.newFuture(options);
+        Promise<ConnectRequest> next = runtime.newFuture(options.executor());
         var unused = next.thenAccept(request -> {
             runtime.later(() -> serve(handler));
             try {
@@ -128,7 +133,7 @@ public final class EndpointListener implements AutoCloseable {
 
     @Override
     public String toString() {
-        return "listener on " + EndpointLifecycle.name(address);
+        return "listener on " + Addresses.showNamed(address);
     }
 
     private void shut(RdmaException cause) {

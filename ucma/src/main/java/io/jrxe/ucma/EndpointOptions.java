@@ -2,6 +2,9 @@ package io.jrxe.ucma;
 
 import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
+import io.jrxe.internal.Checks;
+import io.jrxe.internal.endpoint.EndpointConfig;
+import io.jrxe.internal.endpoint.EndpointConfig.Receiving;
 import io.jrxe.verbs.ProtectionDomain;
 import java.time.Duration;
 import java.util.concurrent.Executor;
@@ -13,12 +16,6 @@ public final class EndpointOptions {
     private static final Duration LONGEST_KEEP_ALIVE = Duration.ofDays(1);
 
     private final Builder values;
-
-    enum Receiving {
-        BUFFERED,
-        SHARED,
-        OWN
-    }
 
     private EndpointOptions(Builder values) {
         this.values = values;
@@ -39,28 +36,18 @@ public final class EndpointOptions {
         return values.copy();
     }
 
-    int sendDepth() {
-        return values.sendDepth;
-    }
-
-    Receiving receiving() {
-        return values.receiving;
-    }
-
-    int receiveDepth() {
-        return values.receiveDepth;
-    }
-
-    int maxMessageSize() {
-        return values.maxMessageSize;
+    EndpointConfig config() {
+        return new EndpointConfig(
+                values.sendDepth,
+                values.receiving,
+                values.receiveDepth,
+                values.maxMessageSize,
+                values.keepAlive,
+                values.protectionDomain);
     }
 
     int backlog() {
         return values.backlog;
-    }
-
-    Duration keepAlive() {
-        return values.keepAlive;
     }
 
     ConnectParameters parameters(byte[] privateData) {
@@ -206,10 +193,7 @@ public final class EndpointOptions {
         }
 
         private static int positive(String what, int value) {
-            if (value < 1) {
-                throw new IllegalArgumentException("The " + what + " " + value + " is not positive");
-            }
-            return value;
+            return Checks.range("The " + what, value, 1, Integer.MAX_VALUE);
         }
     }
 }

@@ -3,11 +3,18 @@ package io.jrxe.ucma;
 import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectionManager;
 import io.jrxe.cma.PortSpace;
-import io.jrxe.internal.Bridge;
-import io.jrxe.internal.cma.CmaAccess;
-import io.jrxe.internal.work.Cleanup;
-import io.jrxe.internal.work.CloseOnce;
-import io.jrxe.internal.work.Signal;
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.cma.CmaContext;
+import io.jrxe.internal.device.DeviceContext;
+import io.jrxe.internal.endpoint.Connector;
+import io.jrxe.internal.endpoint.EndpointDevice;
+import io.jrxe.internal.endpoint.EndpointLifecycle;
+import io.jrxe.internal.endpoint.EndpointRuntime;
+import io.jrxe.internal.endpoint.Promise;
+import io.jrxe.internal.runtime.Cleanup;
+import io.jrxe.internal.runtime.CloseOnce;
+import io.jrxe.internal.runtime.Nanos;
+import io.jrxe.internal.runtime.Registration;
 import io.jrxe.lockdep.CheckedLock;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.ProtectionDomain;
@@ -46,8 +53,8 @@ public final class Endpoints implements AutoCloseable {
     private final CloseOnce closing;
     private final CheckedLock sharesLock;
     private final Map<Device, EndpointDevice> shares = new HashMap<>();
-    private final CmaAccess.Registration managerWatch;
-    private final Bridge.Watch deviceWatch;
+    private final Registration managerWatch;
+    private final Registration deviceWatch;
 
     private Endpoints(ConnectionManager manager, Runnable closeOwned) {
         this.manager = manager;
@@ -55,9 +62,9 @@ public final class Endpoints implements AutoCloseable {
         runtime = new EndpointRuntime(manager.rxe());
         closing = new CloseOnce(runtime.scheduler());
         sharesLock = runtime.newLock("endpoint devices");
-        deviceWatch = Bridge.get().watchDevices(manager.rxe(), this::forget);
+        deviceWatch = runtime.stack.watch(this::forget);
         try {
-            managerWatch = CmaAccess.get().onClose(manager, this::closeChildren);
+            managerWatch = Internals.of(manager, CmaContext.class).onClose(this::closeChildren);
         } catch (IllegalStateException closed) {
             deviceWatch.close();
             throw closed;
@@ -125,7 +132,7 @@ public final class Endpoints implements AutoCloseable {
     /** {@link #connect(InetSocketAddress, EndpointOptions, Duration)} as a future, which a cancel gives up. */
     public CompletableFuture<Endpoint> connectAsync(
             InetSocketAddress server, EndpointOptions options, Duration timeout) {
-        return connect(runtime.newFuture(options), server, options, timeout);
+        return connect(runtime.newFuture(options.executor()), server, options, timeout);
     }
 
     /**
@@ -180,7 +187,7 @@ public final class Endpoints implements AutoCloseable {
 
     private Promise<Endpoint> connect(
             Promise<Endpoint> promise, InetSocketAddress server, EndpointOptions options, Duration timeout) {
-        long deadlineNs = runtime.scheduler().nanoTime() + Signal.toNanos(timeout);
+        long deadlineNs = runtime.scheduler().nanoTime() + Nanos.of(timeout);
         EndpointLifecycle connection = resolve(server, options, timeout);
         return Connector.follow(promise, connection, connection.routed.thenCompose(routed -> {
             Duration left = Duration.ofNanos(
@@ -217,10 +224,10 @@ public final class Endpoints implements AutoCloseable {
         }
     }
 
-    private void forget(Device device) {
+    private void forget(DeviceContext device) {
         sharesLock.lock();
         try {
-            shares.remove(device);
+            shares.remove((Device) device.handle);
         } finally {
             sharesLock.unlock();
         }

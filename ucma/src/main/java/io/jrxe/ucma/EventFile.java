@@ -4,10 +4,14 @@ import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectionManager;
 import io.jrxe.cma.PortSpace;
-import io.jrxe.internal.Bridge;
-import io.jrxe.internal.cma.CmaAccess;
-import io.jrxe.internal.work.Scheduler;
-import io.jrxe.internal.work.Signal;
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.cma.CmIdPrivate;
+import io.jrxe.internal.cma.CmaContext;
+import io.jrxe.internal.cma.IdRefCount;
+import io.jrxe.internal.eventfile.UcmaContext;
+import io.jrxe.internal.eventfile.UcmaFile;
+import io.jrxe.internal.runtime.Nanos;
+import io.jrxe.internal.runtime.Registration;
 import io.jrxe.verbs.RdmaException;
 import java.net.InetSocketAddress;
 import java.nio.channels.SelectableChannel;
@@ -24,18 +28,17 @@ import org.jspecify.annotations.Nullable;
  * {@link #acknowledge} and {@link #close} throws {@link IllegalStateException}.
  */
 public final class EventFile implements AutoCloseable {
-    static final CmaAccess CMA = CmaAccess.get();
 
     private final ConnectionManager manager;
-    private final Scheduler scheduler;
-    private final UcmaFile queue;
-    private final CmaAccess.Registration registration;
+    private final CmaContext cma;
+    private final UcmaFile file;
+    private final Registration registration;
 
     private EventFile(ConnectionManager manager) {
         this.manager = manager;
-        this.scheduler = CMA.scheduler(manager);
-        this.queue = new UcmaFile(manager);
-        this.registration = CMA.onClose(manager, queue::close);
+        this.cma = Internals.of(manager, CmaContext.class);
+        this.file = new UcmaFile(cma);
+        this.registration = cma.onClose(file::close);
     }
 
     /**
@@ -55,7 +58,7 @@ public final class EventFile implements AutoCloseable {
     public CmId createId(PortSpace portSpace) {
         CmId id = manager.createId(portSpace, event -> false);
         try {
-            queue.adopt(id);
+            file.adopt(id);
             return id;
         } catch (IllegalStateException e) {
             id.close();
@@ -69,12 +72,14 @@ public final class EventFile implements AutoCloseable {
      * @throws RdmaException as {@link ConnectionManager#listen} does
      */
     public CmId listen(PortSpace portSpace, InetSocketAddress address, int backlog) {
-        return CMA.listenOrClose(createId(portSpace), address, backlog);
+        CmId id = createId(portSpace);
+        UcmaContext.of(id).id.listenOrClose(address, backlog);
+        return id;
     }
 
     /** Reads the oldest event, or returns null at once if there is none. */
     public @Nullable CmEvent poll() {
-        return queue.poll();
+        return file.poll();
     }
 
     /**
@@ -83,14 +88,14 @@ public final class EventFile implements AutoCloseable {
      * @throws IllegalStateException if the file is closed, also during the wait
      */
     public @Nullable CmEvent await(Duration timeout) throws InterruptedException {
-        long deadlineNs = scheduler.nanoTime() + Signal.toNanos(timeout);
-        CmEvent event = queue.poll();
+        long deadlineNs = cma.scheduler.nanoTime() + Nanos.of(timeout);
+        CmEvent event = file.poll();
         while (event == null) {
-            Bridge.get().aboutToBlock(manager.rxe());
-            if (!queue.awaitReadable(deadlineNs - scheduler.nanoTime())) {
+            cma.stack.aboutToBlock();
+            if (!file.awaitReadable(deadlineNs - cma.scheduler.nanoTime())) {
                 return null;
             }
-            event = queue.poll();
+            event = file.poll();
         }
         return event;
     }
@@ -114,15 +119,15 @@ public final class EventFile implements AutoCloseable {
      * @throws IllegalStateException if the id or either file is closed
      */
     public void migrate(CmId id) {
-        if (!CMA.manager(id).equals(manager)) {
+        if (Internals.of(id, CmIdPrivate.class).cma != cma) {
             throw new IllegalArgumentException(id + " belongs to another connection manager");
         }
         UcmaContext context = UcmaContext.of(id);
-        queue.requireOpen();
-        CMA.betweenEvents(id, () -> context.moveTo(queue));
-        if (queue.isClosed()) {
-            CMA.closeAll(List.of(id));
-            queue.requireOpen();
+        file.requireOpen();
+        context.id.events.betweenEvents(() -> context.moveTo(file));
+        if (file.isClosed()) {
+            IdRefCount.closeAll(List.of(context.id));
+            file.requireOpen();
         }
         context.awaitReaders();
     }
@@ -132,7 +137,7 @@ public final class EventFile implements AutoCloseable {
      * it; call {@link #poll}. It closes with the file.
      */
     public SelectableChannel selectable() {
-        return queue.selectable();
+        return file.selectable();
     }
 
     /**
@@ -142,6 +147,6 @@ public final class EventFile implements AutoCloseable {
     @Override
     public void close() {
         registration.close();
-        queue.close();
+        file.close();
     }
 }

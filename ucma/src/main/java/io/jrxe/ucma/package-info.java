@@ -1,2 +1,2 @@
-/** The connection manager without callbacks (Linux: {@code librdmacm} on the kernel's {@code ucma}). */
+/** The easy way in, {@link io.jrxe.ucma.Endpoints}, and connection events read from an {@link io.jrxe.ucma.EventFile}. */
 package io.jrxe.ucma;

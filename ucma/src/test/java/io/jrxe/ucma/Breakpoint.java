@@ -1,6 +1,7 @@
 package io.jrxe.ucma;
 
 import io.jrxe.cma.CmId;
+import io.jrxe.internal.cma.CmIdPrivate;
 import io.jrxe.internal.cma.Tracer;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
@@ -27,7 +28,8 @@ final class Breakpoint implements Tracer {
     }
 
     @Override
-    public void reached(Point reached, CmId id) {
+    public void reached(Point reached, CmIdPrivate inner) {
+        CmId id = (CmId) inner.handle;
         if (reached == Point.TEARING_DOWN) {
             tornDown.add(id);
         }

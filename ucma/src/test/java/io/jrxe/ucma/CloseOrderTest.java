@@ -7,8 +7,11 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectionManager;
 import io.jrxe.cma.PortSpace;
-import io.jrxe.internal.Bridge;
-import io.jrxe.internal.DeviceWatcher;
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.device.DeviceContext;
+import io.jrxe.internal.device.DeviceWatcher;
+import io.jrxe.internal.device.RxeContext;
+import io.jrxe.internal.runtime.Registration;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.Rxe;
@@ -92,15 +95,15 @@ class CloseOrderTest {
     @Test
     void nothingKeepsADeviceThatClosedAsItOpened() {
         CompletableFuture<Background> closing = new CompletableFuture<>();
-        Bridge.Watch closer = Bridge.get().watchDevices(rxe, new DeviceWatcher() {
+        Registration closer = Internals.of(rxe, RxeContext.class).watch(new DeviceWatcher() {
             @Override
-            public void opened(Device device) {
+            public void opened(DeviceContext device) {
                 closing.complete(Background.start(device::close));
                 Background.await(held, "the close");
             }
 
             @Override
-            public void closing(Device device) {}
+            public void closing(DeviceContext device) {}
         });
         Endpoints endpoints = Endpoints.create(rxe);
         holdClosingDevices();
@@ -116,7 +119,7 @@ class CloseOrderTest {
     }
 
     private void holdClosingDevices() {
-        Bridge.get().watchDevices(rxe, device -> hold());
+        Internals.of(rxe, RxeContext.class).watch(device -> hold());
     }
 
     private void hold() {

@@ -8,6 +8,7 @@ import static io.jrxe.verbs.RdmaException.Reason.DISCONNECTED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.jrxe.internal.endpoint.CallbackPool;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RemoteRegion;

@@ -2,7 +2,8 @@ package io.jrxe.ucma;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jrxe.internal.cma.CmaAccess;
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.cma.CmIdPrivate;
 import io.jrxe.verbs.DeviceLimits;
 import io.jrxe.verbs.MemoryRegion;
 import io.jrxe.verbs.RdmaException.Reason;
@@ -50,7 +51,7 @@ class FailedStepTest extends TwoHosts {
         CompletableFuture<List<Boolean>> closed = client.whenClosed()
                 .thenApply(cause -> List.of(client.queuePair().isClosed(), region.isClosed()));
         // This keeps the id from being torn down, as a running callback does.
-        CmaAccess.get().betweenEvents(client.id(), () -> {
+        Internals.of(client.id(), CmIdPrivate.class).events.betweenEvents(() -> {
             assertFails(Reason.WORK_FAILED, client.readAsync(new RemoteRegion(0, 0, 8), ByteBuffer.allocate(8)));
             assertThat(closed.join()).containsExactly(true, true);
         });

@@ -11,17 +11,21 @@ import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.cma.ConnectionManager;
 import io.jrxe.cma.PortSpace;
-import io.jrxe.internal.Bridge;
-import io.jrxe.internal.Environment;
-import io.jrxe.internal.cma.CmaAccess;
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.cma.CmaContext;
+import io.jrxe.internal.device.Environment;
+import io.jrxe.internal.device.RxeContext;
+import io.jrxe.internal.device.SocketLinks;
 import io.jrxe.internal.host.HostNetwork;
 import io.jrxe.internal.host.NetdevState;
+import io.jrxe.internal.runtime.SystemScheduler;
 import io.jrxe.lockdep.LockValidator;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.Rxe;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.List;
 import java.util.Queue;
@@ -59,13 +63,12 @@ final class LoopbackCm implements AutoCloseable {
     LoopbackCm(int callbackThreads, Duration responseTimeout) {
         LOG.setFilter(record -> record.getThrown() != null && !logged.add(record.getThrown()));
         DeviceOptions anyPort = DeviceOptions.builder().udpPort(0).build();
-        rxe = Bridge.get()
-                .newRxe(
-                        Rxe.builder().lockValidator(validator).deviceOptions(anyPort),
-                        Environment.system().withHost(new OnlyLoopback()));
-        manager = CmaAccess.get()
-                .trace(ConnectionManager.builder(rxe), breakpoint)
-                .callbackThreads(callbackThreads)
+        rxe = new Environment(new SystemScheduler(), new SecureRandom(), new OnlyLoopback(), new SocketLinks())
+                .install(Rxe.builder().lockValidator(validator).deviceOptions(anyPort))
+                .build();
+        ConnectionManager.Builder builder = ConnectionManager.builder(rxe);
+        Internals.of(builder, CmaContext.Config.class).tracer = breakpoint;
+        manager = builder.callbackThreads(callbackThreads)
                 .responseTimeout(responseTimeout)
                 .build();
         device = openDevice();
@@ -92,7 +95,7 @@ final class LoopbackCm implements AutoCloseable {
 
     void setLink(boolean up) {
         linkUp = up;
-        Bridge.get().refreshNetdevs(rxe);
+        Internals.of(rxe, RxeContext.class).netdevs.portEvent();
     }
 
     /** Parameters that name a queue pair of the caller's. No data flows, so it need not exist. */

@@ -8,7 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
-import io.jrxe.internal.cma.CmaAccess;
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.cma.CmIdPrivate;
 import io.jrxe.internal.cma.Tracer.Point;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -49,7 +50,10 @@ class MigrationTest {
         cm.breakpoint.open();
         migration.finishes("the migration");
 
-        CmaAccess.get().betweenEvents(id, () -> {}); // The handler has returned.
+        Internals.of(id, CmIdPrivate.class).events.betweenEvents(() -> {}); // The handler has returned.
+        assertThat(cm.validator.drainReports())
+                .as("the handler unlocked what it had locked")
+                .isEmpty();
         assertThat(first.poll()).as("the event stayed on the old file").isNull();
         assertThat(waited).as("the migration waited for the handler lock").isTrue();
         CmEvent event = next(second, type);

@@ -9,6 +9,7 @@ import io.jrxe.cma.CmId;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.internal.cma.Tracer.Point;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
@@ -52,13 +53,17 @@ class QueuedWorkTest {
         cm.breakpoint.holdAt(point, prepare(job));
 
         Background close = Background.start(id::close);
-        assertThat(close.blocksIn("awaitTeardown"))
-                .as("close waited for the worker")
-                .isTrue();
-        assertThat(id.state()).isEqualTo(CmId.State.CLOSED);
-        assertThat(cm.breakpoint.tornDown).isEmpty();
+        boolean waited = close.blocksIn("awaitTeardown");
+        CmId.State stateMeanwhile = id.state();
+        List<CmId> tornDownMeanwhile = List.copyOf(cm.breakpoint.tornDown);
         cm.breakpoint.open();
         close.finishes("close");
+        flushWorkers();
+
+        assertThat(cm.logged).as("the worker found its id alive").isEmpty();
+        assertThat(waited).as("close waited for the worker").isTrue();
+        assertThat(stateMeanwhile).isEqualTo(CmId.State.CLOSED);
+        assertThat(tornDownMeanwhile).isEmpty();
 
         assertThat(events).isEmpty();
         assertThat(cm.breakpoint.tornDown).containsExactly(id);

@@ -33,12 +33,12 @@ final class StressRound {
     private final LoopbackCm cm;
     private final long seed;
     private final AtomicLong clock = new AtomicLong();
-    private final Map<CmId, IdHistory> ledgers = new ConcurrentHashMap<>();
+    private final Map<CmId, IdHistory> histories = new ConcurrentHashMap<>();
     private final AtomicReferenceArray<CmId> ids = new AtomicReferenceArray<>(64);
     private final AtomicReferenceArray<EventFile> files = new AtomicReferenceArray<>(3);
     private final AtomicReferenceArray<Device> devices = new AtomicReferenceArray<>(3);
     private final Map<Device, ProtectionDomain> domains = new ConcurrentHashMap<>();
-    /** Makes reading an event and noting it one step, so that the ledgers show the files' order. */
+    /** Makes reading an event and noting it one step, so that the histories show the files' order. */
     private final Object reading = new Object();
 
     StressRound(LoopbackCm cm, long seed) {
@@ -59,18 +59,18 @@ final class StressRound {
         cm.setLink(true);
         settle();
 
-        List.copyOf(ledgers.keySet()).forEach(this::close);
+        List.copyOf(histories.keySet()).forEach(this::close);
         cm.manager.close();
-        assertThat(ledgers.values()).filteredOn(history -> !history.isSound()).isEmpty();
-        assertThat(cm.breakpoint.tornDown).doesNotHaveDuplicates().containsAll(ledgers.keySet());
+        assertThat(histories.values()).filteredOn(history -> !history.isSound()).isEmpty();
+        assertThat(cm.breakpoint.tornDown).doesNotHaveDuplicates().containsAll(histories.keySet());
         assertThat(cm.manager.counter(CmCounter.OPEN_IDS)).isZero();
         assertThat(cm.manager.counter(CmCounter.TIMERS)).isZero();
-        assertThat(ledgers.keySet())
+        assertThat(histories.keySet())
                 .allMatch(id -> !id.hasQueuePair() || id.queuePair().isClosed());
         for (CmEvent.Type type : CmEvent.Type.values()) {
             totals.merge(
                     type,
-                    ledgers.values().stream()
+                    histories.values().stream()
                             .mapToLong(history -> history.count(type))
                             .sum(),
                     Long::sum);
@@ -131,7 +131,7 @@ final class StressRound {
     }
 
     private CmId keep(int slot, CmId id) {
-        ledger(id);
+        history(id);
         CmId displaced = ids.getAndSet(slot, id);
         if (displaced != null) {
             close(displaced);
@@ -149,7 +149,7 @@ final class StressRound {
                 return;
             }
         }
-        ledger(id).asked();
+        history(id).asked();
     }
 
     private CmId equip(CmId id) {
@@ -186,9 +186,9 @@ final class StressRound {
 
     private void note(CmEvent event, long tick) {
         boolean request = event.type() == CmEvent.Type.CONNECT_REQUEST;
-        ledger(request ? event.listener() : event.id()).told(event.type(), tick);
+        history(request ? event.listener() : event.id()).told(event.type(), tick);
         if (request) {
-            ledger(event.id()).asked();
+            history(event.id()).asked();
         }
     }
 
@@ -206,11 +206,11 @@ final class StressRound {
 
     private void close(CmId id) {
         id.close();
-        ledger(id).closeReturned(clock.incrementAndGet());
+        history(id).closeReturned(clock.incrementAndGet());
     }
 
-    private IdHistory ledger(CmId id) {
-        return ledgers.computeIfAbsent(id, IdHistory::new);
+    private IdHistory history(CmId id) {
+        return histories.computeIfAbsent(id, IdHistory::new);
     }
 
     /** Reads on until no id is owed an event. */
@@ -221,7 +221,7 @@ final class StressRound {
                     () -> {
                         boolean quiet = IntStream.range(0, files.length()).noneMatch(i -> read(files.get(i)));
                         owed.clear();
-                        ledgers.values().stream()
+                        histories.values().stream()
                                 .filter(history -> !history.isSettled())
                                 .forEach(owed::add);
                         return quiet && owed.isEmpty();

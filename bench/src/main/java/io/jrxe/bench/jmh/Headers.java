@@ -1,6 +1,6 @@
 package io.jrxe.bench.jmh;
 
-import io.jrxe.internal.memory.BufferChain;
+import io.jrxe.internal.runtime.Buffers;
 import io.jrxe.internal.wire.Opcode;
 import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.PacketLayout;
@@ -16,7 +16,7 @@ public class Headers extends Microbenchmark {
     private static final int QP = 0x123456;
     private static final int KEY = 0x0BADCAFE;
 
-    private final ByteBuffer buffer = BufferChain.allocateAligned(PacketLayout.MAX_PACKET);
+    private final ByteBuffer buffer = Buffers.allocateAligned(PacketLayout.MAX_PACKET);
     private final PacketWriter writer = new PacketWriter(buffer);
     private final Packet packet = new Packet(buffer);
     private final int length = PacketLayout.packetLength(Opcode.write(Opcode.RC, true, true, false), PAYLOAD);

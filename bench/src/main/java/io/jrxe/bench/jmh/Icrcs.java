@@ -1,7 +1,7 @@
 package io.jrxe.bench.jmh;
 
 import io.jrxe.bench.traffic.RcEnd;
-import io.jrxe.internal.memory.BufferChain;
+import io.jrxe.internal.runtime.Buffers;
 import io.jrxe.internal.wire.Icrc;
 import io.jrxe.internal.wire.Opcode;
 import io.jrxe.internal.wire.PacketLayout;
@@ -21,7 +21,7 @@ public class Icrcs extends Microbenchmark {
 
     private final UdpAddress from = new UdpAddress(RcEnd.ip("127.0.0.1"), PacketLayout.ROCE_PORT);
     private final UdpAddress to = new UdpAddress(RcEnd.ip("127.0.0.2"), PacketLayout.ROCE_PORT);
-    private final ByteBuffer buffer = BufferChain.allocateAligned(PacketLayout.MAX_PACKET);
+    private final ByteBuffer buffer = Buffers.allocateAligned(PacketLayout.MAX_PACKET);
     private final Icrc icrc = new Icrc(buffer);
     private int length;
 

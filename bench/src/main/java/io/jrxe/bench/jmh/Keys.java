@@ -6,6 +6,7 @@ import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.memory.KeyTable;
 import io.jrxe.internal.memory.MemoryKey;
 import io.jrxe.internal.memory.Mr;
+import io.jrxe.internal.memory.Pd;
 import java.util.OptionalInt;
 import java.util.SplittableRandom;
 import org.openjdk.jmh.annotations.Benchmark;
@@ -20,8 +21,8 @@ public class Keys extends Microbenchmark {
     @Param({"1", "10000"})
     public int regions;
 
-    private final Object domain = new Object();
-    private final Object queuePair = new Object();
+    private final Pd domain = new Pd();
+    private final Pd.Member queuePair = () -> domain;
     private final KeyTable table = new KeyTable(new SplittableRandom(1), Integer.MAX_VALUE);
     private int[] keys = {};
     private int next;
@@ -40,6 +41,6 @@ public class Keys extends Microbenchmark {
     @Benchmark
     public MemoryKey lookUp() throws Fault {
         next = next + 1 == keys.length ? 0 : next + 1;
-        return table.check(queuePair, domain, keys[next], IOVA, LENGTH, AccessFlags.REMOTE_WRITE);
+        return table.check(queuePair, keys[next], IOVA, LENGTH, AccessFlags.REMOTE_WRITE);
     }
 }

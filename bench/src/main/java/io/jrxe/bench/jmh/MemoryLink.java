@@ -1,11 +1,11 @@
 package io.jrxe.bench.jmh;
 
-import io.jrxe.internal.link.Datagram;
-import io.jrxe.internal.link.Link;
-import io.jrxe.internal.memory.BufferChain;
+import io.jrxe.internal.runtime.Buffers;
+import io.jrxe.internal.runtime.Scheduler;
+import io.jrxe.internal.spi.Datagram;
+import io.jrxe.internal.spi.Link;
 import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.UdpAddress;
-import io.jrxe.internal.work.Scheduler;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -21,9 +21,9 @@ final class MemoryLink implements Link {
     private static final int MAX_SEGMENTS = 64;
 
     private final AddressVector here;
-    private final ByteBuffer sendBuffer = BufferChain.allocateAligned(Datagram.CAPACITY);
+    private final ByteBuffer sendBuffer = Buffers.allocateAligned(Datagram.CAPACITY);
     private final Datagram inbox;
-    private final ByteBuffer queue = BufferChain.allocateAligned(SLOTS * Datagram.CAPACITY);
+    private final ByteBuffer queue = Buffers.allocateAligned(SLOTS * Datagram.CAPACITY);
     private final int[] offsets = new int[SLOTS + 1];
     private final int[] segmentSizes = new int[SLOTS];
     private MemoryLink peer = this;
@@ -32,7 +32,7 @@ final class MemoryLink implements Link {
 
     MemoryLink(UdpAddress address) {
         here = AddressVector.to(address);
-        inbox = new Datagram(address, BufferChain.allocateAligned(Datagram.CAPACITY));
+        inbox = new Datagram(address, Buffers.allocateAligned(Datagram.CAPACITY));
     }
 
     void connect(MemoryLink other) {

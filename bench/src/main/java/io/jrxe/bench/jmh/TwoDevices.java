@@ -3,8 +3,7 @@ package io.jrxe.bench.jmh;
 import io.jrxe.bench.traffic.Pair;
 import io.jrxe.bench.traffic.RcEnd;
 import io.jrxe.bench.traffic.Verb;
-import io.jrxe.internal.Bridge;
-import io.jrxe.internal.Environment;
+import io.jrxe.internal.device.Environment;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.Completion;
 import io.jrxe.verbs.Counter;
@@ -68,10 +67,8 @@ public abstract class TwoDevices extends Microbenchmark {
             return builder.build();
         }
         Environment system = Environment.system();
-        return Bridge.get()
-                .newRxe(
-                        builder,
-                        new Environment(
-                                system.scheduler(), system.random(), system.host(), (address, chosen, state) -> link));
+        return new Environment(system.scheduler(), system.random(), system.host(), (address, chosen, state) -> link)
+                .install(builder)
+                .build();
     }
 }

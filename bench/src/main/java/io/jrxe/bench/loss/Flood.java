@@ -10,7 +10,7 @@ import io.jrxe.bench.run.Side;
 import io.jrxe.bench.traffic.Verb;
 import java.time.Duration;
 
-/** A stranger sends a fixed number of packets to a device that is serving a connection. */
+/** A raw UDP socket sends a fixed number of packets to a device that is serving a connection. */
 final class Flood implements AutoCloseable {
     private static final int PACKETS = 200_000;
 

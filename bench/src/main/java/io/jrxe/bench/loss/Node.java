@@ -41,7 +41,7 @@ public final class Node {
 
     private final Rxe rxe;
     private final Map<String, Device> devices = new HashMap<>();
-    private final List<RcEnd> lanes = new ArrayList<>();
+    private final List<RcEnd> ends = new ArrayList<>();
     private final AtomicLong requests = new AtomicLong();
     private List<Flow> flows = List.of();
     private CompletableFuture<?> streaming = CompletableFuture.completedFuture(null);
@@ -82,7 +82,7 @@ public final class Node {
 
     private String open(String address, int messages) {
         Device device = devices.computeIfAbsent(address, literal -> rxe.openDevice(RcEnd.ip(literal)));
-        lanes.add(new RcEnd(device, (long) messages * MESSAGE));
+        ends.add(new RcEnd(device, (long) messages * MESSAGE));
         return newest().card();
     }
 
@@ -114,10 +114,10 @@ public final class Node {
         return System.nanoTime() - start;
     }
 
-    /** One thread drives all lanes, so that no time slice of the kernel's decides their shares. */
+    /** One thread drives all ends, so that no time slice of the kernel's decides their shares. */
     private String start(Verb verb) {
         stopping = false;
-        flows = lanes.stream().map(end -> new Flow(end, verb, MESSAGE)).toList();
+        flows = ends.stream().map(end -> new Flow(end, verb, MESSAGE)).toList();
         Flow[] all = flows.toArray(Flow[]::new);
         streaming = CompletableFuture.runAsync(() -> {
             for (boolean busy = true; busy; ) {
@@ -130,11 +130,11 @@ public final class Node {
         return "";
     }
 
-    /** Lets what is in flight finish, and forgets the lanes that have failed. */
+    /** Lets what is in flight finish, and forgets the ends that have failed. */
     private String stop() {
         stopping = true;
         streaming.join();
-        lanes.removeIf(end -> end.qp().failure() != null);
+        ends.removeIf(end -> end.qp().failure() != null);
         return eachFlow(flow -> {
             Flow.Failure failure = flow.failure();
             if (failure == null) {
@@ -175,7 +175,7 @@ public final class Node {
     }
 
     private RcEnd newest() {
-        return lanes.get(lanes.size() - 1);
+        return ends.get(ends.size() - 1);
     }
 
     private String eachFlow(Function<Flow, Object> report) {

@@ -31,7 +31,7 @@ final class AllocationProfile implements AutoCloseable {
     private final Recording recording = new Recording();
     private final Map<String, LongSummaryStatistics> sites = new HashMap<>();
 
-    /** Starting the recorder throws compiled code away, so make a census before the warm-up. */
+    /** Starting the recorder throws compiled code away, so make a profile before the warm-up. */
     AllocationProfile() {
         recording.start();
     }
@@ -49,7 +49,7 @@ final class AllocationProfile implements AutoCloseable {
         } finally {
             Files.delete(file);
         }
-        // The calls on the recorder allocate, so a census without them has been blind.
+        // The calls on the recorder allocate, so a profile without them has been blind.
         if (!sites.keySet().removeIf(site -> site.startsWith(HARNESS))) {
             throw new IllegalStateException("the flight recorder saw no allocation at all");
         }

@@ -4,7 +4,7 @@ import io.jrxe.verbs.Completion;
 import io.jrxe.verbs.SendRequest;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a lane's send queue full of equal requests, which step through its region. One thread drives it. */
+/** Keeps an end's send queue full of equal requests, which step through its region. One thread drives it. */
 public final class Flow {
     private static final int BYTES_IN_FLIGHT = 16 << 20;
 

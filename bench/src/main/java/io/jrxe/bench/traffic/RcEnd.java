@@ -58,12 +58,12 @@ public final class RcEnd {
         return Objects.requireNonNull(NetUtil.createInetAddressFromIpAddressString(literal), literal);
     }
 
-    /** A lane on a new device. */
+    /** An end on a new device. */
     public static RcEnd open(Rxe rxe, String address, long bytes) {
         return new RcEnd(rxe.openDevice(ip(address)), bytes);
     }
 
-    /** Connects two lanes of this process. */
+    /** Connects two ends of this process. */
     public static void join(RcEnd one, RcEnd other) {
         one.connect(other.card());
         other.connect(one.card());
@@ -129,7 +129,7 @@ public final class RcEnd {
         }
     }
 
-    /** Describes a small queue pair in this lane's domain and on its completion queue. */
+    /** Describes a small queue pair in this end's domain and on its completion queue. */
     public QueuePair.Builder sibling() {
         return qp.protectionDomain()
                 .queuePair(QpType.RC)

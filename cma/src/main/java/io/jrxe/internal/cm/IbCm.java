@@ -25,9 +25,10 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The CM of one device: it finds the {@link Session} for each message, and answers those that have none.
+ * The CM of one device (Linux: {@code ib_cm}): it finds the {@link Session} for each MAD, and answers those that have
+ * none.
  *
- * <p>Messages and time come in; messages and {@link SessionListener} calls go out. It has no socket, thread, clock or lock: its
+ * <p>MADs and time come in; MADs and {@link SessionListener} calls go out. It has no socket, thread, clock or lock: its
  * owner makes one call at a time, on it and on its sessions.
  */
 public final class IbCm {
@@ -232,7 +233,7 @@ public final class IbCm {
         host.send(source, Admission.refusal(request, reason, host.mtuCode()));
     }
 
-    /** Lets a peer stop repeating itself about a connection that we have forgotten. */
+    /** Answers a DREQ or REP for a connection that we have forgotten, so that the peer stops retrying. */
     private void onStray(InetSocketAddress source, CmMessage message) {
         host.count(CmCounter.UNEXPECTED);
         Ids answer = message.ids().swapped();

@@ -2,20 +2,20 @@ package io.jrxe.internal.cm;
 
 import io.jrxe.cma.CmCounter;
 import io.jrxe.internal.mad.CmMessage;
-import io.jrxe.internal.work.Scheduler.Timer;
+import io.jrxe.internal.runtime.Scheduler.Timer;
 import java.net.InetSocketAddress;
 
-/** All that an {@link IbCm} knows of the world. No method may call back into the agent before it returns. */
+/** What an {@link IbCm} needs of its device. No method may call back into the CM before it returns. */
 public interface IbCmHost {
     long nanoTime();
 
-    /** The task runs as one of the agent's calls, one at a time, and never after {@link Timer#cancel}. */
+    /** The task is serialised with the CM's other calls, and never runs after {@link Timer#cancel}. */
     Timer schedule(long delayNs, Runnable task);
 
     /** Sends to QP 1 at an IP address and UDP port, or loses the message. */
     void send(InetSocketAddress peer, CmMessage message);
 
-    /** Bits that a stranger cannot predict. */
+    /** Bits that an attacker cannot predict. */
     int random();
 
     /** The code of the largest path MTU that the link carries now. */
@@ -26,7 +26,7 @@ public interface IbCmHost {
     /** Finds the listener for a REQ (connected) or a SIDR_REQ, and says whether it can take one now. */
     Service service(long serviceId, boolean connected);
 
-    /** A listener, as the agent sees it. */
+    /** A listener, as the CM sees it. */
     sealed interface Service {
         enum Unavailable implements Service {
             NO_LISTENER,

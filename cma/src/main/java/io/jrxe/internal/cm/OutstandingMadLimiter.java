@@ -8,8 +8,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Bounds the questions that are on their way to one peer. Thousands of connects or disconnects at once would otherwise
- * overrun its socket buffer, or the 512 receives that Linux posts on QP 1.
+ * Limits the unanswered MADs to one peer. Thousands of connects or disconnects at once would otherwise overrun its
+ * socket buffer, or the 512 receives that Linux posts on QP 1.
  */
 final class OutstandingMadLimiter {
     static final int MAX_IN_FLIGHT = 64;
@@ -21,14 +21,14 @@ final class OutstandingMadLimiter {
         final Set<RetriedMad> waiting = new LinkedHashSet<>();
     }
 
-    /** Starts the question now, or when it is its turn. */
+    /** Sends the MAD now, or when there is room. */
     void enter(RetriedMad mad) {
         PeerQueue queue = queues.computeIfAbsent(mad.peer(), peer -> new PeerQueue());
         queue.waiting.add(mad);
         admit(queue, MAX_IN_FLIGHT);
     }
 
-    /** Gives up the question's place, if it has one. */
+    /** Frees the MAD's slot, if it has one. */
     void leave(RetriedMad mad) {
         PeerQueue queue = queues.get(mad.peer());
         if (queue != null && (queue.inFlight.remove(mad) || queue.waiting.remove(mad))) {

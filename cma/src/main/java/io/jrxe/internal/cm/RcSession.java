@@ -20,20 +20,21 @@ import io.jrxe.internal.mad.CmMessage.Rep;
 import io.jrxe.internal.mad.CmMessage.Req;
 import io.jrxe.internal.mad.CmMessage.Rtu;
 import io.jrxe.internal.mad.RejectReason;
+import io.jrxe.internal.runtime.Nanos;
 import java.net.InetSocketAddress;
 
 /** The state machine of one reliable connection, on either side. */
 public final class RcSession extends Session {
     /**
-     * The peer may take 4 s to answer, as Linux asks. We promise 0.5 s, because that is how soon Linux then repeats a
-     * REP that was lost, or whose RTU was. If we are slower than that, the copy draws an MRA.
+     * The peer may take 4 s to answer, as Linux asks. We advertise 0.5 s, because that is how soon Linux then retries a
+     * REP that was lost, or whose RTU was. If we are slower than that, the retry gets an MRA.
      */
     private static final CmTimeouts TIMEOUTS = new CmTimeouts(20, 17, 15);
     /** 69 s: what our MRA asks for, and the most that a peer's can add. */
     private static final int SERVICE_TIMEOUT = 24;
     /** 134 ms, as Linux rxe. */
     private static final int ACK_DELAY = 15;
-    /** How long a DREQ is repeated when nobody is left to hear the answer. */
+    /** How long a DREQ is retried after its id has closed. */
     private static final long ABANDONED_DREQ_NS = SECONDS.toNanos(8);
 
     private int localQpNumber;
@@ -89,7 +90,7 @@ public final class RcSession extends Session {
         enter(State.ESTABLISHED);
     }
 
-    /** Takes anything that only an established peer sends, data included, in place of an RTU that is lost or late. */
+    /** Treats data, or a DREQ, as the RTU that is lost or late. */
     public void peerIsReady() {
         if (state() == State.REP_SENT) {
             enter(State.ESTABLISHED);
@@ -220,7 +221,7 @@ public final class RcSession extends Session {
         if (state() == State.REP_SENT && mra.about() == ABOUT_REP) {
             if (!extendedByMra) {
                 extendedByMra = true;
-                retriedMad().allowAtLeast(TimeCode.toNanos(Math.min(mra.serviceTimeout(), SERVICE_TIMEOUT)));
+                retriedMad().allowAtLeast(Nanos.ofTimeCode(Math.min(mra.serviceTimeout(), SERVICE_TIMEOUT)));
             }
             return true;
         }

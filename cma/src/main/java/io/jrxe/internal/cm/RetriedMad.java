@@ -5,13 +5,13 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.jrxe.cma.CmCounter;
 import io.jrxe.internal.mad.CmMessage;
-import io.jrxe.internal.work.Scheduler.Timer;
+import io.jrxe.internal.runtime.Scheduler.Timer;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A message that is repeated until it is answered or its deadline comes. The two are independent, so a loss is mended
- * quickly while a slow peer still gets all its time.
+ * A REQ, REP, DREQ or SIDR_REQ, retried with exponential backoff until it is answered or its deadline comes. The two
+ * are independent, so a loss is repaired quickly while a slow peer still gets all its time.
  */
 final class RetriedMad {
     static final long FIRST_INTERVAL_NS = MILLISECONDS.toNanos(250);
@@ -90,7 +90,7 @@ final class RetriedMad {
     }
 
     private void wake() {
-        // The peer may be waiting for more requests before it answers any, so a place is not kept beyond one interval.
+        // The peer may wait for more requests before it answers any, so a slot is kept for one interval at most.
         limiter.leave(this);
         if (leftNs() <= 0) {
             onExpiry.run();

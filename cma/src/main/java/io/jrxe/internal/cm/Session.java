@@ -6,11 +6,11 @@ import io.jrxe.cma.CmCounter;
 import io.jrxe.internal.mad.Bytes;
 import io.jrxe.internal.mad.CmMessage;
 import io.jrxe.internal.mad.CmMessage.Ids;
-import io.jrxe.internal.work.Scheduler.Timer;
+import io.jrxe.internal.runtime.Scheduler.Timer;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
-/** One conversation with a peer's CM: what a {@link RcSession} and a {@link SidrSession} have in common. */
+/** One exchange with a peer's CM: what an {@link RcSession} and a {@link SidrSession} have in common. */
 public abstract sealed class Session permits RcSession, SidrSession {
     /** Long enough to meet the first two copies of a message whose answer was lost. */
     static final long TIMEWAIT_NS = SECONDS.toNanos(1);
@@ -58,7 +58,7 @@ public abstract sealed class Session permits RcSession, SidrSession {
     /** Refuses the request or reply that waits for an answer. */
     public abstract void reject(Bytes privateData);
 
-    /** Tells the peer whatever it needs to let go. The observer hears no more. */
+    /** Sends the REJ or DREQ that ends the session for the peer. The listener hears no more. */
     public abstract void abandon();
 
     /** Handles a message that names this session and comes from its peer, and returns false if it had no use for it. */
@@ -90,7 +90,7 @@ public abstract sealed class Session permits RcSession, SidrSession {
         ibCm.moved(this, previous);
     }
 
-    /** Ends the session now, without a word to the peer. */
+    /** Ends the session now, and sends nothing. */
     final void expire() {
         enter(State.IDLE);
         timewaitEnded();

@@ -6,7 +6,7 @@ import io.jrxe.internal.mad.CmMessage.SidrRep;
 
 /** Hears what becomes of a {@link Session}, after its state has changed. It may call the session, but must not block. */
 public interface SessionListener {
-    /** The observer of a session whose owner has left. */
+    /** The listener of a session whose owner has left. */
     SessionListener NOBODY = new SessionListener() {};
 
     /** The passive side has accepted; {@link RcSession#confirm} or a reject is due. */

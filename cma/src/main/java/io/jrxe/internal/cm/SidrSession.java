@@ -7,7 +7,7 @@ import io.jrxe.internal.mad.CmMessage.SidrRep;
 import io.jrxe.internal.mad.CmMessage.SidrReq;
 import java.net.InetSocketAddress;
 
-/** Service id resolution (SIDR): one question and one answer, which tell where a service's UD queue pair is. */
+/** Service id resolution (SIDR): one request and one reply, which tell where a service's UD queue pair is. */
 public final class SidrSession extends Session {
     private final long serviceId;
 

@@ -1,12 +1,10 @@
 package io.jrxe.internal.cma;
 
-import io.jrxe.cma.CmHandler;
-
 /**
- * The handler of one id, which keeps its events for a reader. A request that it keeps stays in the backlog, and its id
- * stays silent, until {@link CmaAccess#adopt}.
+ * The event file's side of one id. A request that its handler keeps stays in the backlog, and its id stays silent,
+ * until {@link IdEventQueue#adopt}.
  */
-public interface EventSink extends CmHandler {
+public interface EventSink {
     /** The id is being torn down, and no callback runs or will. Must not block. */
     void discard();
 

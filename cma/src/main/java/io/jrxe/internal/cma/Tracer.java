@@ -1,7 +1,5 @@
 package io.jrxe.internal.cma;
 
-import io.jrxe.cma.CmId;
-
 /** Hears of threads that pass the places where a race would matter, so that a test can hold one there. */
 @FunctionalInterface
 public interface Tracer {
@@ -18,5 +16,5 @@ public interface Tracer {
         TEARING_DOWN
     }
 
-    void reached(Point point, CmId id);
+    void reached(Point point, CmIdPrivate id);
 }

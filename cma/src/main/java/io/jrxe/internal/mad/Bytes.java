@@ -19,6 +19,15 @@ public final class Bytes {
         return new Bytes(bytes.clone());
     }
 
+    /** A caller's private data, for a command whose message has this much room. */
+    public static Bytes privateData(byte[] bytes, int room, String command) {
+        if (bytes.length > room) {
+            throw new IllegalArgumentException(
+                    command + " carries at most " + room + " bytes of private data, not " + bytes.length);
+        }
+        return of(bytes);
+    }
+
     public static Bytes ofLong(long value) {
         return new Bytes(ByteBuffer.allocate(Long.BYTES).putLong(value).array());
     }

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A resource's place among those that it depends on: it closes with any of them, and before them. */
+/** A node in the tree of a device's resources: it closes with any of its parents, and before them. */
 public final class ResourceNode {
     private final String name;
     private final List<ResourceNode> parents;

@@ -1,11 +1,11 @@
 package io.jrxe.internal.host;
 
-import io.jrxe.internal.work.Cleanup;
-import io.jrxe.internal.work.Scheduler;
-import io.jrxe.internal.work.WorkItem;
-import io.jrxe.internal.work.WorkQueue;
-import io.jrxe.lockdep.CheckedLock;
-import io.jrxe.lockdep.LockValidator;
+import io.jrxe.internal.lockdep.Lockdep;
+import io.jrxe.internal.lockdep.TrackedLock;
+import io.jrxe.internal.runtime.Cleanup;
+import io.jrxe.internal.runtime.Scheduler;
+import io.jrxe.internal.runtime.WorkItem;
+import io.jrxe.internal.runtime.WorkQueue;
 import io.jrxe.verbs.RdmaException;
 import java.net.InetAddress;
 import java.util.Set;
@@ -25,14 +25,14 @@ public final class NetdevMonitor implements AutoCloseable {
     private static final int MAX_PORTS = 1 << 16;
 
     private final HostNetwork host;
-    private final CheckedLock configuration;
+    private final TrackedLock configuration;
     private final WorkQueue refreshes;
     private final Set<Port> ports = new CopyOnWriteArraySet<>();
 
-    public NetdevMonitor(HostNetwork host, Scheduler scheduler, LockValidator validator) {
+    public NetdevMonitor(HostNetwork host, Scheduler scheduler, Lockdep lockdep) {
         this.host = host;
-        configuration = validator.newLock(CONFIGURATION_LOCK);
-        refreshes = new WorkQueue("link", 1, MAX_PORTS, scheduler, validator);
+        configuration = lockdep.newLock(CONFIGURATION_LOCK);
+        refreshes = new WorkQueue("link", 1, MAX_PORTS, scheduler, lockdep);
     }
 
     /** Reads the interface of an address now. */

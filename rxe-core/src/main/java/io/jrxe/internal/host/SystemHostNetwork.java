@@ -1,7 +1,7 @@
 package io.jrxe.internal.host;
 
+import io.jrxe.internal.runtime.Descriptors;
 import io.jrxe.internal.wire.PacketLayout;
-import io.jrxe.internal.work.Descriptors;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetAddress;

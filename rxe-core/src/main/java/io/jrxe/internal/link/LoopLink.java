@@ -3,13 +3,15 @@ package io.jrxe.internal.link;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.jrxe.internal.memory.BufferChain;
+import io.jrxe.internal.runtime.Buffers;
+import io.jrxe.internal.runtime.Cleanup;
+import io.jrxe.internal.runtime.Scheduler;
+import io.jrxe.internal.runtime.SystemScheduler;
+import io.jrxe.internal.spi.Datagram;
+import io.jrxe.internal.spi.Link;
 import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
-import io.jrxe.internal.work.Cleanup;
-import io.jrxe.internal.work.Scheduler;
-import io.jrxe.internal.work.SystemScheduler;
 import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoHandler;
@@ -21,7 +23,9 @@ import io.netty.util.concurrent.Future;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
@@ -34,21 +38,23 @@ import java.util.concurrent.atomic.AtomicReference;
  *
  * @param <S> the type of socket
  */
-abstract class LoopLink<S> implements Link {
-    final S socket;
-    final Datagram inbox;
-    final IoEventLoop loop;
+public abstract class LoopLink<S> implements Link {
+    private static final int AMPLE_SOCKET_BUFFER = 2 << 20;
+
+    public final S socket;
+    public final Datagram inbox;
+    public final IoEventLoop loop;
 
     private final AddressVector unicast;
-    private final ByteBuffer sendBuffer = BufferChain.allocateAligned(Datagram.CAPACITY);
+    private final ByteBuffer sendBuffer = Buffers.allocateAligned(Datagram.CAPACITY);
     private final Map<InetAddress, Group> groups = new HashMap<>();
     private final Queue<Group> readableGroups = new ConcurrentLinkedQueue<>();
     private volatile Runnable reader = () -> {};
 
-    LoopLink(S socket, UdpAddress address, IoHandlerFactory handlers, Cleanup cleanup) {
+    public LoopLink(S socket, UdpAddress address, IoHandlerFactory handlers, Cleanup cleanup) {
         this.socket = socket;
         unicast = AddressVector.to(address);
-        inbox = new Datagram(address, BufferChain.allocateAligned(Datagram.CAPACITY));
+        inbox = new Datagram(address, Buffers.allocateAligned(Datagram.CAPACITY));
         AtomicReference<IoHandler> handler = new AtomicReference<>();
         loop = new SingleThreadIoEventLoop(null, SystemScheduler.daemons("loop-" + address), executor -> {
             handler.set(handlers.newHandler(executor));
@@ -64,15 +70,15 @@ abstract class LoopLink<S> implements Link {
         cleanup.add(this::stopLoop);
     }
 
-    abstract boolean receiveFrom(S from, AddressVector arrival) throws IOException;
+    public abstract boolean receiveFrom(S from, AddressVector arrival) throws IOException;
 
-    abstract S openGroup(InetAddress group) throws IOException;
+    public abstract S openGroup(InetAddress group) throws IOException;
 
-    abstract IoHandle handleOf(S watched, Runnable onReadable);
+    public abstract IoHandle handleOf(S watched, Runnable onReadable);
 
-    abstract IoOps readInterest();
+    public abstract IoOps readInterest();
 
-    abstract void closeSocket(S closed);
+    public abstract void closeSocket(S closed);
 
     @Override
     public final UdpAddress address() {
@@ -152,13 +158,23 @@ abstract class LoopLink<S> implements Link {
         }
     }
 
+    /** A list of advice that starts with the socket buffer, if the host granted too little of it. */
+    public static List<String> adviceOnBuffer(int asked, int granted) {
+        List<String> advice = new ArrayList<>();
+        if (granted < Math.min(asked, AMPLE_SOCKET_BUFFER)) {
+            advice.add("The host caps the socket buffer at " + granted + " bytes, which limits throughput. On Linux:"
+                    + " sysctl -w net.core.rmem_max=" + asked + " net.core.wmem_max=" + asked);
+        }
+        return advice;
+    }
+
     /** Registers the device's own socket, as yet with no interest. */
-    final IoRegistration register(IoHandle handle) {
+    public final IoRegistration register(IoHandle handle) {
         return loop.register(handle).syncUninterruptibly().getNow();
     }
 
     /** On the loop: a socket is readable. */
-    final void read() {
+    public final void read() {
         reader.run();
     }
 

@@ -9,12 +9,12 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Recent senders, so that receiving from one allocates nothing. A collision only costs an allocation. */
-final class SourceCache {
+public final class SourceCache {
     private static final int SLOT_BITS = 10;
 
     private final @Nullable UdpAddress[] slots = new UdpAddress[1 << SLOT_BITS];
 
-    UdpAddress find(byte[] ip, int length, int port, int scope) throws UnknownHostException {
+    public UdpAddress find(byte[] ip, int length, int port, int scope) throws UnknownHostException {
         int slot = slotOf((ip[length - 2] << 8 ^ ip[length - 1]) << 16 ^ port);
         UdpAddress known = slots[slot];
         if (known == null || !known.matches(ip, length, port)) {
@@ -26,7 +26,7 @@ final class SourceCache {
         return known;
     }
 
-    UdpAddress find(InetSocketAddress address) {
+    public UdpAddress find(InetSocketAddress address) {
         int slot = slotOf(address.hashCode());
         UdpAddress known = slots[slot];
         if (known == null || !known.socketAddress().equals(address)) {

@@ -3,7 +3,7 @@ package io.jrxe.internal.lockdep;
 import io.jrxe.lockdep.LockReport.Kind;
 import java.util.List;
 
-/** The contents of a {@link io.jrxe.lockdep.LockReport}. */
+/** The contents of a {@code LockReport}. */
 public record Finding(Kind kind, List<String> lockClasses, String summary, String evidence) {
     /** Prints a thread's stack under a heading, without the validator's own frames. */
     static String stackOf(String heading, Thread thread) {

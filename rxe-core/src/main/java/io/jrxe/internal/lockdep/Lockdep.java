@@ -5,17 +5,13 @@ import static java.util.stream.Collectors.joining;
 
 import io.jrxe.internal.lockdep.OrderGraph.Edge;
 import io.jrxe.lockdep.LockReport.Kind;
-import io.jrxe.lockdep.LockValidator;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Supplier;
 
-/** The inside of a {@link LockValidator}: what each thread holds, and the rules. Thread safe. */
+/** The inside of a {@code LockValidator}: what each thread holds, and the rules. Thread safe. */
 public final class Lockdep {
-    private static final VarHandle INSIDE = findInside();
 
     private final boolean enabled;
     private final Findings findings = new Findings();
@@ -36,10 +32,6 @@ public final class Lockdep {
 
     public static Lockdep disabled() {
         return new Lockdep(false, Duration.ofDays(1));
-    }
-
-    public static Lockdep of(LockValidator validator) {
-        return (Lockdep) INSIDE.get(validator);
     }
 
     /** The name that {@link TrackedLock#lockNested} has in the order and in reports. */
@@ -193,15 +185,5 @@ public final class Lockdep {
 
     private static List<String> nodes(List<Hold> held) {
         return held.stream().map(Hold::node).toList();
-    }
-
-    /** Reaches a private field, so that the exported class needs no accessor for an internal type. */
-    private static VarHandle findInside() {
-        try {
-            return MethodHandles.privateLookupIn(LockValidator.class, MethodHandles.lookup())
-                    .findVarHandle(LockValidator.class, "lockdep", Lockdep.class);
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError("LockValidator has lost its lockdep field", e);
-        }
     }
 }

@@ -67,11 +67,6 @@ public final class TrackedLock {
         }
     }
 
-    /** Tells whether the thread is blocked on this lock. */
-    public boolean hasQueuedThread(Thread thread) {
-        return mutex.hasQueuedThread(thread);
-    }
-
     public String lockClass() {
         return hold.lockClass();
     }

@@ -3,8 +3,7 @@ package io.jrxe.internal.memory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a work request makes of a window (part of {@code region}) or of a fast region ({@code memory}), once its turn
- * on the send queue comes.
+ * What a WQE makes of an MW (part of {@code region}) or of a fast MR ({@code memory}) when it executes.
  *
  * @param key until {@link #assignKey}, the tag that was asked for, or {@link #NEXT_TAG}
  */
@@ -29,7 +28,7 @@ public record Binding(
         return new Binding(target, key, rights, iova, length, region, offset, BufferChain.NONE);
     }
 
-    /** Settles the key at posting, so that the very next request can carry it to the peer. */
+    /** Assigns the key at posting, so that the very next request can carry it to the peer. */
     public Binding assignKey() {
         int last = target.postedKey();
         Binding settled = withKey((last & ~TAG) | ((key == NEXT_TAG ? last + 1 : key) & TAG));
@@ -37,7 +36,7 @@ public record Binding(
         return settled;
     }
 
-    public void apply(Object queuePair) throws Fault {
+    public void apply(Pd.Member queuePair) throws Fault {
         if (target instanceof Mw window) {
             window.bind(this, queuePair);
         } else {

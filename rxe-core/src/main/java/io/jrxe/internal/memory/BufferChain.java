@@ -1,5 +1,6 @@
 package io.jrxe.internal.memory;
 
+import io.jrxe.internal.runtime.Buffers;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -17,7 +18,6 @@ public final class BufferChain {
     public static final BufferChain NONE = new BufferChain(List.of());
 
     private static final int MAX_CHUNK_BYTES = 1 << 30;
-    private static final int CACHE_LINE = 64;
 
     private final Chunk[] chunks;
     private final long[] ends;
@@ -45,14 +45,9 @@ public final class BufferChain {
     public static BufferChain allocate(long length) {
         List<Chunk> parts = new ArrayList<>();
         for (long left = length; left > 0; left -= MAX_CHUNK_BYTES) {
-            parts.add(new Chunk(allocateAligned((int) Math.min(left, MAX_CHUNK_BYTES))));
+            parts.add(new Chunk(Buffers.allocateAligned((int) Math.min(left, MAX_CHUNK_BYTES))));
         }
         return new BufferChain(parts);
-    }
-
-    public static ByteBuffer allocateAligned(int length) {
-        ByteBuffer raw = ByteBuffer.allocateDirect(length + CACHE_LINE);
-        return raw.slice(-raw.alignmentOffset(0, CACHE_LINE) & (CACHE_LINE - 1), length);
     }
 
     /** Copies from the position of a user's buffer that is in no region to the start of the target. */

@@ -8,7 +8,7 @@ import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A device's keys, and the check that every remote access passes. All 32 bits of a new key are random. */
+/** A device's lkeys and rkeys, which are the same numbers here. All 32 bits of a new key are random. */
 public final class KeyTable {
     private static final int TAG_BITS = 8;
 
@@ -47,14 +47,13 @@ public final class KeyTable {
         memoryKey.release();
     }
 
-    /** Finds what lets a request on this queue pair, of this domain, use a range with these rights. */
-    public MemoryKey check(Object queuePair, Object domain, int key, long address, long length, int rights)
-            throws Fault {
+    /** The rkey check: finds the MR or MW that lets a request on this QP use a range with these rights. */
+    public MemoryKey check(Pd.Member queuePair, int key, long address, long length, int rights) throws Fault {
         MemoryKey memoryKey = find(key);
         if (memoryKey == null || !memoryKey.valid || memoryKey.region().isClosed()) {
             throw refusal("is not a valid key", key, address, length);
         }
-        if (memoryKey.domain != domain || !memoryKey.isUsableBy(queuePair)) {
+        if (memoryKey.domain != queuePair.domain() || !memoryKey.isUsableBy(queuePair)) {
             throw refusal("belongs to another protection domain or queue pair", key, address, length);
         }
         if ((memoryKey.rights & rights) != rights) {
@@ -73,9 +72,9 @@ public final class KeyTable {
         return memoryKey == null ? 0 : memoryKey.iova;
     }
 
-    public void invalidate(Object queuePair, Object domain, int key) throws Fault {
+    public void invalidate(Pd.Member queuePair, int key) throws Fault {
         MemoryKey memoryKey = find(key);
-        if (memoryKey == null || memoryKey.domain != domain || !memoryKey.isUsableBy(queuePair)) {
+        if (memoryKey == null || memoryKey.domain != queuePair.domain() || !memoryKey.isUsableBy(queuePair)) {
             throw new Fault(Fault.Kind.INVALID_REQUEST, String.format("key %#x is not one to invalidate here", key));
         }
         memoryKey.invalidate();

@@ -2,10 +2,10 @@ package io.jrxe.internal.memory;
 
 import org.jspecify.annotations.Nullable;
 
-/** What a key opens: a range of addresses, with rights, onto part of a region. */
+/** An MR or an MW, as its rkey opens it: a range of addresses, with access flags, onto part of a region. */
 public abstract sealed class MemoryKey permits Mr, Mw {
-    /** The protection domain, compared by identity. */
-    public final Object domain;
+
+    public final Pd domain;
 
     int key;
     int rights;
@@ -14,7 +14,7 @@ public abstract sealed class MemoryKey permits Mr, Mw {
     boolean valid;
     volatile @Nullable Binding posted;
 
-    MemoryKey(Object domain) {
+    MemoryKey(Pd domain) {
         this.domain = domain;
     }
 
@@ -35,14 +35,14 @@ public abstract sealed class MemoryKey permits Mr, Mw {
 
     public abstract Mr region();
 
-    /** Where an address that this grant covers lies in {@link #region}. */
+    /** Where an address that this key covers lies in {@link #region}. */
     public abstract long offsetOf(long address);
 
-    /** Whether the key's low byte is a tag that changes, so that the grant owns all 256 keys. */
+    /** Whether the key's low byte is a tag that changes, so that all 256 keys are reserved. */
     abstract boolean isRetaggable();
 
     /** Whether requests that arrive on this queue pair may use the key. */
-    boolean isUsableBy(Object queuePair) {
+    boolean isUsableBy(Pd.Member queuePair) {
         return true;
     }
 

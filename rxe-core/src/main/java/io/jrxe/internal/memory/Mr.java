@@ -1,6 +1,6 @@
 package io.jrxe.internal.memory;
 
-import io.jrxe.internal.work.Waitable;
+import io.jrxe.internal.runtime.Waitable;
 
 /** A memory region. An ordinary one is valid until it is closed; a fast one is filled and emptied by work requests. */
 public final class Mr extends MemoryKey {
@@ -14,19 +14,19 @@ public final class Mr extends MemoryKey {
     private volatile boolean closed;
     int boundWindows;
 
-    private Mr(Object domain, boolean fast) {
+    private Mr(Pd domain, boolean fast) {
         super(domain);
         this.fast = fast;
     }
 
-    public static Mr ordinary(Object domain, BufferChain memory, long iova, int rights) {
+    public static Mr ordinary(Pd domain, BufferChain memory, long iova, int rights) {
         Mr region = new Mr(domain, false);
         region.fill(memory, iova, rights);
         region.registered = new Binding(region, 0, rights, iova, memory.length(), null, 0, memory);
         return region;
     }
 
-    public static Mr fast(Object domain) {
+    public static Mr fast(Pd domain) {
         return new Mr(domain, true);
     }
 

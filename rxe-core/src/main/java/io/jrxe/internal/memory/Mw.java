@@ -8,16 +8,16 @@ public final class Mw extends MemoryKey {
     public final boolean type2;
 
     private @Nullable Mr region;
-    private @Nullable Object owner;
+    private Pd.@Nullable Member owner;
     private long regionOffset;
     private boolean closed;
 
-    public Mw(Object domain, boolean type2) {
+    public Mw(Pd domain, boolean type2) {
         super(domain);
         this.type2 = type2;
     }
 
-    void bind(Binding binding, Object queuePair) throws Fault {
+    void bind(Binding binding, Pd.Member queuePair) throws Fault {
         Mr target = Objects.requireNonNull(binding.region());
         require(!closed, "it is closed");
         require(!type2 || !valid || region().isClosed(), "a type 2 window must be invalidated first");
@@ -63,7 +63,7 @@ public final class Mw extends MemoryKey {
     }
 
     @Override
-    boolean isUsableBy(Object queuePair) {
+    boolean isUsableBy(Pd.Member queuePair) {
         return owner == null || owner == queuePair;
     }
 

@@ -55,7 +55,7 @@ public final class SgList {
     }
 
     /** Checks what can be known at posting. A fast region may be registered by a request further up the queue. */
-    public void checkPostable(Object domain, int rights, int maxCount) {
+    public void checkPostable(Pd domain, int rights, int maxCount) {
         if (count > maxCount) {
             throw new IllegalArgumentException(
                     "the request has " + count + " local ranges, but its queue was made for " + maxCount);
@@ -127,7 +127,7 @@ public final class SgList {
             length = newLength;
         }
 
-        void checkPostable(Object domain, int rights) {
+        void checkPostable(Pd domain, int rights) {
             Mr named = region();
             if (named.domain != domain) {
                 throw new IllegalArgumentException(

@@ -1,10 +1,10 @@
 package io.jrxe.internal.queue;
 
-import io.jrxe.internal.work.Waitable;
+import io.jrxe.internal.runtime.Waitable;
 import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.WorkOpcode;
 
-/** A completion queue. An entry is made in two steps: {@link #start}, then {@link #publish}. */
+/** A completion queue. A CQE is made in two steps: {@link #start}, then {@link #publish}. */
 public final class Cq {
     public final Waitable changes = new Waitable();
 

@@ -5,7 +5,7 @@ import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.WorkOpcode;
 import org.jspecify.annotations.Nullable;
 
-/** The fields of a completion. */
+/** A completion queue entry (CQE). */
 public final class Cqe {
     public long id;
     public CompletionStatus status = CompletionStatus.SUCCESS;

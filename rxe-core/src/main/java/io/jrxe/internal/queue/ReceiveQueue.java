@@ -1,18 +1,19 @@
 package io.jrxe.internal.queue;
 
 import io.jrxe.internal.memory.AccessFlags;
+import io.jrxe.internal.memory.Pd;
 import io.jrxe.verbs.RdmaException;
 
 /** The receives of one queue pair, or of all that share it. */
 public final class ReceiveQueue {
     private final Ring<RecvWqe> wqes = new Ring<>(RecvWqe::new);
-    private final Object domain;
+    private final Pd domain;
     private final int maxSges;
     private final Runnable onLimit;
     private int depth;
     private int limit;
 
-    public ReceiveQueue(Object domain, int depth, int maxSges, Runnable onLimit) {
+    public ReceiveQueue(Pd domain, int depth, int maxSges, Runnable onLimit) {
         this.domain = domain;
         this.depth = depth;
         this.maxSges = maxSges;

@@ -58,14 +58,14 @@ public final class Ring<T> {
         return get(head++);
     }
 
-    /** Removes the oldest slot for keeps, in exchange for a spare one. */
+    /** Removes the oldest slot and gives it to the caller, in exchange for a spare one. */
     public T exchange(T spare) {
         T taken = first();
         slots[(int) head++ & (slots.length - 1)] = spare;
         return taken;
     }
 
-    /** Takes back the slots from this index on. */
+    /** Drops the slots from this index on. */
     public void truncate(long index) {
         tail = index;
     }

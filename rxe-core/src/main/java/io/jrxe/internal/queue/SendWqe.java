@@ -1,50 +1,14 @@
 package io.jrxe.internal.queue;
 
-import io.jrxe.internal.memory.Binding;
 import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Fault;
-import io.jrxe.internal.memory.SgList;
-import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.verbs.CompletionStatus;
-import io.jrxe.verbs.WorkOpcode;
 import java.nio.ByteBuffer;
-import org.jspecify.annotations.Nullable;
 
-/** A send work request: as the user describes it, and as a copy on a send queue. */
-public final class SendWqe {
+/** A work queue entry: the copy of a send request that is on a send queue (Linux: {@code rxe_send_wqe}). */
+public final class SendWqe extends SendOperation {
     private static final ByteBuffer NO_BYTES = ByteBuffer.allocate(0);
 
-    public final SgList local = new SgList();
-    public long id;
-    public WorkOpcode opcode = WorkOpcode.SEND;
-    public boolean signalled = true;
-    public boolean solicited;
-    public boolean fenced;
-    public boolean inline;
-    public boolean hasImmediate;
-    public boolean hasInvalidate;
-    public int immediateOrKey;
-
-    public long remoteAddress;
-    public int rkey;
-
-    /** What an atomic swaps in or adds, what an ATOMIC WRITE stores, or how many bytes a FLUSH covers. */
-    public long operand;
-
-    public long compare;
-    public int feth;
-    public @Nullable Binding binding;
-
-    // The destination of a datagram.
-    public @Nullable AddressVector path;
-    public int destinationQp;
-    public int qKey;
-
-    // Of a description only.
-    public @Nullable ByteBuffer unregistered;
-    public long remoteLength = Long.MAX_VALUE;
-
-    // Of a queued copy only.
     public long length;
     public long firstPsn;
     public long endPsn;
@@ -52,32 +16,8 @@ public final class SendWqe {
     public String cause = "";
     private ByteBuffer inlineBytes = NO_BYTES;
 
-    /** Whether it runs on this device and sends nothing. */
-    public boolean isLocal() {
-        return opcode == WorkOpcode.BIND_WINDOW
-                || opcode == WorkOpcode.INVALIDATE
-                || opcode == WorkOpcode.FAST_REGISTER;
-    }
-
-    /** Whether it is a run of packets with a payload, which any acknowledgement completes. */
-    public boolean isMessage() {
-        return opcode == WorkOpcode.SEND || opcode == WorkOpcode.WRITE;
-    }
-
-    public boolean isAtomic() {
-        return opcode == WorkOpcode.COMPARE_AND_SWAP || opcode == WorkOpcode.FETCH_AND_ADD;
-    }
-
     public boolean hasFailed() {
         return status != CompletionStatus.SUCCESS;
-    }
-
-    /** The bytes that a description moves. */
-    public long describedLength() {
-        if (isMessage() || opcode == WorkOpcode.READ) {
-            return unregistered != null ? unregistered.remaining() : local.length();
-        }
-        return isAtomic() || opcode == WorkOpcode.ATOMIC_WRITE ? Long.BYTES : 0;
     }
 
     /** Marks the request to end with this status once those before it have ended. The first failure stands. */
@@ -88,7 +28,7 @@ public final class SendWqe {
         }
     }
 
-    public void copyOf(SendWqe request) {
+    public void copyOf(SendWr request) {
         id = request.id;
         opcode = request.opcode;
         signalled = request.signalled;
@@ -106,7 +46,7 @@ public final class SendWqe {
         path = request.path;
         destinationQp = request.destinationQp;
         qKey = request.qKey;
-        length = request.describedLength();
+        length = request.length();
         status = CompletionStatus.SUCCESS;
         inline = request.inline || request.unregistered != null;
         if (inline) {
@@ -124,7 +64,7 @@ public final class SendWqe {
         }
     }
 
-    private void copyInline(SendWqe request) {
+    private void copyInline(SendWr request) {
         int size = (int) length;
         if (inlineBytes.capacity() < size) {
             inlineBytes = ByteBuffer.allocate(Integer.highestOneBit(size - 1 | 32) * 2);

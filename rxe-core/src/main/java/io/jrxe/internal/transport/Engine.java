@@ -2,19 +2,34 @@ package io.jrxe.internal.transport;
 
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
-import io.jrxe.internal.link.Link;
-import io.jrxe.internal.link.PcapWriter;
 import io.jrxe.internal.memory.KeyTable;
-import io.jrxe.internal.wire.AddressVector;
+import io.jrxe.internal.runtime.Waitable;
+import io.jrxe.internal.spi.Datagram;
+import io.jrxe.internal.spi.PacketIo;
+import io.jrxe.internal.transport.congestion.PeerCongestionWindow;
+import io.jrxe.internal.transport.io.EngineHost;
+import io.jrxe.internal.transport.io.IoContext;
+import io.jrxe.internal.transport.io.TxScheduler;
+import io.jrxe.internal.transport.qp.Qp;
+import io.jrxe.internal.transport.qp.QpAttr;
+import io.jrxe.internal.transport.qp.QpInitAttr;
+import io.jrxe.internal.transport.qp.Requester;
+import io.jrxe.internal.transport.qp.Responder;
+import io.jrxe.internal.transport.rc.RcRequester;
+import io.jrxe.internal.transport.rc.RcResponder;
+import io.jrxe.internal.transport.unreliable.UcResponder;
+import io.jrxe.internal.transport.unreliable.UdResponder;
+import io.jrxe.internal.transport.unreliable.UnreliableRequester;
+import io.jrxe.internal.wire.Packet;
+import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
-import io.jrxe.internal.work.Waitable;
 import io.jrxe.verbs.DeviceOptions;
+import io.jrxe.verbs.QpState;
+import io.jrxe.verbs.QpType;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -27,64 +42,85 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Whatever is thrown in a queue pair's work fails that queue pair, and does not reach whoever runs the engine.
  */
-public final class Engine {
+public final class Engine implements Qp.Roles {
     private static final int DATAGRAMS_PER_POLL = 16;
 
-    /** Timers wait for the socket to empty, since the ACK that they miss may be in it, but not for longer than this. */
+    /** Timers run once the socket is empty, since it may hold the ACK that they await, or after this many datagrams. */
     private static final int DATAGRAMS_BEFORE_TIMERS = 64;
 
     /** Posts behind packets in flight are held until they fill a batch. */
     private static final int MAX_HELD_BYTES = 60 << 10;
 
-    /** They outlast a poll that brings a completion, but not after this long. */
+    /** The longest time that a post is held for batching. */
     private static final long MAX_HOLD_NS = MICROSECONDS.toNanos(30);
 
     public final KeyTable keys;
-    public final Counters counters = new Counters();
+    public final MulticastGroups groups;
+    public final IoContext io;
+    private final PacketIo socket;
+    private final TxScheduler txScheduler;
+    private final QpTable qps;
+    private final PeerCongestionWindow.Table peers;
 
-    final EngineHost host;
-    final DeviceOptions options;
-    final UdpAddress address;
-    final long maxCwnd;
-    final TimerHeap timers = new TimerHeap();
-    final DropLog dropLog = new DropLog(this);
-    final QpTable qps;
-    final MulticastGroups groups;
-    final TxBatch txBatch;
-    final TxScheduler txScheduler;
-    final RxDemux rxDemux;
-
-    private final Link link;
-    private final Map<UdpAddress, PeerCongestionWindow> peers = new HashMap<>();
-    private List<PcapWriter> captures = List.of();
-    private long nowNs;
     private int datagramsSinceTimers;
     private int heldPosts;
     private long heldBytes;
     private long heldSinceNs;
-    private long receivedBytes;
-    private @Nullable Waitable awaited;
-    private boolean delivered;
+
     private boolean overrun;
 
-    public Engine(Link link, DeviceOptions options, RandomGenerator random, EngineHost host) {
-        this.link = link;
-        this.options = options;
-        this.host = host;
-        address = link.address();
-        maxCwnd = PeerCongestionWindow.maxCwnd(link.features().socketBuffer());
+    public Engine(PacketIo socket, DeviceOptions options, RandomGenerator random, EngineHost host) {
+        this.socket = socket;
+        long maxCwnd = PeerCongestionWindow.maxCwnd(socket.features().socketBuffer());
+        io = new IoContext(socket, options, host, maxCwnd, this::deliver);
+        txScheduler = io.txScheduler;
+        peers = new PeerCongestionWindow.Table(io, maxCwnd);
         keys = new KeyTable(random, Limits.KEYS);
         qps = new QpTable(random);
-        groups = new MulticastGroups(link);
-        txBatch = new TxBatch(this, link);
-        txScheduler = new TxScheduler(this, txBatch, maxCwnd);
-        rxDemux = new RxDemux(this, link.inbox(), options.icrcCheck());
+        groups = new MulticastGroups(socket);
     }
 
-    public Qp createQp(QpInitAttr initAttr, OptionalInt number, Object owner) {
-        Qp qp = new Qp(this, initAttr, qps.freeNumber(number), owner);
+    public Qp createQp(QpInitAttr initAttr, OptionalInt number, Object handle) {
+        Qp qp = new Qp(io, keys, this, initAttr, qps.freeNumber(number), handle);
         qps.add(qp);
         return qp;
+    }
+
+    /** What is held leaves first, since the new state may drop it. */
+    public void modifyQp(Qp qp, QpState to, QpAttr values, Set<QpAttr.Attribute> given) {
+        boolean wasDraining = qp.state() == QpState.SQD;
+        qp.flushAck();
+        sendHeld();
+        qp.modify(to, values, given);
+        if (wasDraining) {
+            sendHeld();
+        }
+    }
+
+    public void destroyQp(Qp qp) {
+        qp.flushAck();
+        if (hasWork()) {
+            sendHeld();
+        }
+        qp.reset();
+        if (qp.initAttr.type() == QpType.UD) {
+            groups.detachAll(qp);
+        }
+        qps.remove(qp);
+    }
+
+    @Override
+    public Requester requester(Qp qp) {
+        return qp.initAttr.type() == QpType.RC ? new RcRequester(qp, peers) : new UnreliableRequester(qp);
+    }
+
+    @Override
+    public Responder responder(Qp qp) {
+        return switch (qp.initAttr.type()) {
+            case RC -> new RcResponder(qp);
+            case UC -> new UcResponder(qp);
+            case UD -> new UdResponder(qp);
+        };
     }
 
     /**
@@ -94,13 +130,13 @@ public final class Engine {
      * @param mayHold whether held posts, and the ACK of a message that the caller awaited, may wait for its next post
      */
     public boolean poll(long nowNs, @Nullable Waitable awaited, boolean mayHold) {
-        this.nowNs = nowNs;
+        io.setNow(nowNs);
+        io.beginPoll(awaited);
         int version = awaited == null ? 0 : awaited.version();
         boolean wasSending = txScheduler.hasSenders();
         boolean satisfied = false;
         int datagrams = 0;
-        this.awaited = awaited;
-        delivered = false;
+
         while (!satisfied && datagrams < DATAGRAMS_PER_POLL) {
             if (!receive()) {
                 datagramsSinceTimers = DATAGRAMS_BEFORE_TIMERS;
@@ -116,23 +152,23 @@ public final class Engine {
         boolean runsTimers = datagramsSinceTimers >= DATAGRAMS_BEFORE_TIMERS;
         if (runsTimers) {
             datagramsSinceTimers = 0;
-            timers.expire(nowNs);
+            io.timers.expire(nowNs);
         }
         // A caller that has got what it wanted is likely to post next.
         boolean holding = mayHold && satisfied && !txScheduler.acksAreDue();
         if (!holding || runsTimers || heldPosts == 0 || nowNs - heldSinceNs >= MAX_HOLD_NS) {
-            transmit(holding && delivered);
+            transmit(holding && io.hasDelivered());
         }
         return datagrams > 0;
     }
 
     /** Sends what was just posted, unless it is worth holding for a batch. */
     public void posted(Qp qp, int count, long bytes, boolean mayHold) {
-        heldSinceNs = heldPosts == 0 ? nowNs : heldSinceNs;
+        heldSinceNs = heldPosts == 0 ? now() : heldSinceNs;
         heldPosts += count;
         heldBytes += bytes;
         // Half the queue at most, so that one batch can be filled while another is on its way.
-        int maxHeldPosts = Math.min(link.maxSegments(), qp.initAttr.sendDepth() / 2);
+        int maxHeldPosts = Math.min(socket.maxSegments(), qp.initAttr.sendDepth() / 2);
         if (!mayHold || !qp.expectsAck() || heldPosts >= maxHeldPosts || heldBytes >= MAX_HELD_BYTES) {
             sendHeld();
         }
@@ -140,7 +176,7 @@ public final class Engine {
 
     /** Sends what is held. */
     public void sendHeld() {
-        nowNs = host.nanoTime();
+        io.setNow(io.host.nanoTime());
         transmit(false);
     }
 
@@ -150,34 +186,30 @@ public final class Engine {
     }
 
     public long nextDeadline() {
-        return hasWork() ? nowNs : timers.nextDeadline(nowNs);
+        return hasWork() ? now() : io.timers.nextDeadline(now());
     }
 
     /** As {@link #nextDeadline}, or a little later if that makes a sleep cheaper. */
     public long wakeUpTime() {
-        return hasWork() ? nowNs : timers.wakeUpTime(nowNs);
+        return hasWork() ? now() : io.timers.wakeUpTime(now());
     }
 
     /** Roughly, the bytes sent and received so far. */
     public long bytesMoved() {
-        return receivedBytes + txBatch.stagedBytes();
+        return io.rxDemux.receivedBytes() + io.txBatch.stagedBytes();
     }
 
     /** The clock at the last poll or flush. */
     public long now() {
-        return nowNs;
-    }
-
-    public void setCaptures(List<PcapWriter> newCaptures) {
-        captures = newCaptures;
+        return io.now();
     }
 
     /** Logs what was thrown outside any queue pair's work. */
     public void unexpected(Throwable thrown) {
-        dropLog.unexpected(thrown);
+        io.dropLog.unexpected(thrown);
     }
 
-    /** A completion queue has overrun. Its queue pairs are in mid-step, so they are failed a little later. */
+    /** A CQ has overrun. Its QPs cannot be failed re-entrantly, so {@link #failOverrunQps} does it later. */
     public void noteOverrun() {
         overrun = true;
     }
@@ -189,33 +221,24 @@ public final class Engine {
         }
     }
 
-    /** A message has completed a receive, or has landed in this memory. If the poller awaits that, a reply is likely. */
-    void delivered(@Nullable Waitable memory) {
-        delivered |= memory == null || memory == awaited;
-    }
-
-    long receivedBytes() {
-        return receivedBytes;
-    }
-
-    PeerCongestionWindow acquirePeer(UdpAddress destination) {
-        PeerCongestionWindow peer = peers.computeIfAbsent(destination, unused -> new PeerCongestionWindow(this));
-        peer.users++;
-        return peer;
-    }
-
-    void releasePeer(UdpAddress destination) {
-        peers.computeIfPresent(destination, (unused, peer) -> --peer.users == 0 ? null : peer);
-    }
-
-    boolean isCapturing() {
-        return !captures.isEmpty();
-    }
-
-    void capture(ByteBuffer packets, int offset, int length, UdpAddress source, AddressVector path, int idAndFlags) {
-        for (PcapWriter capture : captures) {
-            capture.add(packets, offset, length, source, path, idAndFlags);
+    private boolean deliver(Packet packet, Datagram datagram) {
+        UdpAddress destination = datagram.arrival().destination();
+        boolean found;
+        if (destination.isMulticast()) {
+            List<Qp> members = groups.members(destination.address());
+            found = !members.isEmpty() && packet.destinationQp() == PacketLayout.MULTICAST_QP;
+            for (int i = 0; found && i < members.size(); i++) {
+                members.get(i).receive(packet, datagram.source());
+            }
+        } else {
+            Qp qp = qps.find(packet.destinationQp());
+            found = qp != null;
+            if (qp != null) {
+                qp.receive(packet, datagram.source());
+            }
         }
+        failOverrunQps();
+        return found;
     }
 
     private void transmit(boolean holdAcks) {
@@ -224,23 +247,22 @@ public final class Engine {
         try {
             txScheduler.transmit(holdAcks);
         } catch (RuntimeException | Error e) {
-            dropLog.unexpected(e);
+            io.dropLog.unexpected(e);
         }
     }
 
     private boolean receive() {
         try {
-            if (!link.receive()) {
+            if (!socket.receive()) {
                 return false;
             }
-            receivedBytes += link.inbox().length();
-            rxDemux.dispatch();
+            io.rxDemux.dispatch();
             return true;
         } catch (IOException e) {
             // Some hosts report here that an earlier packet was turned away.
-            dropLog.refused(address, 1, String.valueOf(e.getMessage()));
+            io.dropLog.refused(io.address, 1, String.valueOf(e.getMessage()));
         } catch (RuntimeException | Error e) {
-            dropLog.unexpected(e);
+            io.dropLog.unexpected(e);
         }
         return false;
     }

@@ -1,5 +1,6 @@
 package io.jrxe.internal.transport;
 
+import io.jrxe.internal.transport.qp.Qp;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
@@ -9,7 +10,7 @@ import java.util.OptionalInt;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
-/** A device's queue pairs by number. New numbers are random, so that a stranger cannot guess one. */
+/** A device's queue pairs by number. New numbers are random, so that an attacker cannot guess one. */
 final class QpTable {
     /** Lower numbers have meanings of their own. */
     private static final int FIRST_ORDINARY = 16;

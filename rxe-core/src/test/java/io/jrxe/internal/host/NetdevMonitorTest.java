@@ -3,9 +3,12 @@ package io.jrxe.internal.host;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jrxe.internal.Bridge;
-import io.jrxe.internal.Environment;
-import io.jrxe.internal.work.SystemScheduler;
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.device.Environment;
+import io.jrxe.internal.device.RxeContext;
+import io.jrxe.internal.device.SocketLinks;
+import io.jrxe.internal.lockdep.Lockdep;
+import io.jrxe.internal.runtime.SystemScheduler;
 import io.jrxe.lockdep.LockValidator;
 import io.jrxe.verbs.AsyncEvent;
 import io.jrxe.verbs.Device;
@@ -16,6 +19,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Queue;
+import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -38,14 +42,16 @@ class NetdevMonitorTest {
 
     @Test
     void queriesReturnWhileTheConfigurationLockIsHeld() throws Exception {
-        try (Rxe rxe = Bridge.get().newRxe(Rxe.builder(), Environment.system().withHost(host))) {
+        try (Rxe rxe = new Environment(new SystemScheduler(), new Random(1), host, new SocketLinks())
+                .install(Rxe.builder())
+                .build()) {
             Device device =
                     rxe.openDevice(LOOPBACK, DeviceOptions.builder().udpPort(0).build());
             try {
-                host.stall(() -> Bridge.get().refreshNetdevs(rxe));
+                host.stall(() -> Internals.of(rxe, RxeContext.class).netdevs.portEvent());
                 host.state = link(1500, false);
                 Callable<Boolean> query = () -> {
-                    Bridge.get().refreshNetdevs(rxe);
+                    Internals.of(rxe, RxeContext.class).netdevs.portEvent();
                     return device.queryPort().isActive();
                 };
                 for (Future<Boolean> active :
@@ -67,7 +73,7 @@ class NetdevMonitorTest {
     void aStormOfEventsMakesTwoRefreshesOnOneThread() throws Exception {
         try (LockValidator validator = LockValidator.create();
                 SystemScheduler scheduler = new SystemScheduler();
-                NetdevMonitor monitor = new NetdevMonitor(host, scheduler, validator)) {
+                NetdevMonitor monitor = new NetdevMonitor(host, scheduler, Internals.of(validator, Lockdep.class))) {
             NetdevMonitor.Port port = monitor.watch(LOOPBACK, host.state, (old, now) -> {});
             host.stall(monitor::portEvent);
             for (int i = 1; i <= PORT_EVENTS; i++) {

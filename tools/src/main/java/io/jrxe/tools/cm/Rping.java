@@ -171,7 +171,7 @@ public final class Rping extends Tool {
                 client.perform(request.write(to).local(text, 0, Math.min(textLength(read) + 1, read.limit())));
                 client.send(Descriptor.LENGTH);
             }
-            cm.awaitDisconnects(List.of(id), Timeouts.FAREWELL);
+            cm.awaitDisconnects(List.of(id), Timeouts.CLOSE);
             err().println("server DISCONNECT EVENT...");
         }
     }

@@ -149,8 +149,8 @@ public final class Cm implements AutoCloseable {
     }
 
     /** Gives the peer so long to disconnect, and answers it. Returns whether it did. */
-    public boolean awaitDisconnects(List<CmId> ids, Duration patience) throws InterruptedException {
-        long deadline = System.nanoTime() + patience.toNanos();
+    public boolean awaitDisconnects(List<CmId> ids, Duration timeout) throws InterruptedException {
+        long deadline = System.nanoTime() + timeout.toNanos();
         boolean all = true;
         for (CmId id : ids) {
             all &= awaitAny(id, deadline);
@@ -162,7 +162,7 @@ public final class Cm implements AutoCloseable {
     /** Disconnects, and gives the peer a moment to answer. */
     public void disconnect(List<CmId> ids) throws InterruptedException {
         ids.forEach(CmId::disconnect);
-        awaitDisconnects(ids, Timeouts.FAREWELL);
+        awaitDisconnects(ids, Timeouts.CLOSE);
     }
 
     @Override

@@ -27,7 +27,7 @@ public final class CmConnection implements Peer, AutoCloseable {
     private final CompletionQueue sends;
     private final CompletionQueue receives;
     private final QueuePair qp;
-    private final MemoryRegion outbox;
+    private final MemoryRegion sendRegion;
     private final ByteBuffer outgoing;
     private final ByteBuffer incoming;
     private final ReceiveRequest receive = new ReceiveRequest();
@@ -54,8 +54,8 @@ public final class CmConnection implements Peer, AutoCloseable {
                 .receiveCompletionQueue(receives)
                 .sendDepth(depth)
                 .receiveDepth(depth));
-        outbox = domain.allocate(Math.max(1, size));
-        outgoing = outbox.buffer();
+        sendRegion = domain.allocate(Math.max(1, size));
+        outgoing = sendRegion.buffer();
         MemoryRegion inbox =
                 domain.allocate(Math.max(1L, size) + (datagrams ? ManualQpSetup.GRH_BYTES : 0), Access.LOCAL_WRITE);
         incoming = inbox.buffer();
@@ -102,7 +102,7 @@ public final class CmConnection implements Peer, AutoCloseable {
 
     /** Sends the start of {@link #outgoing}. */
     public void send(int length) throws InterruptedException {
-        post(message.local(outbox, 0, length));
+        post(message.local(sendRegion, 0, length));
     }
 
     /** Posts a signalled request, as soon as there is room. */

@@ -21,7 +21,7 @@ public final class TcpChannel implements SideChannel, AutoCloseable {
     private final SelectionKey key;
     private final InetSocketAddress remote;
     private final ByteBuffer input = ByteBuffer.allocate(MAX_MESSAGE);
-    private Duration patience = Timeouts.FIRST_ANSWER;
+    private Duration timeout = Timeouts.FIRST_ANSWER;
     private boolean ended;
 
     private TcpChannel(SocketChannel socket) throws IOException {
@@ -74,10 +74,10 @@ public final class TcpChannel implements SideChannel, AutoCloseable {
     public void write(byte[] message) throws InterruptedException {
         try {
             ByteBuffer output = ByteBuffer.wrap(message);
-            long deadline = System.nanoTime() + patience.toNanos();
+            long deadline = System.nanoTime() + timeout.toNanos();
             while (socket.write(output) >= 0 && output.hasRemaining()) {
                 if (!await(SelectionKey.OP_WRITE, deadline)) {
-                    throw Timeouts.silence(this, patience);
+                    throw Timeouts.silence(this, timeout);
                 }
             }
         } catch (IOException e) {
@@ -88,16 +88,16 @@ public final class TcpChannel implements SideChannel, AutoCloseable {
 
     @Override
     public byte[] read(int length) throws InterruptedException {
-        long deadline = System.nanoTime() + patience.toNanos();
+        long deadline = System.nanoTime() + timeout.toNanos();
         while (fill() < length) {
             if (ended) {
                 throw Timeouts.departure(this);
             }
             if (!await(SelectionKey.OP_READ, deadline)) {
-                throw Timeouts.silence(this, patience);
+                throw Timeouts.silence(this, timeout);
             }
         }
-        patience = Timeouts.SILENCE;
+        timeout = Timeouts.SILENCE;
         byte[] message = new byte[length];
         input.flip().get(message).compact();
         return message;
@@ -127,7 +127,7 @@ public final class TcpChannel implements SideChannel, AutoCloseable {
         } catch (IOException e) {
             return; // Stock perftest closes without reading, which resets the connection.
         }
-        long deadline = System.nanoTime() + Timeouts.FAREWELL.toNanos();
+        long deadline = System.nanoTime() + Timeouts.CLOSE.toNanos();
         while (!hasLeft() && await(SelectionKey.OP_READ, deadline)) {
             input.clear();
         }

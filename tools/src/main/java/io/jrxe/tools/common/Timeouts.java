@@ -11,7 +11,7 @@ public final class Timeouts {
     public static final Duration SILENCE = Duration.ofSeconds(60);
 
     /** For a peer to finish after we have. */
-    public static final Duration FAREWELL = Duration.ofSeconds(2);
+    public static final Duration CLOSE = Duration.ofSeconds(2);
 
     /** How long a sleeping wait goes without looking whether the peer has left. */
     public static final Duration GLANCE = Duration.ofMillis(20);

@@ -7,7 +7,8 @@ import java.time.Duration;
 
 /** The traffic of the bandwidth tests: every send queue is kept full, and every receive is posted again. */
 final class Bandwidth extends Traffic {
-    // A request's id holds its lane, and above that how many requests of the lane its completion stands for in all.
+    // A request's id holds its queue pair, and above that how many requests of the queue pair its completion stands for
+    // in all.
     private static final int LANE_BITS = Integer.numberOfTrailingZeros(PerftestOptions.MAX_QUEUE_PAIRS);
     private static final int LANE_MASK = PerftestOptions.MAX_QUEUE_PAIRS - 1;
 

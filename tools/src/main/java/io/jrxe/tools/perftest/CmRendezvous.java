@@ -18,7 +18,7 @@ import io.jrxe.verbs.SendRequest;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Meets through a control connection of rdma_cm ({@code -z}), and with {@code -R} connects the lanes that way too. */
+/** Meets through a control connection of rdma_cm ({@code -z}), and with {@code -R} connects the test's queue pairs that way too. */
 final class CmRendezvous implements Rendezvous, SideChannel {
     private static final int CONTROL_DEPTH = 4;
     private static final int RETRIES = 50;
@@ -84,7 +84,7 @@ final class CmRendezvous implements Rendezvous, SideChannel {
         if (options.isClient()) {
             cm.disconnect(connected);
         } else {
-            cm.awaitDisconnects(connected, Timeouts.FAREWELL);
+            cm.awaitDisconnects(connected, Timeouts.CLOSE);
         }
     }
 

@@ -44,13 +44,13 @@ final class PerftestResources {
     private final @Nullable SharedReceiveQueue sharedQueue;
     private final CompletionQueue empty;
     private final Completion never = new Completion();
-    private final PerftestQp[] lanes;
+    private final PerftestQp[] testQps;
     private int count;
 
     PerftestResources(PerftestOptions options, Device device, Peer peer, Exchange.Terms terms, int largestSize) {
         this.options = options;
         qpSetup = new ManualQpSetup(terms.mtu(), options.ackTimeout(), options.retryCount, options.trafficClass);
-        lanes = new PerftestQp[options.queuePairs];
+        testQps = new PerftestQp[options.queuePairs];
         domain = device.createProtectionDomain();
         source = domain.allocate(Math.max(Long.BYTES, largestSize), Access.LOCAL_WRITE);
         target = domain.allocate(
@@ -59,10 +59,10 @@ final class PerftestResources {
                 options.verb.access);
         sharedQueue = options.sharedQueue ? domain.createSharedReceiveQueue(options.receiveDepth(), 1) : null;
         int signalled = options.latency ? sendDepth() : sendDepth() / options.moderation() + 1;
-        int receives = receiveDepth() * (options.sharedQueue ? 1 : lanes.length);
+        int receives = receiveDepth() * (options.sharedQueue ? 1 : testQps.length);
         empty = device.createCompletionQueue(1);
         watchdog = new StallWatchdog(device, peer);
-        poller = new Poller(device, signalled * lanes.length + receives, options.events, watchdog);
+        poller = new Poller(device, signalled * testQps.length + receives, options.events, watchdog);
     }
 
     Mtu mtu() {
@@ -74,7 +74,7 @@ final class PerftestResources {
     }
 
     PerftestQp get(int index) {
-        return lanes[index];
+        return testQps[index];
     }
 
     /** Lets the device work, and send what it holds, without taking a completion. */
@@ -96,7 +96,7 @@ final class PerftestResources {
     }
 
     void createQueuePairs() {
-        while (count < lanes.length) {
+        while (count < testQps.length) {
             QueuePair qp = builder().create();
             ManualQpSetup.initialize(qp, options.verb.access);
             add(qp);
@@ -116,13 +116,13 @@ final class PerftestResources {
                 postReceive(testQp);
             }
         }
-        lanes[count++] = testQp;
+        testQps[count++] = testQp;
         return testQp;
     }
 
-    /** Receives have negative ids: the complement of their lane's index. */
+    /** Receives have negative ids: the complement of their queue pair's index. */
     void repost(long receiveId) {
-        postReceive(lanes[(int) ~receiveId]);
+        postReceive(testQps[(int) ~receiveId]);
     }
 
     void connect(PerftestQp testQp) {
@@ -142,7 +142,7 @@ final class PerftestResources {
 
     /** Sets every request up for messages of this size. */
     void prepare(int size) {
-        for (PerftestQp testQp : lanes) {
+        for (PerftestQp testQp : testQps) {
             testQp.posted = 0;
             testQp.completed = 0;
             for (SendRequest request : testQp.list) {

@@ -9,7 +9,7 @@ interface Rendezvous {
 
     Device device();
 
-    /** Gives the lanes their queue pairs. Only with {@code -R} are they connected already. */
+    /** Makes the test's queue pairs. Only with {@code -R} are they connected already. */
     default void open(PerftestResources resources, Exchange exchange) throws InterruptedException {
         resources.createQueuePairs();
     }

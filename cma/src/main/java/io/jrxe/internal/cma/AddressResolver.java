@@ -1,0 +1,181 @@
+package io.jrxe.internal.cma;
+
+import static io.jrxe.internal.wire.Addresses.show;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.jrxe.cma.CmEvent;
+import io.jrxe.cma.CmId.State;
+import io.jrxe.internal.wire.PacketLayout;
+import io.jrxe.verbs.AddressHandle;
+import io.jrxe.verbs.Mtu;
+import io.jrxe.verbs.PortInfo;
+import io.jrxe.verbs.QueuePair;
+import io.jrxe.verbs.RdmaException;
+import io.jrxe.verbs.RdmaException.Reason;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+
+/** An id's work on the address queue: its address, its route and its multicast groups. Guarded by the state lock. */
+public final class AddressResolver {
+    private static final long RETRY_NS = MILLISECONDS.toNanos(50);
+
+    private record Join(InetAddress group, boolean sendOnly) {}
+
+    private final CmIdPrivate id;
+    private final CmaContext cma;
+    private final IdWork work;
+    private final List<Join> joining = new ArrayList<>(0);
+    private final Set<Join> joined = new HashSet<>(0);
+    private long deadlineNs;
+
+    AddressResolver(CmIdPrivate id, CmaContext cma) {
+        this.id = id;
+        this.cma = cma;
+        work = new IdWork(id, cma.addressQueue, "cm address", Tracer.Point.RESOLVING, this::run);
+    }
+
+    void resolveAddress(InetSocketAddress destination, long timeoutNs) {
+        id.remote = destination;
+        id.state = State.ADDRESS_QUERY;
+        deadlineNs = cma.scheduler.nanoTime() + timeoutNs;
+        work.enqueueAfter(0);
+    }
+
+    public void resolveRoute() {
+        id.state = State.ROUTE_QUERY;
+        work.enqueueAfter(0);
+    }
+
+    void join(InetAddress group, boolean sendOnly) {
+        if (!group.isMulticastAddress()) {
+            throw new IllegalArgumentException(show(group) + " is not a multicast address");
+        }
+        for (Join join : List.of(new Join(group, true), new Join(group, false))) {
+            if (joining.contains(join) || joined.contains(join)) {
+                throw new RdmaException(Reason.IN_USE, id + " has joined " + show(group) + " already");
+            }
+        }
+        joining.add(new Join(group, sendOnly));
+        work.enqueueAfter(0);
+    }
+
+    public void leave(InetAddress group) {
+        boolean member = joined.remove(new Join(group, false));
+        if (!member
+                && !joined.remove(new Join(group, true))
+                && !joining.removeIf(join -> join.group().equals(group))) {
+            throw new IllegalArgumentException(id + " has not joined " + show(group));
+        }
+        id.events.retract(event -> event.type() == CmEvent.Type.MULTICAST_JOIN
+                && Objects.requireNonNull(event.peer().address())
+                        .address()
+                        .getAddress()
+                        .equals(group));
+        if (member && id.queuePair != null) {
+            id.queuePair.detach(group);
+        }
+    }
+
+    /** Attaches a queue pair that was made after the joins. */
+    void attach(QueuePair queuePair) {
+        joined.stream().filter(join -> !join.sendOnly()).forEach(join -> queuePair.attach(join.group()));
+    }
+
+    void cancel() {
+        work.cancel();
+        joining.clear();
+    }
+
+    private void run() {
+        cma.references.enter();
+        try {
+            if (id.state == State.ADDRESS_QUERY) {
+                findDevice();
+            }
+            cma.run(() -> {
+                if (id.state == State.ROUTE_QUERY) {
+                    findRoute();
+                }
+                joining.forEach(this::finish);
+                joining.clear();
+            });
+        } finally {
+            cma.references.exit();
+        }
+    }
+
+    /** Asks the host with no lock held, since that takes system calls. */
+    private void findDevice() {
+        InetAddress destination = id.remoteAddress().getAddress();
+        try {
+            CmaDevice cmaDevice = cma.opener.toward(destination, cma.get(() -> id.options.peerUdpPort), id.cmaDevice);
+            cma.run(() -> found(cmaDevice));
+        } catch (RuntimeException e) {
+            cma.run(() -> notFound(CmError.of("cannot reach " + show(destination), e)));
+        }
+    }
+
+    private void found(CmaDevice cmaDevice) {
+        if (id.state != State.ADDRESS_QUERY) {
+            return;
+        }
+        cmaDevice.requireOpen();
+        long leftNs = deadlineNs - cma.scheduler.nanoTime();
+        if (cmaDevice.verbsDevice.queryPort().isActive()) {
+            id.settleOn(cmaDevice);
+            id.state = State.ADDRESS_RESOLVED;
+            id.events.post(new IdEvent(CmEvent.Type.ADDRESS_RESOLVED, id));
+        } else if (leftNs > 0) {
+            work.enqueueAfter(Math.min(leftNs, RETRY_NS));
+        } else {
+            notFound(CmError.timedOut(Reason.TIMED_OUT, linkDown(cmaDevice)));
+        }
+    }
+
+    private void notFound(CmError failure) {
+        if (id.state == State.ADDRESS_QUERY) {
+            id.state = State.ADDRESS_BOUND;
+            id.remote = null;
+            id.events.post(new IdEvent(CmEvent.Type.ADDRESS_ERROR, id).withError(failure));
+        }
+    }
+
+    private void findRoute() {
+        CmaDevice cmaDevice = id.requireDevice();
+        PortInfo port = cmaDevice.verbsDevice.queryPort();
+        if (port.isActive()) {
+            id.pathMtu = Mtu.ofCode(Math.min(port.activeMtu().code(), id.options.maxPathMtu.code()));
+            id.state = State.ROUTE_RESOLVED;
+            id.events.post(new IdEvent(CmEvent.Type.ROUTE_RESOLVED, id));
+        } else {
+            id.state = State.ADDRESS_RESOLVED;
+            id.events.post(
+                    new IdEvent(CmEvent.Type.ROUTE_ERROR, id).withError(CmError.unreachable(linkDown(cmaDevice))));
+        }
+    }
+
+    private void finish(Join join) {
+        try {
+            if (!join.sendOnly() && id.queuePair != null) {
+                id.queuePair.attach(join.group());
+            }
+            joined.add(join);
+            AddressHandle group = id.options.handleTo(new InetSocketAddress(join.group(), id.options.peerUdpPort));
+            id.events.post(new IdEvent(CmEvent.Type.MULTICAST_JOIN, id)
+                    .withDestination(group, PacketLayout.MULTICAST_QP, SidrIdProtocol.Q_KEY));
+        } catch (RdmaException | IllegalArgumentException | IllegalStateException e) {
+            CmError failure = CmError.of("cannot join " + show(join.group()), e);
+            id.events.post(new IdEvent(CmEvent.Type.MULTICAST_ERROR, id).withError(failure));
+        }
+    }
+
+    private String linkDown(CmaDevice cmaDevice) {
+        return "cannot reach " + show(id.remoteAddress().getAddress()) + ": the link of " + show(cmaDevice.address())
+                + " is down";
+    }
+}

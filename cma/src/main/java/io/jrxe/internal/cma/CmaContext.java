@@ -1,0 +1,189 @@
+package io.jrxe.internal.cma;
+
+import io.jrxe.cma.CmCounter;
+import io.jrxe.cma.PortSpace;
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.cm.IbCm;
+import io.jrxe.internal.device.RxeContext;
+import io.jrxe.internal.lockdep.Lockdep;
+import io.jrxe.internal.lockdep.PseudoLock;
+import io.jrxe.internal.lockdep.TrackedLock;
+import io.jrxe.internal.runtime.Cleanup;
+import io.jrxe.internal.runtime.CloseOnce;
+import io.jrxe.internal.runtime.Nanos;
+import io.jrxe.internal.runtime.Registration;
+import io.jrxe.internal.runtime.Scheduler;
+import io.jrxe.internal.runtime.WorkQueue;
+import io.jrxe.verbs.RdmaException;
+import io.jrxe.verbs.Rxe;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The inside of a {@code ConnectionManager}.
+ *
+ * <p>One state lock guards every id, port table and CM state machine. Nothing blocks and no CM callback runs under it,
+ * so MADs, timers and commands never wait for an application. Handler locks only serialise callbacks.
+ */
+public final class CmaContext {
+    static final System.Logger LOG = System.getLogger("io.jrxe");
+    public static final int MAX_IDS = 1 << 18;
+
+    final Function<CmIdPrivate, Object> newHandle;
+    public final Rxe rxe;
+    public final RxeContext stack;
+    public final Scheduler scheduler;
+    final RandomGenerator random;
+    public final Lockdep lockdep;
+    public final Tracer tracer;
+    final IbCm.CmLimits limits;
+    /** Runs callbacks, which may block. */
+    final WorkQueue eventQueue;
+    /** Resolves addresses and routes and joins groups, in order. It runs no callback. */
+    final WorkQueue addressQueue;
+    /** Takes MADs from the GSI QP. It runs no callback. */
+    final Scheduler.Pool messages;
+
+    final PseudoLock references;
+    final CallbackScope callbacks = new CallbackScope();
+    final PortTable ports;
+    final CmaDevices devices;
+    public final DeviceOpener opener;
+    final Set<CmIdPrivate> ids = new LinkedHashSet<>();
+
+    private final TrackedLock state;
+    private final Map<CmCounter, Long> counters = new EnumMap<>(CmCounter.class);
+    private final Set<Runnable> closeActions = new LinkedHashSet<>();
+    private final CloseOnce closing;
+    private boolean closed;
+
+    public CmaContext(Rxe rxe, Config config, Function<CmIdPrivate, Object> newHandle) {
+        this.rxe = rxe;
+        this.newHandle = newHandle;
+        limits = new IbCm.CmLimits(config.maxHalfOpen, config.maxTimewait, Nanos.of(config.responseTimeout));
+        tracer = config.tracer;
+        stack = Internals.of(rxe, RxeContext.class);
+        scheduler = stack.scheduler;
+        random = stack.environment.random();
+        closing = new CloseOnce(scheduler);
+        lockdep = stack.lockdep;
+        LockClasses.declareOrder(lockdep);
+        state = lockdep.newLock(LockClasses.STATE);
+        references = lockdep.newPseudoLock(LockClasses.REFERENCES);
+        // An id has one item on each, so neither can fill up.
+        eventQueue = new WorkQueue("cm-event", config.callbackThreads, MAX_IDS, scheduler, lockdep);
+        addressQueue = new WorkQueue("cm-address", 1, MAX_IDS, scheduler, lockdep);
+        messages = scheduler.newPool("cm-message", 1);
+        ports = new PortTable(random);
+        devices = new CmaDevices(this);
+        opener = new DeviceOpener(this, stack.environment.host());
+    }
+
+    public void start() {
+        try {
+            devices.watch();
+        } catch (RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
+    /** Runs the action under the state lock. */
+    public void run(Runnable action) {
+        state.lock();
+        try {
+            action.run();
+        } finally {
+            state.unlock();
+        }
+    }
+
+    /** Runs the action under the state lock. */
+    public <T extends @Nullable Object> T get(Supplier<T> action) {
+        state.lock();
+        try {
+            return action.get();
+        } finally {
+            state.unlock();
+        }
+    }
+
+    void assertLocked() {
+        state.assertHeld();
+    }
+
+    boolean isClosed() {
+        assertLocked();
+        return closed;
+    }
+
+    public CmIdPrivate newId(PortSpace portSpace, Predicate<IdEvent> handler, IdOptions options) {
+        requireOpen();
+        if (ids.size() >= MAX_IDS) {
+            throw new RdmaException(RdmaException.Reason.LIMIT, MAX_IDS + " ids are open, which is the limit");
+        }
+        CmIdPrivate id = new CmIdPrivate(this, portSpace, handler, options);
+        ids.add(id);
+        return id;
+    }
+
+    void count(CmCounter counter, long change) {
+        assertLocked();
+        counters.merge(counter, change, Long::sum);
+    }
+
+    public long counter(CmCounter counter) {
+        return switch (counter) {
+            case OPEN_IDS -> ids.size();
+            case HALF_OPEN -> devices.sum(IbCm::halfOpen);
+            case TIMEWAIT -> devices.sum(IbCm::lingering);
+            default -> counters.getOrDefault(counter, 0L);
+        };
+    }
+
+    /** Runs the action, with no lock held, when the manager has closed its ids. Throws if it is closed already. */
+    public Registration onClose(Runnable action) {
+        run(() -> {
+            requireOpen();
+            closeActions.add(action);
+        });
+        return () -> run(() -> closeActions.remove(action));
+    }
+
+    public void close() {
+        IdRefCount.closeAll(get(() -> {
+            closed = true;
+            return List.copyOf(ids);
+        }));
+        closing.run(() -> Cleanup.runAll(
+                () -> get(() -> List.copyOf(closeActions)).forEach(Runnable::run),
+                devices::close,
+                eventQueue::close,
+                addressQueue::close,
+                messages::close));
+    }
+
+    private void requireOpen() {
+        if (isClosed()) {
+            throw new IllegalStateException("the connection manager is closed");
+        }
+    }
+
+    /** What a manager's builder has set. */
+    public static final class Config {
+        public int callbackThreads = 16;
+        public int maxHalfOpen = 4096;
+        public int maxTimewait = 16384;
+        public Duration responseTimeout = Duration.ofSeconds(70);
+        public Tracer tracer = Tracer.NONE;
+    }
+}

@@ -1,0 +1,156 @@
+package io.jrxe.internal.cma;
+
+import io.jrxe.cma.CmCounter;
+import io.jrxe.cma.PortSpace;
+import io.jrxe.internal.cm.IbCm;
+import io.jrxe.internal.cm.IbCmHost;
+import io.jrxe.internal.mad.CmMessage;
+import io.jrxe.internal.mad.Mad;
+import io.jrxe.internal.runtime.Scheduler.Timer;
+import io.jrxe.internal.wire.Addresses;
+import io.jrxe.verbs.Device;
+import io.jrxe.verbs.RdmaException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The CM on one device (Linux: {@code cma_device}): it gives an {@link IbCm} its MADs, timers and listeners, under the
+ * state lock.
+ */
+public final class CmaDevice implements IbCmHost {
+    public final Device verbsDevice;
+    final IbCm ibCm;
+    /** Whether the manager opened the device. Guarded by the lock of the {@link DeviceOpener}. */
+    boolean onDemand;
+
+    /** Whether it was opened for a client, on a UDP port that no peer would try. */
+    volatile boolean clientOnly;
+
+    private final CmaContext cma;
+    private final GsiQp gsiQp;
+    private boolean retired;
+    private boolean closed;
+
+    CmaDevice(CmaContext cma, Device verbsDevice) {
+        this.cma = cma;
+        this.verbsDevice = verbsDevice;
+        // A GUID of its own for each run, so that a peer which remembers an earlier one sees no stale connection.
+        ibCm = new IbCm(address(), cma.random.nextLong(), cma.limits, this);
+        gsiQp = new GsiQp(verbsDevice, cma.messages, this::receive);
+    }
+
+    InetAddress address() {
+        return verbsDevice.address().getAddress();
+    }
+
+    void start() {
+        gsiQp.drainSoon();
+    }
+
+    void requireOpen() {
+        if (retired) {
+            throw new RdmaException(
+                    RdmaException.Reason.DISCONNECTED, "the device on " + Addresses.show(address()) + " was closed");
+        }
+    }
+
+    /** Takes no more ids. Pending DREQs and REJs are still sent. */
+    void retire() {
+        retired = true;
+    }
+
+    /** Takes the state lock. */
+    void close() {
+        cma.run(() -> {
+            ibCm.close();
+            closed = true;
+        });
+        gsiQp.close();
+    }
+
+    @Override
+    public long nanoTime() {
+        return cma.scheduler.nanoTime();
+    }
+
+    @Override
+    public Timer schedule(long delayNs, Runnable task) {
+        return new LockedTimer(delayNs, task);
+    }
+
+    @Override
+    public void send(InetSocketAddress peer, CmMessage message) {
+        count(gsiQp.send(peer, Mad.encode(message)) ? CmCounter.SENT : CmCounter.SEND_FAILED);
+    }
+
+    @Override
+    public int random() {
+        return cma.random.nextInt();
+    }
+
+    @Override
+    public int mtuCode() {
+        return verbsDevice.queryPort().activeMtu().code();
+    }
+
+    @Override
+    public void count(CmCounter counter) {
+        cma.count(counter, 1);
+    }
+
+    @Override
+    public Service service(long serviceId, boolean connected) {
+        for (CmIdPrivate id : cma.ports.owners(serviceId)) {
+            if (id.listener != null && connected == (id.portSpace == PortSpace.TCP) && !cma.isClosed()) {
+                Service service = id.listener.serviceOn(this);
+                if (service != Service.Unavailable.NO_LISTENER) {
+                    return service;
+                }
+            }
+        }
+        return Service.Unavailable.NO_LISTENER;
+    }
+
+    private void receive(InetSocketAddress source, ByteBuffer datagram) {
+        CmMessage message = Mad.decode(datagram);
+        cma.run(() -> {
+            count(CmCounter.RECEIVED);
+            if (message == null) {
+                count(CmCounter.MALFORMED);
+            } else if (!closed) {
+                ibCm.receive(source, message);
+            }
+        });
+    }
+
+    /** Runs under the state lock, and so never after a cancel. */
+    private final class LockedTimer implements Timer {
+        private final Timer timer;
+        private @Nullable Runnable task;
+
+        LockedTimer(long delayNs, Runnable task) {
+            this.task = task;
+            cma.count(CmCounter.TIMERS, 1);
+            timer = cma.scheduler.schedule(delayNs, () -> cma.run(this::fire));
+        }
+
+        @Override
+        public void cancel() {
+            if (task != null) {
+                task = null;
+                cma.count(CmCounter.TIMERS, -1);
+                timer.cancel();
+            }
+        }
+
+        private void fire() {
+            Runnable due = task;
+            cancel();
+            if (due != null) {
+                due.run();
+            }
+        }
+    }
+}

@@ -1,0 +1,204 @@
+package io.jrxe.internal.cma;
+
+import static io.jrxe.internal.wire.Addresses.show;
+
+import io.jrxe.internal.host.HostNetwork;
+import io.jrxe.internal.lockdep.TrackedLock;
+import io.jrxe.verbs.Device;
+import io.jrxe.verbs.DeviceOptions;
+import io.jrxe.verbs.RdmaException;
+import io.jrxe.verbs.RdmaException.Reason;
+import java.lang.System.Logger.Level;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the device for an address, and opens one if there is none. Call it without the state lock. */
+public final class DeviceOpener {
+    private static final int LAST_LOOPBACK_HOST = 254;
+
+    private final CmaContext cma;
+    private final HostNetwork host;
+    /** Keeps two threads from opening the same address, which would fail one of them. */
+    private final TrackedLock opening;
+
+    private volatile boolean openedEverywhere;
+
+    DeviceOpener(CmaContext cma, HostNetwork host) {
+        this.cma = cma;
+        this.host = host;
+        this.opening = cma.lockdep.newLock(LockClasses.DEVICE_OPENING);
+    }
+
+    /** A device on the address that peers can find. */
+    CmaDevice at(InetAddress address) {
+        return findOrOpen(reachable(address::equals), () -> open(address, cma.rxe.deviceOptions()));
+    }
+
+    /** Like {@link #at}, for an id that may be a client: if the usual UDP port is taken, a client's device will do. */
+    CmaDevice anyAt(InetAddress address) {
+        try {
+            return at(address);
+        } catch (RdmaException e) {
+            CmaDevice client = find(cmaDevice -> cmaDevice.address().equals(address));
+            if (client == null || e.reason() != Reason.IN_USE) {
+                throw e;
+            }
+            return client;
+        }
+    }
+
+    /** The device from which to reach a peer: the bound one if there is one, else the one that the routes choose. */
+    CmaDevice toward(InetAddress destination, int peerUdpPort, @Nullable CmaDevice bound) {
+        if (bound != null
+                && (destination.isMulticastAddress()
+                        || !bound.verbsDevice.queryPort().isActive())) {
+            return bound;
+        }
+        InetAddress source = host.sourceFor(destination);
+        if (source == null) {
+            throw new RdmaException(Reason.UNREACHABLE, "this host has no route to it");
+        } else if (bound != null) {
+            if (bound.address().isLoopbackAddress() && !host.isLocal(destination)) {
+                throw new RdmaException(Reason.UNREACHABLE, show(bound.address()) + " is a loopback address");
+            }
+            return bound;
+        }
+        CmaDevice routed = find(cmaDevice -> cmaDevice.address().equals(source));
+        if (routed != null) {
+            return routed;
+        } else if (destination.isMulticastAddress()
+                || !(destination.isLoopbackAddress() || host.isLocal(destination))) {
+            return at(source);
+        }
+        return findOrOpen(
+                cmaDevice -> cmaDevice.address().equals(source)
+                        || (isLoopback4(cmaDevice.address()) && isLoopback4(destination)),
+                () -> openBeside(new InetSocketAddress(destination, peerUdpPort), source));
+    }
+
+    /** Gives a wildcard listener the host's addresses, unless the application has chosen its own devices. */
+    void openForWildcard(Predicate<InetAddress> wanted) {
+        if (hasChosenDevices()) {
+            return;
+        }
+        Map<InetAddress, RdmaException> failures = openAll(wanted);
+        if (!failures.isEmpty() && find(reachable(wanted)) == null) {
+            throw failures.values().iterator().next();
+        }
+        failures.values()
+                .forEach(e -> CmaContext.LOG.log(Level.WARNING, "Not listening everywhere: " + e.getMessage()));
+    }
+
+    public Map<InetAddress, RdmaException> openEverywhere() {
+        openedEverywhere = true;
+        return openAll(address -> true);
+    }
+
+    private boolean hasChosenDevices() {
+        opening.lock();
+        try {
+            return cma.get(
+                    () -> cma.devices.all().stream().anyMatch(cmaDevice -> openedEverywhere || !cmaDevice.onDemand));
+        } finally {
+            opening.unlock();
+        }
+    }
+
+    private Map<InetAddress, RdmaException> openAll(Predicate<InetAddress> wanted) {
+        Map<InetAddress, RdmaException> failures = new LinkedHashMap<>();
+        for (InetAddress address : host.addresses()) {
+            try {
+                if (wanted.test(address)) {
+                    at(address);
+                }
+            } catch (RdmaException e) {
+                failures.put(address, e);
+            }
+        }
+        return failures;
+    }
+
+    private static Predicate<CmaDevice> reachable(Predicate<InetAddress> wanted) {
+        return cmaDevice -> !cmaDevice.clientOnly && wanted.test(cmaDevice.address());
+    }
+
+    private @Nullable CmaDevice find(Predicate<CmaDevice> fits) {
+        return cma.get(() -> cma.devices.all().stream().filter(fits).findFirst().orElse(null));
+    }
+
+    private CmaDevice findOrOpen(Predicate<CmaDevice> fits, Supplier<CmaDevice> open) {
+        opening.lock();
+        try {
+            CmaDevice cmaDevice = find(fits);
+            return cmaDevice != null ? cmaDevice : open.get();
+        } finally {
+            opening.unlock();
+        }
+    }
+
+    /** Opens a device for a client on the server's own host, and leaves the server's address and port to the server. */
+    private CmaDevice openBeside(InetSocketAddress server, InetAddress source) {
+        DeviceOptions options = cma.rxe.deviceOptions();
+        if (options.udpPort() != server.getPort()) {
+            CmaDevice cmaDevice = tryOpen(source, options);
+            if (cmaDevice != null) {
+                return cmaDevice;
+            }
+        }
+        for (int last = 2; isLoopback4(server.getAddress()) && last <= LAST_LOOPBACK_HOST; last++) {
+            InetAddress candidate = loopback(last);
+            if (!host.isLocal(candidate)) {
+                break;
+            }
+            CmaDevice cmaDevice = candidate.equals(server.getAddress()) ? null : tryOpen(candidate, options);
+            if (cmaDevice != null) {
+                return cmaDevice;
+            }
+        }
+        CmaDevice cmaDevice = open(source, options.toBuilder().udpPort(0).build());
+        cmaDevice.clientOnly = options.udpPort() != 0;
+        return cmaDevice;
+    }
+
+    private @Nullable CmaDevice tryOpen(InetAddress address, DeviceOptions options) {
+        try {
+            return open(address, options);
+        } catch (RdmaException e) {
+            if (e.reason() != Reason.IN_USE) {
+                throw e;
+            }
+            return null;
+        }
+    }
+
+    private CmaDevice open(InetAddress address, DeviceOptions options) {
+        Device device = cma.rxe.openDevice(address, options);
+        try {
+            CmaDevice cmaDevice = cma.get(() -> cma.devices.of(device));
+            cmaDevice.onDemand = true;
+            return cmaDevice;
+        } catch (RdmaException e) {
+            device.close();
+            throw e;
+        }
+    }
+
+    private static boolean isLoopback4(InetAddress address) {
+        return address instanceof Inet4Address && address.isLoopbackAddress();
+    }
+
+    private static InetAddress loopback(int last) {
+        try {
+            return InetAddress.getByAddress(new byte[] {127, 0, 0, (byte) last});
+        } catch (UnknownHostException e) {
+            throw new AssertionError("four bytes are an IPv4 address", e);
+        }
+    }
+}

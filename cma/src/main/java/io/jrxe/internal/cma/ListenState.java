@@ -1,0 +1,93 @@
+package io.jrxe.internal.cma;
+
+import io.jrxe.cma.CmEvent;
+import io.jrxe.cma.CmId;
+import io.jrxe.internal.cm.IbCmHost.Service;
+import io.jrxe.internal.cm.Session;
+import io.jrxe.internal.cm.SessionListener;
+import io.jrxe.internal.lockdep.TrackedLock;
+import io.jrxe.internal.mad.CmMessage.Req;
+import io.jrxe.internal.mad.CmMessage.Request;
+import io.jrxe.internal.mad.CmaHeader;
+import java.net.InetSocketAddress;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The listening part of an id: its backlog and, for a wildcard, a child on each device. Guarded by the state lock. */
+final class ListenState {
+    static final int MAX_BACKLOG = 1024;
+
+    private static final String REMEDY = "This listener was used before it was reclassified, so its handler lock shares"
+            + " a class with those of connections. Make it with listen(portSpace, address, ...), or call"
+            + " CmId.reclassifyForListen() before bind.";
+
+    private final CmIdPrivate id;
+    private final int backlog;
+    private final Map<CmaDevice, TrackedLock> children = new LinkedHashMap<>();
+    private int waiting;
+
+    ListenState(CmIdPrivate id, int backlog) {
+        this.id = id;
+        this.backlog = backlog == 0 ? MAX_BACKLOG : Math.min(backlog, MAX_BACKLOG);
+        adviseIfMisclassified(id.events.handlerLock);
+        id.cma.devices.all().forEach(this::deviceAdded);
+    }
+
+    void deviceAdded(CmaDevice cmaDevice) {
+        if (id.cmaDevice == null && PortTable.covers(id.localAddress().getAddress(), id.options, cmaDevice.address())) {
+            TrackedLock childLock = id.cma.lockdep.newLock(id.events.handlerLock.lockClass());
+            adviseIfMisclassified(childLock);
+            children.put(cmaDevice, childLock);
+        }
+    }
+
+    void deviceRemoved(CmaDevice cmaDevice) {
+        children.remove(cmaDevice);
+    }
+
+    List<TrackedLock> childLocks() {
+        return List.copyOf(children.values());
+    }
+
+    /** What a request that comes to the device finds here. */
+    Service serviceOn(CmaDevice cmaDevice) {
+        TrackedLock childLock = children.get(cmaDevice);
+        if (childLock == null && !cmaDevice.equals(id.cmaDevice)) {
+            return Service.Unavailable.NO_LISTENER;
+        } else if (waiting >= backlog || id.cma.ids.size() >= CmaContext.MAX_IDS) {
+            return Service.Unavailable.BACKLOG_FULL;
+        }
+        return (Service.Listening) (session, port, request) -> admit(cmaDevice, childLock, session, port, request);
+    }
+
+    void requestTaken() {
+        waiting--;
+    }
+
+    private SessionListener admit(
+            CmaDevice cmaDevice, @Nullable TrackedLock childLock, Session session, int sourcePort, Request request) {
+        CmIdPrivate accepted =
+                id.cma.newId(id.portSpace, IdEventQueue.NOBODY, id.options.forRequestFrom(session.peer()));
+        accepted.state = CmId.State.CONNECT;
+        accepted.cmaDevice = cmaDevice;
+        accepted.local =
+                new InetSocketAddress(cmaDevice.address(), id.localAddress().getPort());
+        accepted.remote = new InetSocketAddress(session.peer().getAddress(), sourcePort);
+        accepted.events.holdInBacklogOf(this);
+        waiting++;
+
+        IdEvent event = new IdEvent(CmEvent.Type.CONNECT_REQUEST, accepted)
+                .withListener(id)
+                .withPrivateData(request.privateData().from(CmaHeader.BYTES));
+        id.events.post(request instanceof Req req ? event.withPeerQp(req.qp()) : event, childLock);
+        return accepted.answer(session, request);
+    }
+
+    private void adviseIfMisclassified(TrackedLock lock) {
+        if (!id.isReclassified()) {
+            lock.advise(REMEDY);
+        }
+    }
+}

@@ -1,0 +1,109 @@
+package io.jrxe.internal.cma;
+
+import static io.jrxe.internal.wire.Addresses.show;
+
+import io.jrxe.cma.PortSpace;
+import io.jrxe.verbs.RdmaException;
+import io.jrxe.verbs.RdmaException.Reason;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/** Which ids own which ports, in both port spaces. Guarded by the state lock. */
+public final class PortTable {
+    private static final int FIRST_EPHEMERAL = 32768;
+    private static final int EPHEMERAL_PORTS = 61000 - FIRST_EPHEMERAL;
+
+    private final Map<Long, List<CmIdPrivate>> byServiceId = new HashMap<>();
+    private final RandomGenerator random;
+
+    PortTable(RandomGenerator random) {
+        this.random = random;
+    }
+
+    /** The service id of a REQ: {@code RDMA_PS_TCP} or {@code RDMA_PS_UDP}, and then the port. */
+    public static long serviceId(PortSpace space, int port) {
+        return (space == PortSpace.TCP ? 0x0106L : 0x0111L) << Short.SIZE | port;
+    }
+
+    /** Whether an id that is bound to the address takes the requests that come to a device. */
+    static boolean covers(InetAddress bound, IdOptions options, InetAddress device) {
+        if (!bound.isAnyLocalAddress()) {
+            return bound.equals(device);
+        }
+        return bound instanceof Inet6Address
+                ? device instanceof Inet6Address || !options.addressFamilyOnly
+                : !(device instanceof Inet6Address);
+    }
+
+    /** Gives the id the port, or for port 0 a free one, and returns its address with that port. */
+    InetSocketAddress bind(CmIdPrivate id, InetSocketAddress wanted, @Nullable InetSocketAddress destination) {
+        int port = wanted.getPort();
+        if (port == 0) {
+            port = ephemeral(id.portSpace, destination);
+        } else {
+            requireNoConflict(id, wanted, id.options.reuseAddress);
+        }
+        byServiceId
+                .computeIfAbsent(PortTable.serviceId(id.portSpace, port), key -> new ArrayList<>(1))
+                .add(id);
+        return new InetSocketAddress(wanted.getAddress(), port);
+    }
+
+    void release(CmIdPrivate id, int port) {
+        byServiceId.computeIfPresent(PortTable.serviceId(id.portSpace, port), (key, owners) -> {
+            owners.remove(id);
+            return owners.isEmpty() ? null : owners;
+        });
+    }
+
+    void requireNoConflict(CmIdPrivate id, InetSocketAddress wanted, boolean reuse) {
+        for (CmIdPrivate owner : owners(PortTable.serviceId(id.portSpace, wanted.getPort()))) {
+            InetAddress theirs = owner.localAddress().getAddress();
+            boolean overlap = covers(theirs, owner.options, wanted.getAddress())
+                    || covers(wanted.getAddress(), id.options, theirs);
+            if (overlap && !owner.equals(id) && !(reuse && owner.options.reuseAddress)) {
+                throw new RdmaException(
+                        Reason.IN_USE, "cannot bind " + show(wanted) + ": the port is taken by " + owner);
+            }
+        }
+    }
+
+    List<CmIdPrivate> owners(long serviceId) {
+        return byServiceId.getOrDefault(serviceId, List.of());
+    }
+
+    private int ephemeral(PortSpace space, @Nullable InetSocketAddress destination) {
+        int port = search(space, List::isEmpty);
+        if (port == 0 && destination != null) {
+            port = search(space, owners -> owners.stream().allMatch(owner -> goesElsewhere(owner, destination)));
+        }
+        if (port == 0) {
+            throw new RdmaException(
+                    Reason.ADDRESS_NOT_AVAILABLE, "all " + EPHEMERAL_PORTS + " ephemeral ports are taken");
+        }
+        return port;
+    }
+
+    private static boolean goesElsewhere(CmIdPrivate owner, InetSocketAddress destination) {
+        return owner.remote != null && !owner.remote.equals(destination);
+    }
+
+    private int search(PortSpace space, Predicate<List<CmIdPrivate>> usable) {
+        int start = random.nextInt(EPHEMERAL_PORTS);
+        for (int i = 0; i < EPHEMERAL_PORTS; i++) {
+            int port = FIRST_EPHEMERAL + (start + i) % EPHEMERAL_PORTS;
+            if (usable.test(owners(PortTable.serviceId(space, port)))) {
+                return port;
+            }
+        }
+        return 0;
+    }
+}

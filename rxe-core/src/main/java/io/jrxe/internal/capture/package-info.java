@@ -1,0 +1,2 @@
+/** Writes packets to pcap files. */
+package io.jrxe.internal.capture;

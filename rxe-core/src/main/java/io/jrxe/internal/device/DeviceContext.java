@@ -1,0 +1,181 @@
+package io.jrxe.internal.device;
+
+import io.jrxe.internal.host.NetdevMonitor;
+import io.jrxe.internal.host.NetdevState;
+import io.jrxe.internal.jmx.CounterBean;
+import io.jrxe.internal.memory.BufferChain;
+import io.jrxe.internal.memory.Fault;
+import io.jrxe.internal.memory.MemoryKey;
+import io.jrxe.internal.memory.Mr;
+import io.jrxe.internal.progress.Progress;
+import io.jrxe.internal.runtime.Cleanup;
+import io.jrxe.internal.runtime.CloseOnce;
+import io.jrxe.internal.spi.Link;
+import io.jrxe.internal.transport.Engine;
+import io.jrxe.internal.transport.io.EngineHost;
+import io.jrxe.verbs.AsyncEvent;
+import io.jrxe.verbs.Counter;
+import io.jrxe.verbs.DeviceOptions;
+import io.jrxe.verbs.Mtu;
+import io.jrxe.verbs.RdmaException;
+import java.net.InetAddress;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The inside of a {@code Device} (Linux: {@code rxe_dev}): its link, engine, port and events. */
+public final class DeviceContext implements EngineHost {
+    /** The {@code Device} that users see. */
+    public final Object handle;
+
+    public final DeviceOptions options;
+    public final Link link;
+    public final Progress progress;
+    public final ResourceNode node;
+    public final NetdevMonitor.Port port;
+    public final AsyncEventQueue events;
+    public final StorageSync storage;
+
+    private final RxeContext rxe;
+    private final Runnable removeBean;
+    private final CloseOnce closing;
+
+    DeviceContext(
+            RxeContext rxe, InetAddress address, DeviceOptions options, Function<DeviceContext, Object> newHandle) {
+        this.rxe = rxe;
+        this.options = options;
+        handle = newHandle.apply(this);
+        events = new AsyncEventQueue(rxe.scheduler);
+        storage = new StorageSync(rxe.scheduler);
+        closing = new CloseOnce(rxe.scheduler);
+        try (Cleanup cleanup = new Cleanup()) {
+            NetdevState state = rxe.netdevs.read(address);
+            link = rxe.environment.links().open(address, options, state);
+            cleanup.add(link::awaitClosed);
+            cleanup.add(link::close);
+            Engine engine = new Engine(link, options, rxe.environment.random(), this);
+            progress = new Progress(engine, link, rxe.scheduler, rxe.lockdep);
+            node = new ResourceNode("the device", progress::close);
+            removeBean = rxe.jmx ? CounterBean.register(link.address().toString(), engine.io.counters) : () -> {};
+            cleanup.add(removeBean);
+            cleanup.add(() -> progress.run(node::close));
+            progress.start();
+            port = rxe.netdevs.watch(address, state, this::onNetdevChange);
+            cleanup.dismiss();
+        }
+    }
+
+    /** True from before the watchers hear of the close. */
+    public boolean isClosing() {
+        return closing.hasBegun();
+    }
+
+    public void handOver() {
+        progress.run(progress::handOver);
+    }
+
+    /** Makes a resource under the engine lock, if its parent is open. */
+    public <T> T create(ResourceNode parent, Supplier<T> constructor) {
+        return progress.call(() -> {
+            parent.checkOpen();
+            return constructor.get();
+        });
+    }
+
+    /** Under the engine lock. Gives a region or a window its key, for as long as the returned node is open. */
+    public ResourceNode addKey(
+            String name, MemoryKey key, OptionalInt chosenKey, OptionalLong chosenIova, ResourceNode domain) {
+        Set<Long> iovas = key.domain.chosenIovas;
+        if (chosenIova.isPresent() && iovas.contains(chosenIova.getAsLong())) {
+            throw new RdmaException(
+                    RdmaException.Reason.IN_USE,
+                    String.format("iova %#x is in use in this protection domain", chosenIova.getAsLong()));
+        }
+        progress.engine.keys.add(key, chosenKey);
+        chosenIova.ifPresent(iovas::add);
+        Runnable release = () -> {
+            progress.engine.keys.remove(key);
+            chosenIova.ifPresent(iovas::remove);
+        };
+        return new ResourceNode(name, release, domain);
+    }
+
+    public long randomLong(long origin, long bound) {
+        return rxe.environment.random().nextLong(origin, bound);
+    }
+
+    public void close() {
+        closing.run(() -> Cleanup.runAll(
+                () -> rxe.announceClosing(this),
+                port::close,
+                removeBean,
+                () -> progress.run(node::close),
+                events::wakeAll,
+                link::awaitClosed,
+                () -> storage.await(region -> true),
+                () -> rxe.forget(this)));
+    }
+
+    @Override
+    public long nanoTime() {
+        return rxe.scheduler.nanoTime();
+    }
+
+    @Override
+    public Mtu activeMtu() {
+        return port.query().largestMtu(options.maxMtu());
+    }
+
+    @Override
+    public void raise(AsyncEvent.Type type, Object source, String description) {
+        events.raise(type, source, description);
+    }
+
+    @Override
+    public void warn(String message, @Nullable Throwable thrown) {
+        progress.defer(() -> rxe.warn(this + ": " + message, thrown));
+    }
+
+    @Override
+    public void force(Mr region, long offset, long length, Consumer<@Nullable Fault> done) {
+        BufferChain memory = region.memory();
+        progress.defer(() -> {
+            try {
+                rxe.storage.execute(() -> reportForced(done, storage.force(region, memory, offset, length)));
+            } catch (RuntimeException | Error e) {
+                reportForced(done, new Fault(Fault.Kind.LOCAL_MEMORY, "no thread could force the file: " + e));
+            }
+        });
+    }
+
+    @Override
+    public String toString() {
+        return "device " + link.address();
+    }
+
+    private void reportForced(Consumer<@Nullable Fault> done, @Nullable Fault failure) {
+        progress.run(() -> {
+            if (!node.isClosed()) {
+                done.accept(failure);
+                progress.engine.sendHeld();
+            }
+        });
+    }
+
+    private void onNetdevChange(NetdevState old, NetdevState now) {
+        if (old.hasAddress() != now.hasAddress()) {
+            String change = now.hasAddress() ? " has its address again" : " has lost its address";
+            raise(AsyncEvent.Type.GID_CHANGE, handle, this + change);
+        }
+        if (old.isActive() && !now.isActive()) {
+            progress.run(() -> progress.engine.io.counters.increment(Counter.LINK_DOWNED));
+            raise(AsyncEvent.Type.PORT_ERROR, handle, "the port of " + this + " is down");
+        } else if (!old.isActive() && now.isActive()) {
+            raise(AsyncEvent.Type.PORT_ACTIVE, handle, "the port of " + this + " is up");
+        }
+    }
+}

@@ -1,0 +1,176 @@
+package io.jrxe.internal.device;
+
+import io.jrxe.internal.capture.PcapWriter;
+import io.jrxe.internal.host.NetdevMonitor;
+import io.jrxe.internal.lockdep.Lockdep;
+import io.jrxe.internal.runtime.Cleanup;
+import io.jrxe.internal.runtime.Registration;
+import io.jrxe.internal.runtime.Scheduler;
+import io.jrxe.verbs.DeviceOptions;
+import io.jrxe.verbs.RdmaException;
+import io.jrxe.verbs.RdmaException.Reason;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The inside of an {@code Rxe}: its threads, its devices, and who watches and captures them. Its monitor is a leaf. */
+public final class RxeContext {
+    private static final System.Logger LOG = System.getLogger("io.jrxe");
+    private static final int STORAGE_THREADS = 4;
+
+    public final Environment environment;
+    public final Scheduler scheduler;
+    public final Lockdep lockdep;
+    public final NetdevMonitor netdevs;
+    final boolean jmx;
+
+    /** Forces mapped files, for FLUSH. */
+    final Scheduler.Pool storage;
+
+    /** Writes the log and the captures. */
+    private final Scheduler.Pool logExecutor;
+
+    private final Set<String> warningsGiven = ConcurrentHashMap.newKeySet();
+    private final List<DeviceWatcher> watchers = new CopyOnWriteArrayList<>();
+    private final List<PcapWriter> captures = new CopyOnWriteArrayList<>();
+
+    /** A device stays here until its close has ended. */
+    private final List<DeviceContext> devices = new CopyOnWriteArrayList<>();
+
+    private boolean closed;
+
+    public RxeContext(Environment environment, Lockdep lockdep, boolean jmx) {
+        this.environment = environment;
+        this.lockdep = lockdep;
+        this.jmx = jmx;
+        scheduler = environment.scheduler();
+        netdevs = new NetdevMonitor(environment.host(), scheduler, lockdep);
+        logExecutor = scheduler.newPool("log", 1);
+        storage = scheduler.newPool("storage", STORAGE_THREADS);
+    }
+
+    /** The devices whose close has not begun, oldest first. */
+    public Stream<DeviceContext> openDevices() {
+        return devices.stream().filter(device -> !device.isClosing());
+    }
+
+    public DeviceContext open(InetAddress address, DeviceOptions options, Function<DeviceContext, Object> newHandle) {
+        checkOpen();
+        try (Cleanup cleanup = new Cleanup()) {
+            DeviceContext device = new DeviceContext(this, address, options, newHandle);
+            cleanup.add(device::close);
+            List<DeviceWatcher> toTell = add(device);
+            followCaptures(device);
+            toTell.forEach(watcher -> watcher.opened(device));
+            device.link.features().warnings().stream()
+                    .filter(warningsGiven::add)
+                    .forEach(warning -> LOG.log(Level.WARNING, warning));
+            cleanup.dismiss();
+            return device;
+        } catch (RdmaException e) {
+            throw e;
+        } catch (RuntimeException | Error e) {
+            checkOpen();
+            // All that is left to go wrong is getting a descriptor, a thread, memory or a class.
+            throw new RdmaException(
+                    e instanceof LinkageError ? Reason.UNSUPPORTED : Reason.LIMIT,
+                    "cannot open a device on " + address.getHostAddress() + ": " + e,
+                    e);
+        }
+    }
+
+    /** Tells the watcher of each device that is open now, and of later ones. */
+    public Registration watch(DeviceWatcher watcher) {
+        List<DeviceContext> open;
+        synchronized (this) {
+            checkOpen();
+            watchers.add(watcher);
+            open = openDevices().toList();
+        }
+        open.forEach(watcher::opened);
+        return () -> watchers.remove(watcher);
+    }
+
+    public PcapWriter startCapture(Path file) throws IOException {
+        checkOpen();
+        long epochNs = TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis()) - scheduler.nanoTime();
+        PcapWriter writer = new PcapWriter(file, logExecutor, () -> epochNs + scheduler.nanoTime());
+        try {
+            synchronized (this) {
+                checkOpen();
+                captures.add(writer);
+            }
+        } catch (IllegalStateException e) {
+            writer.close();
+            throw e;
+        }
+        devices.forEach(this::followCaptures);
+        return writer;
+    }
+
+    public void stopCapture(PcapWriter writer) {
+        Cleanup.runAll(writer::close, () -> captures.remove(writer), () -> devices.forEach(this::followCaptures));
+    }
+
+    /** The caller will not poll for a while: sends what is held, and lets the loops take over at once. */
+    public void aboutToBlock() {
+        devices.forEach(DeviceContext::handOver);
+    }
+
+    public void close() {
+        synchronized (this) {
+            closed = true;
+        }
+        Cleanup.runAll(
+                () -> watchers.forEach(DeviceWatcher::rxeClosing),
+                () -> Cleanup.forEach(devices, DeviceContext::close),
+                () -> Cleanup.forEach(captures, this::stopCapture),
+                netdevs::close,
+                logExecutor::close,
+                storage::close,
+                scheduler::close);
+    }
+
+    void warn(String message, @Nullable Throwable thrown) {
+        logExecutor.execute(() -> LOG.log(Level.WARNING, message, thrown));
+    }
+
+    /** The monitor orders this with {@link #watch}: a watcher that was told of the device is told of its close. */
+    void announceClosing(DeviceContext device) {
+        List<DeviceWatcher> toTell;
+        synchronized (this) {
+            toTell = devices.contains(device) ? List.copyOf(watchers) : List.of();
+        }
+        toTell.forEach(watcher -> watcher.closing(device));
+    }
+
+    void forget(DeviceContext device) {
+        devices.remove(device);
+    }
+
+    /** Returns who is to be told. */
+    private synchronized List<DeviceWatcher> add(DeviceContext device) {
+        checkOpen();
+        devices.add(device);
+        return List.copyOf(watchers);
+    }
+
+    private void followCaptures(DeviceContext device) {
+        device.progress.run(() -> device.progress.engine.io.setTaps(List.copyOf(captures)));
+    }
+
+    private synchronized void checkOpen() {
+        if (closed) {
+            throw new IllegalStateException("the Rxe is closed");
+        }
+    }
+}

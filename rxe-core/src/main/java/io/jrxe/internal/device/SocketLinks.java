@@ -1,0 +1,78 @@
+package io.jrxe.internal.device;
+
+import io.jrxe.internal.host.NetdevState;
+import io.jrxe.internal.host.SystemHostNetwork;
+import io.jrxe.internal.link.epoll.EpollLink;
+import io.jrxe.internal.link.epoll.EpollSupport;
+import io.jrxe.internal.link.epoll.LinuxSockets;
+import io.jrxe.internal.link.nio.NioLink;
+import io.jrxe.internal.spi.Link;
+import io.jrxe.verbs.DeviceOptions;
+import io.jrxe.verbs.RdmaException;
+import io.jrxe.verbs.RdmaException.Reason;
+import io.netty.util.NetUtil;
+import java.io.IOException;
+import java.net.BindException;
+import java.net.InetAddress;
+
+/** Opens real sockets, and explains why one cannot be had. */
+public final class SocketLinks implements Link.Factory {
+    private static final int FIRST_UNPRIVILEGED_PORT = 1024;
+
+    @Override
+    public Link open(InetAddress address, DeviceOptions options, NetdevState state) {
+        requireNetty42();
+        try {
+            if (options.link() == DeviceOptions.LinkType.NIO) {
+                return NioLink.open(address, options, state);
+            }
+            EpollSupport.require();
+            return EpollLink.open(address, options, state);
+        } catch (IOException e) {
+            throw explain(address, options.udpPort(), state, e);
+        } catch (RdmaException | UnsupportedOperationException e) {
+            // A host without IPv6 refuses the socket itself.
+            throw state.hasAddress() ? e : notLocal(address, e);
+        }
+    }
+
+    private static void requireNetty42() {
+        try {
+            Class.forName("io.netty.channel.IoHandle", false, SocketLinks.class.getClassLoader());
+        } catch (ClassNotFoundException e) {
+            throw new RdmaException(
+                    Reason.UNSUPPORTED,
+                    "jrxe needs Netty 4.2, but Netty 4.1 or older is on the class path:"
+                            + " import netty-bom 4.2, or relocate jrxe's copy of Netty");
+        }
+    }
+
+    private static RdmaException explain(InetAddress address, int port, NetdevState state, IOException e) {
+        if (!state.hasAddress()) {
+            return notLocal(address, e);
+        }
+        String host = NetUtil.toAddressString(address);
+        if (isInUse(address, port, e)) {
+            return new RdmaException(
+                    Reason.IN_USE, "UDP port " + port + " on " + host + " is in use by another program or device", e);
+        }
+        return new RdmaException(
+                Reason.ADDRESS_NOT_AVAILABLE,
+                "cannot bind UDP port " + port + " on " + host + ": " + e.getMessage(),
+                e);
+    }
+
+    private static RdmaException notLocal(InetAddress address, Exception cause) {
+        return new RdmaException(
+                Reason.ADDRESS_NOT_AVAILABLE,
+                NetUtil.toAddressString(address) + " is not an address of this host",
+                cause);
+    }
+
+    /** The JDK gives no error number. If the address takes another port, and this one needs no privilege, it is taken. */
+    private static boolean isInUse(InetAddress address, int port, IOException e) {
+        return e instanceof BindException
+                ? port >= FIRST_UNPRIVILEGED_PORT && new SystemHostNetwork().isLocal(address)
+                : LinuxSockets.isAddressInUse(e);
+    }
+}

@@ -1,0 +1,2 @@
+/** Shows a device's counters in JMX. */
+package io.jrxe.internal.jmx;

@@ -1,0 +1,186 @@
+package io.jrxe.internal.link.epoll;
+
+import io.jrxe.internal.host.NetdevState;
+import io.jrxe.internal.link.LoopLink;
+import io.jrxe.internal.link.SourceCache;
+import io.jrxe.internal.runtime.Cleanup;
+import io.jrxe.internal.spi.Datagram;
+import io.jrxe.internal.wire.AddressVector;
+import io.jrxe.internal.wire.PacketLayout;
+import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.verbs.DeviceOptions;
+import io.netty.channel.DefaultSelectStrategyFactory;
+import io.netty.channel.IoHandle;
+import io.netty.channel.IoOps;
+import io.netty.channel.IoRegistration;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollIoOps;
+import io.netty.channel.epoll.LinuxSocket;
+import io.netty.channel.unix.Buffer;
+import io.netty.channel.unix.DatagramSocketAddress;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Netty's native Linux socket, called directly by whichever thread holds the engine lock. */
+public final class EpollLink extends LoopLink<LinuxSocket> {
+    // Newer kernels take 128 segments in a batch, and older ones say so by refusing it.
+    private static final int MAX_SEGMENTS = 128;
+    private static final int OLDER_MAX_SEGMENTS = 64;
+
+    private static final int MAX_EVENTS = 64;
+
+    private final DeviceOptions options;
+    private final int interfaceIndex;
+    private final BatchWriter writer;
+    private final long receiveAddress;
+    private final @Nullable BatchReader batchReader;
+    private final SourceCache sources = new SourceCache();
+    private final boolean gro;
+    private final int socketBuffer;
+    private final EpollGate gate;
+    private final IoRegistration registration;
+    private final EpollSleeper sleeper;
+    private volatile boolean gso;
+    private int maxSegments = MAX_SEGMENTS;
+
+    // What the socket is set to now.
+    private int trafficClass;
+    private int hopLimit;
+
+    public static EpollLink open(InetAddress address, DeviceOptions options, NetdevState state) throws IOException {
+        LinuxSocket socket = LinuxSockets.device(
+                new InetSocketAddress(address, options.udpPort()), options.socketBuffer(), state.index());
+        try (Cleanup cleanup = new Cleanup()) {
+            cleanup.add(() -> LinuxSockets.close(socket));
+            EpollLink link = new EpollLink(socket, address, options, state, cleanup);
+            cleanup.dismiss();
+            return link;
+        }
+    }
+
+    private EpollLink(
+            LinuxSocket socket, InetAddress address, DeviceOptions options, NetdevState state, Cleanup cleanup)
+            throws IOException {
+        super(
+                socket,
+                new UdpAddress(address, socket.localAddress().getPort()),
+                EpollIoHandler.newFactory(MAX_EVENTS, DefaultSelectStrategyFactory.INSTANCE),
+                cleanup);
+        this.options = options;
+        interfaceIndex = state.index();
+        writer = new BatchWriter(socket, sendBuffer());
+        receiveAddress = Buffer.memoryAddress(inbox.buffer);
+        batchReader = BatchReader.create(inbox, address);
+        gso = options.gso() && LinuxSockets.supportsGso(socket);
+        gro = options.gro() && batchReader != null && LinuxSockets.enableGro(socket);
+        socketBuffer = socket.getReceiveBufferSize() / 2; // Linux doubles it, for its bookkeeping
+        gate = new EpollGate(socket);
+        cleanup.add(() -> LinuxSockets.close(gate.descriptor()));
+        registration = register(LinuxSockets.handle(gate.descriptor(), this::read));
+        sleeper = new EpollSleeper(gate.descriptor());
+    }
+
+    @Override
+    public Features features() {
+        List<String> advice = adviceOnBuffer(options.socketBuffer(), socketBuffer);
+        if (options.gso() && !gso) {
+            advice.add("GSO is off, so sending is slow: it needs Linux 4.18, and checksum offload on the route");
+        }
+        List<String> warnings = new ArrayList<>();
+        if (options.gro() && batchReader == null) {
+            warnings.add(
+                    "GRO is off, so receiving is slow: use the Netty version that jrxe names, and on the module path"
+                            + " pass --add-opens io.netty.transport.classes.epoll/io.netty.channel.epoll=io.jrxe.core");
+        } else if (options.gro() && !gro) {
+            warnings.add("GRO is off, so receiving is slow: it needs Linux 5.0");
+        }
+        advice.addAll(warnings);
+        return new Features(gso, gro, socketBuffer, List.copyOf(advice), List.copyOf(warnings));
+    }
+
+    @Override
+    public int maxSegments() {
+        return gso ? maxSegments : 1;
+    }
+
+    @Override
+    public boolean send(int offset, int length, int size, AddressVector path) throws IOException {
+        follow(path);
+        try {
+            return writer.send(offset, length, size, path.destination());
+        } catch (IOException e) {
+            if (length > size && LinuxSockets.isGsoRefused(e)) {
+                gso = false;
+            } else if (length > OLDER_MAX_SEGMENTS * size && LinuxSockets.isInvalid(e)) {
+                maxSegments = OLDER_MAX_SEGMENTS;
+            }
+            throw e;
+        }
+    }
+
+    @Override
+    public void watch(Watcher watcher) {
+        gate.setOpen(watcher != Watcher.NOBODY);
+        // After NONE, Netty cannot arm a registration again.
+        registration.submit(watcher == Watcher.LOOP ? EpollIoOps.EPOLLIN : EpollIoOps.EPOLLERR);
+    }
+
+    @Override
+    public Sleeper sleeper() {
+        return sleeper;
+    }
+
+    @Override
+    public void close() {
+        sleeper.close();
+        LinuxSockets.close(gate.descriptor());
+        super.close();
+    }
+
+    @Override
+    public boolean receiveFrom(LinuxSocket from, AddressVector arrival) throws IOException {
+        if (batchReader != null) {
+            return batchReader.receive(from, arrival);
+        }
+        DatagramSocketAddress sender = from.recvFromAddress(receiveAddress, 0, Datagram.CAPACITY);
+        if (sender != null) {
+            inbox.set(sender.receivedAmount(), 0, sources.find(sender), arrival);
+        }
+        return sender != null;
+    }
+
+    @Override
+    public LinuxSocket openGroup(InetAddress group) throws IOException {
+        return LinuxSockets.group(group, PacketLayout.ROCE_PORT, options.socketBuffer(), interfaceIndex);
+    }
+
+    @Override
+    public IoHandle handleOf(LinuxSocket watched, Runnable onReadable) {
+        return LinuxSockets.handle(watched, onReadable);
+    }
+
+    @Override
+    public IoOps readInterest() {
+        return EpollIoOps.EPOLLIN;
+    }
+
+    @Override
+    public void closeSocket(LinuxSocket closed) {
+        LinuxSockets.close(closed);
+    }
+
+    private void follow(AddressVector path) throws IOException {
+        if (path.trafficClass() != trafficClass) {
+            LinuxSockets.setTrafficClass(socket, address().isIpv4(), path.trafficClass());
+            trafficClass = path.trafficClass();
+        }
+        if (path.hopLimit() != hopLimit) {
+            LinuxSockets.setHopLimit(socket, address().isIpv4(), path.hopLimit());
+            hopLimit = path.hopLimit();
+        }
+    }
+}

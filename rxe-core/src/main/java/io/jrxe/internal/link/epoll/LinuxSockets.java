@@ -1,0 +1,167 @@
+package io.jrxe.internal.link.epoll;
+
+import io.jrxe.internal.runtime.Descriptors;
+import io.netty.channel.IoEvent;
+import io.netty.channel.IoRegistration;
+import io.netty.channel.epoll.EpollIoHandle;
+import io.netty.channel.epoll.LinuxSocket;
+import io.netty.channel.socket.SocketProtocolFamily;
+import io.netty.channel.unix.Errors.NativeIoException;
+import io.netty.channel.unix.FileDescriptor;
+import java.io.IOException;
+import java.net.Inet4Address;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/** Linux's UDP socket options, and the sockets that RoCEv2 needs made from them. */
+public final class LinuxSockets {
+    private static final int IP = 0, UDP = 17, IPV6 = 41;
+    private static final int IP_TOS = 1, IP_TTL = 2, IP_MTU_DISCOVER = 10;
+    private static final int IP_MULTICAST_TTL = 33, IP_ADD_MEMBERSHIP = 35, IP_MULTICAST_ALL = 49;
+    private static final int IPV6_UNICAST_HOPS = 16, IPV6_MULTICAST_IF = 17, IPV6_MULTICAST_HOPS = 18;
+    private static final int IPV6_JOIN_GROUP = 20, IPV6_MTU_DISCOVER = 23, IPV6_TCLASS = 67;
+    private static final int UDP_NO_CHECK6_RX = 102, UDP_SEGMENT = 103, UDP_GRO = 104;
+    private static final int PMTUDISC_DO = 2;
+    private static final int EIO = 5, EINVAL = 22, EADDRINUSE = 98;
+
+    private LinuxSockets() {}
+
+    /** An unconnected socket that never fragments: only such a one sends IPv4 ids that we can know. */
+    static LinuxSocket device(InetSocketAddress address, int bufferSize, int interfaceIndex) throws IOException {
+        return open(address.getAddress(), bufferSize, socket -> {
+            socket.setSendBufferSize(bufferSize);
+            if (address.getAddress() instanceof Inet4Address) {
+                socket.setIntOpt(IP, IP_MTU_DISCOVER, PMTUDISC_DO);
+            } else {
+                socket.setIntOpt(IPV6, IPV6_MTU_DISCOVER, PMTUDISC_DO);
+                socket.setIntOpt(IPV6, IPV6_MULTICAST_IF, interfaceIndex);
+            }
+            socket.bind(address);
+        });
+    }
+
+    /** A socket that receives one group on one interface, beside any others on this host. */
+    static LinuxSocket group(InetAddress group, int port, int bufferSize, int interfaceIndex) throws IOException {
+        return open(group, bufferSize, socket -> {
+            socket.setReuseAddress(true);
+            ByteBuffer request =
+                    ByteBuffer.allocate(20).order(ByteOrder.nativeOrder()).put(group.getAddress());
+            if (group instanceof Inet4Address) {
+                socket.setIntOpt(IP, IP_MULTICAST_ALL, 0);
+                socket.bind(new InetSocketAddress(group, port));
+                socket.setRawOpt(IP, IP_ADD_MEMBERSHIP, direct(request.putInt(0).putInt(interfaceIndex)));
+            } else {
+                socket.bind(new InetSocketAddress(
+                        Inet6Address.getByAddress(null, group.getAddress(), interfaceIndex), port));
+                socket.setRawOpt(IPV6, IPV6_JOIN_GROUP, direct(request.putInt(interfaceIndex)));
+            }
+        });
+    }
+
+    static void setSegmentSize(LinuxSocket socket, int size) throws IOException {
+        socket.setIntOpt(UDP, UDP_SEGMENT, size);
+    }
+
+    static boolean supportsGso(LinuxSocket socket) {
+        return succeeds(socket, s -> setSegmentSize(s, 0));
+    }
+
+    static boolean enableGro(LinuxSocket socket) {
+        return succeeds(socket, s -> s.setIntOpt(UDP, UDP_GRO, 1));
+    }
+
+    static void setTrafficClass(LinuxSocket socket, boolean ipv4, int value) throws IOException {
+        socket.setIntOpt(ipv4 ? IP : IPV6, ipv4 ? IP_TOS : IPV6_TCLASS, value);
+    }
+
+    static void setHopLimit(LinuxSocket socket, boolean ipv4, int value) throws IOException {
+        socket.setIntOpt(ipv4 ? IP : IPV6, ipv4 ? IP_TTL : IPV6_UNICAST_HOPS, value);
+        socket.setIntOpt(ipv4 ? IP : IPV6, ipv4 ? IP_MULTICAST_TTL : IPV6_MULTICAST_HOPS, value);
+    }
+
+    public static boolean isAddressInUse(IOException e) {
+        return errno(e) == EADDRINUSE;
+    }
+
+    /** Whether a send failed because the route cannot segment, as through IPsec or without checksum offload. */
+    static boolean isGsoRefused(IOException e) {
+        return errno(e) == EIO;
+    }
+
+    /** Whether a send may have failed over a segment size that it did not need, as on older kernels. */
+    static boolean isInvalid(IOException e) {
+        return errno(e) == EINVAL;
+    }
+
+    static EpollIoHandle handle(FileDescriptor descriptor, Runnable onReadable) {
+        return new EpollIoHandle() {
+            @Override
+            public FileDescriptor fd() {
+                return descriptor;
+            }
+
+            @Override
+            public void handle(IoRegistration registration, IoEvent event) {
+                onReadable.run();
+            }
+
+            @Override
+            public void close() {
+                // The link closes its own sockets.
+            }
+        };
+    }
+
+    static void close(FileDescriptor descriptor) {
+        try {
+            descriptor.close();
+        } catch (IOException e) {
+            // Linux frees the descriptor all the same.
+        }
+    }
+
+    private static LinuxSocket open(InetAddress address, int bufferSize, Step setUp) throws IOException {
+        boolean ipv4 = address instanceof Inet4Address;
+        LinuxSocket socket;
+        try {
+            socket = LinuxSocket.newSocketDgram(ipv4 ? SocketProtocolFamily.INET : SocketProtocolFamily.INET6);
+        } catch (RuntimeException e) {
+            throw Descriptors.exhausted(e);
+        }
+        try {
+            socket.setReceiveBufferSize(bufferSize);
+            if (!ipv4) {
+                socket.setIntOpt(UDP, UDP_NO_CHECK6_RX, 1); // rxe and NICs send no UDP checksum
+            }
+            setUp.apply(socket);
+            return socket;
+        } catch (IOException | RuntimeException e) {
+            close(socket);
+            throw e instanceof IOException io ? io : new IOException(e.getMessage(), e);
+        }
+    }
+
+    private static boolean succeeds(LinuxSocket socket, Step step) {
+        try {
+            step.apply(socket);
+            return true;
+        } catch (IOException | io.netty.channel.ChannelException e) {
+            return false;
+        }
+    }
+
+    private static ByteBuffer direct(ByteBuffer written) {
+        return ByteBuffer.allocateDirect(written.position()).put(written.flip()).flip();
+    }
+
+    private static int errno(IOException e) {
+        return e instanceof NativeIoException error ? -error.expectedErr() : 0;
+    }
+
+    private interface Step {
+        void apply(LinuxSocket socket) throws IOException;
+    }
+}

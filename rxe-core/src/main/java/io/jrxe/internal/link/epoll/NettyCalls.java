@@ -1,0 +1,93 @@
+package io.jrxe.internal.link.epoll;
+
+import static java.lang.invoke.MethodType.methodType;
+
+import io.netty.channel.epoll.LinuxSocket;
+import io.netty.channel.unix.Socket;
+import java.io.IOException;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All of jrxe's reflection on Netty. Another Netty version, or the module system, may put either constant out of reach;
+ * the public calls then serve, more slowly.
+ */
+final class NettyCalls {
+    /** {@code recvmsg} and {@code sendmmsg}, which alone carry a segment size with the datagram. */
+    static final @Nullable Messages MESSAGES = findMessages();
+
+    /** {@code sendto}, as (fd, IPv6, buffer address, from, to, recipient's 16 bytes, scope, port, flags). */
+    static final @Nullable MethodHandle SEND_TO = findSendTo();
+
+    private NettyCalls() {}
+
+    /** A record, because the JIT compiler trusts a constant record's fields, and so inlines the handles. */
+    record Messages(
+            MethodHandle create,
+            MethodHandle init,
+            MethodHandle receive,
+            MethodHandle send,
+            MethodHandle senderAddress,
+            MethodHandle senderLength,
+            MethodHandle senderPort,
+            MethodHandle senderScope,
+            MethodHandle segmentSize) {}
+
+    /** What a handle threw, if it is not unchecked. */
+    static IOException asIoException(Throwable thrown) {
+        if (thrown instanceof RuntimeException e) {
+            throw e;
+        }
+        if (thrown instanceof Error e) {
+            throw e;
+        }
+        return thrown instanceof IOException e ? e : new IOException(thrown);
+    }
+
+    private static @Nullable Messages findMessages() {
+        try {
+            ClassLoader loader = LinuxSocket.class.getClassLoader();
+            Class<?> array =
+                    Class.forName(LinuxSocket.class.getPackageName() + ".NativeDatagramPacketArray", false, loader);
+            Class<?> packet = Class.forName(array.getName() + "$NativeDatagramPacket", false, loader);
+            MethodHandles.Lookup lookup = MethodHandles.privateLookupIn(packet, MethodHandles.lookup());
+            MethodHandle create = lookup.findConstructor(packet, methodType(void.class, array));
+            MethodHandle init = lookup.findVirtual(
+                    packet, "init", methodType(void.class, long.class, int.class, int.class, InetSocketAddress.class));
+            MethodHandle receive = lookup.findVirtual(LinuxSocket.class, "recvmsg", methodType(int.class, packet));
+            MethodHandle send = lookup.findVirtual(
+                    LinuxSocket.class, "sendmmsg", methodType(int.class, packet.arrayType(), int.class, int.class));
+            return new Messages(
+                    MethodHandles.collectArguments(create, 0, MethodHandles.zero(array)),
+                    erase(init, 0),
+                    erase(receive, 1),
+                    erase(send, 1),
+                    erase(lookup.findGetter(packet, "senderAddr", byte[].class), 0),
+                    erase(lookup.findGetter(packet, "senderAddrLen", int.class), 0),
+                    erase(lookup.findGetter(packet, "senderPort", int.class), 0),
+                    erase(lookup.findGetter(packet, "senderScopeId", int.class), 0),
+                    erase(lookup.findGetter(packet, "segmentSize", int.class), 0));
+        } catch (ReflectiveOperationException | RuntimeException e) {
+            return null;
+        }
+    }
+
+    private static @Nullable MethodHandle findSendTo() {
+        try {
+            Class<?> i = int.class;
+            return MethodHandles.privateLookupIn(Socket.class, MethodHandles.lookup())
+                    .findStatic(
+                            Socket.class,
+                            "sendToAddress",
+                            methodType(i, i, boolean.class, long.class, i, i, byte[].class, i, i, i));
+        } catch (ReflectiveOperationException | RuntimeException e) {
+            return null;
+        }
+    }
+
+    private static MethodHandle erase(MethodHandle handle, int hiddenParameter) {
+        return handle.asType(handle.type().changeParameterType(hiddenParameter, Object.class));
+    }
+}

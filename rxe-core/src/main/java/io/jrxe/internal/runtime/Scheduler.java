@@ -1,0 +1,43 @@
+package io.jrxe.internal.runtime;
+
+import java.util.concurrent.Executor;
+
+/** Time, threads and waiting: real ones, or those of a simulation that runs on the caller's thread. */
+public interface Scheduler extends AutoCloseable {
+    /** A monotonic clock. Compare its values by subtraction. */
+    long nanoTime();
+
+    /** Runs a short task that never blocks, once. After {@link #close} the task is dropped. */
+    Timer schedule(long delayNs, Runnable task);
+
+    /** Makes a pool that runs up to {@code maxThreads} tasks at once and keeps no idle thread for long. */
+    Pool newPool(String name, int maxThreads);
+
+    /**
+     * Blocks until the thread is unparked or the time is up, and may return early. A simulation runs its next event
+     * instead.
+     */
+    void park(long timeoutNs) throws InterruptedException;
+
+    /** Runs a user's code on this thread, from inside one of our calls. */
+    void runCallback(Runnable callback);
+
+    /** Whether this thread is in {@link #runCallback}, or in a task of ours. A close may be waiting for such a thread. */
+    boolean inCallback();
+
+    @Override
+    void close();
+
+    /** A scheduled task. */
+    interface Timer {
+        /** Forgets the task, unless it has started. Does not wait. */
+        void cancel();
+    }
+
+    /** Threads for tasks that may block. With one thread, tasks run in order. */
+    interface Pool extends Executor, AutoCloseable {
+        /** Lets queued tasks finish, without waiting for them, and drops later ones. */
+        @Override
+        void close();
+    }
+}

@@ -1,0 +1,112 @@
+package io.jrxe.internal.runtime;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.lang.System.Logger.Level;
+import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** The real clock, and named daemon threads. */
+public final class SystemScheduler implements Scheduler {
+    private static final System.Logger LOG = System.getLogger("io.jrxe");
+    private static final long IDLE_THREAD_SECONDS = 10;
+
+    private final ScheduledThreadPoolExecutor timers =
+            new ScheduledThreadPoolExecutor(1, daemons("timer"), new ThreadPoolExecutor.DiscardPolicy());
+
+    @SuppressWarnings("ThreadLocalUsage") // Each stack waits only for its own callbacks.
+    private final ThreadLocal<@Nullable Boolean> inCallback = new ThreadLocal<>();
+
+    public SystemScheduler() {
+        timers.setRemoveOnCancelPolicy(true);
+    }
+
+    /** Makes daemon threads named {@code jrxe-<name>-<n>}. */
+    public static ThreadFactory daemons(String name) {
+        AtomicInteger count = new AtomicInteger();
+        return task -> {
+            Thread thread = new Thread(task, "jrxe-" + name + "-" + count.incrementAndGet());
+            thread.setDaemon(true);
+            return thread;
+        };
+    }
+
+    @Override
+    public long nanoTime() {
+        return System.nanoTime();
+    }
+
+    @Override
+    public Timer schedule(long delayNs, Runnable task) {
+        Future<?> scheduled = timers.schedule(() -> runLogging(task), delayNs, NANOSECONDS);
+        return () -> scheduled.cancel(false);
+    }
+
+    @Override
+    public Pool newPool(String name, int maxThreads) {
+        ThreadPoolExecutor threads = new ThreadPoolExecutor(
+                maxThreads,
+                maxThreads,
+                IDLE_THREAD_SECONDS,
+                SECONDS,
+                new LinkedBlockingQueue<>(),
+                daemons(name),
+                new ThreadPoolExecutor.DiscardPolicy());
+        threads.allowCoreThreadTimeOut(true);
+        return new Pool() {
+            @Override
+            public void execute(Runnable task) {
+                threads.execute(() -> runLogging(task));
+            }
+
+            @Override
+            public void close() {
+                threads.shutdown();
+            }
+        };
+    }
+
+    @Override
+    public void park(long timeoutNs) throws InterruptedException {
+        LockSupport.parkNanos(this, timeoutNs);
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
+    }
+
+    @Override
+    public void runCallback(Runnable callback) {
+        Boolean outer = inCallback.get();
+        inCallback.set(true);
+        try {
+            callback.run();
+        } finally {
+            inCallback.set(outer);
+        }
+    }
+
+    @Override
+    public boolean inCallback() {
+        return inCallback.get() != null;
+    }
+
+    @Override
+    public void close() {
+        timers.shutdownNow();
+    }
+
+    private void runLogging(Runnable task) {
+        try {
+            runCallback(task);
+        } catch (RuntimeException | Error e) {
+            LOG.log(Level.ERROR, "A task on " + Thread.currentThread().getName() + " failed", e);
+        }
+    }
+}

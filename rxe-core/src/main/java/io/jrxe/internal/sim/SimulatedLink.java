@@ -1,0 +1,198 @@
+package io.jrxe.internal.sim;
+
+import io.jrxe.internal.host.NetdevState;
+import io.jrxe.internal.runtime.Scheduler;
+import io.jrxe.internal.spi.Datagram;
+import io.jrxe.internal.spi.Link;
+import io.jrxe.internal.wire.AddressVector;
+import io.jrxe.internal.wire.IpHeader;
+import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.verbs.DeviceOptions;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A socket on the simulated network. Batches are cut into packets as they leave, as on a real wire. */
+final class SimulatedLink implements Link {
+    private static final int MAX_SEGMENTS = 64;
+
+    private final Simulator network;
+    private final SimulatedHost host;
+    private final UdpAddress address;
+    private final DeviceOptions options;
+    private final ByteBuffer sendBuffer = ByteBuffer.allocate(Datagram.CAPACITY);
+    private final Datagram inbox;
+    private final Queue<WirePacket> arrived = new ArrayDeque<>();
+    private final Set<InetAddress> groups = new HashSet<>();
+    private Runnable reader = () -> {};
+    private long queuedBytes;
+    private boolean watching;
+    private boolean readerScheduled;
+    private boolean closed;
+
+    SimulatedLink(Simulator network, SimulatedHost host, UdpAddress address, DeviceOptions options) {
+        this.network = network;
+        this.host = host;
+        this.address = address;
+        this.options = options;
+        inbox = new Datagram(address, ByteBuffer.allocate(Datagram.CAPACITY));
+        network.wire.bind(this);
+    }
+
+    boolean isIn(InetAddress group) {
+        return groups.contains(group);
+    }
+
+    /** Like Linux, it holds twice the buffer that was asked for, and drops the rest. */
+    void arrive(WirePacket packet) {
+        if (!closed && state().up() && queuedBytes < 2L * options.socketBuffer()) {
+            queuedBytes += packet.bytes().length;
+            arrived.add(packet);
+            scheduleReader();
+        }
+    }
+
+    @Override
+    public UdpAddress address() {
+        return address;
+    }
+
+    @Override
+    public Features features() {
+        return new Features(options.gso(), options.gro(), options.socketBuffer(), List.of());
+    }
+
+    @Override
+    public ByteBuffer sendBuffer() {
+        return sendBuffer;
+    }
+
+    @Override
+    public int maxSegments() {
+        return options.gso() ? MAX_SEGMENTS : 1;
+    }
+
+    @Override
+    public boolean send(int offset, int length, int segmentSize, AddressVector path) throws IOException {
+        if (!state().up()) {
+            throw new IOException("Network is unreachable");
+        }
+        if (IpHeader.length(address) + IpHeader.UDP_LENGTH + Math.min(length, segmentSize) > state().mtu()) {
+            throw new IOException("Message too long");
+        }
+        for (int at = 0; at < length; at += segmentSize) {
+            byte[] bytes = new byte[Math.min(segmentSize, length - at)];
+            sendBuffer.get(offset + at, bytes);
+            network.wire.carry(new WirePacket(address, path, bytes));
+        }
+        return true;
+    }
+
+    @Override
+    public Datagram inbox() {
+        return inbox;
+    }
+
+    /** As with GRO, waiting packets of one flow come together: all of one length, but for a shorter last one. */
+    @Override
+    public boolean receive() {
+        WirePacket first = arrived.peek();
+        if (first == null) {
+            return false;
+        }
+        int size = first.bytes().length;
+        int length = take(0);
+        while (options.gro() && size > 0 && length % size == 0 && mayFollow(first, length)) {
+            length += take(length);
+        }
+        inbox.set(length, size, first.source(), first.path());
+        return true;
+    }
+
+    @Override
+    public void join(InetAddress group) {
+        groups.add(group);
+    }
+
+    @Override
+    public void leave(InetAddress group) {
+        groups.remove(group);
+    }
+
+    @Override
+    public void onReadable(Runnable newReader) {
+        reader = newReader;
+    }
+
+    @Override
+    public void watch(Watcher watcher) {
+        watching = watcher == Watcher.LOOP;
+        if (watching) {
+            scheduleReader();
+        } else {
+            network.hasPoller = true;
+        }
+    }
+
+    @Override
+    public Scheduler.Timer schedule(long delayNs, Runnable task) {
+        return host.scheduler.schedule(delayNs, () -> {
+            if (!closed) {
+                task.run();
+            }
+        });
+    }
+
+    @Override
+    public @Nullable Sleeper sleeper() {
+        return null;
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        network.wire.unbind(this);
+    }
+
+    @Override
+    public void awaitClosed() {}
+
+    private boolean mayFollow(WirePacket first, int length) {
+        WirePacket next = arrived.peek();
+        return next != null
+                && next.source().equals(first.source())
+                && next.path().equals(first.path())
+                && next.bytes().length > 0
+                && next.bytes().length <= first.bytes().length
+                && length + next.bytes().length <= Math.min(MAX_BATCH_BYTES, MAX_SEGMENTS * first.bytes().length);
+    }
+
+    private int take(int offset) {
+        byte[] bytes = arrived.remove().bytes();
+        queuedBytes -= bytes.length;
+        int length = Math.min(bytes.length, inbox.buffer.capacity());
+        inbox.buffer.put(offset, bytes, 0, length);
+        return length;
+    }
+
+    private NetdevState state() {
+        return host.netdevOf(address.address());
+    }
+
+    private void scheduleReader() {
+        if (watching && !readerScheduled && !arrived.isEmpty()) {
+            readerScheduled = true;
+            schedule(0, () -> {
+                readerScheduled = false;
+                reader.run();
+                scheduleReader();
+            });
+        }
+    }
+}

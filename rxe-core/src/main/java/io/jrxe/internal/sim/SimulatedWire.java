@@ -1,0 +1,111 @@
+package io.jrxe.internal.sim;
+
+import io.jrxe.internal.wire.PacketLayout;
+import io.jrxe.internal.wire.UdpAddress;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.random.RandomGenerator;
+
+/** Carries packets between links, and does to them what the rules and the dice say. */
+public final class SimulatedWire {
+    /** A reordered packet is late by up to this many latencies. */
+    private static final int MAX_LATENESS = 4;
+
+    public final List<Consumer<WirePacket>> observers = new CopyOnWriteArrayList<>();
+    public final List<FaultRule> faultRules = new CopyOnWriteArrayList<>();
+    public double loss;
+    public double duplication;
+    public double reordering;
+    public double corruption;
+    public long latencyNs = 10_000;
+    public long jitterNs;
+
+    private final Timeline timeline;
+    private final RandomGenerator random;
+    private final Map<UdpAddress, SimulatedLink> links = new LinkedHashMap<>();
+    private long lastArrivalNs;
+
+    SimulatedWire(Timeline timeline, RandomGenerator random) {
+        this.timeline = timeline;
+        this.random = random;
+    }
+
+    boolean isBound(UdpAddress address) {
+        return links.containsKey(address);
+    }
+
+    void bind(SimulatedLink link) {
+        links.put(link.address(), link);
+    }
+
+    void unbind(SimulatedLink link) {
+        links.remove(link.address());
+    }
+
+    void carry(WirePacket packet) {
+        observers.forEach(observer -> observer.accept(packet));
+        for (FaultRule rule : faultRules) {
+            if (rule.chooses.test(packet)) {
+                impose(rule, packet);
+                return;
+            }
+        }
+        for (int copies = happens(duplication) ? 2 : 1; copies > 0; copies--) {
+            if (!happens(loss)) {
+                deliver(
+                        happens(corruption) ? packet.withBitFlipped(random.nextInt(packet.bytes().length * 8)) : packet,
+                        happens(reordering) ? 1 + random.nextLong(MAX_LATENESS * (latencyNs + jitterNs) + 1) : 0);
+            }
+        }
+    }
+
+    /** Jitter keeps packets in order, as a queue on the path would. Only lateness lets others overtake. */
+    public void deliver(WirePacket packet, long latenessNs) {
+        long delayNs = latencyNs + (jitterNs > 0 ? random.nextLong(jitterNs) : 0);
+        lastArrivalNs = Math.max(lastArrivalNs, timeline.nowNs() + delayNs);
+        timeline.schedule(lastArrivalNs - timeline.nowNs() + latenessNs, () -> arrive(packet));
+    }
+
+    private void impose(FaultRule rule, WirePacket packet) {
+        if (rule.once) {
+            faultRules.remove(rule);
+        }
+        for (int copy = 0; copy < rule.copies; copy++) {
+            deliver(packet, rule.latenessNs);
+        }
+    }
+
+    private void arrive(WirePacket packet) {
+        UdpAddress to = packet.path().destination();
+        if (to.isMulticast() && to.port() == PacketLayout.ROCE_PORT) {
+            links.values().stream().filter(link -> link.isIn(to.address())).forEach(link -> link.arrive(packet));
+        }
+        SimulatedLink link = links.get(to);
+        if (link != null) {
+            link.arrive(packet);
+        }
+    }
+
+    private boolean happens(double probability) {
+        return probability > 0 && random.nextDouble() < probability;
+    }
+
+    /** What becomes of chosen packets, in place of the dice. Compared by identity. */
+    public static final class FaultRule {
+        final Predicate<WirePacket> chooses;
+        final boolean once;
+        final int copies;
+        final long latenessNs;
+
+        public FaultRule(Predicate<WirePacket> chooses, boolean once, int copies, long latenessNs) {
+            this.chooses = chooses;
+            this.once = once;
+            this.copies = copies;
+            this.latenessNs = latenessNs;
+        }
+    }
+}

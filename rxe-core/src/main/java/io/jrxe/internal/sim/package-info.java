@@ -1,0 +1,2 @@
+/** The simulated hosts, links, threads and clock behind {@code SimulatedNetwork}. */
+package io.jrxe.internal.sim;

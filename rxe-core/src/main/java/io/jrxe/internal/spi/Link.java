@@ -1,0 +1,51 @@
+package io.jrxe.internal.spi;
+
+import io.jrxe.internal.host.NetdevState;
+import io.jrxe.internal.runtime.Scheduler;
+import io.jrxe.verbs.DeviceOptions;
+import java.net.InetAddress;
+import org.jspecify.annotations.Nullable;
+
+/** A device's socket with its background loop and wake-ups. Calls come under the engine lock, unless they say so. */
+public interface Link extends PacketIo {
+
+    /** Names what the loop calls while there is something to receive. It comes before {@link #watch}. */
+    void onReadable(Runnable reader);
+
+    /** Says whom an arrival is to wake. The loop always looks at multicast groups. */
+    void watch(Watcher watcher);
+
+    /** Runs a task on the loop. Needs no lock. */
+    Scheduler.Timer schedule(long delayNs, Runnable task);
+
+    /** A way to block on the socket itself, if there is one. */
+    @Nullable
+    Sleeper sleeper();
+
+    /** Frees the port at once. Harmless a second time. */
+    void close();
+
+    /** Waits, briefly and with no lock held, until the loop has ended. */
+    void awaitClosed();
+
+    /** Who may be asleep when something arrives. */
+    enum Watcher {
+        LOOP,
+        /** A thread in {@link Sleeper#sleep}. */
+        SLEEPER,
+        NOBODY
+    }
+
+    /** Blocks one thread at a time on the socket. */
+    interface Sleeper {
+        /** Returns when something has arrived, on {@link #wake}, or when the time is up. No lock may be held. */
+        void sleep(long timeoutNs);
+
+        void wake();
+    }
+
+    /** Opens links, or throws an {@link io.jrxe.verbs.RdmaException} that says why not. */
+    interface Factory {
+        Link open(InetAddress address, DeviceOptions options, NetdevState state);
+    }
+}

@@ -1,0 +1,77 @@
+package io.jrxe.internal.transport.congestion;
+
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+/** The RTT to a peer, smoothed as in RFC 6298, and from it the delay of a tail-loss probe. */
+public final class RttEstimator {
+    private static final long UNMEASURED_DELAY_NS = MILLISECONDS.toNanos(10);
+
+    /** On a clean path, silence is more likely a busy peer than a loss. */
+    private static final long CLEAN_FLOOR_NS = MILLISECONDS.toNanos(2);
+
+    private static final long LOSSY_FLOOR_NS = MICROSECONDS.toNanos(150);
+    private static final long LOSS_MEMORY_NS = SECONDS.toNanos(1);
+    private static final int MAX_BACKOFF = 8;
+
+    private boolean measured;
+    private long srttNs;
+    private long rttVarNs;
+    private int backoff;
+    private boolean everLost;
+    private long lostNs;
+    private boolean probeHelped;
+    private long probeHelpedNs;
+
+    long srttNs() {
+        return srttNs;
+    }
+
+    /** A pause of either JVM would inflate the estimate for dozens of samples, so one sample can only nudge it up. */
+    public void sample(long rawNs) {
+        if (measured) {
+            long ns = Math.min(rawNs, 2 * srttNs + LOSSY_FLOOR_NS);
+            rttVarNs += (Math.abs(ns - srttNs) - rttVarNs) / 4;
+            srttNs += (ns - srttNs) / 8;
+        } else {
+            measured = true;
+            srttNs = rawNs;
+            rttVarNs = rawNs / 2;
+        }
+        backoff = 0;
+    }
+
+    void onLoss(long nowNs) {
+        everLost = true;
+        lostNs = nowNs;
+    }
+
+    /**
+     * Progress came this long after a tail-loss probe. Within two RTTs, the probe repaired a loss. Otherwise the RTT is
+     * longer than estimated, and probes back off until there is a new sample (Karn).
+     */
+    public void onProbeAnswered(long afterNs, long nowNs) {
+        if (afterNs <= Math.max(LOSSY_FLOOR_NS, 2 * srttNs)) {
+            probeHelped = true;
+            probeHelpedNs = nowNs;
+        } else if (backoff < MAX_BACKOFF) {
+            backoff++;
+        }
+    }
+
+    /** A duplicate ACK shows that the last probe was spurious: the peer was only slow. */
+    public void onDuplicateAck() {
+        probeHelped = false;
+    }
+
+    public long probeDelayNs(long nowNs) {
+        if (!measured) {
+            return UNMEASURED_DELAY_NS << backoff;
+        }
+        boolean lossy = (everLost && nowNs - lostNs < LOSS_MEMORY_NS)
+                || (probeHelped && nowNs - probeHelpedNs < LOSS_MEMORY_NS);
+        long floorNs = lossy ? LOSSY_FLOOR_NS : CLEAN_FLOOR_NS;
+        return Math.max(floorNs, srttNs + Math.max(srttNs / 2, 4 * rttVarNs)) << backoff;
+    }
+}

@@ -1,0 +1,77 @@
+package io.jrxe.internal.transport.io;
+
+import io.jrxe.internal.runtime.Waitable;
+import io.jrxe.internal.spi.PacketIo;
+import io.jrxe.internal.spi.PacketTap;
+import io.jrxe.internal.wire.AddressVector;
+import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.verbs.DeviceOptions;
+import java.nio.ByteBuffer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What the queue pairs of one device share: the time, timers, counters, and the ways in and out for packets. */
+public final class IoContext {
+    public final Counters counters = new Counters();
+    public final EngineHost host;
+    public final DeviceOptions options;
+    public final UdpAddress address;
+    public final TimerHeap timers = new TimerHeap();
+    public final DropLog dropLog = new DropLog(this);
+    public final TxBatch txBatch;
+    public final TxScheduler txScheduler;
+    public final RxDemux rxDemux;
+
+    private List<? extends PacketTap> taps = List.of();
+    private long nowNs;
+    private @Nullable Waitable awaited;
+    private boolean delivered;
+
+    public IoContext(PacketIo socket, DeviceOptions options, EngineHost host, long maxCwnd, RxDemux.Receiver receiver) {
+        this.options = options;
+        this.host = host;
+        address = socket.address();
+        txBatch = new TxBatch(this, socket);
+        txScheduler = new TxScheduler(this, txBatch, maxCwnd);
+        rxDemux = new RxDemux(this, socket.inbox(), receiver);
+    }
+
+    /** The clock as of the last poll or send. */
+    public long now() {
+        return nowNs;
+    }
+
+    public void setNow(long newNowNs) {
+        nowNs = newNowNs;
+    }
+
+    /** Begins a poll by a caller that waits for this to change. */
+    public void beginPoll(@Nullable Waitable newAwaited) {
+        awaited = newAwaited;
+        delivered = false;
+    }
+
+    /** A message has completed a receive, or has landed in this memory. */
+    public void onDelivered(@Nullable Waitable memory) {
+        delivered |= memory == null || memory == awaited;
+    }
+
+    /** Whether this poll brought a message that its caller waits for, which makes a reply likely. */
+    public boolean hasDelivered() {
+        return delivered;
+    }
+
+    public void setTaps(List<? extends PacketTap> newTaps) {
+        taps = newTaps;
+    }
+
+    boolean isCapturing() {
+        return !taps.isEmpty();
+    }
+
+    void capture(ByteBuffer packets, int offset, int length, UdpAddress source, AddressVector path, int idAndFlags) {
+        for (PacketTap tap : taps) {
+            tap.add(packets, offset, length, source, path, idAndFlags);
+        }
+    }
+}

@@ -1,0 +1,150 @@
+package io.jrxe.internal.transport.io;
+
+import io.jrxe.internal.spi.Datagram;
+import io.jrxe.internal.wire.BatchCheck;
+import io.jrxe.internal.wire.Icrc;
+import io.jrxe.internal.wire.IpHeader;
+import io.jrxe.internal.wire.Packet;
+import io.jrxe.verbs.Counter;
+import io.jrxe.verbs.DeviceOptions.IcrcCheck;
+
+/** The receive path: splits a GRO datagram into packets, validates each, and hands it to its QP. */
+public final class RxDemux {
+    /** One CRC for a whole batch pays only for packets up to this size. */
+    private static final int SHORT_PACKET = 512;
+
+    private final IoContext io;
+    private final Datagram inbox;
+    private final Packet packet;
+    private final Icrc icrc;
+    private final BatchCheck batches;
+    private final IcrcCheck check;
+    private final Receiver receiver;
+    private long receivedBytes;
+
+    // Of the current datagram: whether its ICRCs passed all at once, or how many have singly, with the likely id.
+    private boolean passedWhole;
+    private int passedSingly;
+    // Of the current packet.
+    private int offset;
+    private int index;
+
+    private int idAndFlags;
+
+    RxDemux(IoContext io, Datagram inbox, Receiver receiver) {
+        this.io = io;
+        this.inbox = inbox;
+        this.receiver = receiver;
+        check = io.options.icrcCheck();
+        packet = new Packet(inbox.buffer);
+        icrc = new Icrc(inbox.buffer);
+        batches = new BatchCheck(inbox.buffer);
+    }
+
+    /** The datagram that the current packet came in. */
+    public Datagram datagram() {
+        return inbox;
+    }
+
+    /** The IPv4 id and flags of the last packet that was handed to a queue pair. */
+    public int idAndFlags() {
+        return idAndFlags;
+    }
+
+    public long receivedBytes() {
+        return receivedBytes;
+    }
+
+    public void dispatch() {
+        receivedBytes += inbox.length();
+        offset = 0;
+        index = 0;
+        passedSingly = 0;
+        boolean batch =
+                check != IcrcCheck.OFF && inbox.length() > inbox.segmentSize() && inbox.segmentSize() <= SHORT_PACKET;
+        passedWhole = batch
+                && batches.passes(
+                        inbox.length(),
+                        inbox.segmentSize(),
+                        inbox.source(),
+                        inbox.arrival().destination());
+        do {
+            admit(Math.min(inbox.segmentSize(), inbox.length() - offset));
+
+            moveOn();
+        } while (offset < inbox.length());
+        if (batch && passedSingly == index) {
+            batches.learn();
+        }
+        io.counters.add(Counter.RCVD_PKTS, index);
+    }
+
+    /**
+     * Advances to the next packet if it is valid and differs from this one only in its PSN. The middle packets of a
+     * message can thus be placed in a loop, without repeating the QP and rkey checks.
+     */
+    public boolean nextInRun() {
+        int length = inbox.segmentSize();
+        int next = offset + length;
+        if (next + length > inbox.length()
+                || !packet.isRepeatedAt(next)
+                || io.isCapturing()
+                || checkIcrc(next, length, index + 1) == Icrc.INVALID) {
+            return false;
+        }
+        moveOn();
+        packet.moveToRepeat(next);
+        return true;
+    }
+
+    /** Counts the current packet as dropped, and logs it if the reason may point at a fault or an attack. */
+    public void drop(Counter reason) {
+        io.dropLog.dropped(reason, inbox.source());
+    }
+
+    private void moveOn() {
+        offset += inbox.segmentSize();
+        index++;
+    }
+
+    /** A batch from Linux has the IPv4 ids 0, 1, 2 and so on. */
+    private int checkIcrc(int at, int length, int place) {
+        if (check == IcrcCheck.OFF) {
+            return IpHeader.DONT_FRAGMENT;
+        }
+        int id = place & (Icrc.MAX_IDS - 1);
+        int likely = IpHeader.idAndFlags(id);
+        if (passedWhole) {
+            return likely;
+        }
+        int found =
+                icrc.check(at, length, inbox.source(), inbox.arrival().destination(), id, check == IcrcCheck.RELAXED);
+        passedSingly += found == likely ? 1 : 0;
+        return found;
+    }
+
+    private void admit(int length) {
+        boolean wellFormed = packet.wrap(offset, length);
+        idAndFlags = wellFormed ? checkIcrc(offset, length, index) : IpHeader.DONT_FRAGMENT;
+        boolean damaged = idAndFlags == Icrc.INVALID;
+        if (io.isCapturing()) {
+            int shown = damaged ? IpHeader.DONT_FRAGMENT : idAndFlags;
+            io.capture(inbox.buffer, offset, length, inbox.source(), inbox.arrival(), shown);
+        }
+        if (!wellFormed) {
+            drop(Counter.DROP_MALFORMED);
+        } else if (damaged) {
+            drop(Counter.DROP_BAD_ICRC);
+        } else if (!packet.inDefaultPartition()) {
+            drop(Counter.DROP_BAD_PKEY);
+        } else if (!receiver.receive(packet, inbox)) {
+            drop(Counter.DROP_UNKNOWN_QP);
+        }
+    }
+
+    /** Takes the packets that are valid. */
+    public interface Receiver {
+        /** Returns false if the packet is for no queue pair. */
+        boolean receive(Packet packet, Datagram datagram);
+    }
+}

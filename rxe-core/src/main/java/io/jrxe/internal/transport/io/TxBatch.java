@@ -1,0 +1,182 @@
+package io.jrxe.internal.transport.io;
+
+import io.jrxe.internal.spi.PacketIo;
+import io.jrxe.internal.wire.AddressVector;
+import io.jrxe.internal.wire.Icrc;
+import io.jrxe.internal.wire.IpHeader;
+import io.jrxe.internal.wire.Opcode;
+import io.jrxe.internal.wire.PacketLayout;
+import io.jrxe.internal.wire.PacketWriter;
+import io.jrxe.verbs.Counter;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Stages packets and sends them in batches: one path, equal lengths, only the last shorter. Linux gives packet i of a
+ * batch the IPv4 id i, so ICRCs are sealed when the batch leaves.
+ *
+ * <p>A packet joins the batch only at {@link #commit}, so one whose payload could not be copied never leaves.
+ *
+ * <p>A batch that finds the socket full stays here, and nothing more is staged until it has left.
+ */
+public final class TxBatch {
+    /** What a packet takes of a socket buffer beside its payload. */
+    public static final int PACKET_COST = 512;
+
+    private final IoContext io;
+    private final PacketIo socket;
+    private final PacketWriter writer;
+    private final Icrc icrc;
+
+    private AddressVector path;
+    private @Nullable SendListener listener;
+    private int maxSegments;
+    private int segmentSize;
+    private int lastSize;
+    private int count;
+    private int end;
+    private int unsent;
+    private boolean blocked;
+    private long stagedBytes;
+
+    // The packets that are started and not committed.
+    private int openCount;
+    private int openSize;
+
+    TxBatch(IoContext io, PacketIo socket) {
+        this.io = io;
+        this.socket = socket;
+        writer = new PacketWriter(socket.sendBuffer());
+        icrc = new Icrc(socket.sendBuffer());
+        path = AddressVector.to(socket.address());
+    }
+
+    /** Begins a packet and writes its BTH, or returns null if the socket is full. */
+    public @Nullable PacketWriter start(
+            AddressVector to,
+            @Nullable SendListener from,
+            Opcode opcode,
+            int destinationQp,
+            long psn,
+            int payloadLength) {
+        int size = PacketLayout.packetLength(opcode, payloadLength);
+        if (count > 0 && !(fits(size) && from == listener && to.isSameAs(path)) && (blocked || !send())) {
+            return null;
+        }
+        if (count == 0) {
+            path = to;
+            listener = from;
+            segmentSize = size;
+            maxSegments = socket.maxSegments();
+        }
+        writer.start(end, opcode, destinationQp, psn, payloadLength);
+        openCount = 1;
+        openSize = size;
+        return writer;
+    }
+
+    /**
+     * Follows the packet just started, which has only a BTH and no pad, with as many like it as the batch has room for.
+     * They bear the next PSNs. Returns how many there are now, which is {@code wanted} at most.
+     */
+    public int extend(long wanted) {
+        if (wanted > 1 && openSize == segmentSize) {
+            openCount = (int)
+                    Math.min(wanted, Math.min(maxSegments - count, (PacketIo.MAX_BATCH_BYTES - end) / segmentSize));
+            writer.repeat(openCount - 1, segmentSize);
+        }
+        return openCount;
+    }
+
+    /** Adds the packets just started, now complete, to the batch. */
+    public void commit() {
+        count += openCount;
+        end += openCount * openSize;
+        lastSize = openSize;
+        stagedBytes += (long) openCount * (openSize + TxBatch.PACKET_COST);
+    }
+
+    /** Sets AckReq in the packet just started. */
+    public void setAckReq() {
+        writer.ackRequest();
+    }
+
+    /** Whether the batch has no room for another packet like the last. */
+    public boolean isFull() {
+        return !fits(lastSize);
+    }
+
+    public boolean isBlocked() {
+        return blocked;
+    }
+
+    /** The bytes staged so far, with {@link #PACKET_COST} for each packet. */
+    public long stagedBytes() {
+        return stagedBytes;
+    }
+
+    /** Returns false if the socket is full. What the host refuses for any other reason is lost, and reported. */
+    public boolean send() {
+        if (count == 0) {
+            return true;
+        }
+        String refusal = null;
+        while (unsent < end) {
+            int stop = Math.min(end, unsent + socket.maxSegments() * segmentSize);
+            try {
+                blocked = !sealAndSend(unsent, stop);
+                if (blocked) {
+                    io.counters.increment(Counter.SEND_BUFFER_FULL);
+                    return false;
+                }
+            } catch (IOException | RuntimeException | Error e) {
+                if (packetsIn(stop - unsent) > socket.maxSegments()) {
+                    continue; // the link has learnt that it takes only smaller batches
+                }
+                refusal = e instanceof IOException ? String.valueOf(e.getMessage()) : e.toString();
+                io.dropLog.refused(path.destination(), packetsIn(stop - unsent), refusal);
+            }
+            unsent = stop;
+        }
+        blocked = false;
+        count = 0;
+        end = 0;
+        unsent = 0;
+        if (listener != null) {
+            listener.onSent(refusal);
+        }
+        return true;
+    }
+
+    private boolean sealAndSend(int from, int to) throws IOException {
+        int packets = icrc.sealBatch(from, to, segmentSize, socket.address(), path.destination());
+        if (!socket.send(from, to - from, segmentSize, path)) {
+            return false;
+        }
+        io.counters.increment(Counter.SEND_CALLS);
+        io.counters.add(Counter.SENT_PKTS, packets);
+        for (int id = 0, at = from; at < to && io.isCapturing(); id++, at += segmentSize) {
+            int idAndFlags = IpHeader.idAndFlags(id);
+            io.capture(socket.sendBuffer(), at, Math.min(segmentSize, to - at), socket.address(), path, idAndFlags);
+        }
+        return true;
+    }
+
+    private boolean fits(int size) {
+        return !blocked
+                && lastSize == segmentSize
+                && size <= segmentSize
+                && count < maxSegments
+                && end + size <= PacketIo.MAX_BATCH_BYTES;
+    }
+
+    private int packetsIn(int bytes) {
+        return (bytes + segmentSize - 1) / segmentSize;
+    }
+
+    /** A sender that gets no ACK, and so must be told what became of its packets. */
+    public interface SendListener {
+        /** All that it has staged has left, or was refused for this reason. */
+        void onSent(@Nullable String refusal);
+    }
+}

@@ -1,0 +1,147 @@
+package io.jrxe.internal.transport.io;
+
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+
+import java.util.ArrayDeque;
+import java.util.Queue;
+
+/**
+ * Decides whose packets go next. Senders are served round-robin, and pending ACKs follow them, so that an ACK can be
+ * the short last packet in the batch of a reply.
+ */
+public final class TxScheduler extends TimerHeap.Entry {
+    /** One pass sends about this much, so that responses are looked at in between. */
+    private static final int PASS_BYTES = 192 << 10;
+
+    /** Go-back-N wastes all that is sent between a loss and its NAK, so passes are shorter after a recent loss. */
+    private static final int LOSSY_PASS_BYTES = 24 << 10;
+
+    private static final long LOSS_MEMORY_NS = MICROSECONDS.toNanos(3000);
+
+    private static final long FULL_SOCKET_RETRY_NS = MICROSECONDS.toNanos(100);
+
+    // While requests keep arriving, ACKs are coalesced up to these limits.
+    private static final long MAX_ACK_DELAY_NS = MICROSECONDS.toNanos(200);
+    private static final int MAX_UNACKNOWLEDGED_MESSAGES = 256;
+
+    private final IoContext io;
+    private final TxBatch txBatch;
+    private final long maxUnacknowledgedBytes;
+    private final Queue<Sender> senders = new ArrayDeque<>();
+    private final Queue<Acknowledger> pendingAcks = new ArrayDeque<>();
+    private long ackPendingSinceNs;
+    private long acknowledgedBytes;
+    private long unacknowledgedMessages;
+    private boolean lossy;
+    private long lostNs;
+
+    TxScheduler(IoContext io, TxBatch txBatch, long maxWindow) {
+        this.io = io;
+        this.txBatch = txBatch;
+        maxUnacknowledgedBytes = maxWindow / 8;
+    }
+
+    public void schedule(Sender sender) {
+        if (!sender.scheduled) {
+            sender.scheduled = true;
+            senders.add(sender);
+        }
+    }
+
+    /** Notes that a responder has an ACK or a NAK to send. It must not be pending already. */
+    public void scheduleAck(Acknowledger responder) {
+        if (pendingAcks.isEmpty()) {
+            ackPendingSinceNs = io.now();
+        }
+        pendingAcks.add(responder);
+    }
+
+    /** A NAK is pending, so the ACKs are due at once. */
+    public void onNak() {
+        unacknowledgedMessages += MAX_UNACKNOWLEDGED_MESSAGES;
+    }
+
+    public void onMessage() {
+        unacknowledgedMessages++;
+    }
+
+    public void onLoss() {
+        lossy = true;
+        lostNs = io.now();
+    }
+
+    /** What a pass may send. */
+    public int passBytes() {
+        lossy &= io.now() - lostNs < LOSS_MEMORY_NS;
+        return lossy ? LOSSY_PASS_BYTES : PASS_BYTES;
+    }
+
+    public boolean hasSenders() {
+        return !senders.isEmpty() && !txBatch.isBlocked();
+    }
+
+    public boolean hasWork() {
+        return (!senders.isEmpty() || !pendingAcks.isEmpty()) && !txBatch.isBlocked();
+    }
+
+    public boolean acksAreDue() {
+        return !pendingAcks.isEmpty()
+                && (unacknowledgedMessages >= MAX_UNACKNOWLEDGED_MESSAGES
+                        || io.rxDemux.receivedBytes() - acknowledgedBytes >= maxUnacknowledgedBytes
+                        || io.now() - ackPendingSinceNs >= MAX_ACK_DELAY_NS);
+    }
+
+    /** Makes one pass. Held ACKs still go if anything else does. */
+    public void transmit(boolean holdAcks) {
+        long start = txBatch.stagedBytes();
+        while (hasSenders() && txBatch.stagedBytes() - start < passBytes()) {
+            Sender sender = senders.remove();
+            sender.scheduled = false;
+            try {
+                if (sender.takeTurn()) {
+                    schedule(sender);
+                }
+            } catch (RuntimeException | Error e) {
+                sender.abort(e);
+            }
+        }
+        if (!holdAcks || txBatch.stagedBytes() != start) {
+            while (!pendingAcks.isEmpty() && pendingAcks.element().stagePendingAck()) {
+                pendingAcks.remove();
+                acknowledgedBytes = io.rxDemux.receivedBytes();
+                unacknowledgedMessages = 0;
+            }
+        }
+        if (txBatch.isBlocked() || !txBatch.send()) {
+            io.timers.setNoLaterThan(this, io.now() + FULL_SOCKET_RETRY_NS);
+        }
+    }
+
+    @Override
+    public void abort(Throwable thrown) {
+        io.dropLog.unexpected(thrown);
+    }
+
+    /** Tries the full socket again. If it still is, the pass that follows sets the timer. */
+    @Override
+    public void expire() {
+        txBatch.send();
+    }
+
+    /** An RC responder. */
+    public interface Acknowledger {
+        /** Returns false if the socket is full. Otherwise it is no longer pending. Never throws. */
+        boolean stagePendingAck();
+    }
+
+    /** Something with packets to send. A turn is one slot of the round-robin. */
+    public abstract static class Sender {
+        private boolean scheduled;
+
+        /** Stages a bounded run of packets, and returns whether it could go on at once. */
+        public abstract boolean takeTurn();
+
+        /** Its turn has thrown. */
+        public abstract void abort(Throwable thrown);
+    }
+}

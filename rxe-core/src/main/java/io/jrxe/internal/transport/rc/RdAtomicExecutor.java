@@ -1,0 +1,107 @@
+package io.jrxe.internal.transport.rc;
+
+import io.jrxe.internal.memory.AccessFlags;
+import io.jrxe.internal.memory.BufferChain;
+import io.jrxe.internal.memory.Fault;
+import io.jrxe.internal.memory.MemoryKey;
+import io.jrxe.internal.wire.Operation;
+import io.jrxe.internal.wire.Packet;
+import io.jrxe.internal.wire.PacketLayout;
+import org.jspecify.annotations.Nullable;
+
+/** Checks and executes the RC requests that have responses of their own: READ, the atomics and FLUSH. */
+final class RdAtomicExecutor {
+    private final RcResponder responder;
+    private final ResponderResources resources;
+
+    RdAtomicExecutor(RcResponder responder) {
+        this.responder = responder;
+        resources = responder.resources;
+    }
+
+    /** Returns the PSN after the request's last. */
+    long execute(Packet packet, long psn) throws Fault {
+        Operation operation = packet.opcode().operation;
+        if (packet.payloadLength() != (operation == Operation.ATOMIC_WRITE ? Long.BYTES : 0)) {
+            throw new Fault(Fault.Kind.VIOLATION, operation + " came with " + packet.payloadLength() + " bytes");
+        }
+        resources.makeRoom();
+        return switch (operation) {
+            case READ -> read(packet, psn);
+            case FLUSH -> flush(packet, psn);
+            default -> atomic(packet, psn, operation);
+        };
+    }
+
+    private long read(Packet packet, long psn) throws Fault {
+        responder.requireQpRights(AccessFlags.REMOTE_READ);
+        long length = packet.dmaLength();
+        if (length > PacketLayout.MAX_MESSAGE) {
+            throw new Fault(Fault.Kind.VIOLATION, "a READ of " + length + " bytes is longer than 2^31");
+        }
+        if (length > 0) {
+            responder.checkRkey(packet.rkey(), packet.address(), length, AccessFlags.REMOTE_READ);
+        }
+        return resources.addRead(psn, packet.address(), packet.rkey(), length);
+    }
+
+    private long atomic(Packet packet, long psn, Operation operation) throws Fault {
+        boolean write = operation == Operation.ATOMIC_WRITE;
+        int rights = write ? AccessFlags.REMOTE_WRITE : AccessFlags.REMOTE_ATOMIC;
+        responder.requireQpRights(rights);
+        long address = packet.address();
+        MemoryKey memoryKey = responder.checkRkey(packet.rkey(), address, Long.BYTES, rights);
+        if ((address & 7) != 0 || (write && packet.dmaLength() != Long.BYTES)) {
+            throw new Fault(
+                    Fault.Kind.VIOLATION, String.format("%s at %#x is not one aligned word", operation, address));
+        }
+        BufferChain memory = memoryKey.region().memory();
+        long offset = memoryKey.offsetOf(address);
+        long result = 0;
+        if (write) {
+            memory.writeWord(offset, packet.buffer(), packet.payloadOffset());
+        } else if (operation == Operation.FETCH_ADD) {
+            result = memory.fetchAndAdd(offset, packet.swapOrAdd());
+        } else {
+            result = memory.compareAndSwap(offset, packet.compare(), packet.swapOrAdd());
+        }
+        memoryKey.region().stores.signal();
+        return resources.addResult(psn, operation, result);
+    }
+
+    /** Every store is visible already, so only persistence takes work. Either kind fails if the memory is gone. */
+    private long flush(Packet packet, long psn) throws Fault {
+        int word = packet.feth();
+        boolean persistent = (word & PacketLayout.FLUSH_PERSISTENT) != 0;
+        int rights = (persistent ? AccessFlags.FLUSH_PERSISTENT : 0)
+                | ((word & PacketLayout.FLUSH_GLOBAL) != 0 ? AccessFlags.FLUSH_GLOBAL : 0);
+        if (rights == 0) {
+            throw new Fault(Fault.Kind.INVALID_REQUEST, "a FLUSH asked for neither visibility nor persistence");
+        }
+        responder.requireQpRights(rights);
+        boolean whole = (word & PacketLayout.FLUSH_WHOLE_REGION) != 0;
+        long address = whole ? responder.qp.keys.startOf(packet.rkey()) : packet.address();
+        MemoryKey memoryKey = responder.checkRkey(packet.rkey(), address, whole ? 0 : packet.dmaLength(), rights);
+        long offset = memoryKey.offsetOf(address);
+        long length = whole ? memoryKey.length() : packet.dmaLength();
+        memoryKey.region().memory().checkPresent(offset, length);
+        long end = resources.addResult(psn, Operation.FLUSH, 0);
+        if (persistent) {
+            responder.setForcing(true);
+            resources.holdLast();
+            responder.io.host.force(memoryKey.region(), offset, length, failure -> forced(failure, psn));
+        }
+        return end;
+    }
+
+    private void forced(@Nullable Fault failure, long psn) {
+        if (responder.isStopped()) {
+            return;
+        }
+        responder.setForcing(false);
+        resources.releaseLast(failure == null);
+        if (failure != null) {
+            responder.refuse(failure, psn);
+        }
+    }
+}

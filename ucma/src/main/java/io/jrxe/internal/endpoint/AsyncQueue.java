@@ -1,0 +1,106 @@
+package io.jrxe.internal.endpoint;
+
+import io.jrxe.lockdep.CheckedLock;
+import io.jrxe.verbs.RdmaException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Hands items to takers, both in the order in which they came. Thread safe. */
+public final class AsyncQueue<T> {
+    private final CheckedLock lock;
+    private final int capacity;
+    private final Consumer<T> onLeaving;
+    private final Deque<T> items = new ArrayDeque<>(0);
+    private final Deque<Promise<T>> takers = new ArrayDeque<>(0);
+    private @Nullable RdmaException shut;
+
+    /** {@code onLeaving} runs once for each item, with no lock held, when it is taken or the mailbox is shut. */
+    public AsyncQueue(CheckedLock lock, int capacity, Consumer<T> onLeaving) {
+        this.lock = lock;
+        this.capacity = capacity;
+        this.onLeaving = onLeaving;
+    }
+
+    /** Returns false if the mailbox is full or shut. */
+    public boolean offer(T item) {
+        Promise<T> taker;
+        lock.lock();
+        try {
+            do {
+                taker = takers.poll();
+            } while (taker != null && !taker.claim());
+            if (taker == null) {
+                return shut == null && items.size() < capacity && items.add(item);
+            }
+        } finally {
+            lock.unlock();
+        }
+        onLeaving.accept(item);
+        taker.deliver(item);
+        return true;
+    }
+
+    /** Gives the next item to a promise that nobody else has seen yet. */
+    public Promise<T> take(Promise<T> taker) {
+        taker.onAbandon(() -> removeFrom(takers, taker));
+        T item;
+        RdmaException cause;
+        lock.lock();
+        try {
+            item = items.poll();
+            cause = shut;
+            if (item == null && cause == null) {
+                takers.add(taker);
+            }
+        } finally {
+            lock.unlock();
+        }
+        if (item != null) {
+            if (cause == null) {
+                onLeaving.accept(item);
+            }
+            taker.succeed(item);
+        } else if (cause != null) {
+            taker.fail(cause);
+        }
+        return taker;
+    }
+
+    /** Takes back an item, if it is still here. */
+    public void withdraw(T item) {
+        removeFrom(items, item);
+    }
+
+    /** Fails every taker for whom no item is left, now and later. Returns the items that are left. */
+    public List<T> shut(RdmaException cause) {
+        List<T> left;
+        List<Promise<T>> waiting;
+        lock.lock();
+        try {
+            if (shut != null) {
+                return List.of();
+            }
+            shut = cause;
+            left = List.copyOf(items);
+            waiting = List.copyOf(takers);
+            takers.clear();
+        } finally {
+            lock.unlock();
+        }
+        left.forEach(onLeaving);
+        waiting.forEach(taker -> taker.fail(cause));
+        return left;
+    }
+
+    private <E> void removeFrom(Deque<E> queue, E element) {
+        lock.lock();
+        try {
+            queue.remove(element);
+        } finally {
+            lock.unlock();
+        }
+    }
+}

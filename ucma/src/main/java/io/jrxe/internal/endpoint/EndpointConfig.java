@@ -1,0 +1,20 @@
+package io.jrxe.internal.endpoint;
+
+import io.jrxe.verbs.ProtectionDomain;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** The options that shape an endpoint's queue pair and its life. */
+public record EndpointConfig(
+        int sendDepth,
+        Receiving receiving,
+        int receiveDepth,
+        int maxMessageSize,
+        Duration keepAlive,
+        @Nullable ProtectionDomain protectionDomain) {
+    public enum Receiving {
+        BUFFERED,
+        SHARED,
+        OWN
+    }
+}

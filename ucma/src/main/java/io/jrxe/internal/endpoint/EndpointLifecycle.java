@@ -1,0 +1,245 @@
+package io.jrxe.internal.endpoint;
+
+import static java.util.Objects.requireNonNull;
+
+import io.jrxe.cma.CmEvent;
+import io.jrxe.cma.CmId;
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.cma.CmIdPrivate;
+import io.jrxe.internal.runtime.CloseOnce;
+import io.jrxe.internal.runtime.Scheduler;
+import io.jrxe.internal.wire.Addresses;
+import io.jrxe.verbs.MemoryRegion;
+import io.jrxe.verbs.RdmaException;
+import io.jrxe.verbs.RdmaException.Reason;
+import io.jrxe.verbs.SendRequest;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The life of one id, from its first event to its close.
+ *
+ * <p>It ends in two steps. {@link #end} stops the queue pair, and may be called from anywhere, since it never waits.
+ * {@link #finish} then delivers what had completed, fails the rest and frees everything.
+ */
+public final class EndpointLifecycle {
+    public final CmId id;
+    public final InetSocketAddress peer;
+    // These complete on our own threads, so only our own code may depend on them. "ended" is the last step of all.
+    public final CompletableFuture<EndpointLifecycle> routed = new CompletableFuture<>();
+    public final CompletableFuture<EndpointLifecycle> established = new CompletableFuture<>();
+    public final CompletableFuture<RdmaException> ended = new CompletableFuture<>();
+
+    private final EndpointRuntime runtime;
+    private final AtomicReference<@Nullable RdmaException> cause = new AtomicReference<>();
+    private final CloseOnce finishing;
+    private final List<MemoryRegion> regions = new ArrayList<>(0);
+    /** The size at which the regions that their user has closed are forgotten. Guarded by {@link #regions}. */
+    private int sweepAt;
+
+    private volatile boolean up;
+    private volatile byte[] peerData = {};
+    private volatile @Nullable DataPath<?> path;
+    private volatile Duration keepAlive = Duration.ZERO;
+    private volatile Scheduler.@Nullable Timer timer;
+
+    public EndpointLifecycle(EndpointRuntime runtime, CmId id, InetSocketAddress peer) {
+        this.runtime = runtime;
+        this.id = id;
+        this.peer = peer;
+        finishing = new CloseOnce(runtime.scheduler());
+    }
+
+    public boolean onEvent(CmEvent event) {
+        RdmaException failure = event.failure();
+        if (event.privateData().length > 0) {
+            peerData = event.privateData();
+        }
+        switch (event.type()) {
+            case ADDRESS_RESOLVED -> resolveRoute();
+            case ROUTE_RESOLVED -> routed.complete(this);
+            case ESTABLISHED -> onEstablished();
+            case DISCONNECTED -> end(disconnected("was closed by the peer"));
+            default -> {
+                if (failure != null) {
+                    end(failure);
+                }
+            }
+        }
+        return true;
+    }
+
+    public byte[] peerData() {
+        return peerData.clone();
+    }
+
+    public boolean isOpen() {
+        return cause.get() == null;
+    }
+
+    /** Gives the id its queue pair. */
+    public <M> DataPath<M> open(
+            EndpointDevice endpointDevice, EndpointConfig options, DataPath.MessageFactory<M> messages) {
+        DataPath<M> made = whileOpen(
+                () -> new DataPath<>(runtime, endpointDevice, id, options, messages, this::onQueuePairFailure));
+        keepAlive = options.keepAlive();
+        path = made;
+        RdmaException early = cause.get();
+        if (early != null) {
+            made.stop(early);
+            made.finish(early);
+            throw Promise.rethrown(early);
+        }
+        return made;
+    }
+
+    /** Ties a region's life to ours. */
+    public MemoryRegion own(MemoryRegion region) {
+        synchronized (regions) {
+            if (regions.size() >= sweepAt) {
+                regions.removeIf(MemoryRegion::isClosed);
+                sweepAt = 2 * regions.size() + 1;
+            }
+            regions.add(region);
+        }
+        if (!isOpen()) {
+            closeRegions();
+        }
+        return whileOpen(() -> region);
+    }
+
+    /** Runs a command on the id, which may be closed under it at any moment: the caller then hears why. */
+    public void command(Runnable command) {
+        whileOpen(() -> {
+            command.run();
+            return id;
+        });
+    }
+
+    public <T> T whileOpen(Supplier<T> action) {
+        if (isOpen()) {
+            try {
+                return action.get();
+            } catch (IllegalStateException e) {
+                if (isOpen()) {
+                    throw e;
+                }
+            }
+        }
+        throw Promise.rethrown(requireNonNull(cause.get()));
+    }
+
+    public void end(RdmaException why) {
+        if (stop(why)) {
+            runtime.later(this::finish);
+        }
+    }
+
+    public void close() {
+        stop(disconnected("is closed"));
+        closeRegions();
+        finish();
+        id.close();
+    }
+
+    private void resolveRoute() {
+        try {
+            command(id::resolveRoute);
+        } catch (RdmaException e) {
+            end(e);
+        }
+    }
+
+    private void onEstablished() {
+        DataPath<?> current = requireNonNull(path);
+        up = true;
+        String failure = current.queuePair.failure();
+        if (failure != null) {
+            onQueuePairFailure(new RdmaException(Reason.WORK_FAILED, failure));
+        }
+        current.sends.start();
+        scheduleKeepAlive();
+        established.complete(this);
+    }
+
+    private void onQueuePairFailure(RdmaException failure) {
+        // Before the connection is up, work is flushed by a refusal, whose event is on its way and says more.
+        if (up || failure.reason() == Reason.DISCONNECTED) {
+            end(new RdmaException(
+                    failure.reason(),
+                    "The connection with " + Addresses.showNamed(peer) + " has ended: " + failure.getMessage()));
+        }
+    }
+
+    /** Returns whether this was the first cause. Later callers stop the queue pair too, to be sure that it has. */
+    private boolean stop(RdmaException why) {
+        RdmaException earlier = cause.compareAndExchange(null, why);
+        DataPath<?> current = path;
+        if (current != null) {
+            current.stop(earlier == null ? why : earlier);
+        }
+        return earlier == null;
+    }
+
+    private void finish() {
+        finishing.run(this::release);
+    }
+
+    private void release() {
+        RdmaException why = requireNonNull(cause.get());
+        cancelKeepAlive();
+        closeRegions();
+        DataPath<?> current = path;
+        if (current != null) {
+            current.finish(why);
+        }
+        Internals.of(id, CmIdPrivate.class).refCount.abandon();
+        ended.complete(why);
+    }
+
+    private void closeRegions() {
+        List<MemoryRegion> open;
+        synchronized (regions) {
+            open = List.copyOf(regions);
+        }
+        open.forEach(MemoryRegion::close);
+    }
+
+    private void scheduleKeepAlive() {
+        if (!keepAlive.isZero()) {
+            timer = runtime.scheduler().schedule(keepAlive.toNanos(), () -> runtime.later(this::sendKeepAlive));
+            if (!isOpen()) {
+                cancelKeepAlive();
+            }
+        }
+    }
+
+    private void cancelKeepAlive() {
+        Scheduler.Timer current = timer;
+        if (current != null) {
+            current.cancel();
+        }
+    }
+
+    /** An empty WRITE needs no key and no receive, and the peer's application never sees it. Other work is as good. */
+    private void sendKeepAlive() {
+        DataPath<?> current = requireNonNull(path);
+        if (current.queuePair.isClosed()) {
+            end(disconnected("has lost its queue pair, which was closed"));
+        } else if (current.sends.isEmpty()) {
+            Promise<EndpointLifecycle> answer = current.poller.watchUntilDone(runtime.newPrivateFuture());
+            var unused = current.send(answer, new SendRequest().write(0, 0), done -> this, null);
+        }
+        scheduleKeepAlive();
+    }
+
+    private RdmaException disconnected(String how) {
+        return new RdmaException(Reason.DISCONNECTED, "The connection with " + Addresses.showNamed(peer) + " " + how);
+    }
+}
