@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -75,6 +76,7 @@ public final class Rxe implements AutoCloseable {
             throw new IllegalArgumentException(
                     "a device needs one concrete local address, not " + address.getHostAddress());
         }
+        Objects.requireNonNull(options, "options");
         return (Device) context.open(address, options, device -> new Device(this, device)).handle;
     }
 

@@ -81,7 +81,7 @@ class DeviceTest extends Simulation {
                 getClass().getClassLoader(),
                 new Class<?>[] {HostNetwork.class},
                 (self, method, arguments) ->
-                        method.getName().equals("linkOf") ? state.get() : method.invoke(world.host(), arguments));
+                        method.getName().equals("netdevOf") ? state.get() : method.invoke(world.host(), arguments));
         try (Rxe rxe = new Environment(world.scheduler(), world.random(), host, world.links())
                 .install(Rxe.builder())
                 .build()) {

@@ -6,7 +6,6 @@ import io.jrxe.internal.wire.Addresses;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.RdmaException;
 import java.net.InetSocketAddress;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +19,8 @@ public final class ConnectRequest implements AutoCloseable {
     private final EndpointOptions listenerOptions;
     private final CmEvent event;
     private final Device device;
-    private final AtomicBoolean answered = new AtomicBoolean();
+    private volatile boolean closed;
+    private volatile boolean accepted;
     private volatile @Nullable Endpoint endpoint;
 
     ConnectRequest(Endpoints owner, EndpointLifecycle connection, EndpointOptions listenerOptions, CmEvent event) {
@@ -88,10 +88,10 @@ public final class ConnectRequest implements AutoCloseable {
      */
     public Endpoint accept(byte... privateData) {
         requireUnanswered();
-        Endpoint accepted = endpoint();
-        accepted.accept(privateData);
-        answered.set(true);
-        return accepted;
+        Endpoint made = endpoint();
+        made.accept(privateData);
+        accepted = true;
+        return made;
     }
 
     /**
@@ -113,7 +113,8 @@ public final class ConnectRequest implements AutoCloseable {
     /** Rejects the client, unless it has been answered. An accepted endpoint stays open. */
     @Override
     public void close() {
-        if (!answered.getAndSet(true)) {
+        if (!accepted) {
+            closed = true;
             connection.close();
         }
     }
@@ -124,7 +125,7 @@ public final class ConnectRequest implements AutoCloseable {
     }
 
     private void requireUnanswered() {
-        if (answered.get()) {
+        if (accepted || closed) {
             throw new IllegalStateException("The " + this + " has been answered");
         }
     }

@@ -151,6 +151,9 @@ public final class Endpoints implements AutoCloseable {
 
     /** The domain that the endpoints on this device share, unless their options name another. Do not close it. */
     public ProtectionDomain protectionDomain(Device device) {
+        if (device.isClosed()) {
+            throw new IllegalStateException("The " + device + " is closed");
+        }
         return share(device).domain;
     }
 
@@ -216,7 +219,7 @@ public final class Endpoints implements AutoCloseable {
         try {
             requireOpen();
             if (!device.rxe().devices().contains(device)) {
-                throw new IllegalStateException("The " + device + " is closed");
+                throw new RdmaException(RdmaException.Reason.DISCONNECTED, "The " + device + " was closed");
             }
             return shares.computeIfAbsent(device, fresh -> new EndpointDevice(runtime, fresh));
         } finally {

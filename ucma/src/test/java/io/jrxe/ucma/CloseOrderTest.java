@@ -2,7 +2,6 @@ package io.jrxe.ucma;
 
 import static io.jrxe.ucma.Background.PATIENCE;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectionManager;
@@ -14,6 +13,7 @@ import io.jrxe.internal.device.RxeContext;
 import io.jrxe.internal.runtime.Registration;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.DeviceOptions;
+import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.Rxe;
 import java.net.DatagramSocket;
 import java.net.InetSocketAddress;
@@ -91,6 +91,28 @@ class CloseOrderTest {
         first.finishes("the first close");
     }
 
+    @Test
+    void norDoesTheCallbackOfAnotherStack() {
+        rxe.openDevice(LoopbackCm.LOOPBACK);
+        holdClosingDevices();
+        Background.start(rxe::close);
+        Background.await(held, "the first close");
+        try (Rxe other = Rxe.builder().deviceOptions(rxe.deviceOptions()).build()) {
+            CompletableFuture<Void> returned = new CompletableFuture<>();
+            ConnectionManager.create(other)
+                    .createId(PortSpace.TCP, event -> {
+                        rxe.close();
+                        return returned.complete(null);
+                    })
+                    .resolveAddress(LoopbackCm.BOUND, PATIENCE);
+            try {
+                Background.await(returned, "the callback's close");
+            } finally {
+                released.complete(null);
+            }
+        }
+    }
+
     /** The manager is told that the device closes before it is told that it has opened. */
     @Test
     void nothingKeepsADeviceThatClosedAsItOpened() {
@@ -109,7 +131,7 @@ class CloseOrderTest {
         holdClosingDevices();
         Device doomed = rxe.openDevice(LoopbackCm.LOOPBACK);
         closer.close();
-        assertThatIllegalStateException().isThrownBy(() -> endpoints.protectionDomain(doomed));
+        TwoHosts.assertFails(RdmaException.Reason.DISCONNECTED, () -> endpoints.protectionDomain(doomed));
         released.complete(null);
         closing.join().finishes("the close");
 

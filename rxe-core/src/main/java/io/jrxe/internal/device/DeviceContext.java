@@ -118,6 +118,9 @@ public final class DeviceContext implements EngineHost {
                 link::awaitClosed,
                 () -> storage.await(region -> true),
                 () -> rxe.forget(this)));
+        if (!CloseOnce.inCallback()) {
+            link.awaitClosed(); // the first close could not wait for the loop if it ran on it
+        }
     }
 
     @Override

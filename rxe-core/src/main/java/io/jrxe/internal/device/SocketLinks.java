@@ -14,6 +14,7 @@ import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 
 /** Opens real sockets, and explains why one cannot be had. */
 public final class SocketLinks implements Link.Factory {
@@ -69,10 +70,11 @@ public final class SocketLinks implements Link.Factory {
                 cause);
     }
 
-    /** The JDK gives no error number. If the address takes another port, and this one needs no privilege, it is taken. */
+    /** The JDK gives no error number. If another port that needs the same privilege can be bound, this one is taken. */
     private static boolean isInUse(InetAddress address, int port, IOException e) {
         return e instanceof BindException
-                ? port >= FIRST_UNPRIVILEGED_PORT && new SystemHostNetwork().isLocal(address)
+                ? SystemHostNetwork.canBind(
+                        new InetSocketAddress(address, port < FIRST_UNPRIVILEGED_PORT ? port ^ 1 : 0))
                 : LinuxSockets.isAddressInUse(e);
     }
 }

@@ -36,7 +36,11 @@ public final class SystemHostNetwork implements HostNetwork {
     public boolean isLocal(InetAddress address) {
         return !address.isAnyLocalAddress()
                 && !address.isMulticastAddress()
-                && localAddressAfter(address, socket -> socket.bind(new InetSocketAddress(address, 0))) != null;
+                && canBind(new InetSocketAddress(address, 0));
+    }
+
+    public static boolean canBind(InetSocketAddress address) {
+        return localAddressAfter(address.getAddress(), socket -> socket.bind(address)) != null;
     }
 
     @Override
@@ -75,7 +79,6 @@ public final class SystemHostNetwork implements HostNetwork {
             step.apply(socket);
             return socket.socket().getLocalAddress();
         } catch (IOException | UnsupportedOperationException e) {
-            Descriptors.requireHeadroom();
             return null;
         }
     }

@@ -2,7 +2,7 @@ package io.jrxe.internal.progress;
 
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.lockdep.TrackedLock;
-import io.jrxe.internal.runtime.Scheduler;
+import io.jrxe.internal.runtime.CloseOnce;
 import java.lang.System.Logger.Level;
 import java.util.ArrayDeque;
 import java.util.Queue;
@@ -19,12 +19,11 @@ final class EngineLock {
     private static final int MAX_YIELDS = 1000;
 
     private final TrackedLock lock;
-    private final Scheduler scheduler;
+
     private final AtomicInteger contenders = new AtomicInteger();
     private final Queue<Runnable> deferred = new ArrayDeque<>();
 
-    EngineLock(Lockdep lockdep, Scheduler scheduler) {
-        this.scheduler = scheduler;
+    EngineLock(Lockdep lockdep) {
         lock = lockdep.newLock("device.engine");
     }
 
@@ -83,9 +82,9 @@ final class EngineLock {
     }
 
     /** Whoever happened to hold the lock must not suffer for another's handler. */
-    private void run(Runnable task) {
+    private static void run(Runnable task) {
         try {
-            scheduler.runCallback(task);
+            CloseOnce.runCallback(task);
         } catch (RuntimeException | Error e) {
             LOG.log(Level.ERROR, "A completion handler, or its executor, failed", e);
         }

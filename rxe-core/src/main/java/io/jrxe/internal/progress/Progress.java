@@ -49,7 +49,7 @@ public final class Progress {
         Link.Sleeper sleeper = link.sleeper();
         socket = sleeper;
         wakeSleeper = sleeper == null ? () -> {} : sleeper::wake;
-        lock = new EngineLock(lockdep, scheduler);
+        lock = new EngineLock(lockdep);
         background = new BackgroundProgress(this, link, scheduler);
     }
 

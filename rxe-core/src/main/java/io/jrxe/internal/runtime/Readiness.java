@@ -14,6 +14,7 @@ public final class Readiness implements AutoCloseable {
     private boolean ready;
 
     public Readiness() {
+        Descriptors.requireHeadroom();
         try {
             pipe = Pipe.open();
             pipe.source().configureBlocking(false);

@@ -19,12 +19,6 @@ public interface Scheduler extends AutoCloseable {
      */
     void park(long timeoutNs) throws InterruptedException;
 
-    /** Runs a user's code on this thread, from inside one of our calls. */
-    void runCallback(Runnable callback);
-
-    /** Whether this thread is in {@link #runCallback}, or in a task of ours. A close may be waiting for such a thread. */
-    boolean inCallback();
-
     @Override
     void close();
 

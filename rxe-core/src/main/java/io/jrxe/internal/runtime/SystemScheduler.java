@@ -11,7 +11,6 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
-import org.jspecify.annotations.Nullable;
 
 /** The real clock, and named daemon threads. */
 public final class SystemScheduler implements Scheduler {
@@ -20,9 +19,6 @@ public final class SystemScheduler implements Scheduler {
 
     private final ScheduledThreadPoolExecutor timers =
             new ScheduledThreadPoolExecutor(1, daemons("timer"), new ThreadPoolExecutor.DiscardPolicy());
-
-    @SuppressWarnings("ThreadLocalUsage") // Each stack waits only for its own callbacks.
-    private final ThreadLocal<@Nullable Boolean> inCallback = new ThreadLocal<>();
 
     public SystemScheduler() {
         timers.setRemoveOnCancelPolicy(true);
@@ -82,29 +78,13 @@ public final class SystemScheduler implements Scheduler {
     }
 
     @Override
-    public void runCallback(Runnable callback) {
-        Boolean outer = inCallback.get();
-        inCallback.set(true);
-        try {
-            callback.run();
-        } finally {
-            inCallback.set(outer);
-        }
-    }
-
-    @Override
-    public boolean inCallback() {
-        return inCallback.get() != null;
-    }
-
-    @Override
     public void close() {
         timers.shutdownNow();
     }
 
-    private void runLogging(Runnable task) {
+    private static void runLogging(Runnable task) {
         try {
-            runCallback(task);
+            CloseOnce.runCallback(task);
         } catch (RuntimeException | Error e) {
             LOG.log(Level.ERROR, "A task on " + Thread.currentThread().getName() + " failed", e);
         }

@@ -57,17 +57,6 @@ final class SimulatedScheduler implements Scheduler {
     }
 
     @Override
-    public void runCallback(Runnable callback) {
-        callback.run();
-    }
-
-    /** There is one thread, so no close waits for another. */
-    @Override
-    public boolean inCallback() {
-        return false;
-    }
-
-    @Override
     public void close() {
         closed = true;
     }

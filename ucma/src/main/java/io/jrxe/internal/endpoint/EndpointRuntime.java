@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.RxeContext;
+import io.jrxe.internal.runtime.CloseOnce;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.runtime.Signal;
 import io.jrxe.lockdep.CheckedLock;
@@ -43,7 +44,7 @@ public final class EndpointRuntime {
     /** Makes a future that completes on the chosen executor, or else on our pool. */
     public <T extends @Nullable Object> Promise<T> newFuture(@Nullable Executor chosen) {
         return new Promise<>(
-                this, chosen == null ? callbacks : task -> chosen.execute(() -> scheduler.runCallback(task)));
+                this, chosen == null ? callbacks : task -> chosen.execute(() -> CloseOnce.runCallback(task)));
     }
 
     /** Makes a future that no user sees, and that can therefore complete on any thread. */

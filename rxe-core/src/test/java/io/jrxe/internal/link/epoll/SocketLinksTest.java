@@ -21,6 +21,7 @@ import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.PortInfo;
 import io.jrxe.verbs.QpType;
 import io.jrxe.verbs.RdmaException;
+import io.jrxe.verbs.Rxe;
 import io.jrxe.verbs.SendRequest;
 import io.netty.channel.epoll.LinuxSocket;
 import io.netty.channel.unix.Buffer;
@@ -142,6 +143,20 @@ class SocketLinksTest {
             first.close();
             assertThat(first.rxe().openDevice(address.getAddress(), same).address())
                     .isEqualTo(address);
+        }
+    }
+
+    @Test
+    void aTakenPrivilegedPortIsInUseForTheNioLinkToo() {
+        assumeTrue(SystemHostNetwork.canBind(new InetSocketAddress("127.47.91.4", 900)), "it needs the privilege");
+        try (Rxe rxe = Rxe.builder()
+                .deviceOptions(DeviceOptions.builder()
+                        .link(DeviceOptions.LinkType.NIO)
+                        .udpPort(900)
+                        .build())
+                .build()) {
+            rxe.openDevice(ip("127.47.91.4"));
+            Side.assertRefused(RdmaException.Reason.IN_USE, () -> rxe.openDevice(ip("127.47.91.4")));
         }
     }
 
