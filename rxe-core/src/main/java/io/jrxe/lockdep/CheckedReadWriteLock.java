@@ -1,6 +1,8 @@
 package io.jrxe.lockdep;
 
-import io.jrxe.internal.lockdep.TrackedReadWriteLock;
+import io.jrxe.internal.lockdep.PseudoLock;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /**
  * A lock for many readers or one writer, under a {@link LockValidator} (Linux: {@code struct rw_semaphore}).
@@ -9,15 +11,16 @@ import io.jrxe.internal.lockdep.TrackedReadWriteLock;
  * reported. Thread safe, and a wait for it pins no virtual thread.
  */
 public final class CheckedReadWriteLock {
-    private final TrackedReadWriteLock lock;
+    private final ReadWriteLock modes = new ReentrantReadWriteLock();
+    private final PseudoLock shadow;
 
-    CheckedReadWriteLock(TrackedReadWriteLock lock) {
-        this.lock = lock;
+    CheckedReadWriteLock(PseudoLock shadow) {
+        this.shadow = shadow;
     }
 
     /** Takes the lock for reading, waiting as long as it takes. An interrupt stays pending. */
     public void lockRead() {
-        lock.lockRead();
+        shadow.lock(modes.readLock());
     }
 
     /**
@@ -26,12 +29,12 @@ public final class CheckedReadWriteLock {
      * @throws IllegalMonitorStateException if this thread does not hold the lock for reading
      */
     public void unlockRead() {
-        lock.unlockRead();
+        shadow.unlock(modes.readLock());
     }
 
     /** Takes the lock for writing, waiting as long as it takes. An interrupt stays pending. */
     public void lockWrite() {
-        lock.lockWrite();
+        shadow.lock(modes.writeLock());
     }
 
     /**
@@ -40,11 +43,11 @@ public final class CheckedReadWriteLock {
      * @throws IllegalMonitorStateException if this thread does not hold the lock for writing
      */
     public void unlockWrite() {
-        lock.unlockWrite();
+        shadow.unlock(modes.writeLock());
     }
 
     @Override
     public String toString() {
-        return lock.toString();
+        return shadow.toString();
     }
 }

@@ -45,7 +45,7 @@ public final class LockValidator implements AutoCloseable {
 
     /** Tells whether this validator checks anything. */
     public boolean isEnabled() {
-        return lockdep.isEnabled();
+        return lockdep.enabled;
     }
 
     /** Makes a lock. Locks with the same class name share one place in the order. */
@@ -55,7 +55,7 @@ public final class LockValidator implements AutoCloseable {
 
     /** Makes a lock with read and write modes. Locks with the same class name share one place in the order. */
     public CheckedReadWriteLock newReadWriteLock(String lockClass) {
-        return new CheckedReadWriteLock(lockdep.newReadWriteLock(lockClass));
+        return new CheckedReadWriteLock(lockdep.newPseudoLock(lockClass));
     }
 
     /** Removes and returns the reports so far, oldest first. Repeats of a report that is still here are left out. */

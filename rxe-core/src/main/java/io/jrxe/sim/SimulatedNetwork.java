@@ -7,7 +7,6 @@ import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.sim.SimulatedHost;
 import io.jrxe.internal.sim.SimulatedWire;
 import io.jrxe.internal.sim.Simulator;
-import io.jrxe.internal.sim.Timeline;
 import io.jrxe.internal.sim.WirePacket;
 import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.Icrc;
@@ -46,13 +45,13 @@ public final class SimulatedNetwork implements AutoCloseable {
     private static final long MAX_EVENTS_UNTIL_QUIET = 50_000_000;
 
     private final Simulator simulator;
-    private final Timeline timeline;
+
     private final SimulatedWire wire;
     private final List<Rxe> stacks = new ArrayList<>();
 
     private SimulatedNetwork(long seed) {
         simulator = new Simulator(seed);
-        timeline = simulator.timeline;
+
         wire = simulator.wire;
     }
 
@@ -169,7 +168,7 @@ public final class SimulatedNetwork implements AutoCloseable {
 
     /** The virtual time since the network was made. */
     public Duration now() {
-        return Duration.ofNanos(timeline.nowNs());
+        return Duration.ofNanos(simulator.timeline.nowNs());
     }
 
     /** Lets this much time pass. */
@@ -179,10 +178,10 @@ public final class SimulatedNetwork implements AutoCloseable {
 
     /** Runs until the condition holds, and returns false if the time ran out first. */
     public boolean runUntil(BooleanSupplier condition, Duration timeout) {
-        long deadlineNs = timeline.nowNs() + Nanos.of(timeout);
+        long deadlineNs = simulator.timeline.nowNs() + Nanos.of(timeout);
         while (!condition.getAsBoolean()) {
             if (!simulator.step(deadlineNs)) {
-                timeline.advanceTo(deadlineNs);
+                simulator.timeline.advanceTo(deadlineNs);
                 return false;
             }
         }

@@ -59,8 +59,7 @@ public final class CompletionChannel implements AutoCloseable {
      * event waits; take that with {@link #await}, and never read from it.
      */
     public SelectableChannel selectable() {
-        return progress.call(() -> {
-            node.checkOpen();
+        return node.call(() -> {
             Readiness flag = readiness == null ? new Readiness() : readiness;
             readiness = flag;
             showReadiness();
@@ -72,7 +71,7 @@ public final class CompletionChannel implements AutoCloseable {
     /** Destroys it and its queues, and wakes whoever waits on it ({@code ibv_destroy_comp_channel}). */
     @Override
     public void close() {
-        progress.run(node::close);
+        node.close();
     }
 
     boolean isSelectable() {

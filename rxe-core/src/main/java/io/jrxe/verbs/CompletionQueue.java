@@ -118,16 +118,13 @@ public final class CompletionQueue implements AutoCloseable {
      */
     public void resize(int capacity) {
         Limits.check("capacity", capacity, 1, Limits.COMPLETIONS);
-        progress.run(() -> {
-            node.checkOpen();
-            cq.resize(capacity);
-        });
+        node.run(() -> cq.resize(capacity));
     }
 
     /** Destroys it and its queue pairs, and wakes whoever waits on it ({@code ibv_destroy_cq}). */
     @Override
     public void close() {
-        progress.run(node::close);
+        node.close();
     }
 
     private void arm(boolean solicitedOnly) {

@@ -8,7 +8,6 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,22 +57,22 @@ public final class Device implements AutoCloseable {
 
     /** Makes a protection domain ({@code ibv_alloc_pd}). */
     public ProtectionDomain createProtectionDomain() {
-        return create(() -> new ProtectionDomain(this));
+        return context.node.call(() -> new ProtectionDomain(this));
     }
 
     /** Makes a channel on which armed completion queues report ({@code ibv_create_comp_channel}). */
     public CompletionChannel createCompletionChannel() {
-        return create(() -> new CompletionChannel(this));
+        return context.node.call(() -> new CompletionChannel(this));
     }
 
     /** Makes a completion queue that is polled or waited on ({@code ibv_create_cq}). */
     public CompletionQueue createCompletionQueue(int capacity) {
-        return create(() -> new CompletionQueue(this, capacity, null, null));
+        return context.node.call(() -> new CompletionQueue(this, capacity, null, null));
     }
 
     /** Makes a completion queue that, when armed, reports its next entry on a channel of this device. */
     public CompletionQueue createCompletionQueue(int capacity, CompletionChannel channel) {
-        return create(() -> {
+        return context.node.call(() -> {
             checkOwns("completion channel", channel.device, channel.node);
             return new CompletionQueue(this, capacity, channel, null);
         });
@@ -87,7 +86,7 @@ public final class Device implements AutoCloseable {
      */
     public CompletionQueue createCompletionQueue(
             int capacity, Executor executor, Consumer<? super CompletionQueue> handler) {
-        return create(() -> new CompletionQueue(this, capacity, null, queue -> {
+        return context.node.call(() -> new CompletionQueue(this, capacity, null, queue -> {
             Runnable handle = () -> handler.accept(queue);
             return () -> executor.execute(handle);
         }));
@@ -128,9 +127,5 @@ public final class Device implements AutoCloseable {
     void checkOwns(String what, Device owner, ResourceNode resource) {
         Checks.that(equals(owner), "the " + what + " belongs to another device");
         resource.checkOpen();
-    }
-
-    private <T> T create(Supplier<T> constructor) {
-        return context.create(context.node, constructor);
     }
 }

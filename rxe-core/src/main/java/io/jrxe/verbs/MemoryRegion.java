@@ -122,7 +122,7 @@ public final class MemoryRegion implements AutoCloseable {
     /** Deregisters it ({@code ibv_dereg_mr}). Windows that are bound to it stop working. */
     @Override
     public void close() {
-        progress.run(node::close);
+        node.close();
         domain.device.context.storage.await(region::equals);
     }
 
@@ -228,7 +228,7 @@ public final class MemoryRegion implements AutoCloseable {
             BufferChain memory = memory();
             long address = iova.orElseGet(() -> (rights & AccessFlags.ZERO_BASED) != 0 ? 0 : randomIova(memory));
             checkRegistration(memory, address, rights);
-            return domain.create(
+            return domain.node.call(
                     () -> new MemoryRegion(domain, Mr.ordinary(domain.pd, memory, address, rights), key, iova));
         }
 

@@ -13,11 +13,10 @@ import java.util.OptionalLong;
 public final class MemoryWindow implements AutoCloseable {
     final Mw window;
 
-    private final ProtectionDomain domain;
     private final ResourceNode node;
 
     MemoryWindow(ProtectionDomain domain, Mw window) {
-        this.domain = domain;
+
         this.window = window;
         node = domain.device.context.addKey(
                 "the window", window, OptionalInt.empty(), OptionalLong.empty(), domain.node);
@@ -44,7 +43,7 @@ public final class MemoryWindow implements AutoCloseable {
     /** Withdraws and frees it ({@code ibv_dealloc_mw}). */
     @Override
     public void close() {
-        domain.device.context.progress.run(node::close);
+        node.close();
     }
 
     /** The kinds of window ({@code ibv_mw_type}). */

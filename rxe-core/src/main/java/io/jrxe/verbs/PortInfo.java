@@ -2,14 +2,15 @@ package io.jrxe.verbs;
 
 import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.spi.PacketIo;
+import io.jrxe.internal.wire.UdpAddress;
 import io.netty.util.NetUtil;
 import java.net.InetAddress;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
 /** A device's port at one moment ({@code ibv_port_attr}). A change of the interface shows within a second. Immutable. */
 public final class PortInfo {
-    private static final int GID_LENGTH = 16;
 
     private final InetAddress address;
     private final NetdevState state;
@@ -45,12 +46,9 @@ public final class PortInfo {
 
     /** The port's one GID ({@code ibv_query_gid}): its IPv6 address, or {@code ::ffff:a.b.c.d}. */
     public byte[] gid() {
-        byte[] ip = address.getAddress();
-        byte[] gid = new byte[GID_LENGTH];
-        gid[10] = (byte) 0xFF;
-        gid[11] = (byte) 0xFF;
-        System.arraycopy(ip, 0, gid, GID_LENGTH - ip.length, ip.length);
-        return gid;
+        ByteBuffer gid = ByteBuffer.allocate(2 * Long.BYTES);
+        new UdpAddress(address, 0).putAsIpv6(gid);
+        return gid.array();
     }
 
     /** Whether one system call sends a batch of packets. */

@@ -7,7 +7,6 @@ import io.jrxe.internal.memory.Pd;
 import java.nio.ByteBuffer;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
-import java.util.function.Supplier;
 
 /**
  * A set of queue pairs and the memory that they may use ({@code ibv_pd}). A key works only through a queue pair of its
@@ -46,17 +45,17 @@ public final class ProtectionDomain implements AutoCloseable {
 
     /** Makes an empty region, to be filled by {@link SendRequest#fastRegister} (Linux: {@code ib_alloc_mr}). */
     public MemoryRegion createFastRegion() {
-        return create(() -> new MemoryRegion(this, Mr.fast(pd), OptionalInt.empty(), OptionalLong.empty()));
+        return node.call(() -> new MemoryRegion(this, Mr.fast(pd), OptionalInt.empty(), OptionalLong.empty()));
     }
 
     /** Makes an unbound window ({@code ibv_alloc_mw}). */
     public MemoryWindow createWindow(MemoryWindow.Type type) {
-        return create(() -> new MemoryWindow(this, new Mw(pd, type == MemoryWindow.Type.TYPE_2)));
+        return node.call(() -> new MemoryWindow(this, new Mw(pd, type == MemoryWindow.Type.TYPE_2)));
     }
 
     /** Makes a receive queue that queue pairs can share ({@code ibv_create_srq}). */
     public SharedReceiveQueue createSharedReceiveQueue(int depth, int maxSges) {
-        return create(() -> new SharedReceiveQueue(this, depth, maxSges));
+        return node.call(() -> new SharedReceiveQueue(this, depth, maxSges));
     }
 
     /** Starts to make a queue pair ({@code ibv_create_qp}). */
@@ -67,11 +66,7 @@ public final class ProtectionDomain implements AutoCloseable {
     /** Closes it and all that was made from it ({@code ibv_dealloc_pd}). */
     @Override
     public void close() {
-        device.context.progress.run(node::close);
+        node.close();
         device.context.storage.await(region -> region.domain == pd);
-    }
-
-    <T> T create(Supplier<T> constructor) {
-        return device.context.create(node, constructor);
     }
 }

@@ -8,6 +8,7 @@ import io.jrxe.internal.queue.ReceiveQueue;
 import io.jrxe.internal.transport.Limits;
 import io.jrxe.internal.transport.qp.Qp;
 import io.jrxe.internal.transport.qp.QpInitAttr;
+import io.jrxe.internal.transport.qp.SendWrChecks;
 import io.jrxe.internal.wire.PacketLayout;
 import java.net.InetAddress;
 import java.util.Objects;
@@ -125,7 +126,7 @@ public final class QueuePair implements AutoCloseable {
     /** Its attributes now ({@code ibv_query_qp}). The PSNs are the next to be assigned and expected. */
     public QpAttributes query() {
         QpAttributes attributes = new QpAttributes();
-        whileOpen(() -> qp.query(attributes.values));
+        node.run(() -> qp.query(attributes.values));
         return attributes;
     }
 
@@ -142,7 +143,7 @@ public final class QueuePair implements AutoCloseable {
      * @throws RdmaException {@code BUSY} if it is in SQD and has not drained
      */
     public void modify(QpState state, QpAttributes attributes) {
-        whileOpen(() -> progress.engine.modifyQp(qp, state, attributes.values, attributes.given));
+        node.run(() -> progress.engine.modifyQp(qp, state, attributes.values, attributes.given));
     }
 
     /**
@@ -165,7 +166,7 @@ public final class QueuePair implements AutoCloseable {
             node.checkOpen();
             qp.checkRoomForSends(count);
             for (int i = 0; i < count; i++) {
-                qp.check(requests[i].wr);
+                SendWrChecks.check(qp, requests[i].wr);
             }
             long bytes = 0;
             for (int i = 0; i < count; i++) {
@@ -208,12 +209,12 @@ public final class QueuePair implements AutoCloseable {
      * @throws RdmaException if the host refuses, or the device has too many groups
      */
     public void attach(InetAddress group) {
-        whileOpen(() -> progress.engine.groups.attach(qp, group));
+        node.run(() -> progress.engine.groups.attach(qp, group));
     }
 
     /** Undoes {@link #attach} ({@code ibv_detach_mcast}). Closing does that too. */
     public void detach(InetAddress group) {
-        whileOpen(() -> progress.engine.groups.detach(qp, group));
+        node.run(() -> progress.engine.groups.detach(qp, group));
     }
 
     /** Whether it, or anything that it depends on, has been closed. */
@@ -224,19 +225,12 @@ public final class QueuePair implements AutoCloseable {
     /** Destroys it ({@code ibv_destroy_qp}). Outstanding work gets no completions: for those, move to ERR first. */
     @Override
     public void close() {
-        progress.run(node::close);
+        node.close();
     }
 
     @Override
     public String toString() {
         return qp.toString();
-    }
-
-    private void whileOpen(Runnable action) {
-        progress.run(() -> {
-            node.checkOpen();
-            action.run();
-        });
     }
 
     private void release() {
@@ -342,7 +336,7 @@ public final class QueuePair implements AutoCloseable {
             if (sends == null || receives == null) {
                 throw new IllegalStateException("a queue pair needs a completion queue for sends and for receives");
             }
-            return domain.create(() -> new QueuePair(this, sends, receives));
+            return domain.node.call(() -> new QueuePair(this, sends, receives));
         }
     }
 }

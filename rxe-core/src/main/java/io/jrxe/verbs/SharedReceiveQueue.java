@@ -66,10 +66,7 @@ public final class SharedReceiveQueue implements AutoCloseable {
 
     /** Asks for one {@code SRQ_LIMIT_REACHED} event when a message leaves fewer receives than this. 0 disarms. */
     public void armLimit(int limit) {
-        progress.run(() -> {
-            node.checkOpen();
-            queue.armLimit(Checks.range("limit", limit, 0, queue.depth()));
-        });
+        node.run(() -> queue.armLimit(Checks.range("limit", limit, 0, queue.depth())));
     }
 
     /**
@@ -79,15 +76,12 @@ public final class SharedReceiveQueue implements AutoCloseable {
      */
     public void resize(int depth) {
         Limits.check("depth", depth, 1, Limits.QUEUE_DEPTH);
-        progress.run(() -> {
-            node.checkOpen();
-            queue.resize(depth);
-        });
+        node.run(() -> queue.resize(depth));
     }
 
     /** Destroys it and its queue pairs ({@code ibv_destroy_srq}). */
     @Override
     public void close() {
-        progress.run(node::close);
+        node.close();
     }
 }

@@ -183,7 +183,7 @@ class RunsTest extends Simulation {
         Datagram inbox = link.inbox();
         return altered(link, (method, arguments, call) -> {
             Object result = call.call();
-            for (int at = 0; method.equals("receive") && at < inbox.length(); at += inbox.segmentSize()) {
+            for (int at = 0; method.equals("receive") && at < inbox.length; at += inbox.segmentSize) {
                 if (inbox.buffer.getInt(at + 8) == psn) {
                     inbox.buffer.put(at + MTU, (byte) 1);
                 }

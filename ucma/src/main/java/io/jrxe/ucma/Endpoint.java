@@ -62,7 +62,8 @@ public final class Endpoint implements AutoCloseable {
         this.connection = connection;
         this.options = options;
         localAddress = connection.whileOpen(connection.id::localAddress);
-        path = connection.open(endpointDevice, options.config(), Message.FACTORY);
+        path = connection.open(
+                endpointDevice, options.config(), new DataPath.MessageFactory<>(Message::new, message -> message.slot));
         closed = runtime.newFuture(options.executor());
         var unused = connection.ended.thenAccept(closed::succeed);
     }

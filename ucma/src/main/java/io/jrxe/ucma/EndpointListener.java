@@ -40,7 +40,7 @@ public final class EndpointListener implements AutoCloseable {
         this.owner = owner;
         this.runtime = runtime;
         this.options = options;
-        closing = new CloseOnce(runtime.scheduler());
+        closing = new CloseOnce(runtime.scheduler);
         requests = new AsyncQueue<>(runtime.newLock("endpoint mailbox"), options.backlog(), request -> {});
         id = owner.connectionManager().createId(PortSpace.TCP, this::onEvent);
         try {
@@ -75,10 +75,8 @@ public final class EndpointListener implements AutoCloseable {
 
     /** Accepts the next client, whoever it is. One that has given up meanwhile is skipped. */
     public Endpoint accept(Duration timeout) throws InterruptedException {
-        long deadlineNs = runtime.scheduler().nanoTime() + Nanos.of(timeout);
-        for (Duration left = timeout;
-                ;
-                left = Duration.ofNanos(deadlineNs - runtime.scheduler().nanoTime())) {
+        long deadlineNs = runtime.scheduler.nanoTime() + Nanos.of(timeout);
+        for (Duration left = timeout; ; left = Duration.ofNanos(deadlineNs - runtime.scheduler.nanoTime())) {
             ConnectRequest request = nextRequest(left);
             try (request) {
                 return request.accept();

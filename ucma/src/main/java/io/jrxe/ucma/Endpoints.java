@@ -11,11 +11,10 @@ import io.jrxe.internal.endpoint.EndpointDevice;
 import io.jrxe.internal.endpoint.EndpointLifecycle;
 import io.jrxe.internal.endpoint.EndpointRuntime;
 import io.jrxe.internal.endpoint.Promise;
+import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.CloseOnce;
 import io.jrxe.internal.runtime.Nanos;
-import io.jrxe.internal.runtime.Registration;
-import io.jrxe.lockdep.CheckedLock;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.ProtectionDomain;
 import io.jrxe.verbs.RdmaException;
@@ -51,22 +50,22 @@ public final class Endpoints implements AutoCloseable {
     private final Set<EndpointLifecycle> connections = ConcurrentHashMap.newKeySet();
     private final Set<EndpointListener> listeners = ConcurrentHashMap.newKeySet();
     private final CloseOnce closing;
-    private final CheckedLock sharesLock;
+    private final TrackedLock sharesLock;
     private final Map<Device, EndpointDevice> shares = new HashMap<>();
-    private final Registration managerWatch;
-    private final Registration deviceWatch;
+    private final Runnable managerWatch;
+    private final Runnable deviceWatch;
 
     private Endpoints(ConnectionManager manager, Runnable closeOwned) {
         this.manager = manager;
         this.closeOwned = closeOwned;
         runtime = new EndpointRuntime(manager.rxe());
-        closing = new CloseOnce(runtime.scheduler());
+        closing = new CloseOnce(runtime.scheduler);
         sharesLock = runtime.newLock("endpoint devices");
         deviceWatch = runtime.stack.watch(this::forget);
         try {
             managerWatch = Internals.of(manager, CmaContext.class).onClose(this::closeChildren);
         } catch (IllegalStateException closed) {
-            deviceWatch.close();
+            deviceWatch.run();
             throw closed;
         }
     }
@@ -165,7 +164,7 @@ public final class Endpoints implements AutoCloseable {
     /** Closes every listener and endpoint, and the shared domains. */
     @Override
     public void close() {
-        Cleanup.runAll(this::closeChildren, managerWatch::close, closeOwned);
+        Cleanup.runAll(this::closeChildren, managerWatch, closeOwned);
     }
 
     /** Takes charge of an id. */
@@ -190,11 +189,10 @@ public final class Endpoints implements AutoCloseable {
 
     private Promise<Endpoint> connect(
             Promise<Endpoint> promise, InetSocketAddress server, EndpointOptions options, Duration timeout) {
-        long deadlineNs = runtime.scheduler().nanoTime() + Nanos.of(timeout);
+        long deadlineNs = runtime.scheduler.nanoTime() + Nanos.of(timeout);
         EndpointLifecycle connection = resolve(server, options, timeout);
         return Connector.follow(promise, connection, connection.routed.thenCompose(routed -> {
-            Duration left = Duration.ofNanos(
-                    Math.max(1, deadlineNs - runtime.scheduler().nanoTime()));
+            Duration left = Duration.ofNanos(Math.max(1, deadlineNs - runtime.scheduler.nanoTime()));
             return newEndpoint(routed, options).startConnecting(left, new byte[0]);
         }));
     }
@@ -215,25 +213,17 @@ public final class Endpoints implements AutoCloseable {
     }
 
     private EndpointDevice share(Device device) {
-        sharesLock.lock();
-        try {
+        return sharesLock.get(() -> {
             requireOpen();
             if (!device.rxe().devices().contains(device)) {
                 throw new RdmaException(RdmaException.Reason.DISCONNECTED, "The " + device + " was closed");
             }
             return shares.computeIfAbsent(device, fresh -> new EndpointDevice(runtime, fresh));
-        } finally {
-            sharesLock.unlock();
-        }
+        });
     }
 
     private void forget(DeviceContext device) {
-        sharesLock.lock();
-        try {
-            shares.remove((Device) device.handle);
-        } finally {
-            sharesLock.unlock();
-        }
+        sharesLock.run(() -> shares.remove((Device) device.handle));
     }
 
     private void closeChildren() {
@@ -241,16 +231,13 @@ public final class Endpoints implements AutoCloseable {
     }
 
     private void release() {
-        deviceWatch.close();
+        deviceWatch.run();
         List.copyOf(listeners).forEach(EndpointListener::close);
         List.copyOf(connections).forEach(EndpointLifecycle::close);
-        sharesLock.lock();
-        try {
+        sharesLock.run(() -> {
             shares.values().forEach(EndpointDevice::close);
             shares.clear();
-        } finally {
-            sharesLock.unlock();
-        }
+        });
         runtime.close();
     }
 

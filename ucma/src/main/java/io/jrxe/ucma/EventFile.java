@@ -11,7 +11,6 @@ import io.jrxe.internal.cma.IdRefCount;
 import io.jrxe.internal.eventfile.UcmaContext;
 import io.jrxe.internal.eventfile.UcmaFile;
 import io.jrxe.internal.runtime.Nanos;
-import io.jrxe.internal.runtime.Registration;
 import io.jrxe.verbs.RdmaException;
 import java.net.InetSocketAddress;
 import java.nio.channels.SelectableChannel;
@@ -32,7 +31,7 @@ public final class EventFile implements AutoCloseable {
     private final ConnectionManager manager;
     private final CmaContext cma;
     private final UcmaFile file;
-    private final Registration registration;
+    private final Runnable registration;
 
     private EventFile(ConnectionManager manager) {
         this.manager = manager;
@@ -146,7 +145,7 @@ public final class EventFile implements AutoCloseable {
      */
     @Override
     public void close() {
-        registration.close();
+        registration.run();
         file.close();
     }
 }

@@ -1,6 +1,5 @@
 package io.jrxe.ucma;
 
-import io.jrxe.internal.endpoint.DataPath;
 import io.jrxe.verbs.Completion;
 import io.jrxe.verbs.WorkOpcode;
 import java.nio.ByteBuffer;
@@ -9,26 +8,14 @@ import java.util.OptionalInt;
 
 /** What an {@link Endpoint} received: a SEND, or the immediate data of a WRITE ({@code ibv_wc}). Thread safe. */
 public final class Message {
-    static final DataPath.MessageFactory<Message> FACTORY = new DataPath.MessageFactory<>() {
-        @Override
-        public Message create(Completion completion, ByteBuffer data) {
-            return new Message(completion, data);
-        }
-
-        @Override
-        public int slotOf(Message message) {
-            return message.slot;
-        }
-    };
-
-    private final int slot;
+    final int slot;
     private final ByteBuffer data;
     private final long length;
     private final boolean write;
     private final OptionalInt immediate;
     private final OptionalInt invalidatedKey;
 
-    private Message(Completion completion, ByteBuffer data) {
+    Message(Completion completion, ByteBuffer data) {
         this.data = data;
         slot = (int) completion.id();
         length = completion.length();

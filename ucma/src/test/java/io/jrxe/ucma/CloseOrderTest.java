@@ -10,7 +10,6 @@ import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.DeviceContext;
 import io.jrxe.internal.device.DeviceWatcher;
 import io.jrxe.internal.device.RxeContext;
-import io.jrxe.internal.runtime.Registration;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.RdmaException;
@@ -117,7 +116,7 @@ class CloseOrderTest {
     @Test
     void nothingKeepsADeviceThatClosedAsItOpened() {
         CompletableFuture<Background> closing = new CompletableFuture<>();
-        Registration closer = Internals.of(rxe, RxeContext.class).watch(new DeviceWatcher() {
+        Runnable closer = Internals.of(rxe, RxeContext.class).watch(new DeviceWatcher() {
             @Override
             public void opened(DeviceContext device) {
                 closing.complete(Background.start(device::close));
@@ -130,7 +129,7 @@ class CloseOrderTest {
         Endpoints endpoints = Endpoints.create(rxe);
         holdClosingDevices();
         Device doomed = rxe.openDevice(LoopbackCm.LOOPBACK);
-        closer.close();
+        closer.run();
         TwoHosts.assertFails(RdmaException.Reason.DISCONNECTED, () -> endpoints.protectionDomain(doomed));
         released.complete(null);
         closing.join().finishes("the close");

@@ -31,9 +31,10 @@ public class Headers extends Microbenchmark {
     @Benchmark
     public PacketWriter encode() {
         long psn = sequence++;
-        return writer.start(0, Opcode.write(Opcode.RC, true, true, false), QP, psn, PAYLOAD)
-                .ackRequest()
-                .reth(psn * PAYLOAD, KEY, PAYLOAD);
+        writer.start(0, Opcode.write(Opcode.RC, true, true, false), QP, psn, PAYLOAD)
+                .reth(psn * PAYLOAD, KEY, PAYLOAD)
+                .ackRequest();
+        return writer;
     }
 
     @Benchmark

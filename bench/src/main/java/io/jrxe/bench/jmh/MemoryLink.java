@@ -72,7 +72,7 @@ final class MemoryLink implements Link {
 
     @Override
     public Features features() {
-        return new Features(true, true, 4 << 20, List.of());
+        return new Features(true, true, 4 << 20, List.of(), List.of());
     }
 
     @Override

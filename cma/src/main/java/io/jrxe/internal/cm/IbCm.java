@@ -2,7 +2,7 @@ package io.jrxe.internal.cm;
 
 import io.jrxe.cma.CmCounter;
 import io.jrxe.internal.cm.IbCmHost.Service;
-import io.jrxe.internal.cm.Session.State;
+import io.jrxe.internal.cm.Session.CmState;
 import io.jrxe.internal.mad.Bytes;
 import io.jrxe.internal.mad.CmMessage;
 import io.jrxe.internal.mad.CmMessage.Drep;
@@ -128,14 +128,14 @@ public final class IbCm {
     }
 
     /** Keeps the tables in step with a session's state. */
-    void moved(Session session, State previous) {
-        State state = session.state();
+    void moved(Session session, CmState previous) {
+        CmState state = session.state();
         halfOpen += (isHalfOpen(state) ? 1 : 0) - (isHalfOpen(previous) ? 1 : 0);
         if (session instanceof RcSession rcSession) {
             Remote remoteQp = new Remote(session.peer, rcSession.remoteQpNumber());
-            if (state == State.REQ_RCVD || state == State.REP_RCVD) {
+            if (state == CmState.REQ_RCVD || state == CmState.REP_RCVD) {
                 byRemoteQp.put(remoteQp, rcSession);
-            } else if (state == State.TIMEWAIT || state == State.IDLE) {
+            } else if (state == CmState.TIMEWAIT || state == CmState.IDLE) {
                 byRemoteQp.remove(remoteQp, rcSession);
             }
         }
@@ -169,7 +169,7 @@ public final class IbCm {
         if (older == null) {
             return false;
         }
-        if (older.state() == State.ESTABLISHED) {
+        if (older.state() == CmState.ESTABLISHED) {
             older.disconnect();
         }
         host.count(CmCounter.STALE);
@@ -225,7 +225,7 @@ public final class IbCm {
         } else {
             session = new SidrSession(this, source, ids, request.serviceId(), SessionListener.NOBODY);
         }
-        session.enter(State.REQ_RCVD);
+        session.enter(CmState.REQ_RCVD);
         return session;
     }
 
@@ -254,7 +254,7 @@ public final class IbCm {
         return id;
     }
 
-    private static boolean isHalfOpen(State state) {
-        return state == State.REQ_RCVD || state == State.REP_SENT;
+    private static boolean isHalfOpen(CmState state) {
+        return state == CmState.REQ_RCVD || state == CmState.REP_SENT;
     }
 }

@@ -23,18 +23,18 @@ final class OutstandingMadLimiter {
 
     /** Sends the MAD now, or when there is room. */
     void enter(RetriedMad mad) {
-        PeerQueue queue = queues.computeIfAbsent(mad.peer(), peer -> new PeerQueue());
+        PeerQueue queue = queues.computeIfAbsent(mad.peer, peer -> new PeerQueue());
         queue.waiting.add(mad);
         admit(queue, MAX_IN_FLIGHT);
     }
 
     /** Frees the MAD's slot, if it has one. */
     void leave(RetriedMad mad) {
-        PeerQueue queue = queues.get(mad.peer());
+        PeerQueue queue = queues.get(mad.peer);
         if (queue != null && (queue.inFlight.remove(mad) || queue.waiting.remove(mad))) {
             admit(queue, MAX_IN_FLIGHT);
             if (queue.inFlight.isEmpty()) {
-                queues.remove(mad.peer());
+                queues.remove(mad.peer);
             }
         }
     }

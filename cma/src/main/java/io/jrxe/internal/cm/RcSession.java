@@ -65,7 +65,7 @@ public final class RcSession extends Session {
                 false,
                 TIMEOUTS,
                 privateData);
-        sendWithRetry(State.REQ_SENT, request, timeoutNs, this::requestUnanswered)
+        sendWithRetry(CmState.REQ_SENT, request, timeoutNs, this::requestUnanswered)
                 .startWhenAdmitted();
     }
 
@@ -76,24 +76,24 @@ public final class RcSession extends Session {
 
     /** Sends the REP. The queue pair must be ready to receive. */
     public void accept(QpParameters qp, Bytes privateData) {
-        require(State.REQ_RCVD);
+        require(CmState.REQ_RCVD);
         localQpNumber = qp.qpNumber();
         Rep reply = new Rep(ids, ibCm.guid, qp, ACK_DELAY, privateData);
-        sendWithRetry(State.REP_SENT, reply, ibCm.limits.responseTimeoutNs(), this::giveUp)
+        sendWithRetry(CmState.REP_SENT, reply, ibCm.limits.responseTimeoutNs(), this::giveUp)
                 .start();
     }
 
     /** Sends the RTU. The queue pair must be ready to receive. */
     public void confirm() {
-        require(State.REP_RCVD);
+        require(CmState.REP_RCVD);
         send(new Rtu(ids));
-        enter(State.ESTABLISHED);
+        enter(CmState.ESTABLISHED);
     }
 
     /** Treats data, or a DREQ, as the RTU that is lost or late. */
     public void peerIsReady() {
-        if (state() == State.REP_SENT) {
-            enter(State.ESTABLISHED);
+        if (state() == CmState.REP_SENT) {
+            enter(CmState.ESTABLISHED);
             listener.established();
             if (disconnectWanted) {
                 disconnect();
@@ -117,12 +117,12 @@ public final class RcSession extends Session {
         switch (state()) {
             case ESTABLISHED -> {
                 Dreq request = new Dreq(ibCm.newTransaction(ids.local(), ids.remote()), remoteQpNumber);
-                sendWithRetry(State.DREQ_SENT, request, ibCm.limits.responseTimeoutNs(), () -> finishDisconnect(true))
+                sendWithRetry(CmState.DREQ_SENT, request, ibCm.limits.responseTimeoutNs(), () -> finishDisconnect(true))
                         .startWhenAdmitted();
             }
             case DREQ_RCVD -> {
                 send(new Drep(ids));
-                enter(State.TIMEWAIT);
+                enter(CmState.TIMEWAIT);
             }
             case REP_SENT -> disconnectWanted = true;
             default -> {}
@@ -137,7 +137,7 @@ public final class RcSession extends Session {
             case REQ_RCVD, REP_RCVD, REP_SENT -> reject(Bytes.EMPTY);
             default -> disconnect();
         }
-        if (state() == State.DREQ_SENT) {
+        if (state() == CmState.DREQ_SENT) {
             retriedMad().allowAtMost(ABANDONED_DREQ_NS);
             ibCm.linger(this);
         }
@@ -146,14 +146,14 @@ public final class RcSession extends Session {
     @Override
     void requestRepeated() {
         super.requestRepeated();
-        if (state() == State.REQ_RCVD) {
+        if (state() == CmState.REQ_RCVD) {
             send(new Mra(ids, ABOUT_REQ, SERVICE_TIMEOUT));
         }
     }
 
     @Override
     boolean receive(CmMessage message) {
-        if (state() != State.REQ_SENT && message.ids().local() != ids.remote()) {
+        if (state() != CmState.REQ_SENT && message.ids().local() != ids.remote()) {
             return false;
         }
         if (message instanceof Rep reply) {
@@ -166,7 +166,7 @@ public final class RcSession extends Session {
             return onRej(reject);
         } else if (message instanceof Dreq request) {
             return request.remoteQpNumber() == localQpNumber && onDreq(request);
-        } else if (message instanceof Drep && state() == State.DREQ_SENT) {
+        } else if (message instanceof Drep && state() == CmState.DREQ_SENT) {
             finishDisconnect(false);
             return true;
         }
@@ -181,7 +181,7 @@ public final class RcSession extends Session {
     }
 
     private boolean onRep(Rep reply) {
-        if (state() == State.REQ_SENT) {
+        if (state() == CmState.REQ_SENT) {
             return reply.ids().local() != 0 && onFirstRep(reply);
         }
         repeatFinalReply();
@@ -201,14 +201,14 @@ public final class RcSession extends Session {
             finishWith(reject);
             listener.rejected(reject);
         } else {
-            enter(State.REP_RCVD);
+            enter(CmState.REP_RCVD);
             listener.replied(reply);
         }
         return true;
     }
 
     private boolean onRtu() {
-        if (state() == State.REP_SENT) {
+        if (state() == CmState.REP_SENT) {
             peerIsReady();
         } else {
             repeatFinalReply();
@@ -218,20 +218,20 @@ public final class RcSession extends Session {
 
     /** A REQ keeps the caller's deadline whatever the peer asks for. A REP gets more time, once. */
     private boolean onMra(Mra mra) {
-        if (state() == State.REP_SENT && mra.about() == ABOUT_REP) {
+        if (state() == CmState.REP_SENT && mra.about() == ABOUT_REP) {
             if (!extendedByMra) {
                 extendedByMra = true;
                 retriedMad().allowAtLeast(Nanos.ofTimeCode(Math.min(mra.serviceTimeout(), SERVICE_TIMEOUT)));
             }
             return true;
         }
-        return state() == State.REQ_SENT && mra.about() == ABOUT_REQ;
+        return state() == CmState.REQ_SENT && mra.about() == ABOUT_REQ;
     }
 
     private boolean onRej(Rej reject) {
         switch (state()) {
             case REQ_SENT, REQ_RCVD, REP_SENT, REP_RCVD -> {
-                enter(passive ? State.TIMEWAIT : State.IDLE);
+                enter(passive ? CmState.TIMEWAIT : CmState.IDLE);
                 listener.rejected(reject);
             }
             // The peer closed before our RTU reached it.
@@ -248,7 +248,7 @@ public final class RcSession extends Session {
         switch (state()) {
             case ESTABLISHED -> {
                 ids = request.ids().swapped();
-                enter(State.DREQ_RCVD);
+                enter(CmState.DREQ_RCVD);
                 reportDisconnect(false);
             }
             case DREQ_SENT -> {
@@ -265,7 +265,7 @@ public final class RcSession extends Session {
     }
 
     private void finishDisconnect(boolean timedOut) {
-        enter(State.TIMEWAIT);
+        enter(CmState.TIMEWAIT);
         reportDisconnect(timedOut);
     }
 
@@ -278,7 +278,7 @@ public final class RcSession extends Session {
         if (retriedMad().wasSent()) {
             send(new Rej(ids, ABOUT_OTHER, RejectReason.TIMEOUT, Bytes.ofLong(ibCm.guid), Bytes.EMPTY));
         }
-        enter(State.IDLE);
+        enter(CmState.IDLE);
     }
 
     private void requestUnanswered() {

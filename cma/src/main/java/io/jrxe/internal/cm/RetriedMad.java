@@ -19,7 +19,7 @@ final class RetriedMad {
 
     private final IbCmHost host;
     private final OutstandingMadLimiter limiter;
-    private final InetSocketAddress peer;
+    final InetSocketAddress peer;
     private final CmMessage message;
     private final Runnable onExpiry;
     private long deadlineNs;
@@ -34,10 +34,6 @@ final class RetriedMad {
         this.message = message;
         this.onExpiry = onExpiry;
         this.deadlineNs = host.nanoTime() + timeoutNs;
-    }
-
-    InetSocketAddress peer() {
-        return peer;
     }
 
     boolean wasSent() {

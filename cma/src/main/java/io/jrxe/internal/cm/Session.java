@@ -16,7 +16,7 @@ public abstract sealed class Session permits RcSession, SidrSession {
     static final long TIMEWAIT_NS = SECONDS.toNanos(1);
 
     /** The states of the specification, without those for MRA, which change only a timer. */
-    public enum State {
+    public enum CmState {
         REQ_SENT,
         REQ_RCVD,
         REP_SENT,
@@ -29,11 +29,14 @@ public abstract sealed class Session permits RcSession, SidrSession {
     }
 
     final IbCm ibCm;
-    final InetSocketAddress peer;
+
+    /** The peer's IP address and UDP port. */
+    public final InetSocketAddress peer;
+
     Ids ids;
     SessionListener listener;
 
-    private State state = State.IDLE;
+    private CmState state = CmState.IDLE;
     private @Nullable RetriedMad retriedMad;
     private @Nullable Timer timer;
     /** The REJ or SIDR_REP that ended the session, for a peer that did not get it. */
@@ -46,13 +49,8 @@ public abstract sealed class Session permits RcSession, SidrSession {
         this.listener = listener;
     }
 
-    public final State state() {
+    public final CmState state() {
         return state;
-    }
-
-    /** The peer's IP address and UDP port. */
-    public final InetSocketAddress peer() {
-        return peer;
     }
 
     /** Refuses the request or reply that waits for an answer. */
@@ -67,24 +65,24 @@ public abstract sealed class Session permits RcSession, SidrSession {
     /** Handles a copy of the request that made this session. */
     void requestRepeated() {
         repeatFinalReply();
-        if (state == State.REQ_RCVD) {
+        if (state == CmState.REQ_RCVD) {
             keepRequest();
         }
     }
 
     void timewaitEnded() {}
 
-    final void enter(State next) {
+    final void enter(CmState next) {
         if (retriedMad != null) {
             retriedMad.cancel();
             retriedMad = null;
         }
         stopTimer();
-        State previous = state;
+        CmState previous = state;
         state = next;
-        if (next == State.TIMEWAIT) {
+        if (next == CmState.TIMEWAIT) {
             timer = ibCm.host.schedule(TIMEWAIT_NS, this::expire);
-        } else if (next == State.REQ_RCVD) {
+        } else if (next == CmState.REQ_RCVD) {
             keepRequest();
         }
         ibCm.moved(this, previous);
@@ -92,17 +90,17 @@ public abstract sealed class Session permits RcSession, SidrSession {
 
     /** Ends the session now, and sends nothing. */
     final void expire() {
-        enter(State.IDLE);
+        enter(CmState.IDLE);
         timewaitEnded();
     }
 
-    final void require(State wanted) {
+    final void require(CmState wanted) {
         if (state != wanted) {
             throw new IllegalStateException("the connection is in " + state + ", not " + wanted);
         }
     }
 
-    final RetriedMad sendWithRetry(State waiting, CmMessage message, long timeoutNs, Runnable onExpiry) {
+    final RetriedMad sendWithRetry(CmState waiting, CmMessage message, long timeoutNs, Runnable onExpiry) {
         enter(waiting);
         retriedMad = new RetriedMad(ibCm, peer, message, timeoutNs, onExpiry);
         return retriedMad;
@@ -122,7 +120,7 @@ public abstract sealed class Session permits RcSession, SidrSession {
     final void finishWith(CmMessage message) {
         finalReply = message;
         send(message);
-        enter(State.TIMEWAIT);
+        enter(CmState.TIMEWAIT);
     }
 
     final void repeatFinalReply() {
@@ -133,7 +131,7 @@ public abstract sealed class Session permits RcSession, SidrSession {
     }
 
     final void giveUp() {
-        enter(State.IDLE);
+        enter(CmState.IDLE);
         listener.unreachable();
     }
 

@@ -18,7 +18,7 @@ public final class SidrSession extends Session {
 
     void request(Bytes privateData, long timeoutNs) {
         SidrReq request = new SidrReq(ids, serviceId, CmMessage.DEFAULT_P_KEY, privateData);
-        sendWithRetry(State.REQ_SENT, request, timeoutNs, this::giveUp).startWhenAdmitted();
+        sendWithRetry(CmState.REQ_SENT, request, timeoutNs, this::giveUp).startWhenAdmitted();
     }
 
     public void accept(int qpNumber, int qKey, Bytes privateData) {
@@ -33,17 +33,17 @@ public final class SidrSession extends Session {
     @Override
     public void abandon() {
         listener = SessionListener.NOBODY;
-        if (state() == State.REQ_RCVD) {
+        if (state() == CmState.REQ_RCVD) {
             reject(Bytes.EMPTY);
-        } else if (state() == State.REQ_SENT) {
-            enter(State.IDLE);
+        } else if (state() == CmState.REQ_SENT) {
+            enter(CmState.IDLE);
         }
     }
 
     @Override
     boolean receive(CmMessage message) {
-        if (state() == State.REQ_SENT && message instanceof SidrRep reply) {
-            enter(State.IDLE);
+        if (state() == CmState.REQ_SENT && message instanceof SidrRep reply) {
+            enter(CmState.IDLE);
             listener.lookedUp(reply);
             return true;
         }
@@ -51,7 +51,7 @@ public final class SidrSession extends Session {
     }
 
     private void answer(int status, int qpNumber, int qKey, Bytes privateData) {
-        require(State.REQ_RCVD);
+        require(CmState.REQ_RCVD);
         finishWith(new SidrRep(ids, serviceId, status, qpNumber, qKey, privateData));
     }
 }

@@ -97,7 +97,7 @@ public final class AddressResolver {
             if (id.state == State.ADDRESS_QUERY) {
                 findDevice();
             }
-            cma.run(() -> {
+            cma.state.run(() -> {
                 if (id.state == State.ROUTE_QUERY) {
                     findRoute();
                 }
@@ -113,10 +113,11 @@ public final class AddressResolver {
     private void findDevice() {
         InetAddress destination = id.remoteAddress().getAddress();
         try {
-            CmaDevice cmaDevice = cma.opener.toward(destination, cma.get(() -> id.options.peerUdpPort), id.cmaDevice);
-            cma.run(() -> found(cmaDevice));
+            CmaDevice cmaDevice =
+                    cma.opener.toward(destination, cma.state.get(() -> id.options.peerUdpPort), id.cmaDevice);
+            cma.state.run(() -> found(cmaDevice));
         } catch (RuntimeException e) {
-            cma.run(() -> notFound(CmError.of("cannot reach " + show(destination), e)));
+            cma.state.run(() -> notFound(CmError.of("cannot reach " + show(destination), e)));
         }
     }
 

@@ -11,7 +11,6 @@ import io.jrxe.internal.cm.RcSession;
 import io.jrxe.internal.cm.Session;
 import io.jrxe.internal.cm.SessionListener;
 import io.jrxe.internal.cm.SidrSession;
-import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.internal.mad.CmMessage.Req;
 import io.jrxe.internal.mad.CmMessage.Request;
 import io.jrxe.internal.runtime.Cleanup;
@@ -102,10 +101,6 @@ public final class CmIdPrivate {
         return present(pathMtu, "path MTU");
     }
 
-    List<TrackedLock> childLocks() {
-        return listener == null ? List.of() : listener.childLocks();
-    }
-
     void requireOpen(String command) {
         if (isClosed()) {
             throw new IllegalStateException("cannot " + command + " " + this + ": it is closed");
@@ -138,7 +133,7 @@ public final class CmIdPrivate {
         Addresses.resolved(address);
         require("bind", State.IDLE);
         CmaDevice chosen = address.getAddress().isAnyLocalAddress() ? null : deviceAt(address.getAddress());
-        cma.run(() -> {
+        cma.state.run(() -> {
             require("bind", State.IDLE);
             if (chosen != null) {
                 chosen.requireOpen();
@@ -151,7 +146,7 @@ public final class CmIdPrivate {
     /** Takes the state lock, before and after any devices are opened. */
     public void listen(int backlog) {
         Checks.range("backlog", backlog, 0, Integer.MAX_VALUE);
-        InetAddress bound = cma.get(() -> {
+        InetAddress bound = cma.state.get(() -> {
             require("listen on", State.IDLE, State.ADDRESS_BOUND);
             if (state == State.IDLE) {
                 tryReclassify();
@@ -162,7 +157,7 @@ public final class CmIdPrivate {
         if (bound.isAnyLocalAddress()) {
             cma.opener.openForWildcard(address -> PortTable.covers(bound, options, address));
         }
-        cma.run(() -> {
+        cma.state.run(() -> {
             require("listen on", State.ADDRESS_BOUND);
             if (cmaDevice != null && cmaDevice.clientOnly) {
                 throw new RdmaException(
@@ -180,7 +175,7 @@ public final class CmIdPrivate {
     public void listenOrClose(InetSocketAddress address, int backlog) {
         try (Cleanup cleanup = new Cleanup()) {
             cleanup.add(refCount::close);
-            cma.run(this::reclassify);
+            cma.state.run(this::reclassify);
             bind(address);
             listen(backlog);
             cleanup.dismiss();
@@ -211,7 +206,7 @@ public final class CmIdPrivate {
     /** Takes the state lock. Closes the queue pair if the id cannot use it. */
     public QueuePair adopt(QueuePair created) {
         try {
-            cma.run(() -> prepare(created));
+            cma.state.run(() -> prepare(created));
             return created;
         } catch (RuntimeException e) {
             created.close();
@@ -314,13 +309,6 @@ public final class CmIdPrivate {
             } catch (IllegalStateException closedMeanwhile) {
                 // Its work is over either way.
             }
-        }
-    }
-
-    void closeQueuePair() {
-        QueuePair own = queuePair;
-        if (own != null) {
-            own.close();
         }
     }
 

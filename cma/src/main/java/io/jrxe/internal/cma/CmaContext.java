@@ -11,7 +11,6 @@ import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.CloseOnce;
 import io.jrxe.internal.runtime.Nanos;
-import io.jrxe.internal.runtime.Registration;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.runtime.WorkQueue;
 import io.jrxe.verbs.RdmaException;
@@ -24,9 +23,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The inside of a {@code ConnectionManager}.
@@ -60,7 +57,7 @@ public final class CmaContext {
     public final DeviceOpener opener;
     final Set<CmIdPrivate> ids = new LinkedHashSet<>();
 
-    private final TrackedLock state;
+    public final TrackedLock state;
     private final Map<CmCounter, Long> counters = new EnumMap<>(CmCounter.class);
     private final Set<Runnable> closeActions = new LinkedHashSet<>();
     private final CloseOnce closing;
@@ -97,32 +94,8 @@ public final class CmaContext {
         }
     }
 
-    /** Runs the action under the state lock. */
-    public void run(Runnable action) {
-        state.lock();
-        try {
-            action.run();
-        } finally {
-            state.unlock();
-        }
-    }
-
-    /** Runs the action under the state lock. */
-    public <T extends @Nullable Object> T get(Supplier<T> action) {
-        state.lock();
-        try {
-            return action.get();
-        } finally {
-            state.unlock();
-        }
-    }
-
-    void assertLocked() {
-        state.assertHeld();
-    }
-
     boolean isClosed() {
-        assertLocked();
+        state.assertHeld();
         return closed;
     }
 
@@ -137,35 +110,37 @@ public final class CmaContext {
     }
 
     void count(CmCounter counter, long change) {
-        assertLocked();
+        state.assertHeld();
         counters.merge(counter, change, Long::sum);
     }
 
     public long counter(CmCounter counter) {
         return switch (counter) {
             case OPEN_IDS -> ids.size();
-            case HALF_OPEN -> devices.sum(IbCm::halfOpen);
-            case TIMEWAIT -> devices.sum(IbCm::lingering);
+            case HALF_OPEN ->
+                devices.all().stream().mapToInt(it -> it.ibCm.halfOpen()).sum();
+            case TIMEWAIT ->
+                devices.all().stream().mapToInt(it -> it.ibCm.lingering()).sum();
             default -> counters.getOrDefault(counter, 0L);
         };
     }
 
-    /** Runs the action, with no lock held, when the manager has closed its ids. Throws if it is closed already. */
-    public Registration onClose(Runnable action) {
-        run(() -> {
+    /** Runs the action, with no lock held, when the manager has closed its ids. Returns what withdraws it. */
+    public Runnable onClose(Runnable action) {
+        state.run(() -> {
             requireOpen();
             closeActions.add(action);
         });
-        return () -> run(() -> closeActions.remove(action));
+        return () -> state.run(() -> closeActions.remove(action));
     }
 
     public void close() {
-        IdRefCount.closeAll(get(() -> {
+        IdRefCount.closeAll(state.get(() -> {
             closed = true;
             return List.copyOf(ids);
         }));
         closing.run(() -> Cleanup.runAll(
-                () -> get(() -> List.copyOf(closeActions)).forEach(Runnable::run),
+                () -> state.get(() -> List.copyOf(closeActions)).forEach(Runnable::run),
                 devices::close,
                 eventQueue::close,
                 addressQueue::close,

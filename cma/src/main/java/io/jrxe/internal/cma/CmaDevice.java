@@ -29,7 +29,7 @@ public final class CmaDevice implements IbCmHost {
     volatile boolean clientOnly;
 
     private final CmaContext cma;
-    private final GsiQp gsiQp;
+    final GsiQp gsiQp;
     private boolean retired;
     private boolean closed;
 
@@ -43,10 +43,6 @@ public final class CmaDevice implements IbCmHost {
 
     InetAddress address() {
         return verbsDevice.address().getAddress();
-    }
-
-    void start() {
-        gsiQp.drainSoon();
     }
 
     void requireOpen() {
@@ -63,7 +59,7 @@ public final class CmaDevice implements IbCmHost {
 
     /** Takes the state lock. */
     void close() {
-        cma.run(() -> {
+        cma.state.run(() -> {
             ibCm.close();
             closed = true;
         });
@@ -115,7 +111,7 @@ public final class CmaDevice implements IbCmHost {
 
     private void receive(InetSocketAddress source, ByteBuffer datagram) {
         CmMessage message = Mad.decode(datagram);
-        cma.run(() -> {
+        cma.state.run(() -> {
             count(CmCounter.RECEIVED);
             if (message == null) {
                 count(CmCounter.MALFORMED);
@@ -133,7 +129,7 @@ public final class CmaDevice implements IbCmHost {
         LockedTimer(long delayNs, Runnable task) {
             this.task = task;
             cma.count(CmCounter.TIMERS, 1);
-            timer = cma.scheduler.schedule(delayNs, () -> cma.run(this::fire));
+            timer = cma.scheduler.schedule(delayNs, () -> cma.state.run(this::fire));
         }
 
         @Override

@@ -4,10 +4,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.jrxe.cma.CmId;
-import io.jrxe.internal.cm.IbCm;
 import io.jrxe.internal.device.DeviceContext;
 import io.jrxe.internal.device.DeviceWatcher;
-import io.jrxe.internal.runtime.Registration;
 import io.jrxe.internal.runtime.Signal;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.RdmaException;
@@ -16,7 +14,6 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a {@link CmaDevice} on each device, and tells the ids when devices come and go. */
@@ -28,7 +25,7 @@ final class CmaDevices implements DeviceWatcher {
 
     // Guarded by the state lock.
     private final Map<Device, CmaDevice> byDevice = new LinkedHashMap<>();
-    private @Nullable Registration watch;
+    private @Nullable Runnable watch;
     private @Nullable RdmaException refusal;
 
     CmaDevices(CmaContext cma) {
@@ -36,8 +33,8 @@ final class CmaDevices implements DeviceWatcher {
     }
 
     void watch() {
-        Registration started = cma.stack.watch(this);
-        cma.run(() -> {
+        Runnable started = cma.stack.watch(this);
+        cma.state.run(() -> {
             watch = started;
             if (refusal != null) {
                 throw refusal;
@@ -46,7 +43,7 @@ final class CmaDevices implements DeviceWatcher {
     }
 
     Collection<CmaDevice> all() {
-        cma.assertLocked();
+        cma.state.assertHeld();
         return byDevice.values();
     }
 
@@ -62,10 +59,6 @@ final class CmaDevices implements DeviceWatcher {
         throw new RdmaException(Reason.DISCONNECTED, "the " + device + " was closed as it opened");
     }
 
-    long sum(ToIntFunction<IbCm> gauge) {
-        return all().stream().map(cmaDevice -> cmaDevice.ibCm).mapToInt(gauge).sum();
-    }
-
     @Override
     public void opened(DeviceContext context) {
         CmaDevice cmaDevice;
@@ -73,13 +66,13 @@ final class CmaDevices implements DeviceWatcher {
             cmaDevice = new CmaDevice(cma, (Device) context.handle);
         } catch (RdmaException e) {
             String hint = e.reason() == Reason.IN_USE ? "; is there another connection manager? " : ": ";
-            cma.run(() -> refusal = new RdmaException(e.reason(), "cannot take QP 1" + hint + e.getMessage(), e));
+            cma.state.run(() -> refusal = new RdmaException(e.reason(), "cannot take QP 1" + hint + e.getMessage(), e));
             return;
         } catch (IllegalStateException closedMeanwhile) {
             return;
         }
-        if (cma.get(() -> add(cmaDevice))) {
-            cmaDevice.start();
+        if (cma.state.get(() -> add(cmaDevice))) {
+            cmaDevice.gsiQp.drainSoon();
         } else {
             cmaDevice.close();
         }
@@ -91,7 +84,7 @@ final class CmaDevices implements DeviceWatcher {
     }
 
     private void remove(Device device) {
-        CmaDevice cmaDevice = cma.get(() -> {
+        CmaDevice cmaDevice = cma.state.get(() -> {
             CmaDevice removed = byDevice.remove(device);
             if (removed != null) {
                 removed.retire();
@@ -111,11 +104,11 @@ final class CmaDevices implements DeviceWatcher {
     }
 
     void close() {
-        Registration started = cma.get(() -> watch);
+        Runnable started = cma.state.get(() -> watch);
         if (started != null) {
-            started.close();
+            started.run();
         }
-        cma.get(() -> List.copyOf(byDevice.keySet())).forEach(this::remove);
+        cma.state.get(() -> List.copyOf(byDevice.keySet())).forEach(this::remove);
     }
 
     private boolean add(CmaDevice cmaDevice) {
@@ -136,7 +129,7 @@ final class CmaDevices implements DeviceWatcher {
         Signal pause = new Signal(cma.scheduler);
         long deadlineNs = cma.scheduler.nanoTime() + DREQ_PACING_NS;
         try {
-            while (cma.get(cmaDevice.ibCm::hasUnsent) && deadlineNs - cma.scheduler.nanoTime() > 0) {
+            while (cma.state.get(cmaDevice.ibCm::hasUnsent) && deadlineNs - cma.scheduler.nanoTime() > 0) {
                 cma.stack.aboutToBlock();
                 pause.await(() -> false, MILLISECONDS.toNanos(5));
             }

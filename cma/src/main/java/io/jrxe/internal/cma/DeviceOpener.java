@@ -12,7 +12,6 @@ import java.lang.System.Logger.Level;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.UnknownHostException;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -102,13 +101,8 @@ public final class DeviceOpener {
     }
 
     private boolean hasChosenDevices() {
-        opening.lock();
-        try {
-            return cma.get(
-                    () -> cma.devices.all().stream().anyMatch(cmaDevice -> openedEverywhere || !cmaDevice.onDemand));
-        } finally {
-            opening.unlock();
-        }
+        return opening.get(() -> cma.state.get(
+                () -> cma.devices.all().stream().anyMatch(cmaDevice -> openedEverywhere || !cmaDevice.onDemand)));
     }
 
     private Map<InetAddress, RdmaException> openAll(Predicate<InetAddress> wanted) {
@@ -130,17 +124,15 @@ public final class DeviceOpener {
     }
 
     private @Nullable CmaDevice find(Predicate<CmaDevice> fits) {
-        return cma.get(() -> cma.devices.all().stream().filter(fits).findFirst().orElse(null));
+        return cma.state.get(
+                () -> cma.devices.all().stream().filter(fits).findFirst().orElse(null));
     }
 
     private CmaDevice findOrOpen(Predicate<CmaDevice> fits, Supplier<CmaDevice> open) {
-        opening.lock();
-        try {
+        return opening.get(() -> {
             CmaDevice cmaDevice = find(fits);
             return cmaDevice != null ? cmaDevice : open.get();
-        } finally {
-            opening.unlock();
-        }
+        });
     }
 
     /** Opens a device for a client on the server's own host, and leaves the server's address and port to the server. */
@@ -153,7 +145,7 @@ public final class DeviceOpener {
             }
         }
         for (int last = 2; isLoopback4(server.getAddress()) && last <= LAST_LOOPBACK_HOST; last++) {
-            InetAddress candidate = loopback(last);
+            InetAddress candidate = new InetSocketAddress("127.0.0." + last, 0).getAddress();
             if (!host.isLocal(candidate)) {
                 break;
             }
@@ -181,7 +173,7 @@ public final class DeviceOpener {
     private CmaDevice open(InetAddress address, DeviceOptions options) {
         Device device = cma.rxe.openDevice(address, options);
         try {
-            CmaDevice cmaDevice = cma.get(() -> cma.devices.of(device));
+            CmaDevice cmaDevice = cma.state.get(() -> cma.devices.of(device));
             cmaDevice.onDemand = true;
             return cmaDevice;
         } catch (RdmaException e) {
@@ -192,13 +184,5 @@ public final class DeviceOpener {
 
     private static boolean isLoopback4(InetAddress address) {
         return address instanceof Inet4Address && address.isLoopbackAddress();
-    }
-
-    private static InetAddress loopback(int last) {
-        try {
-            return InetAddress.getByAddress(new byte[] {127, 0, 0, (byte) last});
-        } catch (UnknownHostException e) {
-            throw new AssertionError("four bytes are an IPv4 address", e);
-        }
     }
 }

@@ -71,7 +71,7 @@ public final class IdEventQueue {
 
     /** Takes the state lock. Gives the id to an event file, and lets its events begin. Returns false if it is closed. */
     public boolean adopt(EventSink file) {
-        return cma.get(() -> {
+        return cma.state.get(() -> {
             sink = file;
             open();
             return !id.isClosed();
@@ -97,13 +97,15 @@ public final class IdEventQueue {
 
     /** Waits for this id's running callback, and never for another id's or for the queue that they share. */
     void awaitCallback() {
-        passThrough(handlerLock);
-        cma.get(id::childLocks).forEach(IdEventQueue::passThrough);
+        handlerLock.run(() -> {});
+        cma.state
+                .get(() -> id.listener == null ? List.<TrackedLock>of() : id.listener.childLocks())
+                .forEach(lock -> lock.run(() -> {}));
     }
 
     /** Runs the action under the handler lock, and keeps the id from being torn down meanwhile. Throws if it is closed. */
     public void betweenEvents(Runnable action) {
-        cma.run(() -> {
+        cma.state.run(() -> {
             id.requireOpen("migrate");
             id.refCount.acquire();
         });
@@ -116,11 +118,6 @@ public final class IdEventQueue {
         }
     }
 
-    private static void passThrough(TrackedLock lock) {
-        lock.lock();
-        lock.unlock();
-    }
-
     private void schedule() {
         if (backlog == null && !pending.isEmpty() && !id.isClosed()) {
             delivery.enqueueAfter(0);
@@ -129,15 +126,12 @@ public final class IdEventQueue {
 
     private void deliverNext() {
         cma.callbacks.run(() -> {
-            handlerLock.lock();
-            try {
-                PendingEvent pendingEvent = cma.get(this::take);
+            handlerLock.run(() -> {
+                PendingEvent pendingEvent = cma.state.get(this::take);
                 if (pendingEvent != null) {
                     deliver(pendingEvent);
                 }
-            } finally {
-                handlerLock.unlock();
-            }
+            });
         });
     }
 
@@ -168,13 +162,13 @@ public final class IdEventQueue {
     private boolean offer(IdEvent event) {
         CmIdPrivate request = event.id();
         Predicate<IdEvent> listening = handler;
-        if (!cma.get(() -> introduce(request, listening))) {
+        if (!cma.state.get(() -> introduce(request, listening))) {
             return false;
         }
         cma.callbacks.whenUnlocked(request.refCount::release);
         boolean keep = call(listening, event);
         if (keep && sink == null) {
-            cma.run(request.events::open);
+            cma.state.run(request.events::open);
         }
         return keep;
     }

@@ -77,7 +77,7 @@ public abstract sealed class IdProtocol<S extends Session> implements SessionLis
     }
 
     /** Throws unless the session is in the state: as a failure if the peer is the cause, else as misuse. */
-    final void require(Session.State wanted, String command) {
+    final void require(Session.CmState wanted, String command) {
         if (ending != null) {
             throw new RdmaException(Reason.DISCONNECTED, "cannot " + command + ": " + ending.message());
         } else if (session().state() != wanted) {

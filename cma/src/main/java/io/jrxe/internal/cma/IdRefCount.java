@@ -2,8 +2,10 @@ package io.jrxe.internal.cma;
 
 import io.jrxe.cma.CmId;
 import io.jrxe.internal.runtime.Signal;
+import io.jrxe.verbs.QueuePair;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
@@ -39,7 +41,7 @@ public final class IdRefCount {
 
     /** Closes without waiting. */
     public void abandon() {
-        if (cma.get(this::mark)) {
+        if (cma.state.get(this::mark)) {
             cma.callbacks.whenUnlocked(this::release);
         }
     }
@@ -95,8 +97,8 @@ public final class IdRefCount {
             cma.lockdep.assertNoneHeld(LockClasses.LISTENER_HANDLER, "the teardown of an id");
             cma.lockdep.assertNoneHeld(LockClasses.ID_HANDLER, "the teardown of an id");
             // The queue pair goes first: the acknowledgements that it holds must leave before the DREQ.
-            id.closeQueuePair();
-            List<CmIdPrivate> orphans = cma.get(() -> {
+            Optional.ofNullable(id.queuePair).ifPresent(QueuePair::close);
+            List<CmIdPrivate> orphans = cma.state.get(() -> {
                 id.abandonSession();
                 cma.ids.remove(id);
                 return id.events.discard();

@@ -68,13 +68,12 @@ final class ListenState {
 
     private SessionListener admit(
             CmaDevice cmaDevice, @Nullable TrackedLock childLock, Session session, int sourcePort, Request request) {
-        CmIdPrivate accepted =
-                id.cma.newId(id.portSpace, IdEventQueue.NOBODY, id.options.forRequestFrom(session.peer()));
+        CmIdPrivate accepted = id.cma.newId(id.portSpace, IdEventQueue.NOBODY, id.options.forRequestFrom(session.peer));
         accepted.state = CmId.State.CONNECT;
         accepted.cmaDevice = cmaDevice;
         accepted.local =
                 new InetSocketAddress(cmaDevice.address(), id.localAddress().getPort());
-        accepted.remote = new InetSocketAddress(session.peer().getAddress(), sourcePort);
+        accepted.remote = new InetSocketAddress(session.peer.getAddress(), sourcePort);
         accepted.events.holdInBacklogOf(this);
         waiting++;
 

@@ -5,7 +5,7 @@ import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.cm.RcSession;
-import io.jrxe.internal.cm.Session.State;
+import io.jrxe.internal.cm.Session.CmState;
 import io.jrxe.internal.device.QpHooks;
 import io.jrxe.internal.mad.Bytes;
 import io.jrxe.internal.mad.CmMessage.PathRecord;
@@ -72,7 +72,7 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
     @Override
     public void accept(ConnectParameters parameters) {
         Bytes data = Bytes.privateData(parameters.privateData(), Rep.PRIVATE_BYTES, "an accept");
-        require(State.REQ_RCVD, "accept");
+        require(CmState.REQ_RCVD, "accept");
         NegotiatedQpAttributes agreed =
                 negotiated().limitedTo(parameters.responderResources(), parameters.initiatorDepth());
         QpParameters qp = qpParameters(parameters, agreed.responderResources(), agreed.initiatorDepth());
@@ -80,7 +80,7 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
         if (own != null) {
             try {
                 Internals.of(own, QpHooks.class)
-                        .onFirstPacket(() -> id.cma.messages.execute(() -> id.cma.run(this::dataArrived)));
+                        .onFirstPacket(() -> id.cma.messages.execute(() -> id.cma.state.run(this::dataArrived)));
                 agreed.ready(own, id.options);
             } catch (RuntimeException e) {
                 session().reject(Bytes.EMPTY);
@@ -96,13 +96,13 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
     public void reject(byte[] privateData) {
         Bytes data = Bytes.privateData(privateData, Rej.PRIVATE_BYTES, "a reject");
         if (!hasFailed()) {
-            require(session().state() == State.REP_RCVD ? State.REP_RCVD : State.REQ_RCVD, "reject");
+            require(session().state() == CmState.REP_RCVD ? CmState.REP_RCVD : CmState.REQ_RCVD, "reject");
             session().reject(data);
         }
     }
 
     public void establish() {
-        require(State.REP_RCVD, "establish");
+        require(CmState.REP_RCVD, "establish");
         session().confirm();
     }
 
@@ -111,12 +111,12 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
     }
 
     void disconnect() {
-        State state = session().state();
-        if (state == State.REQ_SENT || state == State.REQ_RCVD || state == State.REP_RCVD) {
+        CmState state = session().state();
+        if (state == CmState.REQ_SENT || state == CmState.REQ_RCVD || state == CmState.REP_RCVD) {
             throw new IllegalStateException("cannot disconnect " + id + ", which is not connected yet: close it");
         }
         id.failQueuePair();
-        if (state == State.ESTABLISHED) {
+        if (state == CmState.ESTABLISHED) {
             startWaiting();
         }
         session().disconnect();

@@ -34,7 +34,7 @@ final class SidrIdProtocol extends IdProtocol<SidrSession> {
     @Override
     public void accept(ConnectParameters parameters) {
         Bytes data = Bytes.privateData(parameters.privateData(), SidrRep.PRIVATE_BYTES, "an accept");
-        require(Session.State.REQ_RCVD, "accept");
+        require(Session.CmState.REQ_RCVD, "accept");
         session().accept(qpNumber(parameters), Q_KEY, data);
     }
 
@@ -42,7 +42,7 @@ final class SidrIdProtocol extends IdProtocol<SidrSession> {
     public void reject(byte[] privateData) {
         Bytes data = Bytes.privateData(privateData, SidrRep.PRIVATE_BYTES, "a reject");
         if (!hasFailed()) {
-            require(Session.State.REQ_RCVD, "reject");
+            require(Session.CmState.REQ_RCVD, "reject");
             session().reject(data);
         }
     }

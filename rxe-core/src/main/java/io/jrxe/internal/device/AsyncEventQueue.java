@@ -49,13 +49,11 @@ public final class AsyncEventQueue {
         Event event;
         do {
             device.checkOpen();
-            event = poll();
+            synchronized (this) {
+                event = queue.poll();
+            }
         } while (event == null && arrived.await(() -> !isEmpty() || device.isClosed(), deadlineNs - clock.nanoTime()));
         return event;
-    }
-
-    private synchronized @Nullable Event poll() {
-        return queue.poll();
     }
 
     private synchronized boolean isEmpty() {

@@ -24,7 +24,6 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The inside of a {@code Device} (Linux: {@code rxe_dev}): its link, engine, port and events. */
@@ -59,10 +58,10 @@ public final class DeviceContext implements EngineHost {
             cleanup.add(link::close);
             Engine engine = new Engine(link, options, rxe.environment.random(), this);
             progress = new Progress(engine, link, rxe.scheduler, rxe.lockdep);
-            node = new ResourceNode("the device", progress::close);
+            node = new ResourceNode(progress, "the device", progress::close);
             removeBean = rxe.jmx ? CounterBean.register(link.address().toString(), engine.io.counters) : () -> {};
             cleanup.add(removeBean);
-            cleanup.add(() -> progress.run(node::close));
+            cleanup.add(node::close);
             progress.start();
             port = rxe.netdevs.watch(address, state, this::onNetdevChange);
             cleanup.dismiss();
@@ -76,14 +75,6 @@ public final class DeviceContext implements EngineHost {
 
     public void handOver() {
         progress.run(progress::handOver);
-    }
-
-    /** Makes a resource under the engine lock, if its parent is open. */
-    public <T> T create(ResourceNode parent, Supplier<T> constructor) {
-        return progress.call(() -> {
-            parent.checkOpen();
-            return constructor.get();
-        });
     }
 
     /** Under the engine lock. Gives a region or a window its key, for as long as the returned node is open. */
@@ -113,7 +104,7 @@ public final class DeviceContext implements EngineHost {
                 () -> rxe.announceClosing(this),
                 port::close,
                 removeBean,
-                () -> progress.run(node::close),
+                node::close,
                 events::wakeAll,
                 link::awaitClosed,
                 () -> storage.await(region -> true),

@@ -4,7 +4,6 @@ import io.jrxe.internal.capture.PcapWriter;
 import io.jrxe.internal.host.NetdevMonitor;
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.runtime.Cleanup;
-import io.jrxe.internal.runtime.Registration;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.RdmaException;
@@ -88,8 +87,8 @@ public final class RxeContext {
         }
     }
 
-    /** Tells the watcher of each device that is open now, and of later ones. */
-    public Registration watch(DeviceWatcher watcher) {
+    /** Tells the watcher of each device that is open now, and of later ones, until the result is run. */
+    public Runnable watch(DeviceWatcher watcher) {
         List<DeviceContext> open;
         synchronized (this) {
             checkOpen();

@@ -37,12 +37,7 @@ public final class NetdevMonitor implements AutoCloseable {
 
     /** Reads the interface of an address now. */
     public NetdevState read(InetAddress address) {
-        configuration.lock();
-        try {
-            return host.netdevOf(address);
-        } finally {
-            configuration.unlock();
-        }
+        return configuration.get(() -> host.netdevOf(address));
     }
 
     /** Follows an address from this state on. The listener gets each change's old and new state, with no lock held. */

@@ -72,7 +72,8 @@ public final class SystemHostNetwork implements HostNetwork {
     }
 
     /** The local address of a scratch socket after the step, or null if that failed. */
-    private static @Nullable InetAddress localAddressAfter(InetAddress family, Step step) {
+    private static @Nullable InetAddress localAddressAfter(InetAddress family, SocketCall step) {
+        Descriptors.requireHeadroom();
         try (DatagramChannel socket = DatagramChannel.open(
                 family instanceof Inet4Address ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6)) {
             socket.configureBlocking(false); // a pending interrupt would close a blocking channel
@@ -99,7 +100,7 @@ public final class SystemHostNetwork implements HostNetwork {
         }
     }
 
-    private interface Step {
+    private interface SocketCall {
         void apply(DatagramChannel socket) throws IOException;
     }
 }

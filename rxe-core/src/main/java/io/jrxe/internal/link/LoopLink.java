@@ -45,13 +45,15 @@ public abstract class LoopLink<S> implements Link {
     public final Datagram inbox;
     public final IoEventLoop loop;
 
+    private final IoOps readInterest;
     private final AddressVector unicast;
     private final ByteBuffer sendBuffer = Buffers.allocateAligned(Datagram.CAPACITY);
     private final Map<InetAddress, Group> groups = new HashMap<>();
     private final Queue<Group> readableGroups = new ConcurrentLinkedQueue<>();
     private volatile Runnable reader = () -> {};
 
-    public LoopLink(S socket, UdpAddress address, IoHandlerFactory handlers, Cleanup cleanup) {
+    public LoopLink(S socket, UdpAddress address, IoHandlerFactory handlers, IoOps readInterest, Cleanup cleanup) {
+        this.readInterest = readInterest;
         this.socket = socket;
         unicast = AddressVector.to(address);
         inbox = new Datagram(address, Buffers.allocateAligned(Datagram.CAPACITY));
@@ -75,8 +77,6 @@ public abstract class LoopLink<S> implements Link {
     public abstract S openGroup(InetAddress group) throws IOException;
 
     public abstract IoHandle handleOf(S watched, Runnable onReadable);
-
-    public abstract IoOps readInterest();
 
     public abstract void closeSocket(S closed);
 
@@ -115,7 +115,7 @@ public abstract class LoopLink<S> implements Link {
         groups.put(address, group);
         group.registration.addListener(done -> {
             if (done.isSuccess()) {
-                group.registration.getNow().submit(readInterest());
+                group.registration.getNow().submit(readInterest);
             }
         });
     }

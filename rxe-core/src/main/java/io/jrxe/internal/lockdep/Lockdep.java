@@ -13,10 +13,10 @@ import java.util.function.Supplier;
 /** The inside of a {@code LockValidator}: what each thread holds, and the rules. Thread safe. */
 public final class Lockdep {
 
-    private final boolean enabled;
+    public final boolean enabled;
     private final Findings findings = new Findings();
     private final OrderGraph order = new OrderGraph();
-    private final Watchdog watchdog;
+    final Watchdog watchdog;
 
     @SuppressWarnings("ThreadLocalUsage") // Validators must not see each other's locks.
     private final ThreadLocal<List<Hold>> holds = ThreadLocal.withInitial(ArrayList::new);
@@ -39,20 +39,12 @@ public final class Lockdep {
         return lockClass + "/1";
     }
 
-    public boolean isEnabled() {
-        return enabled;
-    }
-
     public TrackedLock newLock(String lockClass) {
         return new TrackedLock(this, requireNonNull(lockClass, "lockClass"));
     }
 
-    public TrackedReadWriteLock newReadWriteLock(String lockClass) {
-        return new TrackedReadWriteLock(this, requireNonNull(lockClass, "lockClass"));
-    }
-
     public PseudoLock newPseudoLock(String lockClass) {
-        return new PseudoLock(this, lockClass);
+        return new PseudoLock(this, requireNonNull(lockClass, "lockClass"));
     }
 
     /** Enters a known order, outermost first, so that one acquisition against it is enough for a report. */
@@ -109,10 +101,6 @@ public final class Lockdep {
 
     public void stopWatchdog() {
         watchdog.stop();
-    }
-
-    Watchdog watchdog() {
-        return watchdog;
     }
 
     /** Checks an acquisition that may block, before it does. */

@@ -5,6 +5,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** A mutex under the validator, with the nesting and reclassification that the connection manager needs. */
 public final class TrackedLock {
@@ -16,27 +18,35 @@ public final class TrackedLock {
 
     TrackedLock(Lockdep lockdep, String lockClass) {
         this.lockdep = lockdep;
-        this.checked = lockdep.isEnabled();
+        this.checked = lockdep.enabled;
         this.hold = new Hold(this, lockClass);
     }
 
     public void lock() {
-        if (checked) {
-            lockChecked(hold);
-        } else {
-            mutex.lock();
-        }
-        everTaken = true;
+        lockAs(hold);
     }
 
     /** Takes the lock inside another of its class (Linux: {@code SINGLE_DEPTH_NESTING}). */
     public void lockNested() {
-        if (checked) {
-            lockChecked(new Hold(this, hold.lockClass(), true, hold.advice()));
-        } else {
-            mutex.lock();
+        lockAs(new Hold(this, hold.lockClass(), true, hold.advice()));
+    }
+
+    public void run(Runnable action) {
+        lock();
+        try {
+            action.run();
+        } finally {
+            unlock();
         }
-        everTaken = true;
+    }
+
+    public <T extends @Nullable Object> T get(Supplier<T> action) {
+        lock();
+        try {
+            return action.get();
+        } finally {
+            unlock();
+        }
     }
 
     public boolean tryLock() {
@@ -96,11 +106,19 @@ public final class TrackedLock {
         return lockClass();
     }
 
+    private void lockAs(Hold wanted) {
+        if (checked) {
+            lockChecked(wanted);
+        } else {
+            mutex.lock();
+        }
+        everTaken = true;
+    }
+
     private void lockChecked(Hold wanted) {
         lockdep.mayWaitFor(wanted);
         if (!mutex.tryLock()) {
-            lockdep.watchdog()
-                    .await(wanted.node(), ns -> mutex.tryLock(ns, NANOSECONDS), mutex::owners, mutex::waiters);
+            lockdep.watchdog.await(wanted.node(), ns -> mutex.tryLock(ns, NANOSECONDS), mutex::owners, mutex::waiters);
         }
         record(wanted);
     }

@@ -99,7 +99,7 @@ final class BackgroundProgress {
         if (alarm != null && deadlineNs - alarmNs >= 0) {
             return;
         }
-        if (deadlineNs - progress.engine.now() < Nanos.FOREVER / 2) {
+        if (deadlineNs - progress.engine.io.now() < Nanos.FOREVER / 2) {
             if (alarm != null) {
                 alarm.cancel();
             }
@@ -115,7 +115,7 @@ final class BackgroundProgress {
         try {
             pollWhileBusy();
         } catch (RuntimeException | Error e) {
-            progress.engine.unexpected(e);
+            progress.engine.io.dropLog.unexpected(e);
         } finally {
             progress.exit();
         }
@@ -139,7 +139,7 @@ final class BackgroundProgress {
                 pollWhileBusy();
             }
         } catch (RuntimeException | Error e) {
-            progress.engine.unexpected(e);
+            progress.engine.io.dropLog.unexpected(e);
         } finally {
             progress.exit();
         }
@@ -186,7 +186,8 @@ final class BackgroundProgress {
             }
             ticking = progress.hasSleeper();
         } catch (RuntimeException | Error e) {
-            progress.engine.unexpected(e); // such as a kernel short of epoll watches; the next tick tries again
+            progress.engine.io.dropLog.unexpected(
+                    e); // such as a kernel short of epoll watches; the next tick tries again
         }
         return ticking;
     }

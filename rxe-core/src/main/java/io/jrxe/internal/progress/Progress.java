@@ -78,7 +78,7 @@ public final class Progress {
                 background.wakeBy(engine.nextDeadline());
             }
         } catch (RuntimeException | Error e) {
-            engine.unexpected(e); // the caller's own work is done, and its result must reach it
+            engine.io.dropLog.unexpected(e); // the caller's own work is done, and its result must reach it
         } finally {
             lock.unlock();
         }
@@ -151,11 +151,11 @@ public final class Progress {
                 throw new InterruptedException();
             }
             boolean heard = poll(awaited, true);
-            heardNs = heard || first || engine.hasWork() ? engine.now() : heardNs;
+            heardNs = heard || first || engine.hasWork() ? engine.io.now() : heardNs;
             if (awaited.version() != version) {
                 break;
             }
-            if (closed || engine.now() - deadlineNs >= 0) {
+            if (closed || engine.io.now() - deadlineNs >= 0) {
                 return false;
             }
             if (engine.hasWork() || lock.hasDeferred() || (heard && spin) || spinsLeft-- > 0) {
@@ -204,8 +204,8 @@ public final class Progress {
     }
 
     private void block(Waitable awaited, long deadlineNs, long sleepLimitNs) throws InterruptedException {
-        if (socket == null || sleeping || sleepLimitNs - engine.now() <= 0 || VirtualThreads.isCurrent()) {
-            park(awaited, deadlineNs - engine.now());
+        if (socket == null || sleeping || sleepLimitNs - engine.io.now() <= 0 || VirtualThreads.isCurrent()) {
+            park(awaited, deadlineNs - engine.io.now());
         } else {
             sleep(socket, awaited, earlier(earlier(deadlineNs, sleepLimitNs), engine.wakeUpTime()));
         }
@@ -216,7 +216,7 @@ public final class Progress {
         sleeping = true;
         sleepingUntilNs = untilNs;
         awaited.setWaker(wakeSleeper);
-        long timeoutNs = Math.max(0, untilNs - engine.now());
+        long timeoutNs = Math.max(0, untilNs - engine.io.now());
         exit();
         try {
             on.sleep(timeoutNs);

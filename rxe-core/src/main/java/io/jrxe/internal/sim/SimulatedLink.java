@@ -65,7 +65,7 @@ final class SimulatedLink implements Link {
 
     @Override
     public Features features() {
-        return new Features(options.gso(), options.gro(), options.socketBuffer(), List.of());
+        return new Features(options.gso(), options.gro(), options.socketBuffer(), List.of(), List.of());
     }
 
     @Override

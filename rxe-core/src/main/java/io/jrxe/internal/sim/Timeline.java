@@ -7,8 +7,8 @@ import java.util.TreeSet;
 
 /** The virtual clock, and what is to happen when. Events of one instant run in the order in which they were added. */
 public final class Timeline {
-    private final NavigableSet<Event> events =
-            new TreeSet<>(Comparator.comparingLong(Event::atNs).thenComparingLong(Event::order));
+    private final NavigableSet<Task> events =
+            new TreeSet<>(Comparator.comparingLong(Task::atNs).thenComparingLong(Task::order));
     private long nowNs;
     private long added;
 
@@ -17,7 +17,7 @@ public final class Timeline {
     }
 
     Scheduler.Timer schedule(long delayNs, Runnable task) {
-        Event event = new Event(nowNs + Math.max(0, delayNs), added++, task);
+        Task event = new Task(nowNs + Math.max(0, delayNs), added++, task);
         events.add(event);
         return () -> events.remove(event);
     }
@@ -27,7 +27,7 @@ public final class Timeline {
         if (events.isEmpty() || events.first().atNs > deadlineNs) {
             return false;
         }
-        Event event = events.first();
+        Task event = events.first();
         events.remove(event);
         advanceTo(event.atNs);
         event.task.run();
@@ -38,5 +38,5 @@ public final class Timeline {
         nowNs = Math.max(nowNs, ns);
     }
 
-    private record Event(long atNs, long order, Runnable task) {}
+    private record Task(long atNs, long order, Runnable task) {}
 }

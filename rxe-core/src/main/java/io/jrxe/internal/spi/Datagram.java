@@ -11,10 +11,12 @@ public final class Datagram {
 
     public final ByteBuffer buffer;
 
-    private int length;
-    private int segmentSize;
-    private UdpAddress source;
-    private AddressVector arrival;
+    public int length;
+    public int segmentSize;
+    public UdpAddress source;
+
+    /** The way here: to the device's own address, or to a group. */
+    public AddressVector arrival;
 
     public Datagram(UdpAddress local, ByteBuffer buffer) {
         this.buffer = buffer;
@@ -28,22 +30,5 @@ public final class Datagram {
         this.segmentSize = segmentSize > 0 ? segmentSize : length;
         this.source = source;
         this.arrival = arrival;
-    }
-
-    public int length() {
-        return length;
-    }
-
-    public int segmentSize() {
-        return segmentSize;
-    }
-
-    public UdpAddress source() {
-        return source;
-    }
-
-    /** The way here: to the device's own address, or to a group. */
-    public AddressVector arrival() {
-        return arrival;
     }
 }

@@ -40,9 +40,5 @@ public interface PacketIo {
      *
      * @param warnings the part of the advice that is unusual enough to be logged
      */
-    record Features(boolean gso, boolean gro, int socketBuffer, List<String> advice, List<String> warnings) {
-        public Features(boolean gso, boolean gro, int socketBuffer, List<String> advice) {
-            this(gso, gro, socketBuffer, advice, List.of());
-        }
-    }
+    record Features(boolean gso, boolean gro, int socketBuffer, List<String> advice, List<String> warnings) {}
 }

@@ -136,7 +136,6 @@ public final class Engine implements Qp.Roles {
         boolean wasSending = txScheduler.hasSenders();
         boolean satisfied = false;
         int datagrams = 0;
-
         while (!satisfied && datagrams < DATAGRAMS_PER_POLL) {
             if (!receive()) {
                 datagramsSinceTimers = DATAGRAMS_BEFORE_TIMERS;
@@ -164,7 +163,7 @@ public final class Engine implements Qp.Roles {
 
     /** Sends what was just posted, unless it is worth holding for a batch. */
     public void posted(Qp qp, int count, long bytes, boolean mayHold) {
-        heldSinceNs = heldPosts == 0 ? now() : heldSinceNs;
+        heldSinceNs = heldPosts == 0 ? io.now() : heldSinceNs;
         heldPosts += count;
         heldBytes += bytes;
         // Half the queue at most, so that one batch can be filled while another is on its way.
@@ -186,27 +185,17 @@ public final class Engine implements Qp.Roles {
     }
 
     public long nextDeadline() {
-        return hasWork() ? now() : io.timers.nextDeadline(now());
+        return hasWork() ? io.now() : io.timers.nextDeadline(io.now());
     }
 
     /** As {@link #nextDeadline}, or a little later if that makes a sleep cheaper. */
     public long wakeUpTime() {
-        return hasWork() ? now() : io.timers.wakeUpTime(now());
+        return hasWork() ? io.now() : io.timers.wakeUpTime(io.now());
     }
 
     /** Roughly, the bytes sent and received so far. */
     public long bytesMoved() {
         return io.rxDemux.receivedBytes() + io.txBatch.stagedBytes();
-    }
-
-    /** The clock at the last poll or flush. */
-    public long now() {
-        return io.now();
-    }
-
-    /** Logs what was thrown outside any queue pair's work. */
-    public void unexpected(Throwable thrown) {
-        io.dropLog.unexpected(thrown);
     }
 
     /** A CQ has overrun. Its QPs cannot be failed re-entrantly, so {@link #failOverrunQps} does it later. */
@@ -222,19 +211,19 @@ public final class Engine implements Qp.Roles {
     }
 
     private boolean deliver(Packet packet, Datagram datagram) {
-        UdpAddress destination = datagram.arrival().destination();
+        UdpAddress destination = datagram.arrival.destination();
         boolean found;
         if (destination.isMulticast()) {
             List<Qp> members = groups.members(destination.address());
             found = !members.isEmpty() && packet.destinationQp() == PacketLayout.MULTICAST_QP;
             for (int i = 0; found && i < members.size(); i++) {
-                members.get(i).receive(packet, datagram.source());
+                members.get(i).receive(packet, datagram.source);
             }
         } else {
             Qp qp = qps.find(packet.destinationQp());
             found = qp != null;
             if (qp != null) {
-                qp.receive(packet, datagram.source());
+                qp.receive(packet, datagram.source);
             }
         }
         failOverrunQps();

@@ -7,7 +7,7 @@ import java.nio.ByteBuffer;
  * the opcode has can fail.
  */
 public final class Packet {
-    private final ByteBuffer buffer;
+    public final ByteBuffer buffer;
     private Opcode opcode = Opcode.ACKNOWLEDGE;
     private int offset;
     private int payloadLength;
@@ -47,10 +47,6 @@ public final class Packet {
     public void moveToRepeat(int next) {
         offset = next;
         psnWord = buffer.getInt(next + PacketLayout.PSN_WORD);
-    }
-
-    public ByteBuffer buffer() {
-        return buffer;
     }
 
     public Opcode opcode() {

@@ -4,7 +4,7 @@ import java.nio.ByteBuffer;
 
 /** Writes a packet in place: {@link #start}, then each header that the opcode has, then the payload. */
 public final class PacketWriter {
-    private final ByteBuffer buffer;
+    public final ByteBuffer buffer;
     private Opcode opcode = Opcode.ACKNOWLEDGE;
     private int offset;
 
@@ -40,24 +40,18 @@ public final class PacketWriter {
         }
     }
 
-    public ByteBuffer buffer() {
-        return buffer;
-    }
-
     public int payloadOffset() {
         return offset + opcode.headerLength;
     }
 
-    public PacketWriter solicited() {
+    public void solicited() {
         buffer.putLong(offset, buffer.getLong(offset) | PacketLayout.SOLICITED);
-        return this;
     }
 
-    public PacketWriter ackRequest() {
+    public void ackRequest() {
         buffer.putInt(
                 offset + PacketLayout.PSN_WORD,
                 buffer.getInt(offset + PacketLayout.PSN_WORD) | PacketLayout.ACK_REQUEST);
-        return this;
     }
 
     public PacketWriter reth(long address, int rkey, long length) {
@@ -65,31 +59,26 @@ public final class PacketWriter {
         return this;
     }
 
-    public PacketWriter atomicEth(long address, int rkey, long swapOrAdd, long compare) {
+    public void atomicEth(long address, int rkey, long swapOrAdd, long compare) {
         target(address, rkey)
                 .putLong(offset + opcode.reth + PacketLayout.SWAP_OR_ADD, swapOrAdd)
                 .putLong(offset + opcode.reth + PacketLayout.COMPARE, compare);
-        return this;
     }
 
-    public PacketWriter aeth(int syndrome, int msn) {
+    public void aeth(int syndrome, int msn) {
         buffer.putInt(offset + opcode.aeth, syndrome << 24 | (msn & 0xFFFFFF));
-        return this;
     }
 
-    public PacketWriter atomicResult(long value) {
+    public void atomicResult(long value) {
         buffer.putLong(offset + PacketLayout.ATOMIC_RESULT, value);
-        return this;
     }
 
-    public PacketWriter immediate(int value) {
+    public void immediate(int value) {
         buffer.putInt(offset + opcode.immediate, value);
-        return this;
     }
 
-    public PacketWriter keyToInvalidate(int rkey) {
+    public void keyToInvalidate(int rkey) {
         buffer.putInt(offset + opcode.ieth, rkey);
-        return this;
     }
 
     public PacketWriter feth(int word) {
@@ -97,12 +86,11 @@ public final class PacketWriter {
         return this;
     }
 
-    public PacketWriter deth(int qKey, int sourceQp, boolean answerToSourcePort) {
+    public void deth(int qKey, int sourceQp, boolean answerToSourcePort) {
         buffer.putInt(offset + PacketLayout.QKEY, qKey)
                 .putInt(
                         offset + PacketLayout.SOURCE_QP_WORD,
                         (answerToSourcePort ? PacketLayout.ANSWER_TO_SOURCE_PORT : 0) | sourceQp);
-        return this;
     }
 
     private ByteBuffer target(long address, int rkey) {

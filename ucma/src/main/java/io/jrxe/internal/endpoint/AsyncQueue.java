@@ -1,6 +1,6 @@
 package io.jrxe.internal.endpoint;
 
-import io.jrxe.lockdep.CheckedLock;
+import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.verbs.RdmaException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Hands items to takers, both in the order in which they came. Thread safe. */
 public final class AsyncQueue<T> {
-    private final CheckedLock lock;
+    private final TrackedLock lock;
     private final int capacity;
     private final Consumer<T> onLeaving;
     private final Deque<T> items = new ArrayDeque<>(0);
@@ -18,7 +18,7 @@ public final class AsyncQueue<T> {
     private @Nullable RdmaException shut;
 
     /** {@code onLeaving} runs once for each item, with no lock held, when it is taken or the mailbox is shut. */
-    public AsyncQueue(CheckedLock lock, int capacity, Consumer<T> onLeaving) {
+    public AsyncQueue(TrackedLock lock, int capacity, Consumer<T> onLeaving) {
         this.lock = lock;
         this.capacity = capacity;
         this.onLeaving = onLeaving;
@@ -45,7 +45,7 @@ public final class AsyncQueue<T> {
 
     /** Gives the next item to a promise that nobody else has seen yet. */
     public Promise<T> take(Promise<T> taker) {
-        taker.onAbandon(() -> removeFrom(takers, taker));
+        taker.onAbandon(() -> lock.run(() -> takers.remove(taker)));
         T item;
         RdmaException cause;
         lock.lock();
@@ -71,7 +71,7 @@ public final class AsyncQueue<T> {
 
     /** Takes back an item, if it is still here. */
     public void withdraw(T item) {
-        removeFrom(items, item);
+        lock.run(() -> items.remove(item));
     }
 
     /** Fails every taker for whom no item is left, now and later. Returns the items that are left. */
@@ -93,14 +93,5 @@ public final class AsyncQueue<T> {
         left.forEach(onLeaving);
         waiting.forEach(taker -> taker.fail(cause));
         return left;
-    }
-
-    private <E> void removeFrom(Deque<E> queue, E element) {
-        lock.lock();
-        try {
-            queue.remove(element);
-        } finally {
-            lock.unlock();
-        }
     }
 }

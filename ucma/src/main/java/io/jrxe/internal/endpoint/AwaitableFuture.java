@@ -37,32 +37,21 @@ public class AwaitableFuture<T extends @Nullable Object> extends CompletableFutu
 
     @Override
     public T join() {
-        boolean interrupted = false;
-        while (!isDone()) {
-            try {
-                park(Nanos.FOREVER);
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
+        if (!isDone()) {
+            beginWait().awaitUninterruptibly(this::isDone);
         }
         return super.join();
     }
 
     /** Waits until this is done, and returns false if the time ran out first. */
     public final boolean park(long timeoutNs) throws InterruptedException {
-        if (isDone()) {
-            return true;
-        }
-        runtime.aboutToWait();
-        runtime.stopPolling();
-        return completionSignal().await(this::isDone, timeoutNs);
+        return isDone() || beginWait().await(this::isDone, timeoutNs);
     }
 
-    private Signal completionSignal() {
-        Signal fresh = runtime.newSignal();
+    private Signal beginWait() {
+        runtime.aboutToWait();
+        runtime.stopPolling();
+        Signal fresh = new Signal(runtime.scheduler);
         Signal earlier = completion.compareAndExchange(null, fresh);
         if (earlier != null) {
             return earlier;

@@ -19,8 +19,10 @@ import io.jrxe.verbs.SendRequest;
 import io.jrxe.verbs.WorkOpcode;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** An endpoint's queue pair: turns calls into work requests, and completions into results. */
@@ -55,7 +57,9 @@ public final class DataPath<M> {
         sends = new RequestQueue(runtime.newLock("endpoint queue"), options.sendDepth());
         receives = new RequestQueue(runtime.newLock("endpoint queue"), options.receiveDepth());
         inbox = new AsyncQueue<>(
-                runtime.newLock("endpoint mailbox"), Integer.MAX_VALUE, taken -> repost(messages.slotOf(taken)));
+                runtime.newLock("endpoint mailbox"),
+                Integer.MAX_VALUE,
+                taken -> repost(messages.slot.applyAsInt(taken)));
         SharedReceives shared = options.receiving() == EndpointConfig.Receiving.SHARED
                 ? endpointDevice.sharedReceives(domain, options.receiveDepth(), options.maxMessageSize())
                 : null;
@@ -93,7 +97,8 @@ public final class DataPath<M> {
         }
         return submit(
                 receives,
-                new PendingWr<>(promise, () -> queuePair.post(request), done -> messages.create(done, NO_DATA), null));
+                new PendingWr<>(
+                        promise, () -> queuePair.post(request), done -> messages.create.apply(done, NO_DATA), null));
     }
 
     public Promise<M> nextMessage(Promise<M> promise) {
@@ -134,7 +139,7 @@ public final class DataPath<M> {
 
     private QueuePair.Builder builder(EndpointConfig options, @Nullable SharedReceives shared) {
         QueuePair.Builder builder =
-                domain.queuePair(QpType.RC).completionQueue(poller.queue()).sendDepth(options.sendDepth());
+                domain.queuePair(QpType.RC).completionQueue(poller.queue).sendDepth(options.sendDepth());
         return shared == null
                 ? builder.receiveDepth(options.receiveDepth())
                 : builder.sharedReceiveQueue(shared.queue());
@@ -170,7 +175,7 @@ public final class DataPath<M> {
             queue.succeedOldest(completion);
         } else if (buffers != null) {
             int length = completion.opcode() == WorkOpcode.RECEIVE ? (int) completion.length() : 0;
-            if (!inbox.offer(messages.create(completion, buffers.copy(slot, length)))) {
+            if (!inbox.offer(messages.create.apply(completion, buffers.copy(slot, length)))) {
                 repost(slot);
             }
         }
@@ -208,11 +213,6 @@ public final class DataPath<M> {
         }
     }
 
-    /** Makes the messages that users see. */
-    public interface MessageFactory<M> {
-        M create(Completion completion, ByteBuffer data);
-
-        /** The id of its completion. */
-        int slotOf(M message);
-    }
+    /** Makes the messages that users see, and tells the id of a message's completion. */
+    public record MessageFactory<M>(BiFunction<Completion, ByteBuffer, M> create, ToIntFunction<M> slot) {}
 }

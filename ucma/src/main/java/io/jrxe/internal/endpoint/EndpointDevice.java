@@ -1,7 +1,7 @@
 package io.jrxe.internal.endpoint;
 
+import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.internal.runtime.Cleanup;
-import io.jrxe.lockdep.CheckedLock;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.ProtectionDomain;
 import io.jrxe.verbs.SharedReceiveQueue;
@@ -12,12 +12,12 @@ import java.util.Map;
 public final class EndpointDevice {
     record SharedReceives(SharedReceiveQueue queue, ReceiveBuffers buffers) {}
 
-    private record Shape(ProtectionDomain domain, int count, int size) {}
+    private record SrqKey(ProtectionDomain domain, int count, int size) {}
 
     public final ProtectionDomain domain;
     final SharedCqPoller poller;
-    private final CheckedLock lock;
-    private final Map<Shape, SharedReceives> receives = new HashMap<>();
+    private final TrackedLock lock;
+    private final Map<SrqKey, SharedReceives> receives = new HashMap<>();
 
     public EndpointDevice(EndpointRuntime runtime, Device device) {
         domain = device.createProtectionDomain();
@@ -26,28 +26,22 @@ public final class EndpointDevice {
     }
 
     SharedReceives sharedReceives(ProtectionDomain domain, int count, int size) {
-        lock.lock();
-        try {
-            Shape shape = new Shape(domain, count, size);
+        return lock.get(() -> {
+            SrqKey shape = new SrqKey(domain, count, size);
             if (!receives.containsKey(shape)) {
                 forgetClosedDomains();
             }
             return receives.computeIfAbsent(shape, this::create);
-        } finally {
-            lock.unlock();
-        }
+        });
     }
 
     public void close() {
-        lock.lock();
-        try {
+        lock.run(() -> {
             for (SharedReceives shared : receives.values()) {
                 shared.queue().close();
                 shared.buffers().close();
             }
-        } finally {
-            lock.unlock();
-        }
+        });
         poller.close();
         domain.close();
     }
@@ -62,7 +56,7 @@ public final class EndpointDevice {
         });
     }
 
-    private SharedReceives create(Shape shape) {
+    private SharedReceives create(SrqKey shape) {
         SharedReceiveQueue queue = shape.domain().createSharedReceiveQueue(shape.count(), 1);
         try (Cleanup cleanup = new Cleanup()) {
             cleanup.add(queue::close);

@@ -53,7 +53,7 @@ public final class EndpointLifecycle {
         this.runtime = runtime;
         this.id = id;
         this.peer = peer;
-        finishing = new CloseOnce(runtime.scheduler());
+        finishing = new CloseOnce(runtime.scheduler);
     }
 
     public boolean onEvent(CmEvent event) {
@@ -213,7 +213,7 @@ public final class EndpointLifecycle {
 
     private void scheduleKeepAlive() {
         if (!keepAlive.isZero()) {
-            timer = runtime.scheduler().schedule(keepAlive.toNanos(), () -> runtime.later(this::sendKeepAlive));
+            timer = runtime.scheduler.schedule(keepAlive.toNanos(), () -> runtime.later(this::sendKeepAlive));
             if (!isOpen()) {
                 cancelKeepAlive();
             }

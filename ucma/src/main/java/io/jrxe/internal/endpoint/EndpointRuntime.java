@@ -4,11 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.RxeContext;
+import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.internal.runtime.CloseOnce;
 import io.jrxe.internal.runtime.Scheduler;
-import io.jrxe.internal.runtime.Signal;
-import io.jrxe.lockdep.CheckedLock;
-import io.jrxe.lockdep.LockValidator;
 import io.jrxe.verbs.Rxe;
 import java.time.Duration;
 import java.util.concurrent.Executor;
@@ -19,21 +17,17 @@ public final class EndpointRuntime {
     private static final int INTERNAL_THREADS = 2;
 
     public final RxeContext stack;
-    private final LockValidator validator;
-    private final Scheduler scheduler;
+
+    public final Scheduler scheduler;
     private final Scheduler.Pool internal;
     private final CallbackPool callbacks;
 
     public EndpointRuntime(Rxe rxe) {
         stack = Internals.of(rxe, RxeContext.class);
-        validator = rxe.lockValidator();
+
         scheduler = stack.scheduler;
         internal = scheduler.newPool("endpoint", INTERNAL_THREADS);
         callbacks = new CallbackPool(scheduler);
-    }
-
-    public Scheduler scheduler() {
-        return scheduler;
     }
 
     /** Runs our own work, which no user's callback can hold up. */
@@ -62,12 +56,8 @@ public final class EndpointRuntime {
         return newPrivateFuture();
     }
 
-    public CheckedLock newLock(String lockClass) {
-        return validator.newLock(lockClass);
-    }
-
-    Signal newSignal() {
-        return new Signal(scheduler);
+    public TrackedLock newLock(String lockClass) {
+        return stack.lockdep.newLock(lockClass);
     }
 
     /** Says that this thread stops polling, so that the devices' loop takes over at once. */

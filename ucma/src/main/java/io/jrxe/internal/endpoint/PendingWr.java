@@ -12,7 +12,7 @@ final class PendingWr<T extends @Nullable Object> {
     /** Whether it has ever been posted. Guarded by its queue's lock. */
     boolean started;
 
-    private final Runnable post;
+    final Runnable post;
     private final Function<Completion, T> result;
     private final @Nullable MemoryRegion borrowed;
 
@@ -22,10 +22,6 @@ final class PendingWr<T extends @Nullable Object> {
         this.post = post;
         this.result = result;
         this.borrowed = borrowed;
-    }
-
-    void post() {
-        post.run();
     }
 
     /** Follows a claim of its promise. */

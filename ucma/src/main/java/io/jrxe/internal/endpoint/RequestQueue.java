@@ -2,7 +2,7 @@ package io.jrxe.internal.endpoint;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.jrxe.lockdep.CheckedLock;
+import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.verbs.Completion;
 import io.jrxe.verbs.RdmaException;
 import java.util.ArrayDeque;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A send or receive queue that is never full: what does not fit waits in front of it, in order. Thread safe. */
 public final class RequestQueue {
-    private final CheckedLock lock;
+    private final TrackedLock lock;
     private final int depth;
     private final Deque<PendingWr<?>> waiting = new ArrayDeque<>(0);
     private final Deque<PendingWr<?>> posted = new ArrayDeque<>(0);
@@ -26,7 +26,7 @@ public final class RequestQueue {
     private @Nullable RdmaException stopped;
     private @Nullable Promise<@Nullable Void> room;
 
-    RequestQueue(CheckedLock lock, int depth) {
+    RequestQueue(TrackedLock lock, int depth) {
         this.lock = lock;
         this.depth = depth;
     }
@@ -136,7 +136,7 @@ public final class RequestQueue {
         while (started && stopped == null && posted.size() < depth && !waiting.isEmpty()) {
             PendingWr<?> operation = waiting.remove();
             try {
-                operation.post();
+                operation.post.run();
                 operation.started = true;
                 posted.add(operation);
             } catch (RuntimeException refusal) {

@@ -27,7 +27,7 @@ public final class SharedCqPoller {
     private static final long MAX_INLINE_POLL_NS = 2_000_000;
 
     private final EndpointRuntime runtime;
-    private final CompletionQueue queue;
+    final CompletionQueue queue;
     private final Map<Integer, Consumer<Completion>> byQueuePair = new ConcurrentHashMap<>();
     private final AtomicInteger waiters = new AtomicInteger();
     /** Whether the next entry of any kind is sure to be followed by {@link #serve}. */
@@ -35,7 +35,7 @@ public final class SharedCqPoller {
 
     private final AtomicInteger reserved = new AtomicInteger();
 
-    // Reentrant, and so not a CheckedLock: a simulation runs other tasks on the waiting thread.
+    // Reentrant, and so not a TrackedLock: a simulation runs other tasks on the waiting thread.
     private final ReentrantLock pollLock = new ReentrantLock();
     private final Completion[] batch = Completion.array(BATCH);
     private int next;
@@ -47,10 +47,6 @@ public final class SharedCqPoller {
         // Capacity takes memory only when it is used.
         queue = device.createCompletionQueue(device.limits().maxCompletions(), runtime::later, armed -> serve());
         queue.armSolicited();
-    }
-
-    CompletionQueue queue() {
-        return queue;
     }
 
     /** Makes sure that the queue cannot overrun, which would fail every endpoint. */
@@ -91,7 +87,7 @@ public final class SharedCqPoller {
 
     /** Waits for a promise that some completion will decide, and returns false if the time ran out first. */
     public boolean await(Promise<?> promise, long timeoutNs) throws InterruptedException {
-        long startNs = runtime.scheduler().nanoTime();
+        long startNs = runtime.scheduler.nanoTime();
         if (!promise.isDone() && pollLock.tryLock()) {
             try {
                 pollInline(promise, startNs + Math.min(timeoutNs, MAX_INLINE_POLL_NS));
@@ -107,7 +103,7 @@ public final class SharedCqPoller {
         }
         addWaiter();
         try {
-            return promise.park(timeoutNs - (runtime.scheduler().nanoTime() - startNs));
+            return promise.park(timeoutNs - (runtime.scheduler.nanoTime() - startNs));
         } finally {
             waiters.decrementAndGet();
         }
@@ -120,11 +116,11 @@ public final class SharedCqPoller {
 
     private void pollInline(Promise<?> promise, long deadlineNs) throws InterruptedException {
         dispatchRest();
-        long leftNs = deadlineNs - runtime.scheduler().nanoTime();
+        long leftNs = deadlineNs - runtime.scheduler.nanoTime();
         try {
             while (!promise.isDone()) {
                 dispatch(queue.await(batch, Duration.ofNanos(Math.max(0, leftNs))));
-                leftNs = deadlineNs - runtime.scheduler().nanoTime();
+                leftNs = deadlineNs - runtime.scheduler.nanoTime();
                 if (leftNs <= 0) {
                     return;
                 }

@@ -16,6 +16,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -77,20 +78,16 @@ public final class UcmaFile {
 
     /** Forgets a context, and returns its unread events. */
     List<CmEvent> discard(UcmaContext context) {
-        lock.lock();
-        try {
+        return get(() -> {
             unlink(context);
             List<CmEvent> events = List.copyOf(context.unread);
             context.unread.clear();
             return events;
-        } finally {
-            unlock();
-        }
+        });
     }
 
     public @Nullable CmEvent poll() {
-        lock.lock();
-        try {
+        return this.<@Nullable CmEvent>get(() -> {
             requireOpen();
             if (unread.isEmpty()) {
                 return null;
@@ -103,9 +100,7 @@ public final class UcmaFile {
                 makeContext(event.id());
             }
             return event;
-        } finally {
-            unlock();
-        }
+        });
     }
 
     public boolean awaitReadable(long timeoutNs) throws InterruptedException {
@@ -113,32 +108,24 @@ public final class UcmaFile {
     }
 
     public SelectableChannel selectable() {
-        lock.lock();
-        try {
+        return get(() -> {
             requireOpen();
             if (readiness == null) {
                 readiness = new Readiness();
             }
             return readiness.channel();
-        } finally {
-            unlock();
-        }
+        });
     }
 
     public void close() {
-        List<CmIdPrivate> ids;
-        lock.lock();
-        try {
+        IdRefCount.closeAll(get(() -> {
             closed = true;
-            ids = contexts.stream().map(context -> context.id).toList();
             if (readiness != null) {
                 readiness.close();
                 readiness = null;
             }
-        } finally {
-            unlock();
-        }
-        IdRefCount.closeAll(ids);
+            return contexts.stream().map(context -> context.id).toList();
+        }));
     }
 
     private void makeContext(CmId id) {
@@ -155,9 +142,16 @@ public final class UcmaFile {
     }
 
     private void change(Runnable action) {
-        lock.lock();
-        try {
+        get(() -> {
             action.run();
+            return this;
+        });
+    }
+
+    private <T extends @Nullable Object> T get(Supplier<T> action) {
+        lock();
+        try {
+            return action.get();
         } finally {
             unlock();
         }

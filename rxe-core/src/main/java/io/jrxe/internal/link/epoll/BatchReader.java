@@ -82,12 +82,12 @@ final class BatchReader {
                 LinuxSockets.setSegmentSize(socket, 2);
             }
             socket.sendToAddress(Buffer.memoryAddress(inbox.buffer), 0, 3, local, port);
-            if (!receive(socket, inbox.arrival())) {
+            if (!receive(socket, inbox.arrival)) {
                 return true; // a firewall or a busy kernel kept it, which says nothing against the calls
             }
-            boolean whole = inbox.length() == 3 && inbox.segmentSize() == (batches ? 2 : 3);
-            boolean split = inbox.length() == 2 && inbox.segmentSize() == 2;
-            return (whole || split) && inbox.source().equals(new UdpAddress(local, port));
+            boolean whole = inbox.length == 3 && inbox.segmentSize == (batches ? 2 : 3);
+            boolean split = inbox.length == 2 && inbox.segmentSize == 2;
+            return (whole || split) && inbox.source.equals(new UdpAddress(local, port));
         } catch (io.netty.channel.unix.Errors.NativeIoException e) {
             return true; // as above: the link is down, or the packet was filtered
         }

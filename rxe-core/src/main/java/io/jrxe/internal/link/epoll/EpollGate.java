@@ -14,17 +14,13 @@ import java.io.UncheckedIOException;
  * back. So Netty watches this set instead.
  */
 final class EpollGate {
-    private final FileDescriptor epoll;
+    final FileDescriptor epoll;
     private final LinuxSocket socket;
     private boolean open;
 
     EpollGate(LinuxSocket socket) {
         this.socket = socket;
         epoll = Native.newEpollCreate();
-    }
-
-    FileDescriptor descriptor() {
-        return epoll;
     }
 
     void setOpen(boolean wanted) {

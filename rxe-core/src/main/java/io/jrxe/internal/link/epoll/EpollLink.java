@@ -11,7 +11,6 @@ import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.DeviceOptions;
 import io.netty.channel.DefaultSelectStrategyFactory;
 import io.netty.channel.IoHandle;
-import io.netty.channel.IoOps;
 import io.netty.channel.IoRegistration;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollIoOps;
@@ -69,6 +68,7 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
                 socket,
                 new UdpAddress(address, socket.localAddress().getPort()),
                 EpollIoHandler.newFactory(MAX_EVENTS, DefaultSelectStrategyFactory.INSTANCE),
+                EpollIoOps.EPOLLIN,
                 cleanup);
         this.options = options;
         interfaceIndex = state.index();
@@ -79,9 +79,9 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
         gro = options.gro() && batchReader != null && LinuxSockets.enableGro(socket);
         socketBuffer = socket.getReceiveBufferSize() / 2; // Linux doubles it, for its bookkeeping
         gate = new EpollGate(socket);
-        cleanup.add(() -> LinuxSockets.close(gate.descriptor()));
-        registration = register(LinuxSockets.handle(gate.descriptor(), this::read));
-        sleeper = new EpollSleeper(gate.descriptor());
+        cleanup.add(() -> LinuxSockets.close(gate.epoll));
+        registration = register(LinuxSockets.handle(gate.epoll, this::read));
+        sleeper = new EpollSleeper(gate.epoll);
     }
 
     @Override
@@ -137,7 +137,7 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
     @Override
     public void close() {
         sleeper.close();
-        LinuxSockets.close(gate.descriptor());
+        LinuxSockets.close(gate.epoll);
         super.close();
     }
 
@@ -161,11 +161,6 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
     @Override
     public IoHandle handleOf(LinuxSocket watched, Runnable onReadable) {
         return LinuxSockets.handle(watched, onReadable);
-    }
-
-    @Override
-    public IoOps readInterest() {
-        return EpollIoOps.EPOLLIN;
     }
 
     @Override

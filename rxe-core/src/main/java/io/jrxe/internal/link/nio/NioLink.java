@@ -10,7 +10,6 @@ import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.DeviceOptions;
 import io.netty.channel.IoHandle;
-import io.netty.channel.IoOps;
 import io.netty.channel.IoRegistration;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.nio.NioIoOps;
@@ -55,7 +54,12 @@ public final class NioLink extends LoopLink<DatagramChannel> {
     private NioLink(
             DatagramChannel socket, InetAddress address, DeviceOptions options, NetdevState state, Cleanup cleanup)
             throws IOException {
-        super(socket, new UdpAddress(address, socket.socket().getLocalPort()), NioIoHandler.newFactory(), cleanup);
+        super(
+                socket,
+                new UdpAddress(address, socket.socket().getLocalPort()),
+                NioIoHandler.newFactory(),
+                NioIoOps.READ,
+                cleanup);
         this.options = options;
         interfaceIndex = state.index();
         outgoing = sendBuffer().duplicate();
@@ -69,7 +73,7 @@ public final class NioLink extends LoopLink<DatagramChannel> {
         List<String> advice = adviceOnBuffer(options.socketBuffer(), socketBuffer);
         advice.add("The NIO link reaches only other JVMs, since Linux rxe and NICs drop its IPv4 packets, and it sends"
                 + " one packet at a time. On Linux, use the native link");
-        return new Features(false, false, socketBuffer, List.copyOf(advice));
+        return new Features(false, false, socketBuffer, List.copyOf(advice), List.of());
     }
 
     @Override
@@ -143,11 +147,6 @@ public final class NioLink extends LoopLink<DatagramChannel> {
                 closeSocket(watched);
             }
         };
-    }
-
-    @Override
-    public IoOps readInterest() {
-        return NioIoOps.READ;
     }
 
     @Override

@@ -15,14 +15,14 @@ public final class CnpRateLimiter extends TimerHeap.Entry {
 
     private final IoContext io;
     private final Runnable resume;
-    private final Consumer<Throwable> abort;
+
     private final Pacer pacer = new Pacer(false);
     private long changedNs;
 
     public CnpRateLimiter(IoContext io, Runnable resume, Consumer<Throwable> abort) {
+        super(abort);
         this.io = io;
         this.resume = resume;
-        this.abort = abort;
     }
 
     public void onCnp() {
@@ -61,10 +61,5 @@ public final class CnpRateLimiter extends TimerHeap.Entry {
     @Override
     public void expire() {
         resume.run();
-    }
-
-    @Override
-    public void abort(Throwable thrown) {
-        abort.accept(thrown);
     }
 }

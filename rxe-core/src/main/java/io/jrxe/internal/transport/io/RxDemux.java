@@ -14,7 +14,10 @@ public final class RxDemux {
     private static final int SHORT_PACKET = 512;
 
     private final IoContext io;
-    private final Datagram inbox;
+
+    /** The datagram that the current packet came in. */
+    public final Datagram inbox;
+
     private final Packet packet;
     private final Icrc icrc;
     private final BatchCheck batches;
@@ -41,11 +44,6 @@ public final class RxDemux {
         batches = new BatchCheck(inbox.buffer);
     }
 
-    /** The datagram that the current packet came in. */
-    public Datagram datagram() {
-        return inbox;
-    }
-
     /** The IPv4 id and flags of the last packet that was handed to a queue pair. */
     public int idAndFlags() {
         return idAndFlags;
@@ -56,23 +54,17 @@ public final class RxDemux {
     }
 
     public void dispatch() {
-        receivedBytes += inbox.length();
+        receivedBytes += inbox.length;
         offset = 0;
         index = 0;
         passedSingly = 0;
-        boolean batch =
-                check != IcrcCheck.OFF && inbox.length() > inbox.segmentSize() && inbox.segmentSize() <= SHORT_PACKET;
-        passedWhole = batch
-                && batches.passes(
-                        inbox.length(),
-                        inbox.segmentSize(),
-                        inbox.source(),
-                        inbox.arrival().destination());
+        boolean batch = check != IcrcCheck.OFF && inbox.length > inbox.segmentSize && inbox.segmentSize <= SHORT_PACKET;
+        passedWhole =
+                batch && batches.passes(inbox.length, inbox.segmentSize, inbox.source, inbox.arrival.destination());
         do {
-            admit(Math.min(inbox.segmentSize(), inbox.length() - offset));
-
+            admit(Math.min(inbox.segmentSize, inbox.length - offset));
             moveOn();
-        } while (offset < inbox.length());
+        } while (offset < inbox.length);
         if (batch && passedSingly == index) {
             batches.learn();
         }
@@ -84,9 +76,9 @@ public final class RxDemux {
      * message can thus be placed in a loop, without repeating the QP and rkey checks.
      */
     public boolean nextInRun() {
-        int length = inbox.segmentSize();
+        int length = inbox.segmentSize;
         int next = offset + length;
-        if (next + length > inbox.length()
+        if (next + length > inbox.length
                 || !packet.isRepeatedAt(next)
                 || io.isCapturing()
                 || checkIcrc(next, length, index + 1) == Icrc.INVALID) {
@@ -99,11 +91,11 @@ public final class RxDemux {
 
     /** Counts the current packet as dropped, and logs it if the reason may point at a fault or an attack. */
     public void drop(Counter reason) {
-        io.dropLog.dropped(reason, inbox.source());
+        io.dropLog.dropped(reason, inbox.source);
     }
 
     private void moveOn() {
-        offset += inbox.segmentSize();
+        offset += inbox.segmentSize;
         index++;
     }
 
@@ -117,8 +109,7 @@ public final class RxDemux {
         if (passedWhole) {
             return likely;
         }
-        int found =
-                icrc.check(at, length, inbox.source(), inbox.arrival().destination(), id, check == IcrcCheck.RELAXED);
+        int found = icrc.check(at, length, inbox.source, inbox.arrival.destination(), id, check == IcrcCheck.RELAXED);
         passedSingly += found == likely ? 1 : 0;
         return found;
     }
@@ -129,7 +120,7 @@ public final class RxDemux {
         boolean damaged = idAndFlags == Icrc.INVALID;
         if (io.isCapturing()) {
             int shown = damaged ? IpHeader.DONT_FRAGMENT : idAndFlags;
-            io.capture(inbox.buffer, offset, length, inbox.source(), inbox.arrival(), shown);
+            io.capture(inbox.buffer, offset, length, inbox.source, inbox.arrival, shown);
         }
         if (!wellFormed) {
             drop(Counter.DROP_MALFORMED);

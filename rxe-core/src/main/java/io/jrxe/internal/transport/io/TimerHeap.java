@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.jrxe.internal.runtime.Nanos;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 
 /**
  * A heap of deadlines. A timer that is postponed, as by each ACK, is not moved: it expires early, finds that nothing is
@@ -74,7 +75,7 @@ public final class TimerHeap {
             try {
                 due.expire();
             } catch (RuntimeException | Error e) {
-                due.abort(e);
+                due.onThrow.accept(e);
             }
         }
     }
@@ -110,15 +111,17 @@ public final class TimerHeap {
     }
 
     public abstract static class Entry {
+        private final Consumer<Throwable> onThrow;
         private long deadlineNs;
         private int index = -1;
         private boolean exact;
 
+        protected Entry(Consumer<Throwable> onThrow) {
+            this.onThrow = onThrow;
+        }
+
         /** May set the timer again, but only to a time after the present. */
         public abstract void expire();
-
-        /** Its expiry has thrown. */
-        public abstract void abort(Throwable thrown);
 
         private boolean isBefore(Entry other) {
             return deadlineNs - other.deadlineNs < 0;

@@ -35,10 +35,11 @@ public final class TxScheduler extends TimerHeap.Entry {
     private boolean lossy;
     private long lostNs;
 
-    TxScheduler(IoContext io, TxBatch txBatch, long maxWindow) {
+    TxScheduler(IoContext io, TxBatch txBatch, long maxCwnd) {
+        super(io.dropLog::unexpected);
         this.io = io;
         this.txBatch = txBatch;
-        maxUnacknowledgedBytes = maxWindow / 8;
+        maxUnacknowledgedBytes = maxCwnd / 8;
     }
 
     public void schedule(Sender sender) {
@@ -115,11 +116,6 @@ public final class TxScheduler extends TimerHeap.Entry {
         if (txBatch.isBlocked() || !txBatch.send()) {
             io.timers.setNoLaterThan(this, io.now() + FULL_SOCKET_RETRY_NS);
         }
-    }
-
-    @Override
-    public void abort(Throwable thrown) {
-        io.dropLog.unexpected(thrown);
     }
 
     /** Tries the full socket again. If it still is, the pass that follows sets the timer. */

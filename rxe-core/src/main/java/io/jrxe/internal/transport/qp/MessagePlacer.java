@@ -86,10 +86,10 @@ public final class MessagePlacer {
 
     private void placeSend(Packet packet, int size) throws Fault {
         recvWqe.checkRoom(placed + size);
-        recvWqe.place(placed, packet.buffer(), packet.payloadOffset(), size);
+        recvWqe.place(placed, packet.buffer, packet.payloadOffset(), size);
         while (packet.opcode().isMiddle() && recvWqe.hasRoom(placed + 2L * size) && qp.io.rxDemux.nextInRun()) {
             placed += size;
-            recvWqe.place(placed, packet.buffer(), packet.payloadOffset(), size);
+            recvWqe.place(placed, packet.buffer, packet.payloadOffset(), size);
         }
         if (packet.opcode().hasInvalidate()) {
             qp.keys.invalidate(qp, packet.keyToInvalidate());
@@ -117,16 +117,16 @@ public final class MessagePlacer {
         Mr region = memoryKey.region();
         long offset = memoryKey.offsetOf(address + placed);
         if (opcode.last) {
-            region.memory().writeLastByteLast(offset, packet.buffer(), packet.payloadOffset(), size);
+            region.memory().writeLastByteLast(offset, packet.buffer, packet.payloadOffset(), size);
             region.stores.signal();
             qp.io.onDelivered(region.stores);
             return;
         }
-        region.memory().write(offset, packet.buffer(), packet.payloadOffset(), size);
+        region.memory().write(offset, packet.buffer, packet.payloadOffset(), size);
         while (opcode.isMiddle() && placed + 2L * size < length && qp.io.rxDemux.nextInRun()) {
             placed += size;
             offset += size;
-            region.memory().write(offset, packet.buffer(), packet.payloadOffset(), size);
+            region.memory().write(offset, packet.buffer, packet.payloadOffset(), size);
         }
     }
 }

@@ -128,10 +128,6 @@ public final class Qp implements Pd.Member {
         requester.checkRoom(count);
     }
 
-    public void check(SendWr request) {
-        SendWrChecks.check(this, request);
-    }
-
     /** Queues a copy of a request that passed both checks, and returns its length. */
     public long post(SendWr request) {
         try {

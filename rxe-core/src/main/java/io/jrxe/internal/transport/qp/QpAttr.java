@@ -2,7 +2,9 @@ package io.jrxe.internal.transport.qp;
 
 import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.verbs.Mtu;
+import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** What state transitions set on a queue pair. */
@@ -45,30 +47,26 @@ public final class QpAttr {
 
     /** Each is named in messages as its setter is. */
     public enum Attribute {
-        ACCESS("access"),
-        Q_KEY("qKey"),
-        DESTINATION("destination"),
-        PATH_MTU("pathMtu"),
-        DESTINATION_QP("destinationQp"),
-        RECEIVE_PSN("receivePsn"),
-        SEND_PSN("sendPsn"),
-        MAX_RESPONDER_READS("maxResponderReads"),
-        MAX_REQUESTER_READS("maxRequesterReads"),
-        MIN_RNR_TIMER("minRnrTimer"),
-        TIMEOUT("timeout"),
-        RETRY_COUNT("retryCount"),
-        RNR_RETRY_COUNT("rnrRetryCount"),
-        NOTIFY_DRAINED("notifyDrained");
-
-        private final String setter;
-
-        Attribute(String setter) {
-            this.setter = setter;
-        }
+        ACCESS,
+        Q_KEY,
+        DESTINATION,
+        PATH_MTU,
+        DESTINATION_QP,
+        RECEIVE_PSN,
+        SEND_PSN,
+        MAX_RESPONDER_READS,
+        MAX_REQUESTER_READS,
+        MIN_RNR_TIMER,
+        TIMEOUT,
+        RETRY_COUNT,
+        RNR_RETRY_COUNT,
+        NOTIFY_DRAINED;
 
         @Override
         public String toString() {
-            return setter;
+            return Pattern.compile("_(.)")
+                    .matcher(name().toLowerCase(Locale.ROOT))
+                    .replaceAll(found -> found.group(1).toUpperCase(Locale.ROOT));
         }
     }
 }

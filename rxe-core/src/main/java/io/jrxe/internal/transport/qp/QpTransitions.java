@@ -32,24 +32,24 @@ import java.util.stream.Stream;
 /** Which state may follow which, and with what attributes. */
 final class QpTransitions {
     /** The table is written once for all services; an attribute counts only for a service that has it. */
-    private static final List<Rule> RULES = List.of(
-            new Rule(Set.of(QpState.values()), RESET, Set.of(), Set.of()),
-            new Rule(Set.of(INIT, RTR, RTS, SQD, SQE, ERR), ERR, Set.of(), Set.of()),
-            new Rule(Set.of(RESET), INIT, Set.of(ACCESS, Q_KEY), Set.of()),
-            new Rule(Set.of(INIT), INIT, Set.of(), Set.of(ACCESS, Q_KEY)),
-            new Rule(
+    private static final List<Transition> RULES = List.of(
+            new Transition(Set.of(QpState.values()), RESET, Set.of(), Set.of()),
+            new Transition(Set.of(INIT, RTR, RTS, SQD, SQE, ERR), ERR, Set.of(), Set.of()),
+            new Transition(Set.of(RESET), INIT, Set.of(ACCESS, Q_KEY), Set.of()),
+            new Transition(Set.of(INIT), INIT, Set.of(), Set.of(ACCESS, Q_KEY)),
+            new Transition(
                     Set.of(INIT),
                     RTR,
                     Set.of(DESTINATION, PATH_MTU, DESTINATION_QP, RECEIVE_PSN, MAX_RESPONDER_READS, MIN_RNR_TIMER),
                     Set.of(ACCESS, Q_KEY)),
-            new Rule(
+            new Transition(
                     Set.of(RTR),
                     RTS,
                     Set.of(SEND_PSN, TIMEOUT, RETRY_COUNT, RNR_RETRY_COUNT, MAX_REQUESTER_READS),
                     Set.of(ACCESS, Q_KEY, MIN_RNR_TIMER)),
-            new Rule(Set.of(RTS, SQD, SQE), RTS, Set.of(), Set.of(ACCESS, Q_KEY, MIN_RNR_TIMER)),
-            new Rule(Set.of(RTS), SQD, Set.of(), Set.of(NOTIFY_DRAINED)),
-            new Rule(
+            new Transition(Set.of(RTS, SQD, SQE), RTS, Set.of(), Set.of(ACCESS, Q_KEY, MIN_RNR_TIMER)),
+            new Transition(Set.of(RTS), SQD, Set.of(), Set.of(NOTIFY_DRAINED)),
+            new Transition(
                     Set.of(SQD),
                     SQD,
                     Set.of(),
@@ -67,7 +67,7 @@ final class QpTransitions {
     private QpTransitions() {}
 
     static void check(Object qp, QpType type, QpState from, QpState to, Set<Attribute> given) {
-        Rule rule = RULES.stream()
+        Transition rule = RULES.stream()
                 .filter(candidate -> candidate.to == to && candidate.from.contains(from))
                 .findFirst()
                 .orElseThrow(() -> new IllegalStateException(qp + " cannot go from " + from + " to " + to));
@@ -94,5 +94,5 @@ final class QpTransitions {
         };
     }
 
-    private record Rule(Set<QpState> from, QpState to, Set<Attribute> required, Set<Attribute> optional) {}
+    private record Transition(Set<QpState> from, QpState to, Set<Attribute> required, Set<Attribute> optional) {}
 }

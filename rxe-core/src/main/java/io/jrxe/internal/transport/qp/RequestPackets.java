@@ -62,9 +62,9 @@ public final class RequestPackets {
         try {
             long offset = (psn - wqe.firstPsn) * qp.mtu;
             if (count == 1) {
-                wqe.gather(offset, packet.buffer(), at, size);
+                wqe.gather(offset, packet.buffer, at, size);
             } else {
-                wqe.local.gatherRun(offset, packet.buffer(), at, size, count, PacketLayout.packetLength(opcode, size));
+                wqe.local.gatherRun(offset, packet.buffer, at, size, count, PacketLayout.packetLength(opcode, size));
             }
             qp.io.txBatch.commit();
             return count;
@@ -96,7 +96,7 @@ public final class RequestPackets {
                 packet.atomicEth(wqe.remoteAddress, wqe.rkey, wqe.operand, wqe.compare);
             case ATOMIC_WRITE ->
                 packet.reth(wqe.remoteAddress, wqe.rkey, size)
-                        .buffer()
+                        .buffer
                         .putLong(packet.payloadOffset(), inHostOrder(wqe.operand));
             default -> packet.feth(wqe.feth).reth(wqe.remoteAddress, wqe.rkey, wqe.operand);
         }

@@ -10,10 +10,10 @@ import io.jrxe.verbs.QpType;
 import io.jrxe.verbs.WorkOpcode;
 
 /** What can be known to be wrong with a send request when it is posted. */
-final class SendWrChecks {
+public final class SendWrChecks {
     private SendWrChecks() {}
 
-    static void check(Qp qp, SendWr request) {
+    public static void check(Qp qp, SendWr request) {
         WorkOpcode opcode = request.opcode;
         QpType type = qp.initAttr.type();
         boolean stores = opcode == WorkOpcode.READ || request.isAtomic();

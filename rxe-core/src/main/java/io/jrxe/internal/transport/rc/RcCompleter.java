@@ -148,8 +148,8 @@ final class RcCompleter {
         try {
             if (wqe.isAtomic()) {
                 int at = packet.payloadOffset() - Long.BYTES;
-                packet.buffer().putLong(at, RequestPackets.inHostOrder(packet.atomicResult()));
-                wqe.local.scatter(0, packet.buffer(), at, Long.BYTES);
+                packet.buffer.putLong(at, RequestPackets.inHostOrder(packet.atomicResult()));
+                wqe.local.scatter(0, packet.buffer, at, Long.BYTES);
                 advance(psn + 1);
             } else {
                 advance(placeRun(packet, psn, wqe));
@@ -166,7 +166,7 @@ final class RcCompleter {
         do {
             wqe.local.scatter(
                     (psn - wqe.firstPsn) * requester.qp.mtu,
-                    packet.buffer(),
+                    packet.buffer,
                     packet.payloadOffset(),
                     packet.payloadLength());
         } while (++psn < limit && requester.io.rxDemux.nextInRun());

@@ -146,11 +146,6 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
         retire();
     }
 
-    /** Sends the oldest packet again, outside the window. */
-    void resendOldest() {
-        resend(inFlight.unackedPsn);
-    }
-
     /**
      * The tail-loss probe: resends the oldest packet and the newest. If the responder has both, it sends an ACK. If it
      * lacks some between them, it sends a new NAK, even if its last one was lost.
@@ -161,7 +156,7 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
         }
         io.counters.increment(Counter.PROBES);
         long newest = inFlight.nextPsn - 1;
-        resendOldest();
+        resend(inFlight.unackedPsn);
         if (!stopped && newest > inFlight.unackedPsn && mayProbeWith(newest)) {
             long psn = wqeAt(newest).isMessage() ? newest : inFlight.rdAtomicAt(newest).start;
             if (psn > inFlight.unackedPsn) {
@@ -318,7 +313,8 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
         return Math.min(wqe.endPsn, psn + Math.max(1, Math.min(piece, ResponderResources.UNPACED_BYTES) / qp.mtu));
     }
 
-    private void resend(long psn) {
+    /** Sends one packet again, with AckReq and outside the congestion window. */
+    void resend(long psn) {
         SendWqe wqe = wqeAt(psn);
         if (!wqe.hasFailed() && stage(wqe, psn, wqe.isMessage() ? 1 : inFlight.rdAtomicAt(psn).end - psn) > 0) {
             io.txBatch.setAckReq();

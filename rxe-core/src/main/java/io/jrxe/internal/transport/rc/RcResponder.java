@@ -39,10 +39,13 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
 
     private boolean hasUnacknowledgedMessage;
     private boolean ackScheduled;
-    private boolean forcing;
+
+    /** Nothing may overtake a FLUSH, so requests are dropped, and asked for again, while storage is forced. */
+    boolean forcing;
+
     private @Nullable Fault fatal;
     private long fatalPsn;
-    private boolean stopped;
+    boolean stopped;
 
     public RcResponder(Qp qp) {
         super(qp);
@@ -90,15 +93,6 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
         fatal = fault;
         fatalPsn = psn;
         scheduleAck(nakFor(fault));
-    }
-
-    /** Nothing may overtake a FLUSH, so requests are dropped, and asked for again, while storage is forced. */
-    void setForcing(boolean value) {
-        forcing = value;
-    }
-
-    boolean isStopped() {
-        return stopped;
     }
 
     void responsesSent() {

@@ -59,7 +59,7 @@ final class RdAtomicExecutor {
         long offset = memoryKey.offsetOf(address);
         long result = 0;
         if (write) {
-            memory.writeWord(offset, packet.buffer(), packet.payloadOffset());
+            memory.writeWord(offset, packet.buffer, packet.payloadOffset());
         } else if (operation == Operation.FETCH_ADD) {
             result = memory.fetchAndAdd(offset, packet.swapOrAdd());
         } else {
@@ -87,7 +87,7 @@ final class RdAtomicExecutor {
         memoryKey.region().memory().checkPresent(offset, length);
         long end = resources.addResult(psn, Operation.FLUSH, 0);
         if (persistent) {
-            responder.setForcing(true);
+            responder.forcing = true;
             resources.holdLast();
             responder.io.host.force(memoryKey.region(), offset, length, failure -> forced(failure, psn));
         }
@@ -95,10 +95,10 @@ final class RdAtomicExecutor {
     }
 
     private void forced(@Nullable Fault failure, long psn) {
-        if (responder.isStopped()) {
+        if (responder.stopped) {
             return;
         }
-        responder.setForcing(false);
+        responder.forcing = false;
         resources.releaseLast(failure == null);
         if (failure != null) {
             responder.refuse(failure, psn);

@@ -233,7 +233,7 @@ final class ResponderResources extends TxScheduler.Sender {
         }
         int at = packet.payloadOffset();
         int count = opcode.isMiddle() ? txBatch.extend(Math.min(most, resource.stopPsn - 1 - psn)) : 1;
-        if (size > 0 && !fill(packet.buffer(), at, count, size, resource)) {
+        if (size > 0 && !fill(packet.buffer, at, count, size, resource)) {
             return false;
         }
         txBatch.commit();

@@ -49,6 +49,7 @@ final class RetransmitTimer extends TimerHeap.Entry {
     private long timedSinceNs;
 
     RetransmitTimer(RcRequester requester) {
+        super(requester::abort);
         this.requester = requester;
         io = requester.io;
         qp = requester.qp;
@@ -164,11 +165,6 @@ final class RetransmitTimer extends TimerHeap.Entry {
         }
     }
 
-    @Override
-    public void abort(Throwable thrown) {
-        qp.abort(thrown);
-    }
-
     /** Sends one packet and waits for its answer: a window's worth would be wasted on a dead peer. */
     private void onTimeout() {
         io.counters.increment(Counter.ACK_TIMEOUTS);
@@ -178,7 +174,7 @@ final class RetransmitTimer extends TimerHeap.Entry {
             timeoutNs = io.now() + ackTimeoutNs();
             requester.completer.timedOut();
             requester.goBack(true);
-            requester.resendOldest();
+            requester.resend(requester.inFlight.unackedPsn);
             scheduleOverdue();
         }
     }

@@ -31,7 +31,7 @@ public final class UdResponder extends Responder {
             io.rxDemux.drop(Counter.DROP_NO_RECEIVE);
         } else {
             try {
-                deliver(packet, io.rxDemux.datagram());
+                deliver(packet, io.rxDemux.inbox);
             } catch (Fault fault) {
                 if (fault.kind == Fault.Kind.TOO_LONG) { // anyone can send one, so it must not end the queue pair
                     recvWqe.fail(CompletionStatus.LOCAL_LENGTH_ERROR, fault.reason());
@@ -47,15 +47,15 @@ public final class UdResponder extends Responder {
         recvWqe.checkRoom(HEADER_LENGTH + size);
         IpHeader.put(
                 header,
-                HEADER_LENGTH - IpHeader.length(datagram.source()),
-                datagram.source(),
-                datagram.arrival(),
+                HEADER_LENGTH - IpHeader.length(datagram.source),
+                datagram.source,
+                datagram.arrival,
                 io.rxDemux.idAndFlags(),
                 PacketLayout.packetLength(packet.opcode(), size));
         recvWqe.place(0, header, 0, HEADER_LENGTH);
-        recvWqe.place(HEADER_LENGTH, packet.buffer(), packet.payloadOffset(), size);
+        recvWqe.place(HEADER_LENGTH, packet.buffer, packet.payloadOffset(), size);
         Cqe entry = recvWqe.complete(packet, WorkOpcode.RECEIVE, HEADER_LENGTH + size);
-        entry.source = datagram.source();
+        entry.source = datagram.source;
         entry.sourceQp = packet.sourceQp();
         entry.answerToSourcePort = packet.answerToSourcePort();
         recvWqe.publish(entry);

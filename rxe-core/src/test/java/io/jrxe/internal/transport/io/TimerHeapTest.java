@@ -1,6 +1,7 @@
 package io.jrxe.internal.transport.io;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.fail;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -53,11 +54,7 @@ class TimerHeapTest {
     }
 
     private TimerHeap.Entry timer() {
-        return new TimerHeap.Entry() {
-            @Override
-            public void abort(Throwable thrown) {
-                throw new AssertionError(thrown);
-            }
+        return new TimerHeap.Entry(thrown -> fail(thrown)) {
 
             @Override
             public void expire() {

@@ -1,7 +1,0 @@
-package io.jrxe.internal.runtime;
-
-/** Ends a subscription. */
-public interface Registration extends AutoCloseable {
-    @Override
-    void close();
-}
