@@ -51,7 +51,6 @@ public final class SimulatedNetwork implements AutoCloseable {
 
     private SimulatedNetwork(long seed) {
         simulator = new Simulator(seed);
-
         wire = simulator.wire;
     }
 

@@ -220,7 +220,10 @@ public final class Endpoint implements AutoCloseable {
         return !connection.isOpen();
     }
 
-    /** A future that completes, always normally, with the cause of the connection's end, once its queue pair and regions are closed. */
+    /**
+     * A future that completes, always normally, with the cause of the connection's end, once its queue pair and regions
+     * are closed.
+     */
     public CompletableFuture<RdmaException> whenClosed() {
         return closed.copy();
     }

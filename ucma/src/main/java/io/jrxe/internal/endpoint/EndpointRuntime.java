@@ -24,7 +24,6 @@ public final class EndpointRuntime {
 
     public EndpointRuntime(Rxe rxe) {
         stack = Internals.of(rxe, RxeContext.class);
-
         scheduler = stack.scheduler;
         internal = scheduler.newPool("endpoint", INTERNAL_THREADS);
         callbacks = new CallbackPool(scheduler);

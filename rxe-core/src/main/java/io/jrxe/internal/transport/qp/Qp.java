@@ -195,13 +195,11 @@ public final class Qp implements Pd.Member {
     /** Something was thrown in the middle of this queue pair's work, so its state cannot be trusted. Others go on. */
     public void abort(Throwable thrown) {
         String cause = describe("to") + " failed inside the device: " + thrown;
-        boolean wasLive = state != QpState.ERR;
-        state = QpState.ERR;
-        failure = failure == null ? cause : failure;
-        flushQueues(failure);
-        if (wasLive) {
+        if (state == QpState.ERR) {
+            flushQueues(Objects.requireNonNull(failure)); // it was failing already, and may have stopped half way
+        } else {
             raise(AsyncEvent.Type.QP_FATAL, cause);
-            announceLastWqe();
+            fail(cause);
         }
         io.dropLog.unexpected(thrown);
     }
@@ -321,19 +319,15 @@ public final class Qp implements Pd.Member {
         state = QpState.ERR;
         failure = failure == null ? cause : failure;
         flushQueues(failure);
-        announceLastWqe();
+        if (initAttr.sharesReceives()) {
+            raise(AsyncEvent.Type.LAST_WQE_REACHED, this + " will take no more receives from its shared queue");
+        }
     }
 
     private void flushQueues(String cause) {
         stop();
         requester.flushWqes(cause);
         responder.recvWqe.flushWqes(cause);
-    }
-
-    private void announceLastWqe() {
-        if (initAttr.sharesReceives()) {
-            raise(AsyncEvent.Type.LAST_WQE_REACHED, this + " will take no more receives from its shared queue");
-        }
     }
 
     public void reset() {
