@@ -166,9 +166,9 @@ class ArchitectureTest {
                                 && !type.getSimpleName().matches("package-info|"))
                         .collect(Collectors.groupingBy(JavaClass::getSimpleName))
                         .values())
-                .filteredOn(
-                        alike -> alike.stream().anyMatch(type -> layerName(type).startsWith("internal")))
-                .allSatisfy(alike -> assertThat(alike).hasSize(1));
+                .filteredOn(alike -> alike.size() > 1
+                        && alike.stream().anyMatch(type -> layerName(type).startsWith("internal")))
+                .isEmpty();
     }
 
     private static boolean pointsUp(Dependency dependency) {

@@ -94,7 +94,7 @@ public final class CmId implements AutoCloseable {
 
     /** The UDP port of the peer's device. */
     public int peerUdpPort() {
-        return inner.cma.state.get(() -> inner.options.peerUdpPort);
+        return inner.cma.lock.get(() -> inner.options.peerUdpPort);
     }
 
     /** The path MTU, once the route is resolved or a request for a connection has come. */
@@ -139,7 +139,7 @@ public final class CmId implements AutoCloseable {
      * shares its port. It can be cleared only before {@link #bind}.
      */
     public void setReuseAddress(boolean reuse) {
-        inner.cma.state.run(() -> {
+        inner.cma.lock.run(() -> {
             if (inner.state == State.LISTEN || !reuse) {
                 inner.require("set REUSEADDR on", State.IDLE);
             }
@@ -149,7 +149,7 @@ public final class CmId implements AutoCloseable {
 
     /** Keeps an IPv6 wildcard from serving IPv4 too ({@code RDMA_OPTION_ID_AFONLY}). Set it before {@link #listen}. */
     public void setAddressFamilyOnly(boolean only) {
-        inner.cma.state.run(() -> {
+        inner.cma.lock.run(() -> {
             inner.require("set AFONLY on", State.IDLE, State.ADDRESS_BOUND);
             inner.options.addressFamilyOnly = only;
         });
@@ -157,7 +157,7 @@ public final class CmId implements AutoCloseable {
 
     /** Sets the traffic class, 0 to 255 ({@code RDMA_OPTION_ID_TOS}). A connection has its client's, both ways. */
     public void setTypeOfService(int typeOfService) {
-        inner.cma.state.run(() -> inner.options.typeOfService = Checks.range("type of service", typeOfService, 0, 255));
+        inner.cma.lock.run(() -> inner.options.typeOfService = Checks.range("type of service", typeOfService, 0, 255));
     }
 
     /**
@@ -165,7 +165,7 @@ public final class CmId implements AutoCloseable {
      * RDMA_OPTION_ID_ACK_TIMEOUT}). A client's default is 17 (537 ms), and a server's is what its client asks for.
      */
     public void setAckTimeout(int code) {
-        inner.cma.state.run(() -> inner.options.ackTimeout = Checks.range("ACK timeout", code, 0, 31));
+        inner.cma.lock.run(() -> inner.options.ackTimeout = Checks.range("ACK timeout", code, 0, 31));
     }
 
     /**
@@ -173,17 +173,17 @@ public final class CmId implements AutoCloseable {
      * The default is 12 (0.64 ms), where Linux has 0 (655 ms).
      */
     public void setMinRnrTimer(int code) {
-        inner.cma.state.run(() -> inner.options.minRnrTimer = Checks.range("RNR timer", code, 0, 31));
+        inner.cma.lock.run(() -> inner.options.minRnrTimer = Checks.range("RNR timer", code, 0, 31));
     }
 
     /** Lowers the path MTU that a client offers. Set it before {@link #resolveRoute}. */
     public void setMaxPathMtu(Mtu mtu) {
-        inner.cma.state.run(() -> inner.options.maxPathMtu = requireNonNull(mtu, "mtu"));
+        inner.cma.lock.run(() -> inner.options.maxPathMtu = requireNonNull(mtu, "mtu"));
     }
 
     /** Sets the UDP port of a jrxe peer that is not on 4791. Set it before {@link #resolveAddress}. */
     public void setPeerUdpPort(int port) {
-        inner.cma.state.run(() -> {
+        inner.cma.lock.run(() -> {
             inner.require("set the peer's UDP port on", State.IDLE, State.ADDRESS_BOUND);
             inner.options.peerUdpPort = Checks.range("UDP port", port, 1, 65535);
         });
@@ -199,7 +199,7 @@ public final class CmId implements AutoCloseable {
      * @throws IllegalStateException if the id was bound or otherwise used
      */
     public void reclassifyForListen() {
-        inner.cma.state.run(inner::reclassify);
+        inner.cma.lock.run(inner::reclassify);
     }
 
     /**
@@ -235,7 +235,7 @@ public final class CmId implements AutoCloseable {
      *     the id's device
      */
     public void resolveAddress(InetSocketAddress destination, Duration timeout) {
-        inner.cma.state.run(() -> inner.resolveAddress(Addresses.resolved(destination), Nanos.of(timeout)));
+        inner.cma.lock.run(() -> inner.resolveAddress(Addresses.resolved(destination), Nanos.of(timeout)));
     }
 
     /** Does {@link #bind}, then {@link #resolveAddress(InetSocketAddress, Duration)}. */
@@ -246,7 +246,7 @@ public final class CmId implements AutoCloseable {
 
     /** Finds the path MTU ({@code rdma_resolve_route}). The result is {@code ROUTE_RESOLVED} or {@code ROUTE_ERROR}. */
     public void resolveRoute() {
-        inner.cma.state.run(() -> {
+        inner.cma.lock.run(() -> {
             inner.require("resolve the route of", State.ADDRESS_RESOLVED);
             inner.resolver.resolveRoute();
         });
@@ -267,7 +267,7 @@ public final class CmId implements AutoCloseable {
      * last two are known from {@code CONNECT_REQUEST} or {@code CONNECT_RESPONSE} on.
      */
     public QpAttributes queuePairAttributes(QpState next) {
-        return inner.cma.state.get(() -> inner.attributes(next));
+        return inner.cma.lock.get(() -> inner.attributes(next));
     }
 
     /**
@@ -276,7 +276,7 @@ public final class CmId implements AutoCloseable {
      * passed, {@code UNREACHABLE}.
      */
     public void connect(ConnectParameters parameters, Duration timeout) {
-        inner.cma.state.run(() -> inner.connect(parameters, Nanos.of(timeout)));
+        inner.cma.lock.run(() -> inner.connect(parameters, Nanos.of(timeout)));
     }
 
     /**
@@ -286,7 +286,7 @@ public final class CmId implements AutoCloseable {
      * @throws RdmaException {@code DISCONNECTED} if the peer has given up
      */
     public void accept(ConnectParameters parameters) {
-        inner.cma.state.run(() -> inner.protocol("accept").accept(parameters));
+        inner.cma.lock.run(() -> inner.protocol("accept").accept(parameters));
     }
 
     /**
@@ -295,7 +295,7 @@ public final class CmId implements AutoCloseable {
      * @param privateData up to 148 bytes, or 136 in the UDP port space
      */
     public void reject(byte... privateData) {
-        inner.cma.state.run(() -> inner.protocol("reject").reject(privateData));
+        inner.cma.lock.run(() -> inner.protocol("reject").reject(privateData));
     }
 
     /**
@@ -304,7 +304,7 @@ public final class CmId implements AutoCloseable {
      * @throws RdmaException {@code DISCONNECTED} if the peer has given up
      */
     public void establish() {
-        inner.cma.state.run(() -> inner.rcProtocol("establish").establish());
+        inner.cma.lock.run(() -> inner.rcProtocol("establish").establish());
     }
 
     /**
@@ -312,7 +312,7 @@ public final class CmId implements AutoCloseable {
      * ({@code rdma_notify}). Harmless once established. The id's own queue pair needs no such help.
      */
     public void notifyEstablished() {
-        inner.cma.state.run(() -> inner.rcProtocol("notify").dataArrived());
+        inner.cma.lock.run(() -> inner.rcProtocol("notify").dataArrived());
     }
 
     /**
@@ -321,7 +321,7 @@ public final class CmId implements AutoCloseable {
      * disconnects or closes too. Harmless on a connection that has ended, and on a closed id.
      */
     public void disconnect() {
-        inner.cma.state.run(inner::disconnect);
+        inner.cma.lock.run(inner::disconnect);
     }
 
     /**
@@ -329,17 +329,17 @@ public final class CmId implements AutoCloseable {
      * port space and have a device. The result is {@code MULTICAST_JOIN} or {@code MULTICAST_ERROR}.
      */
     public void join(InetAddress group) {
-        inner.cma.state.run(() -> inner.join(group, false));
+        inner.cma.lock.run(() -> inner.join(group, false));
     }
 
     /** Like {@link #join}, but receives nothing ({@code RDMA_MC_JOIN_FLAG_SENDONLY_FULLMEMBER}). */
     public void joinSendOnly(InetAddress group) {
-        inner.cma.state.run(() -> inner.join(group, true));
+        inner.cma.lock.run(() -> inner.join(group, true));
     }
 
     /** Undoes a join, and withdraws its event if no handler has had it ({@code rdma_leave_multicast}). */
     public void leave(InetAddress group) {
-        inner.cma.state.run(() -> {
+        inner.cma.lock.run(() -> {
             inner.requireUsable("leave a group with");
             inner.resolver.leave(group);
         });

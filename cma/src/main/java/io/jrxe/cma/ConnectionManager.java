@@ -55,7 +55,7 @@ public final class ConnectionManager implements AutoCloseable {
     public CmId createId(PortSpace portSpace, CmHandler handler) {
         requireNonNull(portSpace, "portSpace");
         Predicate<IdEvent> adapted = CmId.adapt(handler);
-        return (CmId) cma.state.get(() -> cma.newId(portSpace, adapted, new IdOptions())).handle;
+        return (CmId) cma.lock.get(() -> cma.newId(portSpace, adapted, new IdOptions())).handle;
     }
 
     /**
@@ -82,7 +82,7 @@ public final class ConnectionManager implements AutoCloseable {
 
     /** Reads a counter. */
     public long counter(CmCounter counter) {
-        return cma.state.get(() -> cma.counter(counter));
+        return cma.lock.get(() -> cma.counter(counter));
     }
 
     /** Closes every id, as {@link CmId#close} does, and gives QP 1 back. The devices stay open. Harmless a second time. */

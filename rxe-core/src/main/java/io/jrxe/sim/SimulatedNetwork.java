@@ -24,6 +24,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Hosts that run the real stack over a network in memory. There are no sockets and no threads, and the same seed gives
@@ -48,6 +49,7 @@ public final class SimulatedNetwork implements AutoCloseable {
 
     private final SimulatedWire wire;
     private final List<Rxe> stacks = new ArrayList<>();
+    private @Nullable SimulatedPacket lastShown;
 
     private SimulatedNetwork(long seed) {
         simulator = new Simulator(seed);
@@ -132,7 +134,7 @@ public final class SimulatedNetwork implements AutoCloseable {
 
     /** Shows every packet as it is sent. Like the predicates, the observer must not call into jrxe. */
     public Rule observe(Consumer<? super SimulatedPacket> observer) {
-        Consumer<WirePacket> shown = packet -> observer.accept(new SimulatedPacket(packet));
+        Consumer<WirePacket> shown = packet -> observer.accept(show(packet));
         wire.observers.add(shown);
         return () -> wire.observers.remove(shown);
     }
@@ -212,10 +214,18 @@ public final class SimulatedNetwork implements AutoCloseable {
     }
 
     private Rule add(Predicate<? super SimulatedPacket> matches, boolean once, int copies, long latenessNs) {
-        SimulatedWire.FaultRule rule = new SimulatedWire.FaultRule(
-                packet -> matches.test(new SimulatedPacket(packet)), once, copies, latenessNs);
+        SimulatedWire.FaultRule rule =
+                new SimulatedWire.FaultRule(packet -> matches.test(show(packet)), once, copies, latenessNs);
         wire.faultRules.add(rule);
         return () -> wire.faultRules.remove(rule);
+    }
+
+    /** Observers and predicates get the same object for one packet. */
+    private SimulatedPacket show(WirePacket packet) {
+        if (lastShown == null || lastShown.bytes != packet.bytes()) {
+            lastShown = new SimulatedPacket(packet);
+        }
+        return lastShown;
     }
 
     private static InetAddress parse(String literal) {

@@ -12,7 +12,7 @@ import java.util.Arrays;
 public final class SimulatedPacket {
     private final UdpAddress source;
     private final AddressVector path;
-    private final byte[] bytes;
+    final byte[] bytes;
 
     private final Packet packet;
 

@@ -145,13 +145,13 @@ public final class DeviceOptions {
             return this;
         }
 
-        /** Whether a large READ is asked for in pieces that fit the send window. On by default. */
+        /** Whether a large READ is asked for in pieces that fit the congestion window. On by default. */
         public Builder splitReads(boolean splitReads) {
             this.splitReads = splitReads;
             return this;
         }
 
-        /** Fixes the send window towards each peer, in bytes. With the default, 0, it adapts to loss. */
+        /** Fixes the congestion window towards each peer, in bytes. With the default, 0, it adapts to loss. */
         public Builder window(int bytes) {
             window = Checks.range("window", bytes, 0, 1 << 30);
             return this;

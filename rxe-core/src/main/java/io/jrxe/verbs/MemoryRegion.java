@@ -14,6 +14,7 @@ import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -245,8 +246,8 @@ public final class MemoryRegion implements AutoCloseable {
         }
 
         private long randomIova(BufferChain memory) {
-            long page = domain.device.context.randomLong(LOWEST_IOVA, HIGHEST_IOVA) & -PAGE;
-            return page + memory.wordPhase();
+            RandomGenerator random = domain.device.context.rxe.environment.random();
+            return (random.nextLong(LOWEST_IOVA, HIGHEST_IOVA) & -PAGE) + memory.wordPhase();
         }
     }
 }

@@ -22,6 +22,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A packet that fails validation changes nothing, gets no answer, and is counted by its reason. */
 class DropsTest extends Simulation {
+    @Test
+    void aRuleIsGivenTheSamePacketAsAnObserver() {
+        pair(QpType.RC);
+        network.dropOnce(wire::contains);
+        a.perform(a.request(1).write(b.region.remote())).check();
+        assertThat(a.count(Counter.ACK_TIMEOUTS)).isOne();
+    }
+
     @ParameterizedTest
     @CsvSource({
         "0, 0x15, DROP_MALFORMED", // a reserved opcode

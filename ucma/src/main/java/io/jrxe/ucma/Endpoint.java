@@ -175,11 +175,13 @@ public final class Endpoint implements AutoCloseable {
      * signalled, and its id shows in the message of a failure.
      */
     public void post(SendRequest request, Duration timeout) throws InterruptedException {
+        Internals.of(request, SendWr.class).requireShared();
         await(post(blocking(timeout), request, null), timeout, "The request to");
     }
 
     /** {@link #post} as a future. */
     public CompletableFuture<@Nullable Void> postAsync(SendRequest request) {
+        Internals.of(request, SendWr.class).requireShared();
         return async(promise -> post(promise, request, null));
     }
 
@@ -300,7 +302,6 @@ public final class Endpoint implements AutoCloseable {
 
     private Promise<@Nullable Void> post(
             Promise<@Nullable Void> promise, SendRequest request, @Nullable MemoryRegion borrowed) {
-        Internals.of(request, SendWr.class).requireShared();
         return path.<@Nullable Void>send(promise, request, done -> null, borrowed);
     }
 

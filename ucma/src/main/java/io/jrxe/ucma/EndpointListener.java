@@ -41,7 +41,7 @@ public final class EndpointListener implements AutoCloseable {
         this.runtime = runtime;
         this.options = options;
         closing = new CloseOnce(runtime.scheduler);
-        requests = new AsyncQueue<>(runtime.newLock("endpoint mailbox"), options.backlog(), request -> {});
+        requests = new AsyncQueue<>(runtime.newLock("endpoint inbox"), options.backlog(), request -> {});
         id = owner.connectionManager().createId(PortSpace.TCP, this::onEvent);
         try {
             id.reclassifyForListen();

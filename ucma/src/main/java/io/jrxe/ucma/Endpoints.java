@@ -50,8 +50,8 @@ public final class Endpoints implements AutoCloseable {
     private final Set<EndpointLifecycle> connections = ConcurrentHashMap.newKeySet();
     private final Set<EndpointListener> listeners = ConcurrentHashMap.newKeySet();
     private final CloseOnce closing;
-    private final TrackedLock sharesLock;
-    private final Map<Device, EndpointDevice> shares = new HashMap<>();
+    private final TrackedLock devicesLock;
+    private final Map<Device, EndpointDevice> devices = new HashMap<>();
     private final Runnable managerWatch;
     private final Runnable deviceWatch;
 
@@ -60,7 +60,7 @@ public final class Endpoints implements AutoCloseable {
         this.closeOwned = closeOwned;
         runtime = new EndpointRuntime(manager.rxe());
         closing = new CloseOnce(runtime.scheduler);
-        sharesLock = runtime.newLock("endpoint devices");
+        devicesLock = runtime.newLock("endpoint devices");
         deviceWatch = runtime.stack.watch(this::forget);
         try {
             managerWatch = Internals.of(manager, CmaContext.class).onClose(this::closeChildren);
@@ -153,7 +153,7 @@ public final class Endpoints implements AutoCloseable {
         if (device.isClosed()) {
             throw new IllegalStateException("The " + device + " is closed");
         }
-        return share(device).domain;
+        return endpointDevice(device).domain;
     }
 
     /** The connection manager, and through it the {@link Rxe} with its devices, counters and captures. */
@@ -180,7 +180,8 @@ public final class Endpoints implements AutoCloseable {
     }
 
     Endpoint newEndpoint(EndpointLifecycle connection, EndpointOptions options) {
-        return new Endpoint(runtime, connection, connection.whileOpen(() -> share(connection.id.device())), options);
+        return new Endpoint(
+                runtime, connection, connection.whileOpen(() -> endpointDevice(connection.id.device())), options);
     }
 
     void forget(EndpointListener listener) {
@@ -212,33 +213,31 @@ public final class Endpoints implements AutoCloseable {
         return connection;
     }
 
-    private EndpointDevice share(Device device) {
-        return sharesLock.get(() -> {
+    private EndpointDevice endpointDevice(Device device) {
+        return devicesLock.get(() -> {
             requireOpen();
             if (!device.rxe().devices().contains(device)) {
                 throw new RdmaException(RdmaException.Reason.DISCONNECTED, "The " + device + " was closed");
             }
-            return shares.computeIfAbsent(device, fresh -> new EndpointDevice(runtime, fresh));
+            return devices.computeIfAbsent(device, fresh -> new EndpointDevice(runtime, fresh));
         });
     }
 
     private void forget(DeviceContext device) {
-        sharesLock.run(() -> shares.remove((Device) device.handle));
+        devicesLock.run(() -> devices.remove((Device) device.handle));
     }
 
     private void closeChildren() {
-        closing.run(this::release);
-    }
-
-    private void release() {
-        deviceWatch.run();
-        List.copyOf(listeners).forEach(EndpointListener::close);
-        List.copyOf(connections).forEach(EndpointLifecycle::close);
-        sharesLock.run(() -> {
-            shares.values().forEach(EndpointDevice::close);
-            shares.clear();
+        closing.run(() -> {
+            deviceWatch.run();
+            List.copyOf(listeners).forEach(EndpointListener::close);
+            List.copyOf(connections).forEach(EndpointLifecycle::close);
+            devicesLock.run(() -> {
+                devices.values().forEach(EndpointDevice::close);
+                devices.clear();
+            });
+            runtime.close();
         });
-        runtime.close();
     }
 
     private void requireOpen() {

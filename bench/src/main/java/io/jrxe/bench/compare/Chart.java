@@ -4,7 +4,7 @@ import io.jrxe.bench.run.Sample;
 import java.util.List;
 import java.util.Locale;
 
-/** Standings as an SVG picture: a panel for each figure, a bar from zero for each median, a line for its range. */
+/** Results as an SVG picture: a panel for each figure, a bar from zero for each median, a line for its range. */
 final class Chart {
     private static final int COLUMNS = 2;
     private static final int MARGIN = 20;
@@ -19,13 +19,13 @@ final class Chart {
 
     private Chart() {}
 
-    static String draw(List<Result> standings) {
+    static String draw(List<Result> results) {
         Chart chart = new Chart();
         int top = MARGIN;
-        for (int first = 0; first < standings.size(); first += COLUMNS) {
+        for (int first = 0; first < results.size(); first += COLUMNS) {
             int bottom = top;
-            for (int i = first; i < Math.min(first + COLUMNS, standings.size()); i++) {
-                bottom = Math.max(bottom, chart.panel(standings.get(i), MARGIN + (i - first) * PANEL_WIDTH, top));
+            for (int i = first; i < Math.min(first + COLUMNS, results.size()); i++) {
+                bottom = Math.max(bottom, chart.panel(results.get(i), MARGIN + (i - first) * PANEL_WIDTH, top));
             }
             top = bottom + MARGIN;
         }

@@ -102,17 +102,17 @@ public final class Compare extends Instrument {
     }
 
     private void rivals(Programs programs, int count) throws IOException, InterruptedException {
-        List<Comparison> races = choose(Comparison.all(programs), Comparison::name, rowNames);
+        List<Comparison> comparisons = choose(Comparison.all(programs), Comparison::name, rowNames);
         List<Contender> contenders = choose(List.of(Contender.values()), Contender::word, contenderNames);
         List<List<Series>> groups = new ArrayList<>();
-        for (Comparison comparison : races) {
+        for (Comparison comparison : comparisons) {
             comparison.entries().keySet().retainAll(contenders);
             groups.add(List.copyOf(comparison.entries().values()));
         }
         measure(groups, count);
-        List<Result> standings = Result.of(races);
-        publish(fileName("rivals"), conditions(count), Result.table(standings));
-        save(fileName("rivals") + ".svg", Chart.draw(standings));
+        List<Result> results = Result.of(comparisons);
+        publish(fileName("rivals"), conditions(count), Result.table(results));
+        save(fileName("rivals") + ".svg", Chart.draw(results));
     }
 
     /** Each round visits every group, so that a bad minute spoils one run of each rather than one whole row. */

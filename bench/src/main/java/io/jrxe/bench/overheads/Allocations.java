@@ -17,7 +17,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 
-/** Heap allocation in steady state, measured in a JVM of its own, which a {@link AllocationProfile} needs. */
+/** Heap allocation in steady state, measured in a JVM of its own, which an {@link AllocationProfile} needs. */
 public final class Allocations {
     private static final String FIGURES = "figures";
     private static final String SITES = "sites";

@@ -46,7 +46,7 @@ final class Admission {
             return new Rej(request.ids().swapped(), CmMessage.ABOUT_REQ, reason, info, Bytes.EMPTY);
         }
         int status = switch (reason) {
-            case RejectReason.NO_LISTENER -> SidrRep.NO_LISTENER;
+            case RejectReason.INVALID_SERVICE_ID -> SidrRep.NO_LISTENER;
             case RejectReason.NO_RESOURCES -> SidrRep.NO_QP;
             default -> SidrRep.REJECTED;
         };

@@ -193,7 +193,7 @@ public final class IbCm {
         Service service = host.service(request.serviceId(), request instanceof Req);
         if (service == Service.Unavailable.NO_LISTENER) {
             host.count(CmCounter.NO_LISTENER);
-            refuse(source, request, RejectReason.NO_LISTENER);
+            refuse(source, request, RejectReason.INVALID_SERVICE_ID);
             return;
         }
         CmaHeader header = CmaHeader.parse(request.privateData());

@@ -53,7 +53,7 @@ final class OutstandingMadLimiter {
             RetriedMad next = queue.waiting.iterator().next();
             queue.waiting.remove(next);
             queue.inFlight.add(next);
-            next.start();
+            next.transmit();
         }
     }
 }

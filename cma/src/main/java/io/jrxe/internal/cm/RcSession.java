@@ -26,8 +26,8 @@ import java.net.InetSocketAddress;
 /** The state machine of one reliable connection, on either side. */
 public final class RcSession extends Session {
     /**
-     * The peer may take 4 s to answer, as Linux asks. We advertise 0.5 s, because that is how soon Linux then retries a
-     * REP that was lost, or whose RTU was. If we are slower than that, the retry gets an MRA.
+     * What a REQ advertises; our own retries follow {@link RetriedMad}. The peer may take 4 s to answer, as Linux asks.
+     * We claim 0.5 s, which is how soon Linux then retries a REP. If we are slower, that retry gets an MRA.
      */
     private static final CmTimeouts TIMEOUTS = new CmTimeouts(20, 17, 15);
     /** 69 s: what our MRA asks for, and the most that a peer's can add. */
@@ -65,8 +65,8 @@ public final class RcSession extends Session {
                 false,
                 TIMEOUTS,
                 privateData);
-        sendWithRetry(CmState.REQ_SENT, request, timeoutNs, this::requestUnanswered)
-                .startWhenAdmitted();
+        newRetriedMad(CmState.REQ_SENT, request, timeoutNs, this::requestUnanswered)
+                .transmitWhenAdmitted();
     }
 
     void requestedBy(Req request) {
@@ -75,16 +75,16 @@ public final class RcSession extends Session {
     }
 
     /** Sends the REP. The queue pair must be ready to receive. */
-    public void accept(QpParameters qp, Bytes privateData) {
+    public void sendRep(QpParameters qp, Bytes privateData) {
         require(CmState.REQ_RCVD);
         localQpNumber = qp.qpNumber();
         Rep reply = new Rep(ids, ibCm.guid, qp, ACK_DELAY, privateData);
-        sendWithRetry(CmState.REP_SENT, reply, ibCm.limits.responseTimeoutNs(), this::giveUp)
-                .start();
+        newRetriedMad(CmState.REP_SENT, reply, ibCm.limits.responseTimeoutNs(), this::giveUp)
+                .transmit();
     }
 
     /** Sends the RTU. The queue pair must be ready to receive. */
-    public void confirm() {
+    public void sendRtu() {
         require(CmState.REP_RCVD);
         send(new Rtu(ids));
         enter(CmState.ESTABLISHED);
@@ -117,8 +117,8 @@ public final class RcSession extends Session {
         switch (state()) {
             case ESTABLISHED -> {
                 Dreq request = new Dreq(ibCm.newTransaction(ids.local(), ids.remote()), remoteQpNumber);
-                sendWithRetry(CmState.DREQ_SENT, request, ibCm.limits.responseTimeoutNs(), () -> finishDisconnect(true))
-                        .startWhenAdmitted();
+                newRetriedMad(CmState.DREQ_SENT, request, ibCm.limits.responseTimeoutNs(), () -> finishDisconnect(true))
+                        .transmitWhenAdmitted();
             }
             case DREQ_RCVD -> {
                 send(new Drep(ids));

@@ -10,8 +10,8 @@ import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A REQ, REP, DREQ or SIDR_REQ, retried with exponential backoff until it is answered or its deadline comes. The two
- * are independent, so a loss is repaired quickly while a slow peer still gets all its time.
+ * A REQ, REP, DREQ or SIDR_REQ, retried with exponential backoff until it is answered or its deadline comes. The
+ * interval does not depend on the deadline, so a loss is repaired quickly while a slow peer gets all its time.
  */
 final class RetriedMad {
     static final long FIRST_INTERVAL_NS = MILLISECONDS.toNanos(250);
@@ -40,14 +40,14 @@ final class RetriedMad {
         return sent;
     }
 
-    void startWhenAdmitted() {
+    void transmitWhenAdmitted() {
         limiter.enter(this);
         if (!sent) {
             wakeIn(Long.MAX_VALUE);
         }
     }
 
-    void start() {
+    void transmit() {
         sent = true;
         host.send(peer, message);
         wakeIn(intervalNs);
@@ -75,7 +75,7 @@ final class RetriedMad {
 
     private void wakeIn(long delayNs) {
         stopTimer();
-        timer = host.schedule(Math.max(0, Math.min(delayNs, leftNs())), this::wake);
+        timer = host.schedule(Math.max(0, Math.min(delayNs, leftNs())), this::retry);
     }
 
     private void stopTimer() {
@@ -85,7 +85,7 @@ final class RetriedMad {
         }
     }
 
-    private void wake() {
+    private void retry() {
         // The peer may wait for more requests before it answers any, so a slot is kept for one interval at most.
         limiter.leave(this);
         if (leftNs() <= 0) {
@@ -94,6 +94,6 @@ final class RetriedMad {
         }
         host.count(CmCounter.RESENT);
         intervalNs = Math.min(2 * intervalNs, LAST_INTERVAL_NS);
-        start();
+        transmit();
     }
 }

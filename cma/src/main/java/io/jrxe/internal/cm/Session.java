@@ -100,7 +100,7 @@ public abstract sealed class Session permits RcSession, SidrSession {
         }
     }
 
-    final RetriedMad sendWithRetry(CmState waiting, CmMessage message, long timeoutNs, Runnable onExpiry) {
+    final RetriedMad newRetriedMad(CmState waiting, CmMessage message, long timeoutNs, Runnable onExpiry) {
         enter(waiting);
         retriedMad = new RetriedMad(ibCm, peer, message, timeoutNs, onExpiry);
         return retriedMad;

@@ -9,7 +9,7 @@ public interface SessionListener {
     /** The listener of a session whose owner has left. */
     SessionListener NOBODY = new SessionListener() {};
 
-    /** The passive side has accepted; {@link RcSession#confirm} or a reject is due. */
+    /** The passive side has accepted; {@link RcSession#sendRtu} or a reject is due. */
     default void replied(Rep reply) {}
 
     /** On the passive side: the active side is ready. */

@@ -18,7 +18,7 @@ public final class SidrSession extends Session {
 
     void request(Bytes privateData, long timeoutNs) {
         SidrReq request = new SidrReq(ids, serviceId, CmMessage.DEFAULT_P_KEY, privateData);
-        sendWithRetry(CmState.REQ_SENT, request, timeoutNs, this::giveUp).startWhenAdmitted();
+        newRetriedMad(CmState.REQ_SENT, request, timeoutNs, this::giveUp).transmitWhenAdmitted();
     }
 
     public void accept(int qpNumber, int qKey, Bytes privateData) {

@@ -97,7 +97,7 @@ public final class AddressResolver {
             if (id.state == State.ADDRESS_QUERY) {
                 findDevice();
             }
-            cma.state.run(() -> {
+            cma.lock.run(() -> {
                 if (id.state == State.ROUTE_QUERY) {
                     findRoute();
                 }
@@ -114,10 +114,10 @@ public final class AddressResolver {
         InetAddress destination = id.remoteAddress().getAddress();
         try {
             CmaDevice cmaDevice =
-                    cma.opener.toward(destination, cma.state.get(() -> id.options.peerUdpPort), id.cmaDevice);
-            cma.state.run(() -> found(cmaDevice));
+                    cma.opener.toward(destination, cma.lock.get(() -> id.options.peerUdpPort), id.cmaDevice);
+            cma.lock.run(() -> found(cmaDevice));
         } catch (RuntimeException e) {
-            cma.state.run(() -> notFound(CmError.of("cannot reach " + show(destination), e)));
+            cma.lock.run(() -> notFound(CmError.of("cannot reach " + show(destination), e)));
         }
     }
 

@@ -56,7 +56,7 @@ public final class CmIdPrivate {
     public volatile @Nullable Object context;
 
     @Nullable
-    ListenState listener;
+    ListenState listenState;
 
     private @Nullable IdProtocol<?> protocol;
 
@@ -133,7 +133,7 @@ public final class CmIdPrivate {
         Addresses.resolved(address);
         require("bind", State.IDLE);
         CmaDevice chosen = address.getAddress().isAnyLocalAddress() ? null : deviceAt(address.getAddress());
-        cma.state.run(() -> {
+        cma.lock.run(() -> {
             require("bind", State.IDLE);
             if (chosen != null) {
                 chosen.requireOpen();
@@ -146,7 +146,7 @@ public final class CmIdPrivate {
     /** Takes the state lock, before and after any devices are opened. */
     public void listen(int backlog) {
         Checks.range("backlog", backlog, 0, Integer.MAX_VALUE);
-        InetAddress bound = cma.state.get(() -> {
+        InetAddress bound = cma.lock.get(() -> {
             require("listen on", State.IDLE, State.ADDRESS_BOUND);
             if (state == State.IDLE) {
                 tryReclassify();
@@ -157,7 +157,7 @@ public final class CmIdPrivate {
         if (bound.isAnyLocalAddress()) {
             cma.opener.openForWildcard(address -> PortTable.covers(bound, options, address));
         }
-        cma.state.run(() -> {
+        cma.lock.run(() -> {
             require("listen on", State.ADDRESS_BOUND);
             if (cmaDevice != null && cmaDevice.clientOnly) {
                 throw new RdmaException(
@@ -167,7 +167,7 @@ public final class CmIdPrivate {
             }
             cma.ports.requireNoConflict(this, localAddress(), false);
             options.reuseAddress = false;
-            listener = new ListenState(this, backlog);
+            listenState = new ListenState(this, backlog);
             state = State.LISTEN;
         });
     }
@@ -175,7 +175,7 @@ public final class CmIdPrivate {
     public void listenOrClose(InetSocketAddress address, int backlog) {
         try (Cleanup cleanup = new Cleanup()) {
             cleanup.add(refCount::close);
-            cma.state.run(this::reclassify);
+            cma.lock.run(this::reclassify);
             bind(address);
             listen(backlog);
             cleanup.dismiss();
@@ -206,7 +206,7 @@ public final class CmIdPrivate {
     /** Takes the state lock. Closes the queue pair if the id cannot use it. */
     public QueuePair adopt(QueuePair created) {
         try {
-            cma.state.run(() -> prepare(created));
+            cma.lock.run(() -> prepare(created));
             return created;
         } catch (RuntimeException e) {
             created.close();
@@ -271,8 +271,8 @@ public final class CmIdPrivate {
     }
 
     void deviceRemoved(CmaDevice removed) {
-        if (listener != null) {
-            listener.deviceRemoved(removed);
+        if (listenState != null) {
+            listenState.deviceRemoved(removed);
         }
         if (removed.equals(cmaDevice)) {
             failQueuePair();

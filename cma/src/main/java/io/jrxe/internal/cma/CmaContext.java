@@ -48,7 +48,7 @@ public final class CmaContext {
     /** Resolves addresses and routes and joins groups, in order. It runs no callback. */
     final WorkQueue addressQueue;
     /** Takes MADs from the GSI QP. It runs no callback. */
-    final Scheduler.Pool messages;
+    final Scheduler.Pool madExecutor;
 
     final PseudoLock references;
     final CallbackScope callbacks = new CallbackScope();
@@ -57,7 +57,7 @@ public final class CmaContext {
     public final DeviceOpener opener;
     final Set<CmIdPrivate> ids = new LinkedHashSet<>();
 
-    public final TrackedLock state;
+    public final TrackedLock lock;
     private final Map<CmCounter, Long> counters = new EnumMap<>(CmCounter.class);
     private final Set<Runnable> closeActions = new LinkedHashSet<>();
     private final CloseOnce closing;
@@ -74,12 +74,12 @@ public final class CmaContext {
         closing = new CloseOnce(scheduler);
         lockdep = stack.lockdep;
         LockClasses.declareOrder(lockdep);
-        state = lockdep.newLock(LockClasses.STATE);
+        lock = lockdep.newLock(LockClasses.STATE);
         references = lockdep.newPseudoLock(LockClasses.REFERENCES);
         // An id has one item on each, so neither can fill up.
         eventQueue = new WorkQueue("cm-event", config.callbackThreads, MAX_IDS, scheduler, lockdep);
         addressQueue = new WorkQueue("cm-address", 1, MAX_IDS, scheduler, lockdep);
-        messages = scheduler.newPool("cm-message", 1);
+        madExecutor = scheduler.newPool("cm-message", 1);
         ports = new PortTable(random);
         devices = new CmaDevices(this);
         opener = new DeviceOpener(this, stack.environment.host());
@@ -95,7 +95,7 @@ public final class CmaContext {
     }
 
     boolean isClosed() {
-        state.assertHeld();
+        lock.assertHeld();
         return closed;
     }
 
@@ -110,7 +110,7 @@ public final class CmaContext {
     }
 
     void count(CmCounter counter, long change) {
-        state.assertHeld();
+        lock.assertHeld();
         counters.merge(counter, change, Long::sum);
     }
 
@@ -127,24 +127,24 @@ public final class CmaContext {
 
     /** Runs the action, with no lock held, when the manager has closed its ids. Returns what withdraws it. */
     public Runnable onClose(Runnable action) {
-        state.run(() -> {
+        lock.run(() -> {
             requireOpen();
             closeActions.add(action);
         });
-        return () -> state.run(() -> closeActions.remove(action));
+        return () -> lock.run(() -> closeActions.remove(action));
     }
 
     public void close() {
-        IdRefCount.closeAll(state.get(() -> {
+        IdRefCount.closeAll(lock.get(() -> {
             closed = true;
             return List.copyOf(ids);
         }));
         closing.run(() -> Cleanup.runAll(
-                () -> state.get(() -> List.copyOf(closeActions)).forEach(Runnable::run),
+                () -> lock.get(() -> List.copyOf(closeActions)).forEach(Runnable::run),
                 devices::close,
                 eventQueue::close,
                 addressQueue::close,
-                messages::close));
+                madExecutor::close));
     }
 
     private void requireOpen() {

@@ -38,7 +38,7 @@ public final class CmaDevice implements IbCmHost {
         this.verbsDevice = verbsDevice;
         // A GUID of its own for each run, so that a peer which remembers an earlier one sees no stale connection.
         ibCm = new IbCm(address(), cma.random.nextLong(), cma.limits, this);
-        gsiQp = new GsiQp(verbsDevice, cma.messages, this::receive);
+        gsiQp = new GsiQp(verbsDevice, cma.madExecutor, this::receive);
     }
 
     InetAddress address() {
@@ -59,7 +59,7 @@ public final class CmaDevice implements IbCmHost {
 
     /** Takes the state lock. */
     void close() {
-        cma.state.run(() -> {
+        cma.lock.run(() -> {
             ibCm.close();
             closed = true;
         });
@@ -99,8 +99,8 @@ public final class CmaDevice implements IbCmHost {
     @Override
     public Service service(long serviceId, boolean connected) {
         for (CmIdPrivate id : cma.ports.owners(serviceId)) {
-            if (id.listener != null && connected == (id.portSpace == PortSpace.TCP) && !cma.isClosed()) {
-                Service service = id.listener.serviceOn(this);
+            if (id.listenState != null && connected == (id.portSpace == PortSpace.TCP) && !cma.isClosed()) {
+                Service service = id.listenState.serviceOn(this);
                 if (service != Service.Unavailable.NO_LISTENER) {
                     return service;
                 }
@@ -111,7 +111,7 @@ public final class CmaDevice implements IbCmHost {
 
     private void receive(InetSocketAddress source, ByteBuffer datagram) {
         CmMessage message = Mad.decode(datagram);
-        cma.state.run(() -> {
+        cma.lock.run(() -> {
             count(CmCounter.RECEIVED);
             if (message == null) {
                 count(CmCounter.MALFORMED);
@@ -129,7 +129,7 @@ public final class CmaDevice implements IbCmHost {
         LockedTimer(long delayNs, Runnable task) {
             this.task = task;
             cma.count(CmCounter.TIMERS, 1);
-            timer = cma.scheduler.schedule(delayNs, () -> cma.state.run(this::fire));
+            timer = cma.scheduler.schedule(delayNs, () -> cma.lock.run(this::fire));
         }
 
         @Override

@@ -34,7 +34,7 @@ final class CmaDevices implements DeviceWatcher {
 
     void watch() {
         Runnable started = cma.stack.watch(this);
-        cma.state.run(() -> {
+        cma.lock.run(() -> {
             watch = started;
             if (refusal != null) {
                 throw refusal;
@@ -43,11 +43,11 @@ final class CmaDevices implements DeviceWatcher {
     }
 
     Collection<CmaDevice> all() {
-        cma.state.assertHeld();
+        cma.lock.assertHeld();
         return byDevice.values();
     }
 
-    /** The station of a device that was just opened. Throws the reason if it has none. */
+    /** The CM of a device that was just opened. Throws the reason if it has none. */
     CmaDevice of(Device device) {
         CmaDevice cmaDevice = byDevice.get(device);
         if (cmaDevice != null) {
@@ -66,12 +66,12 @@ final class CmaDevices implements DeviceWatcher {
             cmaDevice = new CmaDevice(cma, (Device) context.handle);
         } catch (RdmaException e) {
             String hint = e.reason() == Reason.IN_USE ? "; is there another connection manager? " : ": ";
-            cma.state.run(() -> refusal = new RdmaException(e.reason(), "cannot take QP 1" + hint + e.getMessage(), e));
+            cma.lock.run(() -> refusal = new RdmaException(e.reason(), "cannot take QP 1" + hint + e.getMessage(), e));
             return;
         } catch (IllegalStateException closedMeanwhile) {
             return;
         }
-        if (cma.state.get(() -> add(cmaDevice))) {
+        if (cma.lock.get(() -> add(cmaDevice))) {
             cmaDevice.gsiQp.drainSoon();
         } else {
             cmaDevice.close();
@@ -84,7 +84,7 @@ final class CmaDevices implements DeviceWatcher {
     }
 
     private void remove(Device device) {
-        CmaDevice cmaDevice = cma.state.get(() -> {
+        CmaDevice cmaDevice = cma.lock.get(() -> {
             CmaDevice removed = byDevice.remove(device);
             if (removed != null) {
                 removed.retire();
@@ -104,11 +104,11 @@ final class CmaDevices implements DeviceWatcher {
     }
 
     void close() {
-        Runnable started = cma.state.get(() -> watch);
+        Runnable started = cma.lock.get(() -> watch);
         if (started != null) {
             started.run();
         }
-        cma.state.get(() -> List.copyOf(byDevice.keySet())).forEach(this::remove);
+        cma.lock.get(() -> List.copyOf(byDevice.keySet())).forEach(this::remove);
     }
 
     private boolean add(CmaDevice cmaDevice) {
@@ -118,8 +118,8 @@ final class CmaDevices implements DeviceWatcher {
         }
         byDevice.put(cmaDevice.verbsDevice, cmaDevice);
         for (CmIdPrivate id : cma.ids) {
-            if (id.listener != null && id.state == CmId.State.LISTEN) {
-                id.listener.deviceAdded(cmaDevice);
+            if (id.listenState != null && id.state == CmId.State.LISTEN) {
+                id.listenState.deviceAdded(cmaDevice);
             }
         }
         return true;
@@ -129,7 +129,7 @@ final class CmaDevices implements DeviceWatcher {
         Signal pause = new Signal(cma.scheduler);
         long deadlineNs = cma.scheduler.nanoTime() + DREQ_PACING_NS;
         try {
-            while (cma.state.get(cmaDevice.ibCm::hasUnsent) && deadlineNs - cma.scheduler.nanoTime() > 0) {
+            while (cma.lock.get(cmaDevice.ibCm::hasUnsent) && deadlineNs - cma.scheduler.nanoTime() > 0) {
                 cma.stack.aboutToBlock();
                 pause.await(() -> false, MILLISECONDS.toNanos(5));
             }

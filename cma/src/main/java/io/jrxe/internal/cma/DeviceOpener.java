@@ -101,7 +101,7 @@ public final class DeviceOpener {
     }
 
     private boolean hasChosenDevices() {
-        return opening.get(() -> cma.state.get(
+        return opening.get(() -> cma.lock.get(
                 () -> cma.devices.all().stream().anyMatch(cmaDevice -> openedEverywhere || !cmaDevice.onDemand)));
     }
 
@@ -124,7 +124,7 @@ public final class DeviceOpener {
     }
 
     private @Nullable CmaDevice find(Predicate<CmaDevice> fits) {
-        return cma.state.get(
+        return cma.lock.get(
                 () -> cma.devices.all().stream().filter(fits).findFirst().orElse(null));
     }
 
@@ -173,7 +173,7 @@ public final class DeviceOpener {
     private CmaDevice open(InetAddress address, DeviceOptions options) {
         Device device = cma.rxe.openDevice(address, options);
         try {
-            CmaDevice cmaDevice = cma.state.get(() -> cma.devices.of(device));
+            CmaDevice cmaDevice = cma.lock.get(() -> cma.devices.of(device));
             cmaDevice.onDemand = true;
             return cmaDevice;
         } catch (RdmaException e) {

@@ -71,7 +71,7 @@ public final class IdEventQueue {
 
     /** Takes the state lock. Gives the id to an event file, and lets its events begin. Returns false if it is closed. */
     public boolean adopt(EventSink file) {
-        return cma.state.get(() -> {
+        return cma.lock.get(() -> {
             sink = file;
             open();
             return !id.isClosed();
@@ -98,14 +98,14 @@ public final class IdEventQueue {
     /** Waits for this id's running callback, and never for another id's or for the queue that they share. */
     void awaitCallback() {
         handlerLock.run(() -> {});
-        cma.state
-                .get(() -> id.listener == null ? List.<TrackedLock>of() : id.listener.childLocks())
+        cma.lock
+                .get(() -> id.listenState == null ? List.<TrackedLock>of() : id.listenState.childLocks())
                 .forEach(lock -> lock.run(() -> {}));
     }
 
     /** Runs the action under the handler lock, and keeps the id from being torn down meanwhile. Throws if it is closed. */
     public void betweenEvents(Runnable action) {
-        cma.state.run(() -> {
+        cma.lock.run(() -> {
             id.requireOpen("migrate");
             id.refCount.acquire();
         });
@@ -127,7 +127,7 @@ public final class IdEventQueue {
     private void deliverNext() {
         cma.callbacks.run(() -> {
             handlerLock.run(() -> {
-                PendingEvent pendingEvent = cma.state.get(this::take);
+                PendingEvent pendingEvent = cma.lock.get(this::take);
                 if (pendingEvent != null) {
                     deliver(pendingEvent);
                 }
@@ -162,13 +162,13 @@ public final class IdEventQueue {
     private boolean offer(IdEvent event) {
         CmIdPrivate request = event.id();
         Predicate<IdEvent> listening = handler;
-        if (!cma.state.get(() -> introduce(request, listening))) {
+        if (!cma.lock.get(() -> introduce(request, listening))) {
             return false;
         }
         cma.callbacks.whenUnlocked(request.refCount::release);
         boolean keep = call(listening, event);
         if (keep && sink == null) {
-            cma.state.run(request.events::open);
+            cma.lock.run(request.events::open);
         }
         return keep;
     }

@@ -41,7 +41,7 @@ public final class IdRefCount {
 
     /** Closes without waiting. */
     public void abandon() {
-        if (cma.state.get(this::mark)) {
+        if (cma.lock.get(this::mark)) {
             cma.callbacks.whenUnlocked(this::release);
         }
     }
@@ -98,7 +98,7 @@ public final class IdRefCount {
             cma.lockdep.assertNoneHeld(LockClasses.ID_HANDLER, "the teardown of an id");
             // The queue pair goes first: the acknowledgements that it holds must leave before the DREQ.
             Optional.ofNullable(id.queuePair).ifPresent(QueuePair::close);
-            List<CmIdPrivate> orphans = cma.state.get(() -> {
+            List<CmIdPrivate> orphans = cma.lock.get(() -> {
                 id.abandonSession();
                 cma.ids.remove(id);
                 return id.events.discard();

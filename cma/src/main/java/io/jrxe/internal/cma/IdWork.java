@@ -17,7 +17,7 @@ final class IdWork {
     }
 
     void enqueueAfter(long delayNs) {
-        id.cma.state.assertHeld();
+        id.cma.lock.assertHeld();
         id.refCount.acquire();
         if (!work.enqueueAfter(delayNs)) {
             id.refCount.release();

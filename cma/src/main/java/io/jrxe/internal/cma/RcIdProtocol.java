@@ -80,7 +80,7 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
         if (own != null) {
             try {
                 Internals.of(own, QpHooks.class)
-                        .onFirstPacket(() -> id.cma.messages.execute(() -> id.cma.state.run(this::dataArrived)));
+                        .onFirstPacket(() -> id.cma.madExecutor.execute(() -> id.cma.lock.run(this::dataArrived)));
                 agreed.ready(own, id.options);
             } catch (RuntimeException e) {
                 session().reject(Bytes.EMPTY);
@@ -89,7 +89,7 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
         }
         negotiated = agreed;
         startWaiting();
-        session().accept(qp, data);
+        session().sendRep(qp, data);
     }
 
     @Override
@@ -103,7 +103,7 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
 
     public void establish() {
         require(CmState.REP_RCVD, "establish");
-        session().confirm();
+        session().sendRtu();
     }
 
     public void dataArrived() {
@@ -139,7 +139,7 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
                         CmError.of("cannot connect the queue pair to " + peerName(), e));
                 return;
             }
-            session().confirm();
+            session().sendRtu();
         }
         id.events.post(event(own == null ? CmEvent.Type.CONNECT_RESPONSE : CmEvent.Type.ESTABLISHED)
                 .withPrivateData(reply.privateData())

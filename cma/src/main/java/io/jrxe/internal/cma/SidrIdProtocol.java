@@ -19,16 +19,17 @@ final class SidrIdProtocol extends IdProtocol<SidrSession> {
     }
 
     static SidrIdProtocol connect(CmIdPrivate id, ConnectParameters parameters, long timeoutNs) {
-        SidrIdProtocol query = new SidrIdProtocol(id);
-        Bytes data = query.requestData(parameters, SidrReq.PRIVATE_BYTES);
-        query.begin(id.requireDevice().ibCm.lookUp(query.peer(), query.serviceId(), data, timeoutNs, query));
-        return query;
+        SidrIdProtocol protocol = new SidrIdProtocol(id);
+        Bytes data = protocol.requestData(parameters, SidrReq.PRIVATE_BYTES);
+        protocol.begin(
+                id.requireDevice().ibCm.lookUp(protocol.peer(), protocol.serviceId(), data, timeoutNs, protocol));
+        return protocol;
     }
 
     static SidrIdProtocol forRequest(CmIdPrivate id, SidrSession sidrSession) {
-        SidrIdProtocol query = new SidrIdProtocol(id);
-        query.begin(sidrSession);
-        return query;
+        SidrIdProtocol protocol = new SidrIdProtocol(id);
+        protocol.begin(sidrSession);
+        return protocol;
     }
 
     @Override

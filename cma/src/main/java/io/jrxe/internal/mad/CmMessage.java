@@ -46,7 +46,7 @@ public sealed interface CmMessage {
     /** How long each side is expected to take over an answer, as time codes, and how often to ask again. */
     record CmTimeouts(int remoteTimeout, int localTimeout, int maxRetries) {}
 
-    /** A message that asks a listener for something. Its private data begins with an {@link CmaHeader}. */
+    /** A message that asks a listener for something. Its private data begins with a {@link CmaHeader}. */
     sealed interface Request extends CmMessage {
         long serviceId();
 

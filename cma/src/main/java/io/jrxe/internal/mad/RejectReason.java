@@ -5,7 +5,7 @@ public final class RejectReason {
     public static final int NO_RESOURCES = 3;
     public static final int TIMEOUT = 4;
     public static final int INVALID_COMM_ID = 6;
-    public static final int NO_LISTENER = 8;
+    public static final int INVALID_SERVICE_ID = 8;
     public static final int INVALID_TRANSPORT = 9;
     public static final int STALE_CONNECTION = 10;
     public static final int INVALID_GID = 12;
@@ -22,7 +22,7 @@ public final class RejectReason {
             case TIMEOUT -> "it gave up waiting";
             case 5 -> "it does not support the request";
             case INVALID_COMM_ID -> "it no longer knows the connection";
-            case NO_LISTENER -> "nothing listens on that port";
+            case INVALID_SERVICE_ID -> "nothing listens on that port";
             case INVALID_TRANSPORT -> "it does not serve this transport";
             case STALE_CONNECTION -> "it had a stale connection to this QP number; try again";
             case INVALID_GID -> "the addresses in the request are not those of the packet (NAT?)";

@@ -31,6 +31,7 @@ public final class DeviceContext implements EngineHost {
     /** The {@code Device} that users see. */
     public final Object handle;
 
+    public final RxeContext rxe;
     public final DeviceOptions options;
     public final Link link;
     public final Progress progress;
@@ -39,7 +40,6 @@ public final class DeviceContext implements EngineHost {
     public final AsyncEventQueue events;
     public final StorageSync storage;
 
-    private final RxeContext rxe;
     private final Runnable removeBean;
     private final CloseOnce closing;
 
@@ -95,10 +95,6 @@ public final class DeviceContext implements EngineHost {
         return new ResourceNode(name, release, domain);
     }
 
-    public long randomLong(long origin, long bound) {
-        return rxe.environment.random().nextLong(origin, bound);
-    }
-
     public void close() {
         closing.run(() -> Cleanup.runAll(
                 () -> rxe.announceClosing(this),
@@ -108,7 +104,7 @@ public final class DeviceContext implements EngineHost {
                 events::wakeAll,
                 link::awaitClosed,
                 () -> storage.await(region -> true),
-                () -> rxe.forget(this)));
+                () -> rxe.devices.remove(this)));
         if (!CloseOnce.inCallback()) {
             link.awaitClosed(); // the first close could not wait for the loop if it ran on it
         }
@@ -141,7 +137,7 @@ public final class DeviceContext implements EngineHost {
             try {
                 rxe.storage.execute(() -> reportForced(done, storage.force(region, memory, offset, length)));
             } catch (RuntimeException | Error e) {
-                reportForced(done, new Fault(Fault.Kind.LOCAL_MEMORY, "no thread could force the file: " + e));
+                reportForced(done, new Fault(Fault.Category.LOCAL_MEMORY, "no thread could force the file: " + e));
             }
         });
     }

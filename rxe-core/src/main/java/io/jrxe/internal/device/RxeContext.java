@@ -43,7 +43,7 @@ public final class RxeContext {
     private final List<PcapWriter> captures = new CopyOnWriteArrayList<>();
 
     /** A device stays here until its close has ended. */
-    private final List<DeviceContext> devices = new CopyOnWriteArrayList<>();
+    final List<DeviceContext> devices = new CopyOnWriteArrayList<>();
 
     private boolean closed;
 
@@ -150,10 +150,6 @@ public final class RxeContext {
             toTell = devices.contains(device) ? List.copyOf(watchers) : List.of();
         }
         toTell.forEach(watcher -> watcher.closing(device));
-    }
-
-    void forget(DeviceContext device) {
-        devices.remove(device);
     }
 
     /** Returns who is to be told. */

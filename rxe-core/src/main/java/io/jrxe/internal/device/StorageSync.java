@@ -27,7 +27,7 @@ public final class StorageSync {
         inUse.add(region);
         try {
             if (region.isClosed()) {
-                return new Fault(Fault.Kind.ACCESS, "the region was closed before it could be flushed");
+                return new Fault(Fault.Category.ACCESS, "the region was closed before it could be flushed");
             }
             memory.force(offset, length);
             return null;

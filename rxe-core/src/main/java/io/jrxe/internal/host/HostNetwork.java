@@ -21,7 +21,7 @@ public interface HostNetwork {
 
     NetdevState netdevOf(InetAddress local);
 
-    /** How often links must be read in order to notice a change, or 0 if changes are announced. */
+    /** How often interfaces must be read in order to notice a change, or 0 if changes are announced. */
     default long pollIntervalNs() {
         return 0;
     }

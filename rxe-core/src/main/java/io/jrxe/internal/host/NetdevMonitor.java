@@ -32,7 +32,7 @@ public final class NetdevMonitor implements AutoCloseable {
     public NetdevMonitor(HostNetwork host, Scheduler scheduler, Lockdep lockdep) {
         this.host = host;
         configuration = lockdep.newLock(CONFIGURATION_LOCK);
-        refreshes = new WorkQueue("link", 1, MAX_PORTS, scheduler, lockdep);
+        refreshes = new WorkQueue("netdev", 1, MAX_PORTS, scheduler, lockdep);
     }
 
     /** Reads the interface of an address now. */
@@ -62,7 +62,7 @@ public final class NetdevMonitor implements AutoCloseable {
         refreshes.close();
     }
 
-    /** One device's link. */
+    /** One device's interface. */
     public final class Port {
         private final InetAddress address;
         private final BiConsumer<NetdevState, NetdevState> listener;
@@ -95,7 +95,7 @@ public final class NetdevMonitor implements AutoCloseable {
             try {
                 found = read(address);
             } catch (RdmaException cannotTell) {
-                return; // a process short of descriptors still has its links
+                return; // a process short of descriptors still has its interfaces
             }
             NetdevState now =
                     found.hasAddress() ? found : new NetdevState(old.name(), old.index(), old.mtu(), false, false);

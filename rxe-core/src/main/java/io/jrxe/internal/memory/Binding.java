@@ -3,7 +3,7 @@ package io.jrxe.internal.memory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a WQE makes of an MW (part of {@code region}) or of a fast MR ({@code memory}) when it executes.
+ * The parameters of a BIND_MW, onto part of {@code region}, or of a REG_MR, with {@code memory}.
  *
  * @param key until {@link #assignKey}, the tag that was asked for, or {@link #NEXT_TAG}
  */

@@ -212,7 +212,7 @@ public final class BufferChain {
     private static Fault failed(long offset, Throwable thrown) {
         String why =
                 thrown instanceof InternalError ? "its file was truncated, or its disk is full" : thrown.toString();
-        return new Fault(Fault.Kind.LOCAL_MEMORY, "the memory near offset " + offset + " cannot be used: " + why);
+        return new Fault(Fault.Category.LOCAL_MEMORY, "the memory near offset " + offset + " cannot be used: " + why);
     }
 
     private int indexOf(long offset) {

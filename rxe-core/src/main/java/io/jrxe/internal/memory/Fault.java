@@ -4,18 +4,18 @@ package io.jrxe.internal.memory;
 public final class Fault extends Exception {
     private static final long serialVersionUID = 1;
 
-    public final Kind kind;
+    public final Category category;
 
-    public Fault(Kind kind, String message) {
+    public Fault(Category category, String message) {
         super(message, null, false, false);
-        this.kind = kind;
+        this.category = category;
     }
 
     public String reason() {
         return String.valueOf(getMessage());
     }
 
-    public enum Kind {
+    public enum Category {
         /** The opcode is out of order, or asks for what cannot be done. */
         INVALID_REQUEST,
         /** The length or alignment is wrong, or the queue pair does not allow the request. */

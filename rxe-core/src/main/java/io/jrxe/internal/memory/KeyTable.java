@@ -75,7 +75,8 @@ public final class KeyTable {
     public void invalidate(Pd.Member queuePair, int key) throws Fault {
         MemoryKey memoryKey = find(key);
         if (memoryKey == null || memoryKey.domain != queuePair.domain() || !memoryKey.isUsableBy(queuePair)) {
-            throw new Fault(Fault.Kind.INVALID_REQUEST, String.format("key %#x is not one to invalidate here", key));
+            throw new Fault(
+                    Fault.Category.INVALID_REQUEST, String.format("key %#x is not one to invalidate here", key));
         }
         memoryKey.invalidate();
     }
@@ -108,7 +109,7 @@ public final class KeyTable {
 
     private static Fault refusal(String why, int key, long address, long length) {
         return new Fault(
-                Fault.Kind.ACCESS,
+                Fault.Category.ACCESS,
                 String.format("%d bytes at %#x were asked for, but %#x %s", length, address, key, why));
     }
 }

@@ -10,7 +10,7 @@ public abstract sealed class MemoryKey permits Mr, Mw {
     int key;
     int rights;
     long iova;
-    long length;
+    public long length;
     boolean valid;
     volatile @Nullable Binding posted;
 
@@ -27,10 +27,6 @@ public abstract sealed class MemoryKey permits Mr, Mw {
     public final int postedKey() {
         Binding last = posted;
         return last == null ? key : last.key();
-    }
-
-    public final long length() {
-        return length;
     }
 
     public abstract Mr region();

@@ -52,7 +52,7 @@ public final class Mr extends MemoryKey {
     /** The memory, for local work that may have been posted before the region was closed or invalidated. */
     public BufferChain local(long offset, long size, int needed) throws Fault {
         if (!allowsLocal(offset, size, needed)) {
-            throw new Fault(Fault.Kind.LOCAL_MEMORY, whyNotLocal(offset, size));
+            throw new Fault(Fault.Category.LOCAL_MEMORY, whyNotLocal(offset, size));
         }
         return memory;
     }
@@ -71,7 +71,7 @@ public final class Mr extends MemoryKey {
     void register(Binding binding) throws Fault {
         if (valid || closed) {
             throw new Fault(
-                    Fault.Kind.INVALID_REQUEST,
+                    Fault.Category.INVALID_REQUEST,
                     String.format("the region with key %#x is %s", key, closed ? "closed" : "registered already"));
         }
         key = binding.key();
@@ -97,7 +97,7 @@ public final class Mr extends MemoryKey {
     void invalidate() throws Fault {
         if (!fast || boundWindows > 0) {
             String why = fast ? "has a window bound to it" : "was not fast-registered";
-            throw new Fault(Fault.Kind.INVALID_REQUEST, String.format("the region with key %#x %s", key, why));
+            throw new Fault(Fault.Category.INVALID_REQUEST, String.format("the region with key %#x %s", key, why));
         }
         empty();
     }

@@ -70,7 +70,7 @@ public final class Mw extends MemoryKey {
     @Override
     void invalidate() throws Fault {
         if (!type2) {
-            throw new Fault(Fault.Kind.INVALID_REQUEST, String.format("key %#x is a type 1 window's", key));
+            throw new Fault(Fault.Category.INVALID_REQUEST, String.format("key %#x is a type 1 window's", key));
         }
         unbind();
     }
@@ -93,7 +93,7 @@ public final class Mw extends MemoryKey {
     private void require(boolean condition, String otherwise) throws Fault {
         if (!condition) {
             throw new Fault(
-                    Fault.Kind.BIND, String.format("the window with key %#x cannot be bound: %s", key, otherwise));
+                    Fault.Category.BIND, String.format("the window with key %#x cannot be bound: %s", key, otherwise));
         }
     }
 }

@@ -1,7 +1,6 @@
 package io.jrxe.internal.runtime;
 
 import java.util.ArrayDeque;
-import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
 import java.util.function.Consumer;
@@ -15,16 +14,14 @@ public final class Cleanup implements AutoCloseable {
 
     /** Runs the steps of a close in the order given, whatever they throw. */
     public static void runAll(Runnable... steps) {
-        try (Cleanup cleanup = new Cleanup()) {
-            Collections.addAll(cleanup.steps, steps);
-        }
+        forEach(List.of(steps), Runnable::run);
     }
 
     /** Like {@link #runAll}, for one step on each element. */
     public static <T> void forEach(List<T> elements, Consumer<T> step) {
-        runAll(elements.stream()
-                .<Runnable>map(element -> () -> step.accept(element))
-                .toArray(Runnable[]::new));
+        try (Cleanup cleanup = new Cleanup()) {
+            elements.forEach(element -> cleanup.steps.add(() -> step.accept(element)));
+        }
     }
 
     public void add(Runnable step) {

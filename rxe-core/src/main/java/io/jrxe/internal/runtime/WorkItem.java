@@ -16,7 +16,7 @@ public final class WorkItem {
 
     // Guarded by the queue.
     boolean running;
-    long delays;
+    long timerGeneration;
     Scheduler.@Nullable Timer timer;
 
     WorkItem(WorkQueue queue, String name, Runnable task) {

@@ -72,7 +72,7 @@ public final class WorkQueue implements AutoCloseable {
         if (delayNs <= 0) {
             makeDue(item);
         } else {
-            long delay = ++item.delays;
+            long delay = ++item.timerGeneration;
             delayed.add(item);
             item.timer = scheduler.schedule(delayNs, () -> onTimer(item, delay));
         }
@@ -85,7 +85,7 @@ public final class WorkQueue implements AutoCloseable {
 
     /** A timer can fire although it was cancelled, and must not end a later delay. */
     private synchronized void onTimer(WorkItem item, long delay) {
-        if (item.delays == delay) {
+        if (item.timerGeneration == delay) {
             endDelay(item);
         }
     }

@@ -24,27 +24,27 @@ public final class SimulatedHost implements HostNetwork, Link.Factory {
     final SimulatedScheduler scheduler;
     private @Nullable RxeContext stack;
 
-    private final Simulator network;
+    private final Simulator simulator;
     private final Map<InetAddress, NetdevState> interfaces = new LinkedHashMap<>();
 
-    public SimulatedHost(Simulator network, List<InetAddress> addresses) {
-        this.network = network;
+    public SimulatedHost(Simulator simulator, List<InetAddress> addresses) {
+        this.simulator = simulator;
         for (InetAddress address : addresses) {
             int index = interfaces.size();
             interfaces.put(address, new NetdevState("sim" + index, index + 1, LINK_MTU, true, true));
         }
-        scheduler = new SimulatedScheduler(network);
+        scheduler = new SimulatedScheduler(simulator);
     }
 
     public Environment newEnvironment() {
-        return new Environment(scheduler, network.random.split(), this, this);
+        return new Environment(scheduler, simulator.random.split(), this, this);
     }
 
     /** Joins the network with the stack that was made in its environment. */
     public void start(RxeContext made) {
         stack = made;
         scheduler.validateWith(made.lockdep);
-        network.hosts.add(this);
+        simulator.hosts.add(this);
     }
 
     RxeContext stack() {
@@ -93,13 +93,13 @@ public final class SimulatedHost implements HostNetwork, Link.Factory {
                     Reason.ADDRESS_NOT_AVAILABLE, address.getHostAddress() + " is not an address of this host");
         }
         UdpAddress bound = new UdpAddress(address, options.udpPort() == 0 ? FIRST_EPHEMERAL_PORT : options.udpPort());
-        while (network.wire.isBound(bound)) {
+        while (simulator.wire.isBound(bound)) {
             if (options.udpPort() != 0) {
                 throw new RdmaException(
                         Reason.IN_USE, "UDP port " + bound.port() + " on " + address.getHostAddress() + " is in use");
             }
             bound = new UdpAddress(address, bound.port() + 1);
         }
-        return new SimulatedLink(network, this, bound, options);
+        return new SimulatedLink(simulator, this, bound, options);
     }
 }

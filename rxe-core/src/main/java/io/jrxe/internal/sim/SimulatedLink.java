@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class SimulatedLink implements Link {
     private static final int MAX_SEGMENTS = 64;
 
-    private final Simulator network;
+    private final Simulator simulator;
     private final SimulatedHost host;
     private final UdpAddress address;
     private final DeviceOptions options;
@@ -36,13 +36,13 @@ final class SimulatedLink implements Link {
     private boolean readerScheduled;
     private boolean closed;
 
-    SimulatedLink(Simulator network, SimulatedHost host, UdpAddress address, DeviceOptions options) {
-        this.network = network;
+    SimulatedLink(Simulator simulator, SimulatedHost host, UdpAddress address, DeviceOptions options) {
+        this.simulator = simulator;
         this.host = host;
         this.address = address;
         this.options = options;
         inbox = new Datagram(address, ByteBuffer.allocate(Datagram.CAPACITY));
-        network.wire.bind(this);
+        simulator.wire.bind(this);
     }
 
     boolean isIn(InetAddress group) {
@@ -89,7 +89,7 @@ final class SimulatedLink implements Link {
         for (int at = 0; at < length; at += segmentSize) {
             byte[] bytes = new byte[Math.min(segmentSize, length - at)];
             sendBuffer.get(offset + at, bytes);
-            network.wire.carry(new WirePacket(address, path, bytes));
+            simulator.wire.carry(new WirePacket(address, path, bytes));
         }
         return true;
     }
@@ -136,7 +136,7 @@ final class SimulatedLink implements Link {
         if (watching) {
             scheduleReader();
         } else {
-            network.hasPoller = true;
+            simulator.hasPoller = true;
         }
     }
 
@@ -157,7 +157,7 @@ final class SimulatedLink implements Link {
     @Override
     public void close() {
         closed = true;
-        network.wire.unbind(this);
+        simulator.wire.unbind(this);
     }
 
     @Override

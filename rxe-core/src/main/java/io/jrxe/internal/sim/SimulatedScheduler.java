@@ -10,12 +10,12 @@ import java.util.Queue;
 final class SimulatedScheduler implements Scheduler {
     private static final long MAX_START_DELAY_NS = 2_000;
 
-    private final Simulator network;
+    private final Simulator simulator;
     private Lockdep lockdep = Lockdep.disabled();
     private boolean closed;
 
-    SimulatedScheduler(Simulator network) {
-        this.network = network;
+    SimulatedScheduler(Simulator simulator) {
+        this.simulator = simulator;
     }
 
     void validateWith(Lockdep newLockdep) {
@@ -24,12 +24,12 @@ final class SimulatedScheduler implements Scheduler {
 
     @Override
     public long nanoTime() {
-        return network.timeline.nowNs();
+        return simulator.timeline.nowNs();
     }
 
     @Override
     public Timer schedule(long delayNs, Runnable task) {
-        return network.timeline.schedule(delayNs, () -> {
+        return simulator.timeline.schedule(delayNs, () -> {
             if (!closed) {
                 lockdep.runIsolated("a simulated task", task);
             }
@@ -47,13 +47,13 @@ final class SimulatedScheduler implements Scheduler {
             throw new InterruptedException();
         }
         long deadlineNs = nanoTime() + Math.min(timeoutNs, Nanos.FOREVER);
-        if (network.step(deadlineNs)) {
+        if (simulator.step(deadlineNs)) {
             return;
         }
         if (timeoutNs > Nanos.FOREVER / 2) {
-            throw new IllegalStateException("this wait would never end: nothing more will happen in " + network);
+            throw new IllegalStateException("this wait would never end: nothing more will happen in " + simulator);
         }
-        network.timeline.advanceTo(deadlineNs);
+        simulator.timeline.advanceTo(deadlineNs);
     }
 
     @Override
@@ -90,7 +90,7 @@ final class SimulatedScheduler implements Scheduler {
             }
             idle--;
             Runnable task = tasks.remove();
-            network.timeline.schedule(network.random.nextLong(MAX_START_DELAY_NS), () -> {
+            simulator.timeline.schedule(simulator.random.nextLong(MAX_START_DELAY_NS), () -> {
                 try {
                     lockdep.runIsolated("a simulated task", task);
                 } finally {

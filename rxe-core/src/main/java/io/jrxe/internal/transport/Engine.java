@@ -60,7 +60,7 @@ public final class Engine implements Qp.Roles {
     private final PacketIo socket;
     private final TxScheduler txScheduler;
     private final QpTable qps;
-    private final PeerCongestionWindow.Table peers;
+    private final PeerCongestionWindow.Table windows;
 
     private int datagramsSinceTimers;
     private int heldPosts;
@@ -74,7 +74,7 @@ public final class Engine implements Qp.Roles {
         long maxCwnd = PeerCongestionWindow.maxCwnd(socket.features().socketBuffer());
         io = new IoContext(socket, options, host, maxCwnd, this::deliver);
         txScheduler = io.txScheduler;
-        peers = new PeerCongestionWindow.Table(io, maxCwnd);
+        windows = new PeerCongestionWindow.Table(io, maxCwnd);
         keys = new KeyTable(random, Limits.KEYS);
         qps = new QpTable(random);
         groups = new MulticastGroups(socket);
@@ -88,11 +88,11 @@ public final class Engine implements Qp.Roles {
 
     /** What is held leaves first, since the new state may drop it. */
     public void modifyQp(Qp qp, QpState to, QpAttr values, Set<QpAttr.Attribute> given) {
-        boolean wasDraining = qp.state() == QpState.SQD;
+        boolean wasSqd = qp.state() == QpState.SQD;
         qp.flushAck();
         sendHeld();
         qp.modify(to, values, given);
-        if (wasDraining) {
+        if (wasSqd) {
             sendHeld();
         }
     }
@@ -111,7 +111,7 @@ public final class Engine implements Qp.Roles {
 
     @Override
     public Requester requester(Qp qp) {
-        return qp.initAttr.type() == QpType.RC ? new RcRequester(qp, peers) : new UnreliableRequester(qp);
+        return qp.initAttr.type() == QpType.RC ? new RcRequester(qp, windows) : new UnreliableRequester(qp);
     }
 
     @Override

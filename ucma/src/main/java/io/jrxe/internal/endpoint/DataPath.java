@@ -57,9 +57,7 @@ public final class DataPath<M> {
         sends = new RequestQueue(runtime.newLock("endpoint queue"), options.sendDepth());
         receives = new RequestQueue(runtime.newLock("endpoint queue"), options.receiveDepth());
         inbox = new AsyncQueue<>(
-                runtime.newLock("endpoint mailbox"),
-                Integer.MAX_VALUE,
-                taken -> repost(messages.slot.applyAsInt(taken)));
+                runtime.newLock("endpoint inbox"), Integer.MAX_VALUE, taken -> repost(messages.slot.applyAsInt(taken)));
         SharedReceives shared = options.receiving() == EndpointConfig.Receiving.SHARED
                 ? endpointDevice.sharedReceives(domain, options.receiveDepth(), options.maxMessageSize())
                 : null;

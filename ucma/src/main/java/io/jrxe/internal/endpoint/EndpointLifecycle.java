@@ -188,19 +188,17 @@ public final class EndpointLifecycle {
     }
 
     private void finish() {
-        finishing.run(this::release);
-    }
-
-    private void release() {
-        RdmaException why = requireNonNull(cause.get());
-        cancelKeepAlive();
-        closeRegions();
-        DataPath<?> current = path;
-        if (current != null) {
-            current.finish(why);
-        }
-        Internals.of(id, CmIdPrivate.class).refCount.abandon();
-        ended.complete(why);
+        finishing.run(() -> {
+            RdmaException why = requireNonNull(cause.get());
+            cancelKeepAlive();
+            closeRegions();
+            DataPath<?> current = path;
+            if (current != null) {
+                current.finish(why);
+            }
+            Internals.of(id, CmIdPrivate.class).refCount.abandon();
+            ended.complete(why);
+        });
     }
 
     private void closeRegions() {

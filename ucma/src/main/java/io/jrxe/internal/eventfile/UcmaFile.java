@@ -20,7 +20,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The contexts of one {@code EventFile} and their unread events, under the file's lock. A closed queue still takes
+ * The contexts of one {@code EventFile} and their unread events, under the file's lock. A closed file still takes
  * events and contexts, so that every one has a place until its id's teardown discards it.
  */
 public final class UcmaFile {

@@ -25,7 +25,7 @@ final class BatchWriter {
     private final byte[] recipient = new byte[16];
     private final ByteBuffer recipientView = ByteBuffer.wrap(recipient);
     private final ByteBuffer iovec = ByteBuffer.allocateDirect(2 * Long.BYTES).order(ByteOrder.nativeOrder());
-    private int socketSize;
+    private int socketSegmentSize;
     private int lastBatchSize;
 
     // An array of one message, and what that was made for.
@@ -43,9 +43,9 @@ final class BatchWriter {
         if (length <= size) {
             return sendPacket(offset, length, to);
         }
-        boolean exception = size != socketSize && size != lastBatchSize && length <= SHORT_BATCH * size;
+        boolean oneOffSize = size != socketSegmentSize && size != lastBatchSize && length <= SHORT_BATCH * size;
         lastBatchSize = size;
-        if (exception && NettyCalls.MESSAGES != null) {
+        if (oneOffSize && NettyCalls.MESSAGES != null) {
             return sendMessage(NettyCalls.MESSAGES, offset, length, size, to);
         }
         setSocketSize(size);
@@ -53,13 +53,13 @@ final class BatchWriter {
     }
 
     private boolean sendPacket(int offset, int length, UdpAddress to) throws IOException {
-        if (socketSize < length) {
+        if (socketSegmentSize < length) {
             setSocketSize(0);
         }
         try {
             return sendTo(offset, length, to);
         } catch (IOException e) {
-            if (socketSize == 0 || !(LinuxSockets.isInvalid(e) || LinuxSockets.isGsoRefused(e))) {
+            if (socketSegmentSize == 0 || !(LinuxSockets.isInvalid(e) || LinuxSockets.isGsoRefused(e))) {
                 throw e;
             }
             setSocketSize(0);
@@ -68,9 +68,9 @@ final class BatchWriter {
     }
 
     private void setSocketSize(int size) throws IOException {
-        if (size != socketSize) {
+        if (size != socketSegmentSize) {
             LinuxSockets.setSegmentSize(socket, size);
-            socketSize = size;
+            socketSegmentSize = size;
         }
     }
 

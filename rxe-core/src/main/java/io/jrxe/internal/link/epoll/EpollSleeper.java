@@ -21,11 +21,11 @@ final class EpollSleeper implements Link.Sleeper, IoHandlerContext, ThreadAwareE
     private long timeoutNs;
     private long sleeps;
 
-    EpollSleeper(FileDescriptor socket) throws IOException {
+    EpollSleeper(FileDescriptor gate) throws IOException {
         handler = EpollIoHandler.newFactory(DESCRIPTORS, DefaultSelectStrategyFactory.INSTANCE)
                 .newHandler(this);
         try {
-            handler.register(LinuxSockets.handle(socket, () -> {})).submit(EpollIoOps.EPOLLIN);
+            handler.register(LinuxSockets.handle(gate, () -> {})).submit(EpollIoOps.EPOLLIN);
         } catch (Exception e) {
             handler.destroy();
             throw new IOException("cannot watch the socket", e);

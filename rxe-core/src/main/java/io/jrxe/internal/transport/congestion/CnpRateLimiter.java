@@ -41,7 +41,7 @@ public final class CnpRateLimiter extends TimerHeap.Entry {
         return allow(wanted, pacer);
     }
 
-    /** The same under another pacer. */
+    /** Likewise under a caller's own pacer, such as that of long READ responses. */
     public long allow(long wanted, Pacer limit) {
         if (!limit.isOn()) {
             return wanted;

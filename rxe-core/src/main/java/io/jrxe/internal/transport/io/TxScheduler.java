@@ -30,7 +30,7 @@ public final class TxScheduler extends TimerHeap.Entry {
     private final Queue<Sender> senders = new ArrayDeque<>();
     private final Queue<Acknowledger> pendingAcks = new ArrayDeque<>();
     private long ackPendingSinceNs;
-    private long acknowledgedBytes;
+    private long receivedBytesAtLastAck;
     private long unacknowledgedMessages;
     private boolean lossy;
     private long lostNs;
@@ -88,7 +88,7 @@ public final class TxScheduler extends TimerHeap.Entry {
     public boolean acksAreDue() {
         return !pendingAcks.isEmpty()
                 && (unacknowledgedMessages >= MAX_UNACKNOWLEDGED_MESSAGES
-                        || io.rxDemux.receivedBytes() - acknowledgedBytes >= maxUnacknowledgedBytes
+                        || io.rxDemux.receivedBytes() - receivedBytesAtLastAck >= maxUnacknowledgedBytes
                         || io.now() - ackPendingSinceNs >= MAX_ACK_DELAY_NS);
     }
 
@@ -109,7 +109,7 @@ public final class TxScheduler extends TimerHeap.Entry {
         if (!holdAcks || txBatch.stagedBytes() != start) {
             while (!pendingAcks.isEmpty() && pendingAcks.element().stagePendingAck()) {
                 pendingAcks.remove();
-                acknowledgedBytes = io.rxDemux.receivedBytes();
+                receivedBytesAtLastAck = io.rxDemux.receivedBytes();
                 unacknowledgedMessages = 0;
             }
         }

@@ -39,7 +39,7 @@ public final class CurrentRecvWqe {
     public void checkRoom(long length) throws Fault {
         if (!hasRoom(length)) {
             throw new Fault(
-                    Fault.Kind.TOO_LONG,
+                    Fault.Category.TOO_LONG,
                     "a message of at least " + length + " bytes met a receive of " + wqe.local.length());
         }
     }

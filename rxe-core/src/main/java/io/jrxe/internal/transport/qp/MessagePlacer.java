@@ -44,7 +44,7 @@ public final class MessagePlacer {
     public void checkOrder(Opcode opcode) throws Fault {
         if (opcode.first ? current != null : current != opcode.operation) {
             throw new Fault(
-                    Fault.Kind.INVALID_REQUEST,
+                    Fault.Category.INVALID_REQUEST,
                     opcode + " came " + (current == null ? "with no message begun" : "in the middle of a " + current));
         }
     }
@@ -57,7 +57,8 @@ public final class MessagePlacer {
         Opcode opcode = packet.opcode();
         int size = packet.payloadLength();
         if (opcode.last ? (size > qp.mtu || (size == 0 && !opcode.first)) : size != qp.mtu) {
-            throw new Fault(Fault.Kind.VIOLATION, opcode + " has " + size + " bytes, but the path MTU is " + qp.mtu);
+            throw new Fault(
+                    Fault.Category.VIOLATION, opcode + " has " + size + " bytes, but the path MTU is " + qp.mtu);
         }
         boolean send = opcode.operation == Operation.SEND;
         if (!send && opcode.first) {
@@ -106,7 +107,7 @@ public final class MessagePlacer {
         long left = length - placed;
         if (length > PacketLayout.MAX_MESSAGE || (opcode.last ? size != left : size >= left)) {
             throw new Fault(
-                    Fault.Kind.VIOLATION,
+                    Fault.Category.VIOLATION,
                     opcode + " has " + size + " bytes at offset " + placed + " of a WRITE of " + length);
         }
         if (length == 0) {

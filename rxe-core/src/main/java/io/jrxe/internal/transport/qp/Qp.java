@@ -195,11 +195,12 @@ public final class Qp implements Pd.Member {
     /** Something was thrown in the middle of this queue pair's work, so its state cannot be trusted. Others go on. */
     public void abort(Throwable thrown) {
         String cause = describe("to") + " failed inside the device: " + thrown;
-        if (state == QpState.ERR) {
-            flushQueues(Objects.requireNonNull(failure)); // it was failing already, and may have stopped half way
-        } else {
-            raise(AsyncEvent.Type.QP_FATAL, cause);
-            fail(cause);
+        try {
+            if (state != QpState.ERR) {
+                raise(AsyncEvent.Type.QP_FATAL, cause);
+            }
+        } finally {
+            enterError(cause);
         }
         io.dropLog.unexpected(thrown);
     }
@@ -306,28 +307,27 @@ public final class Qp implements Pd.Member {
             draining = true;
             requester.checkDrained();
         } else if (from == QpState.SQD) {
-            requester.followSettings();
+            requester.onAttrChanged();
             requester.resume();
         }
         failIfOverrun();
     }
 
     private void fail(String cause) {
-        if (state == QpState.ERR) {
-            return;
-        }
-        state = QpState.ERR;
-        failure = failure == null ? cause : failure;
-        flushQueues(failure);
-        if (initAttr.sharesReceives()) {
-            raise(AsyncEvent.Type.LAST_WQE_REACHED, this + " will take no more receives from its shared queue");
+        if (state != QpState.ERR) {
+            enterError(cause);
         }
     }
 
-    private void flushQueues(String cause) {
+    private void enterError(String cause) {
+        state = QpState.ERR;
+        failure = failure == null ? cause : failure;
         stop();
-        requester.flushWqes(cause);
-        responder.recvWqe.flushWqes(cause);
+        requester.flushWqes(failure);
+        responder.recvWqe.flushWqes(failure);
+        if (initAttr.sharesReceives()) {
+            raise(AsyncEvent.Type.LAST_WQE_REACHED, this + " will take no more receives from its shared queue");
+        }
     }
 
     public void reset() {

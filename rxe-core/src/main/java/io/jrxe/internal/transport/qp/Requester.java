@@ -56,8 +56,8 @@ public abstract class Requester {
         unassignedPsn = psn;
     }
 
-    /** The settings may have changed, while nothing was in flight. */
-    public void followSettings() {}
+    /** The QP attributes may have changed, while nothing was in flight. */
+    public void onAttrChanged() {}
 
     public void stop() {
         stopped = true;
@@ -137,7 +137,7 @@ public abstract class Requester {
             }
         } catch (Fault fault) {
             wqe.fail(
-                    fault.kind == Fault.Kind.BIND
+                    fault.category == Fault.Category.BIND
                             ? CompletionStatus.WINDOW_BIND_ERROR
                             : CompletionStatus.LOCAL_OPERATION_ERROR,
                     fault.reason());

@@ -14,7 +14,7 @@ public abstract class Responder {
     public final Qp qp;
     public final IoContext io;
     public final CurrentRecvWqe recvWqe;
-    public long expectedSequence;
+    public long ePsn;
 
     public Responder(Qp qp) {
         this.qp = qp;
@@ -33,16 +33,16 @@ public abstract class Responder {
     public void stop() {}
 
     final void start(int psn) {
-        expectedSequence = psn;
+        ePsn = psn;
     }
 
     final int expectedPsn() {
-        return Psn.onWire(expectedSequence);
+        return Psn.onWire(ePsn);
     }
 
     public final void requireQpRights(int rights) throws Fault {
         if ((qp.attr.access & rights) != rights) {
-            throw new Fault(Fault.Kind.VIOLATION, "the queue pair does not grant " + AccessFlags.toSet(rights));
+            throw new Fault(Fault.Category.VIOLATION, "the queue pair does not grant " + AccessFlags.toSet(rights));
         }
     }
 
@@ -53,7 +53,7 @@ public abstract class Responder {
     /** Moves the queue pair to ERR. */
     public final void fail(Fault fault, long psn) {
         String reason = "PSN " + Psn.onWire(psn) + ": " + fault.reason();
-        switch (fault.kind) {
+        switch (fault.category) {
             case INVALID_REQUEST, BIND ->
                 qp.responderFailed(reason, CompletionStatus.REMOTE_INVALID_REQUEST, AsyncEvent.Type.QP_REQUEST_ERROR);
             case VIOLATION ->

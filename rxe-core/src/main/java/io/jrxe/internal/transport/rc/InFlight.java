@@ -53,7 +53,7 @@ final class InFlight {
         return rdAtomics.get(index);
     }
 
-    void sent(long end, long addedCost, boolean isRdAtomic, PeerCongestionWindow peer) {
+    void sent(long end, long addedCost, boolean isRdAtomic, PeerCongestionWindow window) {
         if (end > unsentPsn) {
             if (isRdAtomic) {
                 PsnRange range = rdAtomics.add();
@@ -65,13 +65,13 @@ final class InFlight {
         nextPsn = end;
         cost += addedCost;
         charged += addedCost;
-        peer.charge(addedCost);
+        window.charge(addedCost);
     }
 
     /**
      * Frees bytes in proportion to PSNs, which needs no record of each packet and is exact once all is acknowledged.
      */
-    void acknowledge(long end, PeerCongestionWindow peer) {
+    void acknowledge(long end, PeerCongestionWindow window) {
         long freed = end >= nextPsn ? cost : cost * (end - unackedPsn) / (nextPsn - unackedPsn);
         unackedPsn = end;
         nextPsn = Math.max(nextPsn, end);
@@ -79,23 +79,23 @@ final class InFlight {
             rdAtomics.remove();
         }
         cost -= freed;
-        peer.onAcked(freed);
-        keepCharged(Math.min(charged, cost), peer);
+        window.onAcked(freed);
+        keepCharged(Math.min(charged, cost), window);
     }
 
-    void goBack(PeerCongestionWindow peer) {
+    void goBack(PeerCongestionWindow window) {
         nextPsn = unackedPsn;
         cost = 0;
-        releaseCwnd(peer);
+        releaseCwnd(window);
     }
 
     /** Lets the peer's other queue pairs use this one's share. */
-    void releaseCwnd(PeerCongestionWindow peer) {
-        keepCharged(0, peer);
+    void releaseCwnd(PeerCongestionWindow window) {
+        keepCharged(0, window);
     }
 
-    private void keepCharged(long kept, PeerCongestionWindow peer) {
-        peer.release(charged - kept);
+    private void keepCharged(long kept, PeerCongestionWindow window) {
+        window.release(charged - kept);
         charged = kept;
     }
 

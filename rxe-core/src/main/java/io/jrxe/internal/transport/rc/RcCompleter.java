@@ -40,7 +40,7 @@ final class RcCompleter {
         }
         if (psn < inFlight.unackedPsn || psn >= inFlight.unsentPsn) {
             counters.increment(Counter.DROP_STALE);
-            requester.peer().rtt.onDuplicateAck();
+            requester.window().rtt.onDuplicateAck();
         } else if (!Syndrome.isAck(syndrome)) {
             onNak(syndrome, psn);
         } else if (!acknowledgeBefore(plain ? psn + 1 : psn)) {

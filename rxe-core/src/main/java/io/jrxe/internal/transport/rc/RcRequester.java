@@ -26,8 +26,8 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
     final RetransmitTimer timer = new RetransmitTimer(this);
     final RcCompleter completer = new RcCompleter(this);
 
-    private final PeerCongestionWindow.Table peers;
-    private @Nullable PeerCongestionWindow peer;
+    private final PeerCongestionWindow.Table windows;
+    private @Nullable PeerCongestionWindow window;
     private @Nullable UdpAddress peerAddress;
     private boolean waitingForTurn;
     private boolean paused;
@@ -43,29 +43,29 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
     private int wqesSinceAckReq;
     private long rttSamplePsn;
 
-    public RcRequester(Qp qp, PeerCongestionWindow.Table peers) {
+    public RcRequester(Qp qp, PeerCongestionWindow.Table windows) {
         super(qp);
-        this.peers = peers;
+        this.windows = windows;
     }
 
-    PeerCongestionWindow peer() {
-        return Objects.requireNonNull(peer);
+    PeerCongestionWindow window() {
+        return Objects.requireNonNull(window);
     }
 
     @Override
     public void start(int psn) {
         super.start(psn);
         inFlight.start(psn);
-        followSettings();
+        onAttrChanged();
     }
 
     @Override
-    public void followSettings() {
+    public void onAttrChanged() {
         UdpAddress address = qp.path().destination();
         if (!address.equals(peerAddress)) {
-            leavePeer();
+            leaveWindow();
             peerAddress = address;
-            peer = peers.acquire(address);
+            window = windows.acquire(address);
         }
         timer.resetRetries();
     }
@@ -74,20 +74,20 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
     public void stop() {
         super.stop();
         timer.stop();
-        leavePeer();
+        leaveWindow();
     }
 
     @Override
     public void resume() {
         if (!waitingForTurn && !paused && !stopped && cursor < queue.tail()) {
             waitingForTurn = true;
-            peer().enqueue(this);
+            window().enqueue(this);
         }
     }
 
     @Override
     public boolean expectsAck() {
-        return peer != null && peer.hasInFlight();
+        return window != null && window.hasInFlight();
     }
 
     @Override
@@ -106,10 +106,10 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
     }
 
     @Override
-    public TurnEnd takeTurn(PeerCongestionWindow shared) {
-        long allowance = qp.cnpLimiter.allow(Math.min(shared.allowance(), shared.cwnd() - inFlight.cost()));
+    public TurnEnd takeTurn(PeerCongestionWindow cwnd) {
+        long allowance = qp.cnpLimiter.allow(Math.min(cwnd.allowance(), cwnd.cwnd() - inFlight.cost()));
         long before = inFlight.cost();
-        TurnEnd end = allowance > 0 ? send(shared, before + allowance) : TurnEnd.DONE;
+        TurnEnd end = allowance > 0 ? send(cwnd, before + allowance) : TurnEnd.DONE;
         if (allowance > 0) {
             qp.cnpLimiter.spend(inFlight.cost() - before);
         }
@@ -119,7 +119,7 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
 
     /** Everything before this PSN has been acknowledged or answered. */
     void acknowledge(long end) {
-        inFlight.acknowledge(end, peer());
+        inFlight.acknowledge(end, window());
         timer.onProgress();
         paused = false;
         retire();
@@ -129,7 +129,7 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
     /** Go-back-N: resends from the oldest unacknowledged PSN, at once or when {@link #unpause} or progress allows. */
     void goBack(boolean pause) {
         io.counters.increment(Counter.COMPLETER_RETRY_ERR);
-        inFlight.goBack(peer());
+        inFlight.goBack(window());
         cursor = queue.head();
         paused = pause;
         resume();
@@ -173,13 +173,13 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
         return queue.get(index);
     }
 
-    /** Near an empty range, Linux rxe answers a repeated READ with a false access error. */
+    /** While a zero-length READ or WRITE is unacknowledged, Linux rxe refuses a repeated READ with an access error. */
     private boolean mayProbeWith(long psn) {
         return emptyRangePsn <= inFlight.unackedPsn || wqeAt(psn).opcode != WorkOpcode.READ;
     }
 
     /** An ACK is cumulative, and costs both ends a system call, so WRITEs set AckReq mostly at the end of a turn. */
-    private TurnEnd send(PeerCongestionWindow shared, long costLimit) {
+    private TurnEnd send(PeerCongestionWindow cwnd, long costLimit) {
         TurnEnd end = TurnEnd.DONE;
         for (SendWqe wqe = nextToSend(); wqe != null; wqe = nextToSend()) {
             long psn = inFlight.nextPsn;
@@ -187,8 +187,8 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
             if (isRdAtomic && psn == inFlight.unsentPsn && inFlight.rdAtomicCount() >= qp.attr.maxRequesterReads) {
                 break;
             }
-            long most = isRdAtomic ? endOfRequest(wqe, psn) - psn : packetsWithin(wqe, costLimit + shared.slack());
-            if (isRdAtomic && !shared.admits(costOf(wqe, psn, most))) {
+            long most = isRdAtomic ? endOfRequest(wqe, psn) - psn : packetsWithin(wqe, costLimit + cwnd.slack());
+            if (isRdAtomic && !cwnd.admits(costOf(wqe, psn, most))) {
                 end = TurnEnd.NEEDS_ROOM;
                 break;
             }
@@ -196,9 +196,9 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
             if (count == 0) {
                 return onStageFailed(wqe);
             }
-            onStaged(wqe, psn, count, shared);
+            onStaged(wqe, psn, count, cwnd);
             long excess = inFlight.cost() - costLimit;
-            if (excess >= 0 && (excess >= shared.slack() || io.txBatch.isFull())) {
+            if (excess >= 0 && (excess >= cwnd.slack() || io.txBatch.isFull())) {
                 end = cursor < queue.tail() ? TurnEnd.HAS_MORE : TurnEnd.DONE;
                 break;
             }
@@ -207,12 +207,12 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
         return end;
     }
 
-    private void onStaged(SendWqe wqe, long psn, long count, PeerCongestionWindow shared) {
+    private void onStaged(SendWqe wqe, long psn, long count, PeerCongestionWindow cwnd) {
         long end = psn + count;
         boolean isRdAtomic = !wqe.isMessage();
         ackReqPending = true;
         rttSamplePsn = end > inFlight.unsentPsn ? (isRdAtomic ? psn : end - 1) : RetransmitTimer.NOT_TIMING;
-        inFlight.sent(end, costOf(wqe, psn, count), isRdAtomic, shared);
+        inFlight.sent(end, costOf(wqe, psn, count), isRdAtomic, cwnd);
         timer.onSent();
         if (end == wqe.endPsn) {
             cursor++;
@@ -309,7 +309,7 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
         if (wqe.endPsn == psn + 1 || !io.options.splitReads()) {
             return wqe.endPsn;
         }
-        long piece = peer().cwnd() / Math.min(2, qp.attr.maxRequesterReads);
+        long piece = window().cwnd() / Math.min(2, qp.attr.maxRequesterReads);
         return Math.min(wqe.endPsn, psn + Math.max(1, Math.min(piece, ResponderResources.UNPACED_BYTES) / qp.mtu));
     }
 
@@ -339,15 +339,15 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
         cursor = Math.max(cursor, queue.head());
     }
 
-    private void leavePeer() {
-        if (peer != null) {
-            inFlight.goBack(peer);
+    private void leaveWindow() {
+        if (window != null) {
+            inFlight.goBack(window);
             if (waitingForTurn) {
-                peer.dequeue(this);
+                window.dequeue(this);
             }
-            peers.release(Objects.requireNonNull(peerAddress));
+            windows.release(Objects.requireNonNull(peerAddress));
         }
-        peer = null;
+        window = null;
         peerAddress = null;
         waitingForTurn = false;
     }

@@ -15,9 +15,9 @@ import io.jrxe.verbs.Counter;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The RC responder: checks the PSN of each request, executes it, and acknowledges it. An ACK or NAK is first made
- * pending by {@link #scheduleAck}. {@link TxScheduler} later has it sent by {@link #stagePendingAck}, coalesced, and
- * always after the READ and atomic responses before it.
+ * The RC responder: checks the PSN of each request, executes it, and acknowledges it. {@link #scheduleAck} makes an ACK
+ * or NAK pending, so that several are coalesced. {@link TxScheduler} then has {@link #stageAck} add it to the outgoing
+ * batch, always after the READ and atomic responses before it.
  */
 public final class RcResponder extends Responder implements TxScheduler.Acknowledger {
     private static final int NOTHING = -1;
@@ -53,12 +53,12 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
 
     @Override
     public void receive(Packet packet) {
-        long psn = Psn.unwrap(packet.psn(), expectedSequence);
+        long psn = Psn.unwrap(packet.psn(), ePsn);
         if (fatal != null) {
             io.counters.increment(Counter.DROP_OUT_OF_SEQUENCE);
-        } else if (psn < expectedSequence) {
+        } else if (psn < ePsn) {
             onDuplicate(packet, psn);
-        } else if (psn > expectedSequence || forcing) {
+        } else if (psn > ePsn || forcing) {
             onGap();
         } else {
             try {
@@ -117,7 +117,7 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
         if (pendingSyndrome == NOTHING || resources.arePending()) {
             return true;
         }
-        long psn = fatal != null ? fatalPsn : (pendingSyndrome == Syndrome.ACK ? lastMessagePsn : expectedSequence);
+        long psn = fatal != null ? fatalPsn : (pendingSyndrome == Syndrome.ACK ? lastMessagePsn : ePsn);
         if (!stageAck(pendingSyndrome, psn)) {
             return false;
         }
@@ -140,7 +140,7 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
     }
 
     static int nakFor(Fault fault) {
-        return switch (fault.kind) {
+        return switch (fault.category) {
             case ACCESS -> Syndrome.REMOTE_ACCESS_ERROR;
             case LOCAL_MEMORY -> Syndrome.REMOTE_OPERATION_ERROR;
             default -> Syndrome.INVALID_REQUEST;
@@ -158,12 +158,12 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
         placer.checkOrder(opcode);
         nakSent = false;
         if (!isMessage(opcode)) {
-            expectedSequence = rdAtomics.execute(packet, psn);
+            ePsn = rdAtomics.execute(packet, psn);
             pendingSyndrome = NOTHING; // its response acknowledges all before it
             hasUnacknowledgedMessage = false;
         } else if (placer.accept(packet)) {
             lastMessagePsn = Psn.unwrap(packet.psn(), psn);
-            expectedSequence = lastMessagePsn + 1;
+            ePsn = lastMessagePsn + 1;
             if (opcode.last) {
                 msn++;
                 hasUnacknowledgedMessage = true;

@@ -23,7 +23,7 @@ final class RdAtomicExecutor {
     long execute(Packet packet, long psn) throws Fault {
         Operation operation = packet.opcode().operation;
         if (packet.payloadLength() != (operation == Operation.ATOMIC_WRITE ? Long.BYTES : 0)) {
-            throw new Fault(Fault.Kind.VIOLATION, operation + " came with " + packet.payloadLength() + " bytes");
+            throw new Fault(Fault.Category.VIOLATION, operation + " came with " + packet.payloadLength() + " bytes");
         }
         resources.makeRoom();
         return switch (operation) {
@@ -37,7 +37,7 @@ final class RdAtomicExecutor {
         responder.requireQpRights(AccessFlags.REMOTE_READ);
         long length = packet.dmaLength();
         if (length > PacketLayout.MAX_MESSAGE) {
-            throw new Fault(Fault.Kind.VIOLATION, "a READ of " + length + " bytes is longer than 2^31");
+            throw new Fault(Fault.Category.VIOLATION, "a READ of " + length + " bytes is longer than 2^31");
         }
         if (length > 0) {
             responder.checkRkey(packet.rkey(), packet.address(), length, AccessFlags.REMOTE_READ);
@@ -53,7 +53,7 @@ final class RdAtomicExecutor {
         MemoryKey memoryKey = responder.checkRkey(packet.rkey(), address, Long.BYTES, rights);
         if ((address & 7) != 0 || (write && packet.dmaLength() != Long.BYTES)) {
             throw new Fault(
-                    Fault.Kind.VIOLATION, String.format("%s at %#x is not one aligned word", operation, address));
+                    Fault.Category.VIOLATION, String.format("%s at %#x is not one aligned word", operation, address));
         }
         BufferChain memory = memoryKey.region().memory();
         long offset = memoryKey.offsetOf(address);
@@ -76,14 +76,14 @@ final class RdAtomicExecutor {
         int rights = (persistent ? AccessFlags.FLUSH_PERSISTENT : 0)
                 | ((word & PacketLayout.FLUSH_GLOBAL) != 0 ? AccessFlags.FLUSH_GLOBAL : 0);
         if (rights == 0) {
-            throw new Fault(Fault.Kind.INVALID_REQUEST, "a FLUSH asked for neither visibility nor persistence");
+            throw new Fault(Fault.Category.INVALID_REQUEST, "a FLUSH asked for neither visibility nor persistence");
         }
         responder.requireQpRights(rights);
         boolean whole = (word & PacketLayout.FLUSH_WHOLE_REGION) != 0;
         long address = whole ? responder.qp.keys.startOf(packet.rkey()) : packet.address();
         MemoryKey memoryKey = responder.checkRkey(packet.rkey(), address, whole ? 0 : packet.dmaLength(), rights);
         long offset = memoryKey.offsetOf(address);
-        long length = whole ? memoryKey.length() : packet.dmaLength();
+        long length = whole ? memoryKey.length : packet.dmaLength();
         memoryKey.region().memory().checkPresent(offset, length);
         long end = resources.addResult(psn, Operation.FLUSH, 0);
         if (persistent) {

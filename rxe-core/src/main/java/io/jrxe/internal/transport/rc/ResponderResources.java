@@ -55,7 +55,8 @@ final class ResponderResources extends TxScheduler.Sender {
         while (resources.size() >= slots) {
             if (slots == 0 || !resources.first().everSent) {
                 throw new Fault(
-                        Fault.Kind.VIOLATION, "more READs and atomics are unanswered than maxResponderReads, " + depth);
+                        Fault.Category.VIOLATION,
+                        "more READs and atomics are unanswered than maxResponderReads, " + depth);
             }
             resources.remove();
         }
@@ -185,7 +186,10 @@ final class ResponderResources extends TxScheduler.Sender {
         return resource;
     }
 
-    /** Other duplicates are matched by PSN alone: Linux rxe resends them with address 0. */
+    /**
+     * A duplicate READ must match its rkey and range. The rest match by PSN alone: Linux rxe resends them with address
+     * 0.
+     */
     private boolean rewind(Resource resource, Packet packet, long psn) {
         if (resource.operation != Operation.READ || resource.length == 0) {
             resource.sendFrom(psn, resource.endPsn);
@@ -257,7 +261,7 @@ final class ResponderResources extends TxScheduler.Sender {
         }
     }
 
-    /** A repeat may be a stale duplicate of a finished READ. So it gets its NAK, and the requester knows whether to fail. */
+    /** A repeated READ gets its NAK without failing this QP, since it may be a stale duplicate of a finished one. */
     private void refuse(Resource resource, Fault fault) {
         if (!resource.everSent) {
             discard();

@@ -35,8 +35,8 @@ final class RetransmitTimer extends TimerHeap.Entry {
     private int retriesLeft;
     private int rnrRetriesLeft;
     private long silentSinceNs;
-    private long timeoutNs;
-    private long overdueNs;
+    private long timeoutAtNs;
+    private long overdueAtNs;
     private int overdueCount;
     private long probedNs;
     /** When the current attempt began. A timeout's message names no drop from before it. */
@@ -77,7 +77,7 @@ final class RetransmitTimer extends TimerHeap.Entry {
     void onProgress() {
         resetRetries();
         rnrNaks = 0;
-        RttEstimator rtt = requester.peer().rtt;
+        RttEstimator rtt = requester.window().rtt;
         if (requester.inFlight.unackedPsn > timedPsn) {
             rtt.sample(io.now() - timedSinceNs);
             timedPsn = NOT_TIMING;
@@ -100,7 +100,7 @@ final class RetransmitTimer extends TimerHeap.Entry {
     /** Spends a retry on a loss. With none left, it fails the oldest WQE and returns false. */
     boolean spendRetry() {
         if (retriesLeft-- > 0) {
-            requester.peer().onLoss();
+            requester.window().onLoss();
             return true;
         }
         io.counters.increment(Counter.RETRY_EXCEEDED_ERR);
@@ -155,9 +155,9 @@ final class RetransmitTimer extends TimerHeap.Entry {
         if (mode == Mode.RNR_WAIT) {
             mode = Mode.IDLE;
             requester.unpause();
-        } else if (mode == Mode.AWAITING_ACK && io.now() - timeoutNs >= 0) {
+        } else if (mode == Mode.AWAITING_ACK && io.now() - timeoutAtNs >= 0) {
             onTimeout();
-        } else if (mode == Mode.AWAITING_ACK && io.now() - overdueNs >= 0) {
+        } else if (mode == Mode.AWAITING_ACK && io.now() - overdueAtNs >= 0) {
             onOverdue();
         }
         if (mode == Mode.AWAITING_ACK) {
@@ -171,7 +171,7 @@ final class RetransmitTimer extends TimerHeap.Entry {
         if (spendRetry()) {
             timedPsn = NOT_TIMING;
             attemptNs = io.now();
-            timeoutNs = io.now() + ackTimeoutNs();
+            timeoutAtNs = io.now() + ackTimeoutNs();
             requester.completer.timedOut();
             requester.goBack(true);
             requester.resend(requester.inFlight.unackedPsn);
@@ -181,8 +181,8 @@ final class RetransmitTimer extends TimerHeap.Entry {
 
     private void onOverdue() {
         if (++overdueCount == STALLED) {
-            requester.inFlight.releaseCwnd(requester.peer());
-            requester.peer().onStalled(silentSinceNs);
+            requester.inFlight.releaseCwnd(requester.window());
+            requester.window().onStalled(silentSinceNs);
         }
         if (mayProbe()) {
             timedPsn = NOT_TIMING;
@@ -196,7 +196,7 @@ final class RetransmitTimer extends TimerHeap.Entry {
         mode = Mode.AWAITING_ACK;
         silentSinceNs = io.now();
         attemptNs = io.now();
-        timeoutNs = io.now() + ackTimeoutNs();
+        timeoutAtNs = io.now() + ackTimeoutNs();
         overdueCount = 0;
         scheduleOverdue();
         arm();
@@ -204,15 +204,15 @@ final class RetransmitTimer extends TimerHeap.Entry {
 
     private void scheduleOverdue() {
         if (requester.stopped || (overdueCount >= STALLED && !mayProbe())) {
-            overdueNs = io.now() + Nanos.FOREVER;
+            overdueAtNs = io.now() + Nanos.FOREVER;
             return;
         }
         int doublings = Math.min(MAX_DOUBLINGS, Math.max(0, overdueCount - STALLED + 1));
-        overdueNs = io.now() + (requester.peer().rtt.probeDelayNs(io.now()) << doublings);
+        overdueAtNs = io.now() + (requester.window().rtt.probeDelayNs(io.now()) << doublings);
     }
 
     private void arm() {
-        long deadlineNs = overdueNs - timeoutNs < 0 ? overdueNs : timeoutNs;
+        long deadlineNs = overdueAtNs - timeoutAtNs < 0 ? overdueAtNs : timeoutAtNs;
         long delayNs = deadlineNs - io.now();
         if (delayNs < URGENT_NS) {
             io.timers.setNoLaterThan(this, deadlineNs);

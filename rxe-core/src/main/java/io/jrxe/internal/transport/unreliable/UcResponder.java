@@ -18,10 +18,10 @@ public final class UcResponder extends Responder {
 
     @Override
     public void receive(Packet packet) {
-        long psn = Psn.unwrap(packet.psn(), expectedSequence);
+        long psn = Psn.unwrap(packet.psn(), ePsn);
         if (packet.opcode().first) {
             placer.abandon();
-        } else if (psn != expectedSequence || !placer.isInMessage()) {
+        } else if (psn != ePsn || !placer.isInMessage()) {
             abandon(Counter.DROP_OUT_OF_SEQUENCE);
             return;
         }
@@ -31,13 +31,13 @@ public final class UcResponder extends Responder {
                 abandon(Counter.DROP_NO_RECEIVE);
             }
         } catch (Fault fault) {
-            if (fault.kind == Fault.Kind.TOO_LONG || fault.kind == Fault.Kind.LOCAL_MEMORY) {
+            if (fault.category == Fault.Category.TOO_LONG || fault.category == Fault.Category.LOCAL_MEMORY) {
                 fail(fault, psn);
             } else {
                 abandon(Counter.DROP_REFUSED);
             }
         }
-        expectedSequence = Psn.unwrap(packet.psn(), psn) + 1;
+        ePsn = Psn.unwrap(packet.psn(), psn) + 1;
     }
 
     private void abandon(Counter reason) {

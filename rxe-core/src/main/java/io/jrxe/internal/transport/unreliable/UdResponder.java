@@ -33,7 +33,8 @@ public final class UdResponder extends Responder {
             try {
                 deliver(packet, io.rxDemux.inbox);
             } catch (Fault fault) {
-                if (fault.kind == Fault.Kind.TOO_LONG) { // anyone can send one, so it must not end the queue pair
+                if (fault.category
+                        == Fault.Category.TOO_LONG) { // anyone can send one, so it must not end the queue pair
                     recvWqe.fail(CompletionStatus.LOCAL_LENGTH_ERROR, fault.reason());
                 } else {
                     fail(fault, packet.psn());
