@@ -89,7 +89,7 @@ public final class IdEventQueue {
         List<CmIdPrivate> requests = pending.stream()
                 .map(PendingEvent::event)
                 .filter(event -> event.type() == CmEvent.Type.CONNECT_REQUEST)
-                .map(event -> event.id())
+                .map(IdEvent::id)
                 .toList();
         pending.clear();
         return requests;

@@ -52,20 +52,20 @@ public final class PortTable {
             requireNoConflict(id, wanted, id.options.reuseAddress);
         }
         byServiceId
-                .computeIfAbsent(PortTable.serviceId(id.portSpace, port), key -> new ArrayList<>(1))
+                .computeIfAbsent(serviceId(id.portSpace, port), key -> new ArrayList<>(1))
                 .add(id);
         return new InetSocketAddress(wanted.getAddress(), port);
     }
 
     void release(CmIdPrivate id, int port) {
-        byServiceId.computeIfPresent(PortTable.serviceId(id.portSpace, port), (key, owners) -> {
+        byServiceId.computeIfPresent(serviceId(id.portSpace, port), (key, owners) -> {
             owners.remove(id);
             return owners.isEmpty() ? null : owners;
         });
     }
 
     void requireNoConflict(CmIdPrivate id, InetSocketAddress wanted, boolean reuse) {
-        for (CmIdPrivate owner : owners(PortTable.serviceId(id.portSpace, wanted.getPort()))) {
+        for (CmIdPrivate owner : owners(serviceId(id.portSpace, wanted.getPort()))) {
             InetAddress theirs = owner.localAddress().getAddress();
             boolean overlap = covers(theirs, owner.options, wanted.getAddress())
                     || covers(wanted.getAddress(), id.options, theirs);
@@ -100,7 +100,7 @@ public final class PortTable {
         int start = random.nextInt(EPHEMERAL_PORTS);
         for (int i = 0; i < EPHEMERAL_PORTS; i++) {
             int port = FIRST_EPHEMERAL + (start + i) % EPHEMERAL_PORTS;
-            if (usable.test(owners(PortTable.serviceId(space, port)))) {
+            if (usable.test(owners(serviceId(space, port)))) {
                 return port;
             }
         }

@@ -186,8 +186,8 @@ final class BackgroundProgress {
             }
             ticking = progress.hasSleeper();
         } catch (RuntimeException | Error e) {
-            progress.engine.io.dropLog.unexpected(
-                    e); // such as a kernel short of epoll watches; the next tick tries again
+            // Such as a kernel short of epoll watches. The next tick tries again.
+            progress.engine.io.dropLog.unexpected(e);
         }
         return ticking;
     }

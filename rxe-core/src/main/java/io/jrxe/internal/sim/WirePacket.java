@@ -4,9 +4,8 @@ import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.UdpAddress;
 
 /** A UDP payload on the simulated wire. */
-@SuppressWarnings("ArrayRecordComponent")
-public // nobody changes or compares the bytes
-record WirePacket(UdpAddress source, AddressVector path, byte[] bytes) {
+@SuppressWarnings("ArrayRecordComponent") // nobody changes the bytes, or compares two packets
+public record WirePacket(UdpAddress source, AddressVector path, byte[] bytes) {
     WirePacket withBitFlipped(int bit) {
         byte[] damaged = bytes.clone();
         damaged[bit / 8] ^= (byte) (1 << bit % 8);

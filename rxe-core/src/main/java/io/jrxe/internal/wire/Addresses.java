@@ -1,6 +1,5 @@
 package io.jrxe.internal.wire;
 
-import io.jrxe.internal.Checks;
 import io.netty.util.NetUtil;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -10,7 +9,9 @@ public final class Addresses {
     private Addresses() {}
 
     public static InetSocketAddress resolved(InetSocketAddress address) {
-        Checks.that(!address.isUnresolved(), "the host name " + address.getHostString() + " is not resolved");
+        if (address.isUnresolved()) {
+            throw new IllegalArgumentException("the host name " + address.getHostString() + " is not resolved");
+        }
         return address;
     }
 

@@ -6,9 +6,7 @@ import io.jrxe.internal.wire.UdpAddress;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Queue;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The congestion window (cwnd) towards one remote device: slow start, then additive increase and multiplicative
@@ -32,7 +30,6 @@ public final class PeerCongestionWindow extends TxScheduler.Sender {
     private final Queue<Flow> waiting = new ArrayDeque<>();
     private final long minCwnd;
     private final long maxCwnd;
-    private @Nullable Flow serving;
     private long cwnd;
     private long inFlight;
     private long credit;
@@ -53,7 +50,7 @@ public final class PeerCongestionWindow extends TxScheduler.Sender {
         return Math.min(MAX_CWND, socketBuffer);
     }
 
-    public long cwnd() {
+    public long bytes() {
         return cwnd;
     }
 
@@ -135,7 +132,6 @@ public final class PeerCongestionWindow extends TxScheduler.Sender {
             return false;
         }
         Flow next = waiting.element();
-        serving = next;
         TurnEnd end = next.takeTurn(this);
         if (end == TurnEnd.NEEDS_ROOM) {
             return false;
@@ -151,7 +147,7 @@ public final class PeerCongestionWindow extends TxScheduler.Sender {
 
     @Override
     public void abort(Throwable thrown) {
-        Objects.requireNonNull(serving).abort(thrown);
+        io.dropLog.unexpected(thrown);
         offerTurn();
     }
 
@@ -168,9 +164,8 @@ public final class PeerCongestionWindow extends TxScheduler.Sender {
 
     /** An RC flow, which sends when it is given a turn. */
     public interface Flow {
+        /** Never throws. */
         TurnEnd takeTurn(PeerCongestionWindow shared);
-
-        void abort(Throwable thrown);
     }
 
     public enum TurnEnd {

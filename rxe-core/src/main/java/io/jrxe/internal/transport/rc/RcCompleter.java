@@ -35,8 +35,8 @@ final class RcCompleter {
         int syndrome = packet.opcode().hasAeth() ? packet.syndrome() : Syndrome.ACK;
         boolean plain = packet.opcode().operation == Operation.ACKNOWLEDGE;
         if (plain && Syndrome.isFatal(syndrome) && isInOldestRead(psn)) {
-            psn = Math.max(
-                    psn, inFlight.unackedPsn); // Linux rxe names the READ's first PSN, though it has answered that
+            // Linux rxe names the READ's first PSN, though it has answered that.
+            psn = Math.max(psn, inFlight.unackedPsn);
         }
         if (psn < inFlight.unackedPsn || psn >= inFlight.unsentPsn) {
             counters.increment(Counter.DROP_STALE);

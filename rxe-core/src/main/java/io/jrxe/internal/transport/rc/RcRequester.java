@@ -101,20 +101,20 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
     }
 
     @Override
-    public void abort(Throwable thrown) {
-        qp.abort(thrown);
-    }
-
-    @Override
     public TurnEnd takeTurn(PeerCongestionWindow cwnd) {
-        long allowance = qp.cnpLimiter.allow(Math.min(cwnd.allowance(), cwnd.cwnd() - inFlight.cost()));
-        long before = inFlight.cost();
-        TurnEnd end = allowance > 0 ? send(cwnd, before + allowance) : TurnEnd.DONE;
-        if (allowance > 0) {
-            qp.cnpLimiter.spend(inFlight.cost() - before);
+        try {
+            long allowance = qp.cnpLimiter.allow(Math.min(cwnd.allowance(), cwnd.bytes() - inFlight.cost()));
+            long before = inFlight.cost();
+            TurnEnd end = allowance > 0 ? send(cwnd, before + allowance) : TurnEnd.DONE;
+            if (allowance > 0) {
+                qp.cnpLimiter.spend(inFlight.cost() - before);
+            }
+            waitingForTurn = end != TurnEnd.DONE;
+            return end;
+        } catch (RuntimeException | Error e) {
+            qp.abort(e);
+            return TurnEnd.DONE;
         }
-        waitingForTurn = end != TurnEnd.DONE;
-        return end;
     }
 
     /** Everything before this PSN has been acknowledged or answered. */
@@ -309,7 +309,7 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
         if (wqe.endPsn == psn + 1 || !io.options.splitReads()) {
             return wqe.endPsn;
         }
-        long piece = window().cwnd() / Math.min(2, qp.attr.maxRequesterReads);
+        long piece = window().bytes() / Math.min(2, qp.attr.maxRequesterReads);
         return Math.min(wqe.endPsn, psn + Math.max(1, Math.min(piece, ResponderResources.UNPACED_BYTES) / qp.mtu));
     }
 

@@ -49,7 +49,7 @@ final class RetransmitTimer extends TimerHeap.Entry {
     private long timedSinceNs;
 
     RetransmitTimer(RcRequester requester) {
-        super(requester::abort);
+        super(requester.qp::abort);
         this.requester = requester;
         io = requester.io;
         qp = requester.qp;
