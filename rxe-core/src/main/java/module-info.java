@@ -27,6 +27,14 @@ module io.jrxe.core {
     exports io.jrxe.internal.lockdep to
             io.jrxe.cma,
             io.jrxe.ucma;
+    exports io.jrxe.internal.memory to
+            io.jrxe.ucma;
+    exports io.jrxe.internal.progress to
+            io.jrxe.ucma;
+    exports io.jrxe.internal.transport to
+            io.jrxe.ucma;
+    exports io.jrxe.internal.transport.qp to
+            io.jrxe.ucma;
     exports io.jrxe.internal.queue to
             io.jrxe.ucma;
     exports io.jrxe.internal.runtime to

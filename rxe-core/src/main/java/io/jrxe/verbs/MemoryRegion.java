@@ -237,12 +237,7 @@ public final class MemoryRegion implements AutoCloseable {
             if (source == null) {
                 throw new IllegalStateException("the region needs buffers, or a length to allocate");
             }
-            try {
-                return source.get();
-            } catch (OutOfMemoryError e) {
-                throw new RdmaException(
-                        RdmaException.Reason.LIMIT, e.getMessage() + ": raise -XX:MaxDirectMemorySize", e);
-            }
+            return source.get();
         }
 
         private long randomIova(BufferChain memory) {

@@ -1,14 +1,23 @@
 package io.jrxe.ucma;
 
+import static io.jrxe.internal.endpoint.Calls.NO_IMMEDIATE;
+import static io.jrxe.verbs.WorkOpcode.COMPARE_AND_SWAP;
+import static io.jrxe.verbs.WorkOpcode.FETCH_AND_ADD;
+import static io.jrxe.verbs.WorkOpcode.READ;
+import static io.jrxe.verbs.WorkOpcode.SEND;
+import static io.jrxe.verbs.WorkOpcode.WRITE;
+import static java.util.Objects.requireNonNull;
+
 import io.jrxe.cma.CmId;
 import io.jrxe.internal.Internals;
-import io.jrxe.internal.device.QpHooks;
+import io.jrxe.internal.endpoint.Calls;
 import io.jrxe.internal.endpoint.Connector;
 import io.jrxe.internal.endpoint.DataPath;
 import io.jrxe.internal.endpoint.EndpointDevice;
 import io.jrxe.internal.endpoint.EndpointLifecycle;
 import io.jrxe.internal.endpoint.EndpointRuntime;
 import io.jrxe.internal.endpoint.Promise;
+import io.jrxe.internal.queue.RecvWqe;
 import io.jrxe.internal.queue.SendWr;
 import io.jrxe.internal.wire.Addresses;
 import io.jrxe.verbs.Access;
@@ -21,25 +30,25 @@ import io.jrxe.verbs.RemoteRegion;
 import io.jrxe.verbs.SendRequest;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One end of a reliable connection (librdmacm: the id of {@code rdma_create_ep}, with {@code rdma_verbs.h}). Get one
  * from {@link Endpoints#connect} or {@link EndpointListener#accept}. Thread safe; an idle one costs no thread.
  *
- * <p>Each operation comes as a blocking call and as a future. Requests start in the order of the calls. There is no
- * "queue full": a request waits for its turn, and {@link #isWritable} shows when it would.
+ * <p>Each operation comes as a blocking call and as a future. Requests start in the order of the calls. A request
+ * that finds the queue full waits for its turn, and {@link #isWritable} shows when it would. Beyond 1,048,576 waiting
+ * requests, further ones fail with {@code LIMIT} and the connection stays open.
  *
  * <p><b>Buffers.</b> An operation uses a buffer of any kind from its position to its limit, in place, and moves
  * neither. The buffer is yours again when the call returns or throws, or when the future is done, however that came
  * about. RDMA cannot recall a request, so to keep that promise a timeout, an interrupt or a cancel <em>ends the
  * connection</em> if the request has started, and the peer may or may not have carried it out. A request that still
  * waits for its turn is simply withdrawn, and so is a wait for a message. So if the connection is still open, the
- * request never ran and no message was lost. Other threads use the buffer, so one from a confined arena is refused.
+ * request never ran and no message was lost. An endpoint that threads share may prefer {@link
+ * EndpointOptions.Builder#keepConnectionOnCancel}. Other threads use the buffer, so one from a confined arena is refused.
  *
  * <p><b>Errors</b> are {@link RdmaException}s: {@code TIMED_OUT}; {@code WORK_FAILED} if a request was refused, {@code
  * UNREACHABLE} if the peer fell silent, {@code DISCONNECTED} if either side closed. The last three end the connection
@@ -49,7 +58,8 @@ public final class Endpoint implements AutoCloseable {
     private final EndpointRuntime runtime;
     private final EndpointLifecycle connection;
     private final EndpointOptions options;
-    private final DataPath<Message> path;
+    private final DataPath path;
+    private final Calls<Message> calls;
     private final InetSocketAddress localAddress;
     private final Promise<RdmaException> closed;
 
@@ -62,8 +72,8 @@ public final class Endpoint implements AutoCloseable {
         this.connection = connection;
         this.options = options;
         localAddress = connection.whileOpen(connection.id::localAddress);
-        path = connection.open(
-                endpointDevice, options.config(), new DataPath.MessageFactory<>(Message::new, message -> message.slot));
+        path = connection.open(endpointDevice, options.config(), Message::new);
+        calls = new Calls<>(runtime, endpointDevice, path, connection.peer, options.executor());
         closed = runtime.newFuture(options.executor());
         var unused = connection.ended.thenAccept(closed::succeed);
     }
@@ -78,7 +88,7 @@ public final class Endpoint implements AutoCloseable {
      */
     public void connect(Duration timeout, byte... privateData) throws InterruptedException {
         Promise<Endpoint> promise =
-                Connector.follow(blocking(timeout), connection, startConnecting(timeout, privateData));
+                Connector.follow(runtime.newBlockingCall(timeout), connection, startConnecting(timeout, privateData));
         Connector.await(promise, timeout, remoteAddress());
     }
 
@@ -90,12 +100,22 @@ public final class Endpoint implements AutoCloseable {
 
     /** Sends a message, and waits until the peer's device has it ({@code rdma_post_send}). */
     public void send(ByteBuffer message, Duration timeout) throws InterruptedException {
-        await(transfer(blocking(timeout), new SendRequest().send(), message), timeout, "The SEND to");
+        calls.run(SEND, requireNonNull(message), null, NO_IMMEDIATE, 0, timeout);
     }
 
     /** {@link #send} as a future. */
     public CompletableFuture<@Nullable Void> sendAsync(ByteBuffer message) {
-        return async(promise -> transfer(promise, new SendRequest().send(), message));
+        return calls.start(SEND, requireNonNull(message), null, NO_IMMEDIATE, 0);
+    }
+
+    /** Like {@link #send}, with four more bytes that the peer finds in {@link Message#immediate}. */
+    public void sendWithImmediate(ByteBuffer message, int immediate, Duration timeout) throws InterruptedException {
+        calls.run(SEND, requireNonNull(message), null, immediate, 0, timeout);
+    }
+
+    /** {@link #sendWithImmediate} as a future. */
+    public CompletableFuture<@Nullable Void> sendWithImmediateAsync(ByteBuffer message, int immediate) {
+        return calls.start(SEND, requireNonNull(message), null, immediate, 0);
     }
 
     /**
@@ -104,16 +124,27 @@ public final class Endpoint implements AutoCloseable {
      * @throws IllegalStateException if the options chose {@link EndpointOptions.Builder#ownReceives}
      */
     public Message receive(Duration timeout) throws InterruptedException {
-        Promise<Message> promise = path.nextMessage(blocking(timeout));
-        return promise.await(
-                timeoutNs -> path.poller.await(promise, timeoutNs),
-                timeout,
-                within -> "No message came from " + Addresses.showNamed(remoteAddress()) + within);
+        return calls.receive(null, timeout);
     }
 
     /** {@link #receive} as a future. Futures get their messages in the order in which they were asked for. */
     public CompletableFuture<Message> receiveAsync() {
-        return async(path::nextMessage);
+        return calls.startReceive((ByteBuffer) null);
+    }
+
+    /**
+     * Like {@link #receive}, but copies the message to a buffer's position instead of a new array. {@link Message#length}
+     * tells how many bytes that was, unless the message announces a WRITE.
+     *
+     * @throws IllegalArgumentException if the buffer is read-only or the message does not fit, which then stays unread
+     */
+    public Message receiveInto(ByteBuffer buffer, Duration timeout) throws InterruptedException {
+        return calls.receive(requireNonNull(buffer), timeout);
+    }
+
+    /** {@link #receiveInto} as a future. */
+    public CompletableFuture<Message> receiveIntoAsync(ByteBuffer buffer) {
+        return calls.startReceive(requireNonNull(buffer));
     }
 
     /**
@@ -122,12 +153,12 @@ public final class Endpoint implements AutoCloseable {
      * @throws IllegalArgumentException if the buffer is longer than the region, or read-only
      */
     public void read(RemoteRegion from, ByteBuffer into, Duration timeout) throws InterruptedException {
-        await(read(blocking(timeout), from, into), timeout, "The READ from");
+        calls.run(READ, into, holding(from, into.remaining()), 0, 0, timeout);
     }
 
     /** {@link #read} as a future. */
     public CompletableFuture<@Nullable Void> readAsync(RemoteRegion from, ByteBuffer into) {
-        return async(promise -> read(promise, from, into));
+        return calls.start(READ, into, holding(from, into.remaining()), 0, 0);
     }
 
     /**
@@ -136,12 +167,25 @@ public final class Endpoint implements AutoCloseable {
      * @throws IllegalArgumentException if the buffer is longer than the region
      */
     public void write(ByteBuffer from, RemoteRegion to, Duration timeout) throws InterruptedException {
-        await(write(blocking(timeout), from, to), timeout, "The WRITE to");
+        calls.run(WRITE, from, holding(to, from.remaining()), NO_IMMEDIATE, 0, timeout);
     }
 
     /** {@link #write} as a future. */
     public CompletableFuture<@Nullable Void> writeAsync(ByteBuffer from, RemoteRegion to) {
-        return async(promise -> write(promise, from, to));
+        return calls.start(WRITE, from, holding(to, from.remaining()), NO_IMMEDIATE, 0);
+    }
+
+    /**
+     * Like {@link #write}, and then tells the peer: it receives a {@link Message} that has no data but these four bytes.
+     */
+    public void writeWithImmediate(ByteBuffer from, RemoteRegion to, int immediate, Duration timeout)
+            throws InterruptedException {
+        calls.run(WRITE, from, holding(to, from.remaining()), immediate, 0, timeout);
+    }
+
+    /** {@link #writeWithImmediate} as a future. */
+    public CompletableFuture<@Nullable Void> writeWithImmediateAsync(ByteBuffer from, RemoteRegion to, int immediate) {
+        return calls.start(WRITE, from, holding(to, from.remaining()), immediate, 0);
     }
 
     /**
@@ -150,39 +194,38 @@ public final class Endpoint implements AutoCloseable {
      * @throws IllegalArgumentException if the region is shorter, or not aligned to eight bytes
      */
     public long fetchAndAdd(RemoteRegion target, long addend, Duration timeout) throws InterruptedException {
-        return await(atomic(blocking(timeout), adding(target, addend)), timeout, "The fetch-and-add at");
+        return (long) requireNonNull(calls.run(FETCH_AND_ADD, null, holding(target, Long.BYTES), addend, 0, timeout));
     }
 
     /** {@link #fetchAndAdd} as a future. */
     public CompletableFuture<Long> fetchAndAddAsync(RemoteRegion target, long addend) {
-        return async(promise -> atomic(promise, adding(target, addend)));
+        return calls.start(FETCH_AND_ADD, null, holding(target, Long.BYTES), addend, 0);
     }
 
     /** Like {@link #fetchAndAdd}, but stores {@code value} if the bytes held {@code expected}. */
     public long compareAndSwap(RemoteRegion target, long expected, long value, Duration timeout)
             throws InterruptedException {
-        return await(atomic(blocking(timeout), swapping(target, expected, value)), timeout, "The compare-and-swap at");
+        return (long) requireNonNull(
+                calls.run(COMPARE_AND_SWAP, null, holding(target, Long.BYTES), value, expected, timeout));
     }
 
     /** {@link #compareAndSwap} as a future. */
     public CompletableFuture<Long> compareAndSwapAsync(RemoteRegion target, long expected, long value) {
-        return async(promise -> atomic(promise, swapping(target, expected, value)));
+        return calls.start(COMPARE_AND_SWAP, null, holding(target, Long.BYTES), value, expected);
     }
 
     /**
-     * Carries out any request on registered memory ({@code ibv_post_send}): the way to immediate data, invalidation,
+     * Carries out any request on registered memory ({@code ibv_post_send}): the way to invalidation,
      * windows, fences, FLUSH and gather lists. Like its memory, the request is ours until the call ends. It is made
      * signalled, and its id shows in the message of a failure.
      */
     public void post(SendRequest request, Duration timeout) throws InterruptedException {
-        Internals.of(request, SendWr.class).requireShared();
-        await(post(blocking(timeout), request, null), timeout, "The request to");
+        calls.run(Internals.of(request, SendWr.class), timeout);
     }
 
     /** {@link #post} as a future. */
     public CompletableFuture<@Nullable Void> postAsync(SendRequest request) {
-        Internals.of(request, SendWr.class).requireShared();
-        return async(promise -> post(promise, request, null));
+        return calls.start(Internals.of(request, SendWr.class));
     }
 
     /**
@@ -192,7 +235,7 @@ public final class Endpoint implements AutoCloseable {
      * @throws IllegalStateException unless the options chose {@link EndpointOptions.Builder#ownReceives}
      */
     public CompletableFuture<Message> postAsync(ReceiveRequest request) {
-        return async(promise -> path.receive(promise, request));
+        return calls.startReceive(Internals.of(request, RecvWqe.class));
     }
 
     /**
@@ -209,12 +252,12 @@ public final class Endpoint implements AutoCloseable {
 
     /** Tells whether the send queue has room. An event loop that finds none should stop until {@link #whenWritable}. */
     public boolean isWritable() {
-        return path.sends.hasRoom();
+        return calls.isWritable();
     }
 
     /** A future that completes when the send queue has room, and fails if the connection ends first. */
     public CompletableFuture<@Nullable Void> whenWritable() {
-        return path.sends.whenRoom(runtime.newFuture(options.executor()));
+        return calls.whenWritable();
     }
 
     /** Tells whether the connection has ended, for any cause. */
@@ -281,73 +324,6 @@ public final class Endpoint implements AutoCloseable {
 
     void accept(byte[] privateData) {
         connection.command(() -> connection.id.accept(options.parameters(privateData)));
-    }
-
-    private Promise<@Nullable Void> read(Promise<@Nullable Void> promise, RemoteRegion from, ByteBuffer into) {
-        return transfer(promise, new SendRequest().read(holding(from, into.remaining())), into, Access.LOCAL_WRITE);
-    }
-
-    private Promise<@Nullable Void> write(Promise<@Nullable Void> promise, ByteBuffer from, RemoteRegion to) {
-        return transfer(promise, new SendRequest().write(holding(to, from.remaining())), from);
-    }
-
-    private Promise<@Nullable Void> transfer(
-            Promise<@Nullable Void> promise, SendRequest request, ByteBuffer buffer, Access... access) {
-        if (!buffer.hasRemaining()) {
-            return post(promise, request, null);
-        }
-        MemoryRegion region = borrow(buffer, access);
-        return post(promise, request.local(region), region);
-    }
-
-    private Promise<@Nullable Void> post(
-            Promise<@Nullable Void> promise, SendRequest request, @Nullable MemoryRegion borrowed) {
-        return path.<@Nullable Void>send(promise, request, done -> null, borrowed);
-    }
-
-    private Promise<Long> atomic(Promise<Long> promise, SendRequest request) {
-        ByteBuffer result = ByteBuffer.allocate(Long.BYTES).order(ByteOrder.nativeOrder());
-        MemoryRegion region = borrow(result, Access.LOCAL_WRITE);
-        return path.send(promise, request.local(region), done -> result.getLong(0), region);
-    }
-
-    /** Registration pins nothing and enters no kernel, so it is cheap enough to do for each request. */
-    private MemoryRegion borrow(ByteBuffer buffer, Access... access) {
-        return connection.whileOpen(() -> path.domain.register(buffer, access));
-    }
-
-    private <T extends @Nullable Object> Promise<T> blocking(Duration timeout) throws InterruptedException {
-        return runtime.newBlockingCall(timeout);
-    }
-
-    private <T extends @Nullable Object> Promise<T> async(Function<Promise<T>, Promise<T>> start) {
-        Promise<T> promise = path.poller.watchUntilDone(runtime.<T>newFuture(options.executor()));
-        try {
-            return start.apply(promise);
-        } catch (RdmaException e) {
-            promise.fail(e);
-            return promise;
-        } catch (RuntimeException misuse) {
-            promise.fail(misuse);
-            throw misuse;
-        }
-    }
-
-    private <T extends @Nullable Object> T await(Promise<T> promise, Duration timeout, String what)
-            throws InterruptedException {
-        return promise.await(
-                timeoutNs -> path.poller.await(promise, timeoutNs),
-                timeout,
-                within -> what + " " + Addresses.showNamed(remoteAddress()) + " did not end" + within
-                        + Internals.of(path.queuePair, QpHooks.class).delayCauses());
-    }
-
-    private static SendRequest adding(RemoteRegion target, long addend) {
-        return new SendRequest().fetchAndAdd(holding(target, Long.BYTES).address(), target.key(), addend);
-    }
-
-    private static SendRequest swapping(RemoteRegion target, long expected, long value) {
-        return new SendRequest().compareAndSwap(holding(target, Long.BYTES).address(), target.key(), expected, value);
     }
 
     private static RemoteRegion holding(RemoteRegion region, int length) {

@@ -41,7 +41,7 @@ public final class EndpointListener implements AutoCloseable {
         this.runtime = runtime;
         this.options = options;
         closing = new CloseOnce(runtime.scheduler);
-        requests = new AsyncQueue<>(runtime.newLock("endpoint inbox"), options.backlog(), request -> {});
+        requests = new AsyncQueue<>(runtime.newLock("endpoint inbox"), options.backlog());
         id = owner.connectionManager().createId(PortSpace.TCP, this::onEvent);
         try {
             id.reclassifyForListen();
@@ -92,7 +92,7 @@ public final class EndpointListener implements AutoCloseable {
     public ConnectRequest nextRequest(Duration timeout) throws InterruptedException {
         Promise<ConnectRequest> promise = requests.take(runtime.newBlockingCall(timeout));
         return promise.await(
-                promise::park, timeout, within -> "No client came to " + Addresses.showNamed(address) + within);
+                Nanos.of(timeout), timeout, within -> "No client came to " + Addresses.showNamed(address) + within);
     }
 
     /** {@link #nextRequest} as a future. */

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** How an {@link Endpoint} is made ({@code ibv_qp_init_attr} for {@code rdma_create_ep}). Immutable. */
 public final class EndpointOptions {
-    private static final Duration LONGEST_KEEP_ALIVE = Duration.ofDays(1);
+    private static final Duration DAY = Duration.ofDays(1);
 
     private final Builder values;
 
@@ -43,6 +43,8 @@ public final class EndpointOptions {
                 values.receiveDepth,
                 values.maxMessageSize,
                 values.keepAlive,
+                values.peerTimeout,
+                values.keepConnectionOnCancel,
                 values.protectionDomain);
     }
 
@@ -76,6 +78,8 @@ public final class EndpointOptions {
         private int maxMessageSize = 4096;
         private int backlog = 1024;
         private Duration keepAlive = Duration.ofSeconds(10);
+        private Duration peerTimeout = Duration.ZERO;
+        private boolean keepConnectionOnCancel;
         private ConnectParameters parameters = ConnectParameters.defaults();
         private @Nullable ProtectionDomain protectionDomain;
         private @Nullable Executor executor;
@@ -122,10 +126,36 @@ public final class EndpointOptions {
          * seconds; zero turns the check off. The peer's application takes no part.
          */
         public Builder keepAlive(Duration interval) {
-            if (interval.isNegative() || interval.compareTo(LONGEST_KEEP_ALIVE) > 0) {
+            if (interval.isNegative() || interval.compareTo(DAY) > 0) {
                 throw new IllegalArgumentException("The keepalive interval " + interval + " is not from 0 to a day");
             }
             keepAlive = interval;
+            return this;
+        }
+
+        /**
+         * How long the peer may leave a request unacknowledged before the connection ends as {@code UNREACHABLE}, from a
+         * millisecond to a day. Make it longer than the peer's longest pause, such as a garbage collection. It holds for
+         * this end alone. Without it the ACK timeout and the retry count decide, which come to about 4 seconds.
+         */
+        public Builder peerTimeout(Duration timeout) {
+            if (timeout.compareTo(Duration.ofMillis(1)) < 0 || timeout.compareTo(DAY) > 0) {
+                throw new IllegalArgumentException(
+                        "The peer timeout " + timeout + " is not from a millisecond to a day");
+            }
+            peerTimeout = timeout;
+            return this;
+        }
+
+        /**
+         * Whether the connection outlives a timeout, an interrupt or a cancel of a request that has started. By default
+         * it does not. With this, the buffer is free at once and the request goes on unseen, with a copy on the heap: so
+         * the peer may still carry it out, and later requests stay behind it. If the heap has no room for the copy, the
+         * connection ends after all. A posted receive is taken back, unless its message has begun to arrive, and then
+         * the cancel fails.
+         */
+        public Builder keepConnectionOnCancel(boolean keep) {
+            keepConnectionOnCancel = keep;
             return this;
         }
 
@@ -189,6 +219,8 @@ public final class EndpointOptions {
                     .configureId(configure);
             copy.protectionDomain = protectionDomain;
             copy.executor = executor;
+            copy.peerTimeout = peerTimeout;
+            copy.keepConnectionOnCancel = keepConnectionOnCancel;
             return copy;
         }
 

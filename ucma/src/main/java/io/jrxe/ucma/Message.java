@@ -1,6 +1,6 @@
 package io.jrxe.ucma;
 
-import io.jrxe.verbs.Completion;
+import io.jrxe.internal.queue.Cqe;
 import io.jrxe.verbs.WorkOpcode;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -8,29 +8,28 @@ import java.util.OptionalInt;
 
 /** What an {@link Endpoint} received: a SEND, or the immediate data of a WRITE ({@code ibv_wc}). Thread safe. */
 public final class Message {
-    final int slot;
-    private final ByteBuffer data;
+    private final byte[] data;
     private final long length;
     private final boolean write;
-    private final OptionalInt immediate;
-    private final OptionalInt invalidatedKey;
+    private final boolean hasImmediate;
+    private final boolean hasInvalidatedKey;
+    private final int immediateOrKey;
 
-    Message(Completion completion, ByteBuffer data) {
+    Message(Cqe entry, byte[] data) {
         this.data = data;
-        slot = (int) completion.id();
-        length = completion.length();
-        write = completion.opcode() == WorkOpcode.RECEIVE_WRITE_IMMEDIATE;
-        immediate = completion.hasImmediate() ? OptionalInt.of(completion.immediate()) : OptionalInt.empty();
-        invalidatedKey =
-                completion.hasInvalidatedKey() ? OptionalInt.of(completion.invalidatedKey()) : OptionalInt.empty();
+        length = entry.length;
+        write = entry.opcode == WorkOpcode.RECEIVE_WRITE_IMMEDIATE;
+        hasImmediate = entry.hasImmediate;
+        hasInvalidatedKey = entry.hasInvalidatedKey;
+        immediateOrKey = entry.immediateOrKey;
     }
 
     /**
      * A fresh view of the bytes, which are yours to keep. It is empty if they went straight to your own memory: by a
-     * WRITE, or into a receive that you posted.
+     * WRITE, by {@link Endpoint#receiveInto}, or into a receive that you posted.
      */
     public ByteBuffer data() {
-        return data.duplicate();
+        return ByteBuffer.wrap(data);
     }
 
     /** The {@link #data}, decoded as UTF-8. */
@@ -50,12 +49,12 @@ public final class Message {
 
     /** The immediate data, if the peer gave any. */
     public OptionalInt immediate() {
-        return immediate;
+        return hasImmediate ? OptionalInt.of(immediateOrKey) : OptionalInt.empty();
     }
 
     /** The key that this SEND invalidated, if any. */
     public OptionalInt invalidatedKey() {
-        return invalidatedKey;
+        return hasInvalidatedKey ? OptionalInt.of(immediateOrKey) : OptionalInt.empty();
     }
 
     @Override

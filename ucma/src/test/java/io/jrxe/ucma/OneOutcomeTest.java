@@ -1,10 +1,10 @@
 package io.jrxe.ucma;
 
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
-import io.jrxe.internal.endpoint.Promise;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
 import io.jrxe.verbs.ReceiveRequest;
@@ -34,8 +34,7 @@ class OneOutcomeTest extends TwoHosts {
     enum GivingUp {
         CANCEL,
         FUTURE_TIMEOUT,
-        /** The cancel decides the outcome, and the request then runs to its end before the cancel goes on. */
-        OVERTAKEN_CANCEL,
+
         BLOCKING_TIMEOUT
     }
 
@@ -70,8 +69,7 @@ class OneOutcomeTest extends TwoHosts {
             }
             seen.add(outcome);
         }
-        assertThat(seen).contains(Outcome.ENDED_THE_CONNECTION, Outcome.SUCCEEDED);
-        assertThat(seen.contains(Outcome.NEVER_RAN)).isEqualTo(how != GivingUp.OVERTAKEN_CANCEL);
+        assertThat(seen).containsExactlyInAnyOrder(Outcome.values());
     }
 
     @ParameterizedTest
@@ -174,9 +172,7 @@ class OneOutcomeTest extends TwoHosts {
 
     private boolean givesUp(GivingUp how, CompletableFuture<?> future, Duration wait) {
         network.run(wait);
-        if (how == GivingUp.OVERTAKEN_CANCEL && !future.isDone()) {
-            ((Promise<?>) future).onClaim(this::settle);
-        }
+
         return how == GivingUp.FUTURE_TIMEOUT
                 ? future.completeExceptionally(new TimeoutException())
                 : future.cancel(false);

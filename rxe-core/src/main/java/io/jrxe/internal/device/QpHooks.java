@@ -9,9 +9,4 @@ public record QpHooks(Progress progress, Qp qp) {
     public void onFirstPacket(Runnable listener) {
         progress.run(() -> qp.onFirstPacket(() -> progress.defer(listener)));
     }
-
-    /** What holds the oldest request up, as the end of a sentence, or nothing. */
-    public String delayCauses() {
-        return progress.call(qp::delayCauses);
-    }
 }

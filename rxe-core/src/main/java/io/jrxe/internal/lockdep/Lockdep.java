@@ -40,7 +40,12 @@ public final class Lockdep {
     }
 
     public TrackedLock newLock(String lockClass) {
-        return new TrackedLock(this, requireNonNull(lockClass, "lockClass"));
+        return new TrackedLock(this, requireNonNull(lockClass, "lockClass"), false);
+    }
+
+    /** A lock whose {@code lock} queues behind those who wait, and whose {@code tryLock} does not. */
+    public TrackedLock newFairLock(String lockClass) {
+        return new TrackedLock(this, lockClass, true);
     }
 
     public PseudoLock newPseudoLock(String lockClass) {

@@ -10,13 +10,14 @@ import org.jspecify.annotations.Nullable;
 
 /** A mutex under the validator, with the nesting and reclassification that the connection manager needs. */
 public final class TrackedLock {
-    private final Mutex mutex = new Mutex();
+    private final Mutex mutex;
     private final Lockdep lockdep;
     private final boolean checked;
     private volatile Hold hold;
     private boolean everTaken; // Guarded by mutex.
 
-    TrackedLock(Lockdep lockdep, String lockClass) {
+    TrackedLock(Lockdep lockdep, String lockClass, boolean fair) {
+        this.mutex = new Mutex(fair);
         this.lockdep = lockdep;
         this.checked = lockdep.enabled;
         this.hold = new Hold(this, lockClass);
@@ -134,6 +135,10 @@ public final class TrackedLock {
     /** Opens what {@link ReentrantLock} shows only to subclasses. */
     private static final class Mutex extends ReentrantLock {
         private static final long serialVersionUID = 1;
+
+        Mutex(boolean fair) {
+            super(fair);
+        }
 
         List<Thread> owners() {
             Thread owner = getOwner();

@@ -1,6 +1,7 @@
 package io.jrxe.internal.memory;
 
 import io.jrxe.internal.runtime.Buffers;
+import io.jrxe.verbs.RdmaException;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -29,13 +30,23 @@ public final class BufferChain {
         Arrays.setAll(ends, i -> startOf(i) + chunks[i].buffer.capacity());
     }
 
+    private BufferChain(Chunk only) {
+        chunks = new Chunk[] {only};
+        ends = new long[] {only.buffer.capacity()};
+    }
+
+    /** The whole of one buffer that is not empty, and whose limit nobody moves. */
+    public static BufferChain ofSlice(ByteBuffer slice) {
+        return new BufferChain(chunkOf(slice));
+    }
+
     /** The bytes between each buffer's position and limit. */
     public static BufferChain of(List<? extends ByteBuffer> buffers) {
         List<Chunk> parts = new ArrayList<>();
         for (ByteBuffer buffer : buffers) {
             Confinement.requireShared(buffer);
             if (buffer.hasRemaining()) {
-                parts.add(buffer.isDirect() ? new GuardedChunk(buffer.slice()) : new Chunk(buffer.slice()));
+                parts.add(chunkOf(buffer.slice()));
             }
         }
         return new BufferChain(parts);
@@ -44,8 +55,12 @@ public final class BufferChain {
     /** Zeroed direct memory, aligned to a cache line. */
     public static BufferChain allocate(long length) {
         List<Chunk> parts = new ArrayList<>();
-        for (long left = length; left > 0; left -= MAX_CHUNK_BYTES) {
-            parts.add(new Chunk(Buffers.allocateAligned((int) Math.min(left, MAX_CHUNK_BYTES))));
+        try {
+            for (long left = length; left > 0; left -= MAX_CHUNK_BYTES) {
+                parts.add(new Chunk(Buffers.allocateAligned((int) Math.min(left, MAX_CHUNK_BYTES))));
+            }
+        } catch (OutOfMemoryError e) {
+            throw new RdmaException(RdmaException.Reason.LIMIT, e.getMessage() + ": raise -XX:MaxDirectMemorySize", e);
         }
         return new BufferChain(parts);
     }
@@ -56,6 +71,17 @@ public final class BufferChain {
             if (length > 0) {
                 GuardedChunk.copyOut(source, source.position(), target, 0, length);
             }
+        } catch (RuntimeException | Error e) {
+            throw failed(0, e);
+        }
+    }
+
+    /** Copies at least one byte to the position of a user's buffer that is in no region. */
+    public static void writeUnregistered(ByteBuffer source, int sourceOffset, ByteBuffer target, int length)
+            throws Fault {
+        try {
+            (target.isDirect() ? new GuardedChunk(target) : new Chunk(target))
+                    .write(target.position(), source, sourceOffset, length);
         } catch (RuntimeException | Error e) {
             throw failed(0, e);
         }
@@ -207,6 +233,10 @@ public final class BufferChain {
         } else {
             chunk.read(index, other, otherOffset, length);
         }
+    }
+
+    private static Chunk chunkOf(ByteBuffer slice) {
+        return slice.isDirect() ? new GuardedChunk(slice) : new Chunk(slice);
     }
 
     private static Fault failed(long offset, Throwable thrown) {

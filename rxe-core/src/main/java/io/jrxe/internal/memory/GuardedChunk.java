@@ -21,7 +21,7 @@ final class GuardedChunk extends Chunk {
     private static final int PAGE_BYTES = 4096;
     private static final int TOP_BYTE = ByteOrder.nativeOrder().equals(ByteOrder.BIG_ENDIAN) ? 0 : Long.BYTES - 1;
 
-    private final ByteBuffer oneByte = ByteBuffer.allocate(1);
+    private @Nullable ByteBuffer oneByte;
     private @Nullable Boolean mapsFile;
     private @Nullable BitSet writablePages;
 
@@ -50,6 +50,9 @@ final class GuardedChunk extends Chunk {
 
     @Override
     public byte readByte(int index) {
+        if (oneByte == null) {
+            oneByte = ByteBuffer.allocate(1);
+        }
         read(index, oneByte, 0, 1);
         return oneByte.get(0);
     }

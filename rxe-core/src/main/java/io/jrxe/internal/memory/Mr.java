@@ -30,6 +30,17 @@ public final class Mr extends MemoryKey {
         return new Mr(domain, true);
     }
 
+    /** A region that no key opens, for local work on memory that is {@linkplain #lend lent} to it. */
+    public static Mr keyless(Pd domain) {
+        return new Mr(domain, false);
+    }
+
+    /** Replaces the memory of a keyless region. */
+    public Mr lend(BufferChain lent) {
+        fill(lent, 0, AccessFlags.LOCAL_WRITE);
+        return this;
+    }
+
     /** The memory, for a range that was checked under the same hold of the engine lock. */
     public BufferChain memory() {
         return memory;

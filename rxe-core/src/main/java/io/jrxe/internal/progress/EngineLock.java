@@ -3,28 +3,25 @@ package io.jrxe.internal.progress;
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.internal.runtime.CloseOnce;
-import java.lang.System.Logger.Level;
 import java.util.ArrayDeque;
-import java.util.Queue;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A device's one lock. It is a leaf: foreign code is put off until it has been released.
- *
- * <p>A spinning poller holds it nearly all the time and would starve everyone else, so pollers give way to contenders.
+ * A device's one lock. It is a leaf: foreign code is put off until it has been released. So are wake-ups, since a woken
+ * thread wants the lock next.
  */
 final class EngineLock {
-    private static final System.Logger LOG = System.getLogger("io.jrxe");
     private static final int SPINS_BEFORE_PARKING = 200;
-    private static final int MAX_YIELDS = 1000;
 
     private final TrackedLock lock;
-
     private final AtomicInteger contenders = new AtomicInteger();
-    private final Queue<Runnable> deferred = new ArrayDeque<>();
+    private Deferred deferred = new Deferred();
+    private volatile @Nullable Deferred spare;
 
     EngineLock(Lockdep lockdep) {
-        lock = lockdep.newLock("device.engine");
+        lock = lockdep.newFairLock("device.engine");
     }
 
     void lock() {
@@ -33,37 +30,66 @@ final class EngineLock {
         }
     }
 
-    @SuppressWarnings("ThreadPriorityCheck") // a contender may need this very core
-    void lockYielding() {
-        for (int i = 0; i < MAX_YIELDS && isContended(); i++) {
-            Thread.yield();
+    boolean tryLock() {
+        return lock.tryLock();
+    }
+
+    /** For a thread that spins: it holds the lock nearly all the time, and would starve everyone else. */
+    void lockAfterOthers() {
+        for (int i = 0; contenders.get() > 0; i++) {
+            if (i == SPINS_BEFORE_PARKING) {
+                lock.lock();
+                return;
+            }
+            Thread.onSpinWait();
         }
         lock();
     }
 
-    boolean isContended() {
-        return contenders.get() > 0;
+    /** Whether a thread, a task or a wake-up is waiting for the lock to be released. */
+    boolean isWanted() {
+        return deferred.any || contenders.get() > 0;
     }
 
     void defer(Runnable task) {
-        deferred.add(task);
+        deferred.tasks.add(task);
+        deferred.any = true;
     }
 
-    boolean hasDeferred() {
-        return !deferred.isEmpty();
+    void unparkLater(Thread thread) {
+        deferred.threads.add(thread);
+        deferred.any = true;
+    }
+
+    boolean hasTasks() {
+        return deferred.any && !deferred.tasks.isEmpty();
     }
 
     void unlock() {
-        Runnable first = deferred.poll();
-        Runnable[] rest = deferred.isEmpty() ? null : deferred.toArray(Runnable[]::new);
-        deferred.clear();
-        lock.unlock();
-        if (first != null) {
-            run(first);
+        if (deferred.any) {
+            unlockAndRun();
+        } else {
+            lock.unlock();
         }
-        for (int i = 0; rest != null && i < rest.length; i++) {
-            run(rest[i]);
+    }
+
+    private void unlockAndRun() {
+        Deferred due = deferred;
+        try {
+            Deferred next = spare;
+            deferred = next == null ? new Deferred() : next;
+            spare = null;
+        } finally {
+            lock.unlock();
         }
+        for (Thread thread = due.threads.poll(); thread != null; thread = due.threads.poll()) {
+            LockSupport.unpark(thread);
+        }
+        if (!due.tasks.isEmpty()) {
+            CloseOnce.runCallback(due);
+        }
+        due.any = false;
+        spare = due;
     }
 
     private void contend() {
@@ -81,12 +107,22 @@ final class EngineLock {
         }
     }
 
-    /** Whoever happened to hold the lock must not suffer for another's handler. */
-    private static void run(Runnable task) {
-        try {
-            CloseOnce.runCallback(task);
-        } catch (RuntimeException | Error e) {
-            LOG.log(Level.ERROR, "A completion handler, or its executor, failed", e);
+    private static final class Deferred implements Runnable {
+        final ArrayDeque<Thread> threads = new ArrayDeque<>();
+        final ArrayDeque<Runnable> tasks = new ArrayDeque<>();
+        boolean any;
+
+        /** Whoever happened to hold the lock must not suffer for another's handler. */
+        @Override
+        public void run() {
+            for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
+                try {
+                    task.run();
+                } catch (RuntimeException | Error e) {
+                    System.getLogger("io.jrxe")
+                            .log(System.Logger.Level.ERROR, "A completion handler, or its executor, failed", e);
+                }
+            }
         }
     }
 }

@@ -1,7 +1,5 @@
 package io.jrxe.internal.progress;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.runtime.Scheduler;
@@ -9,54 +7,50 @@ import io.jrxe.internal.runtime.Waitable;
 import io.jrxe.internal.spi.Link;
 import io.jrxe.internal.transport.Engine;
 import io.jrxe.internal.transport.qp.Qp;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which thread runs a device's {@link Engine}: whoever posts, polls or waits, and the link's {@link BackgroundProgress}
- * loop when nobody does. A hand-over between threads would cost more than all the rest of a round trip.
+ * Decides which thread runs a device's {@link Engine}: whoever posts, polls or waits, and the link's loop when nobody
+ * does. A hand-over between threads would cost more than all the rest of a round trip.
+ *
+ * <p>At any moment, either a caller leads the {@link Waiters}, or the loop watches the socket ({@link
+ * BackgroundProgress}), or a caller is expected and the tick of {@link Standby} is set. So no work waits for a poll that
+ * may never come.
  *
  * <p>Everything but the entries themselves is called between {@link #enter} and {@link #exit}.
  */
 public final class Progress {
-    /** About 30 µs, which is what sleeping and waking would cost. */
-    private static final int SPINS = 64;
-
-    /**
-     * A thread that has slept on the socket for this long with no packet parks instead, where an interrupt reaches it.
-     */
-    private static final long MAX_SLEEP_NS = MILLISECONDS.toNanos(10);
+    /** A thread that spins on {@code poll} looks at its other devices this rarely. */
+    private static final int EMPTY_POLLS_PER_HELP = 8;
 
     public final Engine engine;
-
     private final EngineLock lock;
     private final Link link;
-    private final Link.@Nullable Sleeper socket;
-    private final Runnable wakeSleeper;
     private final Scheduler scheduler;
+    private final Standby standby;
+    private final Waiters waiters;
     private final BackgroundProgress background;
-
-    private boolean sleeping;
-    private long sleepingUntilNs;
-    private int parked;
+    private final WeakReference<Progress> self = new WeakReference<>(this);
+    private int emptyPolls;
     private boolean closed;
 
     public Progress(Engine engine, Link link, Scheduler scheduler, Lockdep lockdep) {
         this.engine = engine;
         this.link = link;
         this.scheduler = scheduler;
-        Link.Sleeper sleeper = link.sleeper();
-        socket = sleeper;
-        wakeSleeper = sleeper == null ? () -> {} : sleeper::wake;
         lock = new EngineLock(lockdep);
-        background = new BackgroundProgress(this, link, scheduler);
+        standby = new Standby(this, link, scheduler);
+        waiters = new Waiters(this, lock, standby, link, scheduler);
+        background = new BackgroundProgress(this, lock, standby, waiters, link, scheduler);
     }
 
     /** Lets packets in. Needs no lock. */
     public void start() {
-        link.onReadable(background::serve);
-        run(background::takeOver);
+        link.onReadable(() -> background.serve(false));
+        run(standby::takeOver);
     }
 
     public void enter() {
@@ -64,17 +58,16 @@ public final class Progress {
     }
 
     public void enterToPoll() {
-        lock.lockYielding();
+        lock.lockAfterOthers();
     }
 
     /** Makes sure that someone will see to the engine's next deadline, unlocks, and runs what was deferred. */
     public void exit() {
         try {
-            engine.failOverrunQps();
-            if (sleeping && engine.wakeUpTime() - sleepingUntilNs < 0) {
-                sleepingUntilNs = engine.wakeUpTime();
-                wakeSleeper.run();
-            } else if (background.isServing() && !closed) {
+            engine.finishCompletions();
+            if (waiters.hasSleeper()) {
+                waiters.followDeadline();
+            } else if (standby.loopServes() && !closed) {
                 background.wakeBy(engine.nextDeadline());
             }
         } catch (RuntimeException | Error e) {
@@ -109,63 +102,92 @@ public final class Progress {
         lock.defer(task);
     }
 
+    /** Sends what a caller that will not wait has posted, unless it is worth holding for a batch. */
     public void posted(Qp qp, int count, long bytes) {
-        engine.posted(qp, count, bytes, mayHold());
+        if (!engine.hold(qp, count, bytes) || !mayHold()) {
+            engine.sendHeld();
+            standby.discount(scheduler.nanoTime() - engine.io.now());
+        }
+    }
+
+    /** Sends what is due, unless a poll will within microseconds. */
+    public void sendUnlessHeld() {
+        if (!mayHold() && !closed && engine.hasWork()) {
+            engine.sendHeld();
+        }
     }
 
     /**
-     * Runs the engine once for a caller that wants {@code awaited} to change, and returns whether anything arrived.
+     * Runs the engine once for a caller that wants {@code awaited} to change. It may release the lock for a moment.
      *
      * @param willReturn false if the caller is likely to block elsewhere next, having armed a completion queue
      */
-    public boolean poll(Waitable awaited, boolean willReturn) {
+    public void poll(Waitable awaited, boolean willReturn) {
         if (closed) {
-            return false;
+            return;
         }
         long nowNs = scheduler.nanoTime();
         if (willReturn) {
-            background.notePoll(nowNs, parked == 0);
+            if (!waiters.hasFollowers() && standby.countPoll(nowNs)) {
+                remember();
+            }
+            standby.polled(nowNs, waiters.hasSleeper());
         }
-        return engine.poll(nowNs, awaited, mayHold());
+        int version = awaited.version();
+        boolean heard = engine.receive(nowNs, awaited, false);
+        engine.respond(awaited.version() != version && mayHold());
+        if (!heard && willReturn && ++emptyPolls % EMPTY_POLLS_PER_HELP == 0) {
+            remember();
+            helpOthers();
+        }
     }
 
     /** The caller will not poll for a while. */
     public void handOver() {
-        if (!closed && mayHold()) {
-            engine.sendHeld();
-            background.takeOver();
+        if (!closed && !standby.loopServes() && !standby.hasLeader()) {
+            engine.idle();
+            standby.takeOver();
         }
+    }
+
+    /** The JVM is about to end: sends what is held, and holds nothing from now on. */
+    public void onExit() {
+        standby.onExit();
+        if (!closed) {
+            engine.sendHeld();
+        }
+        handOver();
     }
 
     public long deadlineAfter(Duration timeout) {
         return scheduler.nanoTime() + Nanos.of(timeout);
     }
 
-    /** Runs the engine until {@code awaited} changes, and returns false if the deadline comes first. */
+    /** Whether a blocked thread can run the engine for as long as it waits. In a simulation it cannot. */
+    public boolean canLead() {
+        return waiters.canLead();
+    }
+
+    /**
+     * Sends what the caller has posted, and runs or follows the engine until {@code awaited} changes. Returns false if
+     * the deadline comes first.
+     */
     public boolean await(Waitable awaited, long deadlineNs, boolean spin) throws InterruptedException {
-        int version = awaited.version();
-        int spinsLeft = spin ? spins() : 0;
-        long heardNs = 0;
-        for (boolean first = true; awaited.version() == version; first = false) {
-            if (Thread.interrupted()) {
-                throw new InterruptedException();
-            }
-            boolean heard = poll(awaited, true);
-            heardNs = heard || first || engine.hasWork() ? engine.io.now() : heardNs;
-            if (awaited.version() != version) {
-                break;
-            }
-            if (closed || engine.io.now() - deadlineNs >= 0) {
-                return false;
-            }
-            if (engine.hasWork() || lock.hasDeferred() || (heard && spin) || spinsLeft-- > 0) {
-                exit();
-                enterToPoll();
-            } else {
-                block(awaited, deadlineNs, heardNs + MAX_SLEEP_NS);
-            }
+        long nowNs = scheduler.nanoTime();
+        standby.arrive(nowNs);
+        try {
+            return waiters.await(awaited, nowNs, deadlineNs, spin);
+        } finally {
+            leave(scheduler.nanoTime());
+            remember();
         }
-        return true;
+    }
+
+    /** A blocking call has found its result at once. */
+    public void noWait() {
+        long nowNs = scheduler.nanoTime();
+        standby.arrive(nowNs);
+        leave(nowNs);
     }
 
     /** Frees the port. {@link Link#awaitClosed} should follow, outside the lock. */
@@ -184,70 +206,66 @@ public final class Progress {
         return closed;
     }
 
-    boolean hasSleeper() {
-        return sleeping;
-    }
-
-    /** Whether a thread, or a deferred task, is waiting for the lock to be released. */
-    boolean isWanted() {
-        return lock.isContended() || lock.hasDeferred();
-    }
-
-    /** How many empty polls are cheaper than sleeping. A simulation's clock stands still while anyone polls. */
-    int spins() {
-        return socket == null ? 0 : SPINS;
-    }
-
-    /** Packets may be held only for a thread that is polling, and so will be back within microseconds. */
-    private boolean mayHold() {
-        return !background.isServing() && !sleeping;
-    }
-
-    private void block(Waitable awaited, long deadlineNs, long sleepLimitNs) throws InterruptedException {
-        if (socket == null || sleeping || sleepLimitNs - engine.io.now() <= 0 || VirtualThreads.isCurrent()) {
-            park(awaited, deadlineNs - engine.io.now());
-        } else {
-            sleep(socket, awaited, earlier(earlier(deadlineNs, sleepLimitNs), engine.wakeUpTime()));
+    /** Runs this thread's other devices once, without the lock, and returns whether any had something to do. */
+    boolean helpOthers() {
+        RecentDevices recent = RecentDevices.ofThisThread();
+        if (!recent.hasOthers(self)) {
+            return false;
+        }
+        exit();
+        try {
+            return recent.pollOthers(self);
+        } finally {
+            enter();
         }
     }
 
-    private void sleep(Link.Sleeper on, Waitable awaited, long untilNs) {
-        background.standBy();
-        sleeping = true;
-        sleepingUntilNs = untilNs;
-        awaited.setWaker(wakeSleeper);
-        long timeoutNs = Math.max(0, untilNs - engine.io.now());
-        exit();
+    /** With no lock held: this thread is about to block. */
+    void releaseOthers() {
+        RecentDevices.ofThisThread().releaseOthers(self);
+    }
+
+    /** With no lock held: runs the engine once unless someone else does, and returns whether it had something to do. */
+    boolean help() {
+        if (!lock.tryLock()) {
+            return false;
+        }
         try {
-            on.sleep(timeoutNs);
-        } finally {
-            enter();
-            awaited.setWaker(null);
-            sleeping = false;
-            if (parked > 0 && !closed) {
-                background.takeOver();
+            if (closed || standby.hasLeader()) {
+                return false;
             }
-        }
-    }
-
-    private void park(Waitable awaited, long timeoutNs) throws InterruptedException {
-        if (!sleeping) {
-            background.takeOver();
-        }
-        Thread self = Thread.currentThread();
-        parked++;
-        awaited.addParked(self);
-        exit();
-        try {
-            scheduler.park(timeoutNs);
+            long nowNs = scheduler.nanoTime();
+            standby.arrive(nowNs);
+            standby.polled(nowNs, false);
+            boolean busy = engine.hasWork();
+            busy |= engine.receive(nowNs, null, true);
+            engine.respond(false);
+            leave(scheduler.nanoTime());
+            return busy;
         } finally {
-            enter();
-            awaited.removeParked(self);
-            parked--;
+            exit();
         }
     }
 
-    private static long earlier(long aNs, long bNs) {
-        return aNs - bNs < 0 ? aNs : bNs;
+    private void remember() {
+        if (canLead()) {
+            RecentDevices.ofThisThread().add(self);
+        }
+    }
+
+    private void leave(long nowNs) {
+        try {
+            if (!closed) {
+                standby.leave(nowNs);
+                sendUnlessHeld();
+            }
+        } catch (RuntimeException | Error e) {
+            engine.io.dropLog.unexpected(e); // as in exit
+        }
+    }
+
+    /** Packets may be held only for a thread that will poll within microseconds. */
+    private boolean mayHold() {
+        return !standby.loopServes() && !waiters.hasSleeper();
     }
 }

@@ -25,6 +25,14 @@ public final class Cqe {
     public int sourceQp;
     public boolean answerToSourcePort;
 
+    /** Copies what tells of a message on a connection. */
+    public void set(Cqe other) {
+        succeed(other.id, other.opcode, other.qpNumber, other.length);
+        hasImmediate = other.hasImmediate;
+        hasInvalidatedKey = other.hasInvalidatedKey;
+        immediateOrKey = other.immediateOrKey;
+    }
+
     void succeed(long id, WorkOpcode opcode, int qpNumber, long length) {
         this.id = id;
         this.opcode = opcode;

@@ -58,9 +58,7 @@ public final class ReceiveQueue {
 
     /** Queues a copy of a request that passed both checks. */
     public void add(RecvWqe request) {
-        RecvWqe wqe = wqes.add();
-        wqe.id = request.id;
-        wqe.local.set(request.local);
+        wqes.add().set(request);
     }
 
     /** Takes the oldest receive, in exchange for one that the caller is done with. */
@@ -71,6 +69,18 @@ public final class ReceiveQueue {
             onLimit.run();
         }
         return taken;
+    }
+
+    /** Takes back the receive that was posted this many before the newest. Returns false if a message has taken it. */
+    public boolean withdraw(int before) {
+        if (before >= wqes.size()) {
+            return false;
+        }
+        for (long index = wqes.tail() - before; index < wqes.tail(); index++) {
+            wqes.get(index - 1).set(wqes.get(index));
+        }
+        wqes.truncate(wqes.tail() - 1);
+        return true;
     }
 
     public void clear() {

@@ -6,4 +6,9 @@ import io.jrxe.internal.memory.SgList;
 public final class RecvWqe {
     public final SgList local = new SgList();
     public long id;
+
+    void set(RecvWqe other) {
+        id = other.id;
+        local.set(other.local);
+    }
 }

@@ -1,13 +1,21 @@
 package io.jrxe.internal.queue;
 
 import io.jrxe.internal.memory.BufferChain;
+import io.jrxe.internal.memory.Chunk;
 import io.jrxe.internal.memory.Fault;
+import io.jrxe.internal.memory.Mr;
+import io.jrxe.internal.memory.Pd;
 import io.jrxe.verbs.CompletionStatus;
+import io.jrxe.verbs.WorkOpcode;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 
 /** A work queue entry: the copy of a send request that is on a send queue (Linux: {@code rxe_send_wqe}). */
 public final class SendWqe extends SendOperation {
     private static final ByteBuffer NO_BYTES = ByteBuffer.allocate(0);
+
+    private static final int DETACHED_CHUNK_BYTES = 1 << 30;
 
     public long length;
     public long firstPsn;
@@ -62,6 +70,28 @@ public final class SendWqe extends SendOperation {
         } else {
             local.gather(offset, target, targetOffset, size);
         }
+    }
+
+    /**
+     * Moves to memory of its own, so that the caller's is free although the request goes on.
+     *
+     * @throws OutOfMemoryError if there is none, in which case nothing has changed
+     */
+    public void detach(Pd domain) throws Fault {
+        if (inline || length == 0 || opcode == WorkOpcode.ATOMIC_WRITE) {
+            return;
+        }
+        List<Chunk> parts = new ArrayList<>();
+        for (long offset = 0; offset < length; offset += DETACHED_CHUNK_BYTES) {
+            ByteBuffer part = ByteBuffer.allocate((int) Math.min(DETACHED_CHUNK_BYTES, length - offset));
+            if (isMessage()) {
+                local.gather(offset, part, 0, part.capacity());
+            }
+            parts.add(new Chunk(part));
+        }
+        Mr copy = Mr.keyless(domain).lend(new BufferChain(parts));
+        local.clear();
+        local.add(copy, 0, length);
     }
 
     private void copyInline(SendWr request) {

@@ -1,43 +1,47 @@
 package io.jrxe.internal.runtime;
 
-import java.util.ArrayList;
-import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /** Something of a device that threads wait on for a change. Guarded by the engine lock. */
-public final class Waitable {
-    private final List<Thread> parked = new ArrayList<>(0);
-    private @Nullable Runnable waker;
+public class Waitable {
+    private @Nullable Waiter waiters;
     private int version;
 
     /** Differs from an earlier reading if there was a {@link #signal} since. */
-    public int version() {
+    public final int version() {
         return version;
     }
 
     /** Wakes each waiter, once. */
-    public void signal() {
+    public final void signal() {
         version++;
-        while (!parked.isEmpty()) {
-            LockSupport.unpark(parked.remove(parked.size() - 1));
-        }
-        if (waker != null) {
-            waker.run();
-            waker = null;
+        for (Waiter waiter = waiters; waiter != null; waiter = waiters) {
+            waiters = waiter.next;
+            waiter.wake();
         }
     }
 
-    public void addParked(Thread thread) {
-        parked.add(thread);
+    public final void add(Waiter waiter) {
+        waiter.next = waiters;
+        waiters = waiter;
     }
 
-    public void removeParked(Thread thread) {
-        parked.remove(thread);
+    /** Harmless if a signal has taken it off already. */
+    public final void remove(Waiter waiter) {
+        if (waiters == waiter) {
+            waiters = waiter.next;
+        }
+        for (Waiter before = waiters; before != null; before = before.next) {
+            if (before.next == waiter) {
+                before.next = waiter.next;
+            }
+        }
     }
 
-    /** How to wake the one thread that sleeps on the socket, while it waits for this. */
-    public void setWaker(@Nullable Runnable waker) {
-        this.waker = waker;
+    /** A thread that is blocked. */
+    public abstract static class Waiter {
+        private @Nullable Waiter next;
+
+        protected abstract void wake();
     }
 }

@@ -3,6 +3,8 @@ package io.jrxe.internal.transport;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
 import io.jrxe.internal.memory.KeyTable;
+import io.jrxe.internal.queue.Cq;
+import io.jrxe.internal.queue.Cqe;
 import io.jrxe.internal.runtime.Waitable;
 import io.jrxe.internal.spi.Datagram;
 import io.jrxe.internal.spi.PacketIo;
@@ -27,6 +29,7 @@ import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.QpState;
 import io.jrxe.verbs.QpType;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.Set;
@@ -36,9 +39,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * The transport of one device: packets and time in, packets and completions out. It has no thread and never blocks.
  *
- * <p>Its owner holds one lock around every call here and on the queue pairs. It calls {@link #poll} when something may
- * have arrived or {@link #nextDeadline} has come, {@link #posted} after posting, and {@link #failOverrunQps} before it
- * unlocks. If it lets those calls hold packets back, it must poll or {@link #sendHeld} soon.
+ * <p>Its owner holds one lock around every call here and on the queue pairs. A poll is {@link #receive} and then
+ * {@link #respond}. The owner polls when something may have arrived or {@link #nextDeadline} has come, polls or calls
+ * {@link #sendHeld} soon after a post, and calls {@link #finishCompletions} before it unlocks.
  *
  * <p>Whatever is thrown in a queue pair's work fails that queue pair, and does not reach whoever runs the engine.
  */
@@ -67,7 +70,10 @@ public final class Engine implements Qp.Roles {
     private long heldBytes;
     private long heldSinceNs;
 
+    private boolean ranTimers;
     private boolean overrun;
+    private Cq[] directCqs = {};
+    private Cqe directEntry = new Cqe();
 
     public Engine(PacketIo socket, DeviceOptions options, RandomGenerator random, EngineHost host) {
         this.socket = socket;
@@ -124,53 +130,67 @@ public final class Engine implements Qp.Roles {
     }
 
     /**
-     * Does a bounded amount of work, and returns whether anything arrived.
+     * Takes a bounded number of datagrams and runs the timers. Returns whether anything arrived.
      *
-     * @param awaited the caller wants to get back as soon as this changes
-     * @param mayHold whether held posts, and the ACK of a message that the caller awaited, may wait for its next post
+     * @param awaited what the caller wants to change
+     * @param forOthers false if the caller wants to get back as soon as it does
      */
-    public boolean poll(long nowNs, @Nullable Waitable awaited, boolean mayHold) {
+    public boolean receive(long nowNs, @Nullable Waitable awaited, boolean forOthers) {
         io.setNow(nowNs);
         io.beginPoll(awaited);
         int version = awaited == null ? 0 : awaited.version();
         boolean wasSending = txScheduler.hasSenders();
-        boolean satisfied = false;
         int datagrams = 0;
-        while (!satisfied && datagrams < DATAGRAMS_PER_POLL) {
-            if (!receive()) {
+        while (datagrams < DATAGRAMS_PER_POLL) {
+            if (!receiveDatagram()) {
                 datagramsSinceTimers = DATAGRAMS_BEFORE_TIMERS;
                 break;
             }
             datagrams++;
-            satisfied = awaited != null && awaited.version() != version;
-            if (txScheduler.acksAreDue() || txScheduler.hasSenders() != wasSending || heldPosts > 0) {
+            finishCompletions();
+            if ((!forOthers && awaited != null && awaited.version() != version)
+                    || txScheduler.acksAreDue()
+                    || txScheduler.hasSenders() != wasSending
+                    || heldPosts > 0) {
                 break;
             }
         }
         datagramsSinceTimers += datagrams;
-        boolean runsTimers = datagramsSinceTimers >= DATAGRAMS_BEFORE_TIMERS;
-        if (runsTimers) {
+        ranTimers = datagramsSinceTimers >= DATAGRAMS_BEFORE_TIMERS;
+        if (ranTimers) {
             datagramsSinceTimers = 0;
             io.timers.expire(nowNs);
-        }
-        // A caller that has got what it wanted is likely to post next.
-        boolean holding = mayHold && satisfied && !txScheduler.acksAreDue();
-        if (!holding || runsTimers || heldPosts == 0 || nowNs - heldSinceNs >= MAX_HOLD_NS) {
-            transmit(holding && io.hasDelivered());
         }
         return datagrams > 0;
     }
 
-    /** Sends what was just posted, unless it is worth holding for a batch. */
-    public void posted(Qp qp, int count, long bytes, boolean mayHold) {
+    /**
+     * Sends what is due after {@link #receive}.
+     *
+     * @param postExpected a caller has got what it wanted, and held posts and a message's ACK may wait for its next post
+     */
+    public void respond(boolean postExpected) {
+        boolean holding = postExpected && !txScheduler.acksAreDue();
+        if (!holding || ranTimers || heldPosts == 0 || io.now() - heldSinceNs >= MAX_HOLD_NS) {
+            transmit(holding && io.hasDelivered());
+        }
+        finishCompletions();
+    }
+
+    /** Counts what was just posted, and returns whether it is worth holding for a batch. */
+    public boolean hold(Qp qp, int count, long bytes) {
         heldSinceNs = heldPosts == 0 ? io.now() : heldSinceNs;
         heldPosts += count;
         heldBytes += bytes;
         // Half the queue at most, so that one batch can be filled while another is on its way.
         int maxHeldPosts = Math.min(socket.maxSegments(), qp.initAttr.sendDepth() / 2);
-        if (!mayHold || !qp.expectsAck() || heldPosts >= maxHeldPosts || heldBytes >= MAX_HELD_BYTES) {
-            sendHeld();
-        }
+        return qp.expectsAck() && heldPosts < maxHeldPosts && heldBytes < MAX_HELD_BYTES;
+    }
+
+    /** Sends what is held, and drops the timers that would wake the loop for nothing. */
+    public void idle() {
+        sendHeld();
+        io.timers.dropUnneeded();
     }
 
     /** Sends what is held. */
@@ -198,12 +218,36 @@ public final class Engine implements Qp.Roles {
         return io.rxDemux.receivedBytes() + io.txBatch.stagedBytes();
     }
 
-    /** A CQ has overrun. Its QPs cannot be failed re-entrantly, so {@link #failOverrunQps} does it later. */
+    /** A CQ has overrun. Its QPs cannot be failed re-entrantly, so {@link #finishCompletions} does it later. */
     public void noteOverrun() {
         overrun = true;
     }
 
-    public void failOverrunQps() {
+    /** From now on the entries of this CQ go to {@link Qp#completionHandler}, and nobody polls it. */
+    public void addDirectCq(Cq cq) {
+        directCqs = Arrays.copyOf(directCqs, directCqs.length + 1);
+        directCqs[directCqs.length - 1] = cq;
+    }
+
+    public void removeDirectCq(Cq cq) {
+        directCqs = Arrays.stream(directCqs).filter(other -> other != cq).toArray(Cq[]::new);
+    }
+
+    /** Does what new completions call for, and what could not be done in the middle of a QP's work. */
+    public void finishCompletions() {
+        failOverrunQps();
+        for (Cq cq : directCqs) {
+            while (!cq.isEmpty()) {
+                directEntry = cq.take(directEntry);
+                Qp qp = qps.find(directEntry.qpNumber);
+                if (qp != null && qp.completionHandler != null) {
+                    qp.completionHandler.accept(directEntry);
+                }
+            }
+        }
+    }
+
+    private void failOverrunQps() {
         while (overrun) {
             overrun = false;
             qps.snapshot().forEach(Qp::failIfOverrun);
@@ -240,7 +284,7 @@ public final class Engine implements Qp.Roles {
         }
     }
 
-    private boolean receive() {
+    private boolean receiveDatagram() {
         try {
             if (!socket.receive()) {
                 return false;

@@ -49,6 +49,17 @@ public final class Packet {
         psnWord = buffer.getInt(next + PacketLayout.PSN_WORD);
     }
 
+    public int length() {
+        return opcode.headerLength
+                + payloadLength
+                + ((int) (base >>> PacketLayout.PAD_SHIFT) & 3)
+                + PacketLayout.ICRC_LENGTH;
+    }
+
+    public void copyTo(ByteBuffer target, int targetOffset) {
+        target.put(targetOffset, buffer, offset, length());
+    }
+
     public Opcode opcode() {
         return opcode;
     }

@@ -5,26 +5,23 @@ import io.jrxe.verbs.RdmaException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Hands items to takers, both in the order in which they came. Thread safe. */
 public final class AsyncQueue<T> {
     private final TrackedLock lock;
     private final int capacity;
-    private final Consumer<T> onLeaving;
+
     private final Deque<T> items = new ArrayDeque<>(0);
     private final Deque<Promise<T>> takers = new ArrayDeque<>(0);
     private @Nullable RdmaException shut;
 
-    /** {@code onLeaving} runs once for each item, with no lock held, when it is taken or the mailbox is shut. */
-    public AsyncQueue(TrackedLock lock, int capacity, Consumer<T> onLeaving) {
+    public AsyncQueue(TrackedLock lock, int capacity) {
         this.lock = lock;
         this.capacity = capacity;
-        this.onLeaving = onLeaving;
     }
 
-    /** Returns false if the mailbox is full or shut. */
+    /** Returns false if it is full or shut. */
     public boolean offer(T item) {
         Promise<T> taker;
         lock.lock();
@@ -38,7 +35,6 @@ public final class AsyncQueue<T> {
         } finally {
             lock.unlock();
         }
-        onLeaving.accept(item);
         taker.deliver(item);
         return true;
     }
@@ -59,9 +55,7 @@ public final class AsyncQueue<T> {
             lock.unlock();
         }
         if (item != null) {
-            if (cause == null) {
-                onLeaving.accept(item);
-            }
+
             taker.succeed(item);
         } else if (cause != null) {
             taker.fail(cause);
@@ -90,7 +84,7 @@ public final class AsyncQueue<T> {
         } finally {
             lock.unlock();
         }
-        left.forEach(onLeaving);
+
         waiting.forEach(taker -> taker.fail(cause));
         return left;
     }

@@ -1,18 +1,24 @@
 package io.jrxe.internal.endpoint;
 
+import static java.util.Objects.requireNonNull;
+
 import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.runtime.Signal;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /** A future whose waits, and those of its dependents, first send what a device holds back, and advance a simulation. */
 public class AwaitableFuture<T extends @Nullable Object> extends CompletableFuture<T> {
-    private final EndpointRuntime runtime;
-    private final AtomicReference<@Nullable Signal> completion = new AtomicReference<>();
+    @SuppressWarnings("rawtypes")
+    private static final AtomicReferenceFieldUpdater<AwaitableFuture, Signal> COMPLETION =
+            AtomicReferenceFieldUpdater.newUpdater(AwaitableFuture.class, Signal.class, "completion");
+
+    final EndpointRuntime runtime;
+    private volatile @Nullable Signal completion;
 
     AwaitableFuture(EndpointRuntime runtime) {
         this.runtime = runtime;
@@ -37,14 +43,22 @@ public class AwaitableFuture<T extends @Nullable Object> extends CompletableFutu
 
     @Override
     public T join() {
-        if (!isDone()) {
-            beginWait().awaitUninterruptibly(this::isDone);
+        boolean interrupted = false;
+        while (!isDone()) {
+            try {
+                park(Nanos.FOREVER);
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
         }
         return super.join();
     }
 
     /** Waits until this is done, and returns false if the time ran out first. */
-    public final boolean park(long timeoutNs) throws InterruptedException {
+    boolean park(long timeoutNs) throws InterruptedException {
         return isDone() || beginWait().await(this::isDone, timeoutNs);
     }
 
@@ -52,9 +66,8 @@ public class AwaitableFuture<T extends @Nullable Object> extends CompletableFutu
         runtime.aboutToWait();
         runtime.stopPolling();
         Signal fresh = new Signal(runtime.scheduler);
-        Signal earlier = completion.compareAndExchange(null, fresh);
-        if (earlier != null) {
-            return earlier;
+        if (!COMPLETION.compareAndSet(this, null, fresh)) {
+            return requireNonNull(completion);
         }
         var unused = whenComplete((value, failure) -> fresh.signalAll());
         return fresh;

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,9 +21,11 @@ public final class CallbackPool implements Executor {
     private final Scheduler.Pool spare;
     private final Queue<Runnable> queued = new ArrayDeque<>();
 
-    /** On a regular thread, whether its callback has waited. */
     @SuppressWarnings("ThreadLocalUsage") // Each pool has its own threads.
-    private final ThreadLocal<@Nullable Boolean> hasWaited = new ThreadLocal<>();
+    private final ThreadLocal<@Nullable Run> running = new ThreadLocal<>();
+
+    /** The tasks that are queued for regular threads, or run on one. */
+    private final AtomicInteger unfinished = new AtomicInteger();
 
     private int waiting;
     private boolean closed;
@@ -37,24 +40,24 @@ public final class CallbackPool implements Executor {
         if (closed) {
             throw new RejectedExecutionException();
         } else if (waiting >= THREADS) {
-            spare.execute(task);
+            spare.execute(new Run(task, false));
         } else {
             queued.add(task);
+            unfinished.incrementAndGet();
             regular.execute(this::runNext);
         }
     }
 
+    /** Whether a task waits for a thread. */
+    boolean isSaturated() {
+        return unfinished.get() > THREADS;
+    }
+
     /** Any thread calls this before it waits for an endpoint or a future. */
     void aboutToWait() {
-        if (Boolean.FALSE.equals(hasWaited.get())) {
-            hasWaited.set(true);
-            for (Runnable stranded : addWaiter()) {
-                try {
-                    execute(stranded);
-                } catch (RejectedExecutionException e) {
-                    stranded.run();
-                }
-            }
+        Run run = running.get();
+        if (run != null) {
+            run.aboutToWait();
         }
     }
 
@@ -66,18 +69,8 @@ public final class CallbackPool implements Executor {
 
     private void runNext() {
         Runnable task = next();
-        if (task == null) {
-            return;
-        }
-        Boolean outer = hasWaited.get(); // A simulation can run one callback on top of another that waits.
-        hasWaited.set(false);
-        try {
-            task.run();
-        } finally {
-            if (Boolean.TRUE.equals(hasWaited.get())) {
-                removeWaiter();
-            }
-            hasWaited.set(outer);
+        if (task != null) {
+            new Run(task, true).run();
         }
     }
 
@@ -91,11 +84,55 @@ public final class CallbackPool implements Executor {
             return List.of();
         }
         List<Runnable> stranded = List.copyOf(queued);
+        unfinished.addAndGet(-queued.size());
         queued.clear();
         return stranded;
     }
 
     private synchronized void removeWaiter() {
         waiting--;
+    }
+
+    /** A task that runs many callbacks, and must know when one of them waits. */
+    interface Drainer extends Runnable {
+        void aboutToWait();
+    }
+
+    private final class Run implements Runnable {
+        private final Runnable task;
+        private final boolean onRegularThread;
+        private boolean hasWaited;
+
+        Run(Runnable task, boolean onRegularThread) {
+            this.task = task;
+            this.onRegularThread = onRegularThread;
+        }
+
+        @Override
+        public void run() {
+            Run outer = running.get(); // A simulation can run one callback on top of another that waits.
+            running.set(this);
+            try {
+                task.run();
+            } finally {
+                running.set(outer);
+                if (hasWaited) {
+                    removeWaiter();
+                }
+                if (onRegularThread) {
+                    unfinished.decrementAndGet();
+                }
+            }
+        }
+
+        void aboutToWait() {
+            if (onRegularThread && !hasWaited) {
+                hasWaited = true;
+                addWaiter().forEach(stranded -> AbandonableFuture.execute(CallbackPool.this, stranded));
+            }
+            if (task instanceof Drainer many) {
+                many.aboutToWait();
+            }
+        }
     }
 }

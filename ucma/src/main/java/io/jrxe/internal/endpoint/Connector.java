@@ -39,7 +39,7 @@ public final class Connector {
     public static <E> E await(Promise<E> promise, Duration timeout, InetSocketAddress server)
             throws InterruptedException {
         return promise.await(
-                timeoutNs -> promise.park(Math.min(timeoutNs + GRACE_NS, Nanos.FOREVER)),
+                Math.min(Nanos.of(timeout) + GRACE_NS, Nanos.FOREVER),
                 timeout,
                 within -> "There was no connection to " + Addresses.showNamed(server) + within);
     }

@@ -1,216 +1,223 @@
 package io.jrxe.internal.endpoint;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.jrxe.cma.CmId;
-import io.jrxe.internal.endpoint.EndpointDevice.SharedReceives;
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.device.QpHooks;
+import io.jrxe.internal.device.ResourceNode;
+import io.jrxe.internal.progress.Progress;
+import io.jrxe.internal.queue.Cqe;
 import io.jrxe.internal.runtime.Cleanup;
-import io.jrxe.verbs.Completion;
+import io.jrxe.internal.runtime.Nanos;
+import io.jrxe.internal.transport.qp.Qp;
+import io.jrxe.internal.transport.qp.QpAttr;
 import io.jrxe.verbs.CompletionStatus;
-import io.jrxe.verbs.MemoryRegion;
 import io.jrxe.verbs.ProtectionDomain;
 import io.jrxe.verbs.QpState;
 import io.jrxe.verbs.QpType;
 import io.jrxe.verbs.QueuePair;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
-import io.jrxe.verbs.ReceiveRequest;
-import io.jrxe.verbs.SendRequest;
 import io.jrxe.verbs.WorkOpcode;
-import java.nio.ByteBuffer;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BiFunction;
-import java.util.function.Consumer;
-import java.util.function.Function;
-import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** An endpoint's queue pair: turns calls into work requests, and completions into results. */
-public final class DataPath<M> {
-    private static final ByteBuffer NO_DATA = ByteBuffer.allocate(0);
-
+/**
+ * An endpoint's queue pair and the queues around it. They are all guarded by the engine lock, so whichever thread runs
+ * the engine turns a completion into an outcome on the spot.
+ */
+public final class DataPath {
     public final ProtectionDomain domain;
     public final QueuePair queuePair;
-    public final SharedCqPoller poller;
-    public final RequestQueue sends;
-    private final RequestQueue receives;
-    private final AsyncQueue<M> inbox;
-    private final @Nullable ReceiveBuffers buffers;
-    private final boolean ownsBuffers;
-    private final MessageFactory<M> messages;
-    private final int entries;
-    private final Consumer<RdmaException> endConnection;
-    private final AtomicBoolean finished = new AtomicBoolean();
-    private volatile boolean stopped;
+    final Progress progress;
+    final Qp qp;
+    final Outcomes outcomes = new Outcomes();
+    final Sends sends;
 
-    DataPath(
-            EndpointRuntime runtime,
-            EndpointDevice endpointDevice,
-            CmId id,
-            EndpointConfig options,
-            MessageFactory<M> messages,
-            Consumer<RdmaException> end) {
-        this.messages = messages;
-        endConnection = end;
-        domain = requireNonNullElse(options.protectionDomain(), endpointDevice.domain);
-        poller = endpointDevice.poller;
-        sends = new RequestQueue(runtime.newLock("endpoint queue"), options.sendDepth());
-        receives = new RequestQueue(runtime.newLock("endpoint queue"), options.receiveDepth());
-        inbox = new AsyncQueue<>(
-                runtime.newLock("endpoint inbox"), Integer.MAX_VALUE, taken -> repost(messages.slot.applyAsInt(taken)));
-        SharedReceives shared = options.receiving() == EndpointConfig.Receiving.SHARED
-                ? endpointDevice.sharedReceives(domain, options.receiveDepth(), options.maxMessageSize())
+    // One of these two is null.
+    final @Nullable Inbox inbox;
+    final @Nullable OwnReceives receives;
+
+    private final EndpointLifecycle connection;
+    private final EndpointDevice device;
+    private final ResourceNode node;
+    private final @Nullable ReceiveBuffers ownBuffers;
+    private final boolean keepsConnection;
+    private final int entries;
+    private final AtomicBoolean finished = new AtomicBoolean();
+
+    DataPath(EndpointLifecycle connection, EndpointDevice device, EndpointConfig options, MessageFactory<?> messages) {
+        this.connection = connection;
+        this.device = device;
+        progress = device.progress;
+        domain = requireNonNullElse(options.protectionDomain(), device.domain);
+        keepsConnection = options.keepConnectionOnCancel();
+        EndpointDevice.SharedReceives shared = options.receiving() == EndpointConfig.Receiving.SHARED
+                ? device.sharedReceives(domain, options.receiveDepth(), options.maxMessageSize())
                 : null;
-        ownsBuffers = options.receiving() == EndpointConfig.Receiving.BUFFERED;
         entries = options.sendDepth() + (shared == null ? options.receiveDepth() : 0);
-        poller.reserve(entries);
+        device.reserve(entries);
         try (Cleanup cleanup = new Cleanup()) {
-            cleanup.add(() -> poller.release(entries));
+            cleanup.add(() -> device.release(entries));
+            ownBuffers = options.receiving() == EndpointConfig.Receiving.BUFFERED
+                    ? new ReceiveBuffers(domain, options.receiveDepth(), options.maxMessageSize())
+                    : null;
             // The queue pair comes last, since an id takes only one.
-            if (ownsBuffers) {
-                buffers = new ReceiveBuffers(domain, options.receiveDepth(), options.maxMessageSize());
-                cleanup.add(buffers::close);
-            } else {
-                buffers = shared == null ? null : shared.buffers();
-            }
-            queuePair = id.createQueuePair(builder(options, shared));
-            if (ownsBuffers && buffers != null) {
-                buffers.postAll(queuePair::post);
-            }
+            QueuePair.Builder builder = domain.queuePair(QpType.RC)
+                    .completionQueue(device.completions)
+                    .sendDepth(options.sendDepth());
+            queuePair = connection.id.createQueuePair(
+                    shared == null
+                            ? builder.receiveDepth(options.receiveDepth())
+                            : builder.sharedReceiveQueue(shared.queue()));
             cleanup.dismiss();
         }
-        receives.start();
-        poller.add(queuePair.number(), this::dispatch);
+        QpHooks hooks = Internals.of(queuePair, QpHooks.class);
+        qp = hooks.qp();
+        node = Internals.of(queuePair, ResourceNode.class);
+        sends = new Sends(outcomes, hooks, node);
+        ReceiveBuffers buffers = shared == null ? ownBuffers : shared.buffers();
+        inbox = buffers == null ? null : new Inbox(outcomes, buffers, messages);
+        receives = buffers == null ? new OwnReceives(outcomes, qp, node, messages) : null;
+        progress.run(() -> attach(options));
     }
 
-    public <T extends @Nullable Object> Promise<T> send(
-            Promise<T> promise, SendRequest request, Function<Completion, T> result, @Nullable MemoryRegion borrowed) {
-        request.signalled(true);
-        return submit(sends, new PendingWr<>(promise, () -> queuePair.post(request), result, borrowed));
+    /** The connection is up. */
+    void start() {
+        progress.run(() -> {
+            String failure = qp.failure();
+            if (failure != null) {
+                end(new RdmaException(Reason.WORK_FAILED, failure));
+            }
+            sends.start();
+            progress.sendUnlessHeld();
+        });
     }
 
-    public Promise<M> receive(Promise<M> promise, ReceiveRequest request) {
-        if (buffers != null) {
-            throw new IllegalStateException("This endpoint posts its own receives; choose ownReceives in its options");
+    /** An empty WRITE needs no key and no receive, and the peer's application never sees it. Other work is as good. */
+    void sendKeepAlive() {
+        progress.run(() -> {
+            if (sends.size() == 0) {
+                Call call = outcomes.newCall();
+                call.opcode = WorkOpcode.WRITE;
+                call.operand = Calls.NO_IMMEDIATE;
+                sends.submit(call);
+                progress.sendUnlessHeld();
+            }
+        });
+    }
+
+    /**
+     * Under the engine lock: frees the memory of a request that nobody wants any more. Returns false if its outcome
+     * comes all the same, since it is a receive whose message would be lost.
+     */
+    boolean abandon(Call call) {
+        CallList list = requireNonNull(call.list);
+        boolean sending = list == sends.posted;
+        boolean receiving = receives != null && list == receives.posted;
+        if (receiving && keepsConnection && !requireNonNull(receives).withdraw(call)) {
+            return false;
         }
-        return submit(
-                receives,
-                new PendingWr<>(
-                        promise, () -> queuePair.post(request), done -> messages.create.apply(done, NO_DATA), null));
-    }
-
-    public Promise<M> nextMessage(Promise<M> promise) {
-        if (buffers == null) {
-            throw new IllegalStateException(
-                    "This endpoint has no receive buffers, since its options chose ownReceives");
+        call.hasCaller = false;
+        call.future = null;
+        call.signal();
+        if (!sending && !(receiving && !keepsConnection)) {
+            list.remove(call);
+            outcomes.recycle(call);
+            sends.onChange();
+            if (receives != null) {
+                receives.refill();
+            }
+        } else if (!keepsConnection || node.isClosed() || !sends.detach(call)) {
+            end(new RdmaException(Reason.DISCONNECTED, "a posted request timed out, was cancelled or was interrupted"));
         }
-        return inbox.take(promise);
+        return true;
     }
 
-    /** Stops the queue pair. On return it touches no memory any more. */
+    /** Stops the queue pair and fails every request. On return no caller's memory is touched any more. */
     void stop(RdmaException cause) {
-        stopped = true;
-        sends.stop(cause);
-        receives.stop(cause);
-        try {
-            queuePair.modify(QpState.ERR);
-        } catch (IllegalStateException closed) {
-            // A closed queue pair has stopped too.
+        progress.run(() -> stopLocked(cause));
+    }
+
+    /** After {@link #stop}: frees everything. */
+    void finish() {
+        if (!finished.getAndSet(true)) {
+            queuePair.close();
+            device.release(entries);
         }
     }
 
-    /** After {@link #stop}: delivers what had completed, closes the queue pair, and fails the rest. */
-    void finish(RdmaException cause) {
-        if (finished.getAndSet(true)) {
+    private void attach(EndpointConfig options) {
+        qp.completionHandler = this::onCompletion;
+        qp.peerTimeoutNs = Nanos.of(options.peerTimeout());
+        if (ownBuffers != null) {
+            qp.expectsReceives = true;
+            ownBuffers.postAll(qp.initAttr.receives(), qp);
+        }
+        if (receives != null) {
+            receives.start();
+        }
+    }
+
+    /** Nothing may be thrown at the thread that runs the engine, which is another connection's as often as not. */
+    private void onCompletion(Cqe entry) {
+        try {
+            boolean received = entry.opcode == WorkOpcode.RECEIVE || entry.opcode == WorkOpcode.RECEIVE_WRITE_IMMEDIATE;
+            if (received && inbox != null) {
+                inbox.onCompletion(entry);
+            }
+            if (entry.status != CompletionStatus.SUCCESS) {
+                onFailure(entry, received ? receives : sends);
+            } else if (!received) {
+                sends.onSuccess();
+            } else if (receives != null) {
+                receives.onSuccess(entry);
+            }
+        } catch (RuntimeException | Error e) {
+            end(new RdmaException(Reason.WORK_FAILED, "a completion could not be delivered: " + e, e));
+        }
+    }
+
+    /** Flushed requests fail with the connection's cause. */
+    private void onFailure(Cqe entry, @Nullable RequestQueue queue) {
+        if (sends.stopped() != null) {
             return;
         }
-        poller.remove(queuePair.number());
-        queuePair.close();
-        poller.release(entries);
-        sends.failAll(cause);
-        receives.failAll(cause);
-        inbox.shut(cause);
-        if (ownsBuffers && buffers != null) {
-            buffers.close();
+        RdmaException failure = new RdmaException(
+                entry.status == CompletionStatus.RETRY_EXCEEDED ? Reason.UNREACHABLE : Reason.WORK_FAILED, entry.cause);
+        Call culprit = queue == null || entry.status == CompletionStatus.FLUSHED ? null : queue.posted.poll();
+        if (culprit != null) {
+            outcomes.fail(culprit, failure);
+        }
+        end(failure);
+    }
+
+    private void end(RdmaException failure) {
+        RdmaException cause = connection.onQueuePairFailure(failure);
+        if (cause != null) {
+            progress.defer(connection::finishLater);
+            stopLocked(cause);
         }
     }
 
-    private QueuePair.Builder builder(EndpointConfig options, @Nullable SharedReceives shared) {
-        QueuePair.Builder builder =
-                domain.queuePair(QpType.RC).completionQueue(poller.queue).sendDepth(options.sendDepth());
-        return shared == null
-                ? builder.receiveDepth(options.receiveDepth())
-                : builder.sharedReceiveQueue(shared.queue());
-    }
-
-    private <T extends @Nullable Object> Promise<T> submit(RequestQueue queue, PendingWr<T> operation) {
-        operation.promise.onAbandon(() -> {
-            if (!queue.withdraw(operation)) {
-                endConnection.accept(new RdmaException(
-                        Reason.DISCONNECTED, "a posted request timed out, was cancelled or was interrupted"));
-            }
-            operation.release();
-        });
-        queue.submit(operation);
-        return operation.promise;
-    }
-
-    /** The completion queue is shared, so nothing may be thrown at whoever empties it. */
-    private void dispatch(Completion completion) {
-        try {
-            onCompletion(completion);
-        } catch (RuntimeException | Error e) {
-            endConnection.accept(new RdmaException(Reason.WORK_FAILED, "a completion could not be delivered: " + e, e));
+    private void stopLocked(RdmaException cause) {
+        if (sends.stopped() != null) {
+            return;
+        }
+        if (!node.isClosed() && qp.state() != QpState.RESET) {
+            progress.engine.modifyQp(qp, QpState.ERR, new QpAttr(), Set.of());
+        }
+        sends.stop(cause);
+        if (receives != null) {
+            receives.stop(cause);
+        }
+        if (inbox != null) {
+            inbox.stop(cause);
+        }
+        if (ownBuffers != null) {
+            ownBuffers.free();
         }
     }
-
-    private void onCompletion(Completion completion) {
-        RequestQueue queue = queueOf(completion);
-        int slot = (int) completion.id();
-        if (!completion.isSuccess()) {
-            onFailure(completion, queue);
-        } else if (queue != null) {
-            queue.succeedOldest(completion);
-        } else if (buffers != null) {
-            int length = completion.opcode() == WorkOpcode.RECEIVE ? (int) completion.length() : 0;
-            if (!inbox.offer(messages.create.apply(completion, buffers.copy(slot, length)))) {
-                repost(slot);
-            }
-        }
-    }
-
-    /** Flushed requests stay in their queue, for {@link #finish} to fail with the connection's cause. */
-    private void onFailure(Completion completion, @Nullable RequestQueue queue) {
-        CompletionStatus status = completion.status();
-        if (status != CompletionStatus.FLUSHED || !stopped) {
-            RdmaException failure = new RdmaException(
-                    status == CompletionStatus.RETRY_EXCEEDED ? Reason.UNREACHABLE : Reason.WORK_FAILED,
-                    completion.cause());
-            endConnection.accept(failure);
-            PendingWr<?> culprit = queue != null && status != CompletionStatus.FLUSHED ? queue.takeOldest() : null;
-            if (culprit != null) {
-                culprit.fail(failure);
-            }
-        }
-        if (queue == null) {
-            repost((int) completion.id());
-        }
-    }
-
-    /** The queue whose oldest request this ends, or null for one of the receive buffers, whose slot is the id. */
-    private @Nullable RequestQueue queueOf(Completion completion) {
-        return switch (completion.opcode()) {
-            case RECEIVE, RECEIVE_WRITE_IMMEDIATE -> buffers == null ? receives : null;
-            default -> sends;
-        };
-    }
-
-    private void repost(int slot) {
-        if (buffers != null && !(ownsBuffers && stopped)) {
-            buffers.post(slot);
-        }
-    }
-
-    /** Makes the messages that users see, and tells the id of a message's completion. */
-    public record MessageFactory<M>(BiFunction<Completion, ByteBuffer, M> create, ToIntFunction<M> slot) {}
 }

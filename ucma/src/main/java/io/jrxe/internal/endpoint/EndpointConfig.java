@@ -11,6 +11,8 @@ public record EndpointConfig(
         int receiveDepth,
         int maxMessageSize,
         Duration keepAlive,
+        Duration peerTimeout,
+        boolean keepConnectionOnCancel,
         @Nullable ProtectionDomain protectionDomain) {
     public enum Receiving {
         BUFFERED,

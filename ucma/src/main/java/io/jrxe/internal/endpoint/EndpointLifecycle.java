@@ -12,7 +12,6 @@ import io.jrxe.internal.wire.Addresses;
 import io.jrxe.verbs.MemoryRegion;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
-import io.jrxe.verbs.SendRequest;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -25,8 +24,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The life of one id, from its first event to its close.
  *
- * <p>It ends in two steps. {@link #end} stops the queue pair, and may be called from anywhere, since it never waits.
- * {@link #finish} then delivers what had completed, fails the rest and frees everything.
+ * <p>It ends in two steps. {@link #end} stops the queue pair and fails its requests, and may be called from anywhere,
+ * since it never waits. {@link #finish} then frees everything.
  */
 public final class EndpointLifecycle {
     public final CmId id;
@@ -45,7 +44,7 @@ public final class EndpointLifecycle {
 
     private volatile boolean up;
     private volatile byte[] peerData = {};
-    private volatile @Nullable DataPath<?> path;
+    private volatile @Nullable DataPath path;
     private volatile Duration keepAlive = Duration.ZERO;
     private volatile Scheduler.@Nullable Timer timer;
 
@@ -84,16 +83,14 @@ public final class EndpointLifecycle {
     }
 
     /** Gives the id its queue pair. */
-    public <M> DataPath<M> open(
-            EndpointDevice endpointDevice, EndpointConfig options, DataPath.MessageFactory<M> messages) {
-        DataPath<M> made = whileOpen(
-                () -> new DataPath<>(runtime, endpointDevice, id, options, messages, this::onQueuePairFailure));
+    public DataPath open(EndpointDevice endpointDevice, EndpointConfig options, MessageFactory<?> messages) {
+        DataPath made = whileOpen(() -> new DataPath(this, endpointDevice, options, messages));
         keepAlive = options.keepAlive();
         path = made;
         RdmaException early = cause.get();
         if (early != null) {
             made.stop(early);
-            made.finish(early);
+            made.finish();
             throw Promise.rethrown(early);
         }
         return made;
@@ -137,8 +134,12 @@ public final class EndpointLifecycle {
 
     public void end(RdmaException why) {
         if (stop(why)) {
-            runtime.later(this::finish);
+            finishLater();
         }
+    }
+
+    void finishLater() {
+        runtime.later(this::finish);
     }
 
     public void close() {
@@ -157,30 +158,31 @@ public final class EndpointLifecycle {
     }
 
     private void onEstablished() {
-        DataPath<?> current = requireNonNull(path);
         up = true;
-        String failure = current.queuePair.failure();
-        if (failure != null) {
-            onQueuePairFailure(new RdmaException(Reason.WORK_FAILED, failure));
-        }
-        current.sends.start();
+        requireNonNull(path).start();
         scheduleKeepAlive();
         established.complete(this);
     }
 
-    private void onQueuePairFailure(RdmaException failure) {
+    /** Returns the cause of the connection's end, or null if that is yet to come. Any lock may be held. */
+    @Nullable
+    RdmaException onQueuePairFailure(RdmaException failure) {
         // Before the connection is up, work is flushed by a refusal, whose event is on its way and says more.
         if (up || failure.reason() == Reason.DISCONNECTED) {
-            end(new RdmaException(
-                    failure.reason(),
-                    "The connection with " + Addresses.showNamed(peer) + " has ended: " + failure.getMessage()));
+            cause.compareAndSet(
+                    null,
+                    new RdmaException(
+                            failure.reason(),
+                            "The connection with " + Addresses.showNamed(peer) + " has ended: "
+                                    + failure.getMessage()));
         }
+        return cause.get();
     }
 
     /** Returns whether this was the first cause. Later callers stop the queue pair too, to be sure that it has. */
     private boolean stop(RdmaException why) {
         RdmaException earlier = cause.compareAndExchange(null, why);
-        DataPath<?> current = path;
+        DataPath current = path;
         if (current != null) {
             current.stop(earlier == null ? why : earlier);
         }
@@ -192,9 +194,9 @@ public final class EndpointLifecycle {
             RdmaException why = requireNonNull(cause.get());
             cancelKeepAlive();
             closeRegions();
-            DataPath<?> current = path;
+            DataPath current = path;
             if (current != null) {
-                current.finish(why);
+                current.finish();
             }
             Internals.of(id, CmIdPrivate.class).refCount.abandon();
             ended.complete(why);
@@ -225,14 +227,12 @@ public final class EndpointLifecycle {
         }
     }
 
-    /** An empty WRITE needs no key and no receive, and the peer's application never sees it. Other work is as good. */
     private void sendKeepAlive() {
-        DataPath<?> current = requireNonNull(path);
+        DataPath current = requireNonNull(path);
         if (current.queuePair.isClosed()) {
             end(disconnected("has lost its queue pair, which was closed"));
-        } else if (current.sends.isEmpty()) {
-            Promise<EndpointLifecycle> answer = current.poller.watchUntilDone(runtime.newPrivateFuture());
-            var unused = current.send(answer, new SendRequest().write(0, 0), done -> this, null);
+        } else {
+            current.sendKeepAlive();
         }
         scheduleKeepAlive();
     }

@@ -20,7 +20,7 @@ public final class EndpointRuntime {
 
     public final Scheduler scheduler;
     private final Scheduler.Pool internal;
-    private final CallbackPool callbacks;
+    final CallbackPool callbacks;
 
     public EndpointRuntime(Rxe rxe) {
         stack = Internals.of(rxe, RxeContext.class);
@@ -40,19 +40,18 @@ public final class EndpointRuntime {
                 this, chosen == null ? callbacks : task -> chosen.execute(() -> CloseOnce.runCallback(task)));
     }
 
-    /** Makes a future that no user sees, and that can therefore complete on any thread. */
-    <T extends @Nullable Object> Promise<T> newPrivateFuture() {
+    /** Makes the future of a blocking call, or throws before the call has started anything. */
+    public <T extends @Nullable Object> Promise<T> newBlockingCall(Duration timeout) throws InterruptedException {
+        beginBlockingCall(timeout);
         return new Promise<>(this, Runnable::run);
     }
 
-    /** Makes the future of a blocking call, or throws before the call has started anything. */
-    public <T extends @Nullable Object> Promise<T> newBlockingCall(Duration timeout) throws InterruptedException {
+    void beginBlockingCall(Duration timeout) throws InterruptedException {
         requireNonNull(timeout, "timeout");
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }
         aboutToWait();
-        return newPrivateFuture();
     }
 
     public TrackedLock newLock(String lockClass) {

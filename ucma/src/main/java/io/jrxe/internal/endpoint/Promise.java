@@ -1,36 +1,28 @@
 package io.jrxe.internal.endpoint;
 
-import io.jrxe.internal.lockdep.TimedWait;
-import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
 import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The future of one call. Either we claim it and deliver a result on its executor, or its user abandons it, by a cancel
- * or a timeout, and we undo the call before it is done. Never both, so no result is lost.
+ * The future of a step in the life of a connection or a listener. Either we claim it and deliver a result on its
+ * executor, or its user abandons it, by a cancel or a timeout, and we undo the call before it is done. Never both, so
+ * no result is lost.
  */
-public final class Promise<T extends @Nullable Object> extends AwaitableFuture<T> {
+public final class Promise<T extends @Nullable Object> extends AbandonableFuture<T> {
     private final Executor executor;
     private final AtomicBoolean claimed = new AtomicBoolean();
-    private volatile Runnable onClaim = () -> {};
+
     private volatile Runnable undo = () -> {};
 
     Promise(EndpointRuntime runtime, Executor executor) {
         super(runtime);
         this.executor = executor;
-    }
-
-    /** Sets what runs, under any lock, once the outcome is decided. Call it before anyone else sees this. */
-    public void onClaim(Runnable action) {
-        onClaim = action;
     }
 
     /** Sets what undoes the call. Call it before the user sees this. */
@@ -40,16 +32,12 @@ public final class Promise<T extends @Nullable Object> extends AwaitableFuture<T
 
     /** Takes the right to decide the outcome, if nobody has. Any lock may be held. */
     boolean claim() {
-        if (claimed.getAndSet(true)) {
-            return false;
-        }
-        onClaim.run();
-        return true;
+        return !claimed.getAndSet(true);
     }
 
     /** Follows {@link #claim}, with no lock held. */
     void deliver(@Nullable T value) {
-        execute(() -> super.complete(value));
+        execute(executor, () -> settle(value));
     }
 
     public void succeed(@Nullable T value) {
@@ -60,41 +48,20 @@ public final class Promise<T extends @Nullable Object> extends AwaitableFuture<T
 
     public void fail(RuntimeException failure) {
         if (claim()) {
-            execute(() -> super.completeExceptionally(failure));
+            execute(executor, () -> settleExceptionally(failure));
         }
-    }
-
-    @Override
-    public boolean cancel(boolean mayInterruptIfRunning) {
-        return abandon() ? super.cancel(mayInterruptIfRunning) : isCancelled();
-    }
-
-    @Override
-    public boolean complete(T value) {
-        return abandon() && super.complete(value);
-    }
-
-    @Override
-    public CompletableFuture<T> completeAsync(Supplier<? extends T> supplier, Executor on) {
-        var unused = CompletableFuture.supplyAsync(supplier, on)
-                .handle((value, e) -> e == null ? complete(value) : completeExceptionally(e));
-        return this;
-    }
-
-    @Override
-    public boolean completeExceptionally(Throwable failure) {
-        return abandon() && super.completeExceptionally(failure);
     }
 
     /**
      * The second half of a blocking call: waits for the outcome, and abandons the call on a timeout or an interrupt.
      *
+     * @param timeoutNs how long to wait, which may be longer than the {@code timeout} that the caller gave
      * @param whatIsLate makes a timeout's message from " within N ms"
      */
-    public T await(TimedWait wait, Duration timeout, UnaryOperator<String> whatIsLate) throws InterruptedException {
+    public T await(long timeoutNs, Duration timeout, UnaryOperator<String> whatIsLate) throws InterruptedException {
         String late = null;
         try {
-            if (!wait.await(Nanos.of(timeout))) {
+            if (!park(timeoutNs)) {
                 late = whatIsLate.apply(" within " + timeout.toMillis() + " ms");
             }
         } catch (InterruptedException e) {
@@ -125,19 +92,12 @@ public final class Promise<T extends @Nullable Object> extends AwaitableFuture<T
         return new RdmaException(failure.reason(), String.valueOf(failure.getMessage()), failure.getCause());
     }
 
-    private boolean abandon() {
+    @Override
+    boolean abandon() {
         if (!claim()) {
             return false;
         }
         undo.run();
         return true;
-    }
-
-    private void execute(Runnable completion) {
-        try {
-            executor.execute(completion);
-        } catch (RuntimeException | Error e) {
-            completion.run(); // An executor that was shut down, or is broken, must not leave a waiter hanging.
-        }
     }
 }

@@ -1,54 +1,74 @@
 package io.jrxe.internal.endpoint;
 
-import io.jrxe.verbs.Access;
-import io.jrxe.verbs.MemoryRegion;
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.memory.BufferChain;
+import io.jrxe.internal.memory.Fault;
+import io.jrxe.internal.memory.Mr;
+import io.jrxe.internal.memory.Pd;
+import io.jrxe.internal.queue.ReceiveQueue;
+import io.jrxe.internal.queue.RecvWqe;
+import io.jrxe.internal.transport.qp.Qp;
 import io.jrxe.verbs.ProtectionDomain;
-import io.jrxe.verbs.ReceiveRequest;
 import java.nio.ByteBuffer;
-import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** Equal buffers that are kept posted on a queue pair or a shared receive queue. A receive's id is its slot. */
+/**
+ * Equal buffers that are kept posted on a queue pair or a shared receive queue. A receive's id is its slot. Guarded by
+ * the engine lock, once they are posted.
+ */
 final class ReceiveBuffers {
-    private final MemoryRegion region;
-
+    private final int count;
     private final int size;
-    private volatile ByteBuffer memory;
-    private Consumer<ReceiveRequest> queue = request -> {};
+    private final Mr region;
+    private final RecvWqe wr = new RecvWqe();
+    private ByteBuffer memory;
+    private @Nullable ReceiveQueue queue;
+    private @Nullable Qp owner;
 
     ReceiveBuffers(ProtectionDomain domain, int count, int size) {
-        region = domain.allocate((long) count * size, Access.LOCAL_WRITE);
-        memory = region.buffer();
+        this.count = count;
         this.size = size;
+        BufferChain chain = BufferChain.allocate((long) count * size);
+        region = Mr.keyless(Internals.of(domain, Pd.class)).lend(chain);
+        memory = chain.views().get(0);
     }
 
-    /** Comes once, before any completion. */
-    void postAll(Consumer<ReceiveRequest> to) {
+    /** Comes once. {@code newOwner} is null for a shared queue. */
+    void postAll(ReceiveQueue to, @Nullable Qp newOwner) {
         queue = to;
-        for (int slot = 0; slot < region.length() / size; slot++) {
-            post(slot);
+        owner = newOwner;
+        for (int slot = 0; slot < count; slot++) {
+            release(slot);
         }
     }
 
-    void post(int slot) {
-        try {
-            queue.accept(new ReceiveRequest().id(slot).local(region, (long) slot * size, size));
-        } catch (IllegalStateException closed) {
-            // The queue has gone, and with it the need for buffers.
+    /** Posts a buffer again, unless its queue pair has stopped. */
+    void release(int slot) {
+        if (queue != null && (owner == null || owner.failure() == null)) {
+            wr.id = slot;
+            wr.local.clear();
+            wr.local.add(region, (long) slot * size, size);
+            queue.add(wr);
+            if (owner != null) {
+                owner.receivesPosted();
+            }
         }
     }
 
-    ByteBuffer copy(int slot, int length) {
+    byte[] copy(int slot, int length) {
         byte[] bytes = new byte[length];
         memory.get(slot * size, bytes);
-        return ByteBuffer.wrap(bytes);
+        return bytes;
     }
 
-    boolean isClosed() {
-        return region.isClosed();
+    void copy(int slot, int length, ByteBuffer into) throws Fault {
+        BufferChain.writeUnregistered(memory, slot * size, into, length);
     }
 
-    void close() {
-        region.close();
-        memory = ByteBuffer.allocate(0); // a closed endpoint may be kept for long
+    /** A closed endpoint may be kept for long, and should not keep this memory. */
+    void free() {
+        queue = null;
+        region.lend(BufferChain.NONE);
+        memory = ByteBuffer.allocate(0);
     }
 }

@@ -22,6 +22,9 @@ public final class IoContext {
     public final TxScheduler txScheduler;
     public final RxDemux rxDemux;
 
+    /** The memory of the requests that wait for a receive. */
+    public int backlogBytes;
+
     private List<? extends PacketTap> taps = List.of();
     private long nowNs;
     private @Nullable Waitable awaited;

@@ -75,10 +75,11 @@ public final class RxDemux {
      * Advances to the next packet if it is valid and differs from this one only in its PSN. The middle packets of a
      * message can thus be placed in a loop, without repeating the QP and rkey checks.
      */
-    public boolean nextInRun() {
+    public boolean nextInRun(Packet current) {
         int length = inbox.segmentSize;
         int next = offset + length;
-        if (next + length > inbox.length
+        if (current != packet // one that was kept for later
+                || next + length > inbox.length
                 || !packet.isRepeatedAt(next)
                 || io.isCapturing()
                 || checkIcrc(next, length, index + 1) == Icrc.INVALID) {

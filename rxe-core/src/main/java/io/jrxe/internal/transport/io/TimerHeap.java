@@ -68,6 +68,13 @@ public final class TimerHeap {
         }
     }
 
+    /** Drops those of the earliest timers that are known to have nothing to do. */
+    public void dropUnneeded() {
+        while (!heap.isEmpty() && !heap.get(0).isNeeded()) {
+            cancel(heap.get(0));
+        }
+    }
+
     public void expire(long nowNs) {
         while (nextDeadline(nowNs) - nowNs <= 0) {
             Entry due = heap.get(0);
@@ -122,6 +129,10 @@ public final class TimerHeap {
 
         /** May set the timer again, but only to a time after the present. */
         public abstract void expire();
+
+        protected boolean isNeeded() {
+            return true;
+        }
 
         private boolean isBefore(Entry other) {
             return deadlineNs - other.deadlineNs < 0;

@@ -88,7 +88,7 @@ public final class MessagePlacer {
     private void placeSend(Packet packet, int size) throws Fault {
         recvWqe.checkRoom(placed + size);
         recvWqe.place(placed, packet.buffer, packet.payloadOffset(), size);
-        while (packet.opcode().isMiddle() && recvWqe.hasRoom(placed + 2L * size) && qp.io.rxDemux.nextInRun()) {
+        while (packet.opcode().isMiddle() && recvWqe.hasRoom(placed + 2L * size) && qp.io.rxDemux.nextInRun(packet)) {
             placed += size;
             recvWqe.place(placed, packet.buffer, packet.payloadOffset(), size);
         }
@@ -124,7 +124,7 @@ public final class MessagePlacer {
             return;
         }
         region.memory().write(offset, packet.buffer, packet.payloadOffset(), size);
-        while (opcode.isMiddle() && placed + 2L * size < length && qp.io.rxDemux.nextInRun()) {
+        while (opcode.isMiddle() && placed + 2L * size < length && qp.io.rxDemux.nextInRun(packet)) {
             placed += size;
             offset += size;
             region.memory().write(offset, packet.buffer, packet.payloadOffset(), size);

@@ -2,6 +2,8 @@ package io.jrxe.internal.transport.qp;
 
 import io.jrxe.internal.memory.KeyTable;
 import io.jrxe.internal.memory.Pd;
+import io.jrxe.internal.queue.Cqe;
+import io.jrxe.internal.queue.SendWqe;
 import io.jrxe.internal.queue.SendWr;
 import io.jrxe.internal.transport.congestion.CnpRateLimiter;
 import io.jrxe.internal.transport.io.IoContext;
@@ -22,6 +24,7 @@ import io.jrxe.verbs.RdmaException;
 import java.util.EnumSet;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A queue pair's state machine. Its {@link Requester} and {@link Responder} do the work. */
@@ -35,6 +38,15 @@ public final class Qp implements Pd.Member {
     public final CnpRateLimiter cnpLimiter;
     public QpAttr attr = new QpAttr();
     public int mtu = attr.pathMtu.bytes();
+
+    /** Takes the entries that it adds to a direct CQ, under the engine lock. It may post, and never throws. */
+    public @Nullable Consumer<Cqe> completionHandler;
+
+    /** How long the peer may be silent, or 0 to go by the ACK timeout and the retry count. Set before RTS. */
+    public long peerTimeoutNs;
+
+    /** Whether its owner replaces each receive within moments, so that a message should wait for one. */
+    public boolean expectsReceives;
 
     private final Roles roles;
     private final Object handle;
@@ -156,7 +168,18 @@ public final class Qp implements Pd.Member {
     public void receivesPosted() {
         if (state == QpState.ERR) {
             responder.recvWqe.flushWqes(Objects.requireNonNull(failure));
+        } else if (expectsReceives) {
+            try {
+                responder.onReceivePosted();
+            } catch (RuntimeException | Error e) {
+                abort(e);
+            }
         }
+    }
+
+    /** The WQE that was posted this many before the newest. It must not have completed. */
+    public SendWqe sendWqe(int before) {
+        return requester.queue.get(requester.queue.tail() - 1 - before);
     }
 
     @Override

@@ -30,6 +30,8 @@ public abstract class Responder {
     /** Schedules an ACK for all that has arrived, with or without AckReq, since the QP may be about to end. */
     public void flushAck() {}
 
+    public void onReceivePosted() {}
+
     public void stop() {}
 
     final void start(int psn) {

@@ -169,7 +169,7 @@ final class RcCompleter {
                     packet.buffer,
                     packet.payloadOffset(),
                     packet.payloadLength());
-        } while (++psn < limit && requester.io.rxDemux.nextInRun());
+        } while (++psn < limit && requester.io.rxDemux.nextInRun(packet));
         return psn;
     }
 

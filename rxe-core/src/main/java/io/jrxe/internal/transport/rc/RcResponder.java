@@ -29,6 +29,7 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
 
     private final MessagePlacer placer = new MessagePlacer(this);
     private final RdAtomicExecutor rdAtomics = new RdAtomicExecutor(this);
+    private @Nullable RnrBacklog backlog;
     private int pendingSyndrome = NOTHING;
 
     /** The PSN for a plain ACK. Never a READ's or an atomic's, which Linux rxe would take for its response. */
@@ -53,6 +54,29 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
 
     @Override
     public void receive(Packet packet) {
+        if ((backlog == null || backlog.isEmpty()) && process(packet, qp.expectsReceives)) {
+            return;
+        }
+        if (backlog == null) {
+            backlog = new RnrBacklog(this);
+        }
+        if (!backlog.add(packet)) {
+            backlog.replay(false);
+            if (!stopped) {
+                process(packet, false);
+            }
+        }
+    }
+
+    @Override
+    public void onReceivePosted() {
+        if (backlog != null) {
+            backlog.replay(true);
+        }
+    }
+
+    /** Returns false, having changed nothing, if the request finds no receive and may wait for one. */
+    boolean process(Packet packet, boolean mayWait) {
         long psn = Psn.unwrap(packet.psn(), ePsn);
         if (fatal != null) {
             io.counters.increment(Counter.DROP_OUT_OF_SEQUENCE);
@@ -62,11 +86,12 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
             onGap();
         } else {
             try {
-                execute(packet, psn);
+                return execute(packet, psn, mayWait);
             } catch (Fault fault) {
                 refuse(fault, psn);
             }
         }
+        return true;
     }
 
     @Override
@@ -86,6 +111,9 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
         stopped = true;
         pendingSyndrome = NOTHING;
         resources.discard();
+        if (backlog != null) {
+            backlog.discard();
+        }
     }
 
     /** Sends a fatal NAK once the responses before it have left, and then fails the queue pair. */
@@ -147,12 +175,12 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
         };
     }
 
-    private void execute(Packet packet, long psn) throws Fault {
+    private boolean execute(Packet packet, long psn, boolean mayWait) throws Fault {
         Opcode opcode = packet.opcode();
         if (opcode.operation != Operation.READ && resources.arePending()) {
             resources.catchUp();
             if (fatal != null) {
-                return;
+                return true;
             }
         }
         placer.checkOrder(opcode);
@@ -172,11 +200,14 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
             if (packet.ackRequested() || pendingSyndrome > Syndrome.ACK) {
                 scheduleAck(Syndrome.ACK);
             }
+        } else if (mayWait) {
+            return false;
         } else {
             io.counters.increment(Counter.SEND_RNR_ERR);
             nakSent = true;
             scheduleAck(Syndrome.rnrNak(qp.attr.minRnrTimer));
         }
+        return true;
     }
 
     private void onGap() {

@@ -19,6 +19,7 @@ final class RetransmitTimer extends TimerHeap.Entry {
 
     private static final int UNLIMITED_RNR_RETRIES = 7;
     private static final int MAX_DOUBLINGS = 20;
+    private static final int MIN_ATTEMPTS = 8;
     static final long NOT_TIMING = Long.MAX_VALUE;
 
     /** After this many overdue ACKs the QP releases its share of the congestion window, and probes back off. */
@@ -34,6 +35,10 @@ final class RetransmitTimer extends TimerHeap.Entry {
     private Mode mode = Mode.IDLE;
     private int retriesLeft;
     private int rnrRetriesLeft;
+
+    /** Spent by ACK timeouts in place of retries, if the QP has a peer timeout. A pause of our own costs only one. */
+    private long patienceLeftNs;
+
     private long silentSinceNs;
     private long timeoutAtNs;
     private long overdueAtNs;
@@ -56,7 +61,7 @@ final class RetransmitTimer extends TimerHeap.Entry {
     }
 
     void resetRetries() {
-        retriesLeft = qp.attr.retryCount;
+        onPeerAlive();
         rnrRetriesLeft = qp.attr.rnrRetryCount;
     }
 
@@ -99,7 +104,24 @@ final class RetransmitTimer extends TimerHeap.Entry {
 
     /** Spends a retry on a loss. With none left, it fails the oldest WQE and returns false. */
     boolean spendRetry() {
-        if (retriesLeft-- > 0) {
+        return retryIf(retriesLeft-- > 0, qp.attr.retryCount + " retries");
+    }
+
+    private void onPeerAlive() {
+        retriesLeft = qp.attr.retryCount;
+        patienceLeftNs = qp.peerTimeoutNs;
+    }
+
+    private boolean spendTimeout() {
+        if (qp.peerTimeoutNs == 0) {
+            return spendRetry();
+        }
+        patienceLeftNs -= ackTimeoutNs();
+        return retryIf(patienceLeftNs > 0, qp.peerTimeoutNs / 1_000_000 + " ms");
+    }
+
+    private boolean retryIf(boolean allowed, String limit) {
+        if (allowed) {
             requester.window().onLoss();
             return true;
         }
@@ -108,7 +130,7 @@ final class RetransmitTimer extends TimerHeap.Entry {
         requester.fail(
                 psn,
                 CompletionStatus.RETRY_EXCEEDED,
-                "no ACK for PSN " + Psn.onWire(psn) + " after " + qp.attr.retryCount + " retries" + delayCauses());
+                "no ACK for PSN " + Psn.onWire(psn) + " after " + limit + delayCauses());
         return false;
     }
 
@@ -137,7 +159,7 @@ final class RetransmitTimer extends TimerHeap.Entry {
                             + qp.attr.rnrRetryCount + " retries");
             return;
         }
-        retriesLeft = qp.attr.retryCount; // the peer is alive
+        onPeerAlive();
         onGoBack();
         requester.goBack(true);
         mode = Mode.RNR_WAIT;
@@ -165,10 +187,15 @@ final class RetransmitTimer extends TimerHeap.Entry {
         }
     }
 
+    @Override
+    protected boolean isNeeded() {
+        return mode != Mode.IDLE;
+    }
+
     /** Sends one packet and waits for its answer: a window's worth would be wasted on a dead peer. */
     private void onTimeout() {
         io.counters.increment(Counter.ACK_TIMEOUTS);
-        if (spendRetry()) {
+        if (spendTimeout()) {
             timedPsn = NOT_TIMING;
             attemptNs = io.now();
             timeoutAtNs = io.now() + ackTimeoutNs();
@@ -222,7 +249,8 @@ final class RetransmitTimer extends TimerHeap.Entry {
     }
 
     private long ackTimeoutNs() {
-        return qp.attr.timeout == 0 ? Nanos.FOREVER : Nanos.ofTimeCode(qp.attr.timeout);
+        long timeoutNs = qp.attr.timeout == 0 ? Nanos.FOREVER : Nanos.ofTimeCode(qp.attr.timeout);
+        return qp.peerTimeoutNs == 0 ? timeoutNs : Math.min(timeoutNs, qp.peerTimeoutNs / MIN_ATTEMPTS + 1);
     }
 
     private boolean mayProbe() {

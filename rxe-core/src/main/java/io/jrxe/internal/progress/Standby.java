@@ -1,0 +1,236 @@
+package io.jrxe.internal.progress;
+
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.jrxe.internal.runtime.Scheduler;
+import io.jrxe.internal.spi.Link;
+import io.jrxe.internal.spi.Link.Watcher;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides whether the device's loop watches the socket, or stands by because callers run the engine.
+ *
+ * <p>A loop that woke for each packet would compete with them for a core and the lock. So it stands by while a caller
+ * leads, and between calls if callers have been coming back at once. Packets may be held for batching only then. In
+ * case nobody does come back, a tick looks at the time of the last poll, and takes over.
+ */
+final class Standby {
+    /** The longest time that the device goes unserved after a blocking call. */
+    private static final long TICK_NS = MICROSECONDS.toNanos(Long.getLong("t.tick", 1000));
+
+    /** Behind a thread that spins on {@code poll}, whose latency would show each tick. */
+    private static final long SLOW_TICK_NS = MILLISECONDS.toNanos(15);
+
+    // Callers are prompt once this many calls have each begun this soon after another's end.
+    private static final int PROMPT_CALLS = 8;
+    private static final long PROMPT_NS = MICROSECONDS.toNanos(Long.getLong("t.prompt", 50));
+
+    // A thread that polls this many times, with no longer gap, is assumed to keep polling.
+    private static final int STREAK_POLLS = 16;
+    private static final long STREAK_GAP_NS = MICROSECONDS.toNanos(400);
+
+    /** After this many polls without a sleep, the socket is removed from epoll. */
+    private static final int POLLS_TO_BE_AWAKE = 1024;
+
+    private final Progress progress;
+    private final Link link;
+    private final Scheduler clock;
+    private final boolean canLead;
+    private Watcher watcher = Watcher.NOBODY;
+    private int pollsAwake;
+    private int promptCalls;
+    private long leftNs;
+    private boolean exiting;
+
+    // The tick reads these without the lock, so as not to disturb a busy caller.
+    private volatile @Nullable Tick tick;
+    private volatile long polledNs;
+    private volatile int streak;
+    private volatile boolean led;
+
+    Standby(Progress progress, Link link, Scheduler clock) {
+        this.progress = progress;
+        this.link = link;
+        this.clock = clock;
+        canLead = link.sleeper() != null;
+    }
+
+    boolean loopServes() {
+        return watcher == Watcher.LOOP;
+    }
+
+    boolean hasLeader() {
+        return led;
+    }
+
+    /** Whether a caller that gets its result is likely to be back within microseconds. */
+    boolean callersArePrompt() {
+        return promptCalls >= PROMPT_CALLS;
+    }
+
+    long polledNs() {
+        return polledNs;
+    }
+
+    /** A blocking call begins. One long gap among short ones, such as a preemption, changes little. */
+    void arrive(long nowNs) {
+        if (nowNs - leftNs > PROMPT_NS) {
+            promptCalls /= 2;
+        } else if (promptCalls < 4 * PROMPT_CALLS && canLead && !exiting) {
+            promptCalls++;
+        }
+        if (streak != 0) {
+            streak = 0;
+        }
+    }
+
+    /** A blocking call ends. */
+    void leave(long nowNs) {
+        leftNs = nowNs;
+        if (callersArePrompt()) {
+            expectCaller();
+        } else {
+            progress.handOver();
+        }
+    }
+
+    /** The time that a caller spends sending is no gap between its calls. */
+    void discount(long durationNs) {
+        leftNs += durationNs;
+    }
+
+    void beginLead() {
+        led = true;
+        if (canLead && loopServes()) {
+            watch(Watcher.SLEEPER);
+        }
+    }
+
+    void endLead() {
+        led = false;
+    }
+
+    void beforeSleep() {
+        pollsAwake = 0;
+        watch(Watcher.SLEEPER);
+    }
+
+    /** Leaves the engine to a caller that is on its way. */
+    void expectCaller() {
+        Tick current = tick;
+        if (current == null || current.periodNs != TICK_NS) {
+            startTick(TICK_NS);
+        }
+        if (loopServes()) {
+            watch(Watcher.SLEEPER);
+        }
+    }
+
+    /** The leader, or a thread in {@code poll}, has looked at the socket. */
+    void polled(long nowNs, boolean hasSleeper) {
+        polledNs = nowNs;
+        if (watcher == Watcher.SLEEPER && !hasSleeper && ++pollsAwake >= POLLS_TO_BE_AWAKE) {
+            watch(Watcher.NOBODY);
+        }
+    }
+
+    /** Comes before {@link #polled} for a call of {@code poll}. Returns whether that has made the loop stand by. */
+    boolean countPoll(long nowNs) {
+        if (nowNs - polledNs > STREAK_GAP_NS || exiting) {
+            streak = 1;
+        } else if (streak < STREAK_POLLS) {
+            streak = streak + 1;
+        }
+        if (streak < STREAK_POLLS || !loopServes()) {
+            return false;
+        }
+        if (tick == null) {
+            startTick(SLOW_TICK_NS);
+        }
+        watch(Watcher.SLEEPER);
+        return true;
+    }
+
+    void takeOver() {
+        streak = 0;
+        pollsAwake = 0;
+        watch(Watcher.LOOP);
+    }
+
+    /** No caller is expected from now on. */
+    void onExit() {
+        exiting = true;
+        promptCalls = 0;
+    }
+
+    /** The loop has changed, and a tick on the old one may never come. */
+    void forgetTick() {
+        tick = null;
+    }
+
+    private void watch(Watcher wanted) {
+        if (watcher != wanted) {
+            link.watch(wanted);
+            watcher = wanted;
+        }
+    }
+
+    private void startTick(long periodNs) {
+        Tick next = new Tick(periodNs);
+        link.schedule(Math.max(0, next.dueInNs(clock.nanoTime())), next);
+        tick = next;
+    }
+
+    private final class Tick implements Runnable {
+        final long periodNs;
+
+        Tick(long periodNs) {
+            this.periodNs = periodNs;
+        }
+
+        long dueInNs(long nowNs) {
+            return led ? periodNs : polledNs + periodNs - nowNs;
+        }
+
+        @Override
+        public void run() {
+            long nowNs = clock.nanoTime();
+            long dueInNs = dueInNs(nowNs);
+            if (tick == this && dueInNs > 0 && periodNs == periodAt(nowNs)) {
+                link.schedule(dueInNs, this);
+                return;
+            }
+            progress.enter();
+            try {
+                if (tick == this) {
+                    reconsider(clock.nanoTime());
+                }
+            } catch (RuntimeException | Error e) {
+                // Such as a kernel short of epoll watches. The next tick tries again.
+                progress.engine.io.dropLog.unexpected(e);
+                tick = this;
+                link.schedule(SLOW_TICK_NS, this);
+            } finally {
+                progress.exit();
+            }
+        }
+
+        private long periodAt(long nowNs) {
+            return streak >= STREAK_POLLS && nowNs - polledNs <= STREAK_GAP_NS ? SLOW_TICK_NS : TICK_NS;
+        }
+
+        private void reconsider(long nowNs) {
+            tick = null;
+            if (loopServes() || progress.isClosed()) {
+                return;
+            }
+            if (led || nowNs - polledNs < TICK_NS) {
+                startTick(periodAt(nowNs));
+            } else {
+                promptCalls = 0;
+                progress.handOver();
+            }
+        }
+    }
+}

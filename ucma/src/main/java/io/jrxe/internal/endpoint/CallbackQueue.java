@@ -1,0 +1,170 @@
+package io.jrxe.internal.endpoint;
+
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.jrxe.internal.progress.Progress;
+import io.jrxe.internal.runtime.Scheduler;
+import io.jrxe.internal.runtime.Waitable;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The futures of one device that are due to complete on the {@link CallbackPool}. Guarded by the engine lock.
+ *
+ * <p>Waking a thread costs more than most callbacks, so one worker takes them all. When it has run out it waits as a
+ * blocked caller does, and so runs the engine itself. Another worker joins when a callback waits or is slow.
+ */
+final class CallbackQueue {
+    private static final long SLOW_CALLBACK_NS = MICROSECONDS.toNanos(100);
+
+    /** The queue is looked at this often, in case a callback has blocked on something that is not ours. */
+    private static final long WATCH_NS = MILLISECONDS.toNanos(1);
+
+    private static final long LINGER_NS = MILLISECONDS.toNanos(5);
+
+    private final CallbackPool pool;
+    private final Scheduler scheduler;
+    private final Progress progress;
+    private final Queue<RequestFuture<?>> due = new ArrayDeque<>();
+    private final Waitable changes = new Waitable();
+
+    /** The worker that is counted on to take the next future. */
+    private @Nullable Worker current;
+
+    private boolean lingering;
+    private boolean starting;
+    private boolean watching;
+    private long taken;
+    private boolean closed;
+
+    CallbackQueue(EndpointRuntime runtime, Progress progress) {
+        this.progress = progress;
+        pool = runtime.callbacks;
+        scheduler = runtime.scheduler;
+    }
+
+    void add(RequestFuture<?> future) {
+        if (closed) {
+            progress.defer(() -> AbandonableFuture.execute(pool, future::deliver));
+            return;
+        }
+        due.add(future);
+        changes.signal();
+        if (current == null) {
+            startWorker();
+        } else if (!lingering) {
+            watch();
+        }
+    }
+
+    /** The timer is about to go, so each future gets a task of its own. */
+    void close() {
+        closed = true;
+        while (!due.isEmpty()) {
+            add(due.remove());
+        }
+        changes.signal();
+    }
+
+    private void startWorker() {
+        if (!starting) {
+            starting = true;
+            progress.defer(() -> AbandonableFuture.execute(pool, new Worker()));
+        }
+    }
+
+    private void watch() {
+        if (!watching) {
+            watching = true;
+            long takenBefore = taken;
+            scheduler.schedule(
+                    WATCH_NS,
+                    () -> progress.run(() -> {
+                        watching = false;
+                        if (!due.isEmpty() && taken == takenBefore) {
+                            replaceWorker();
+                        } else if (!due.isEmpty()) {
+                            watch();
+                        }
+                    }));
+        }
+    }
+
+    private void replaceWorker() {
+        current = null;
+        if (!due.isEmpty()) {
+            startWorker();
+        }
+    }
+
+    private final class Worker implements CallbackPool.Drainer {
+        private boolean begun;
+        private boolean ranCallbacks;
+        private long takenNs;
+
+        @Override
+        public void run() {
+            for (RequestFuture<?> future = next(); future != null; future = next()) {
+                ranCallbacks |= future.hasCallbacks();
+                future.deliver();
+            }
+        }
+
+        @Override
+        public void aboutToWait() {
+            progress.run(this::retire);
+        }
+
+        private @Nullable RequestFuture<?> next() {
+            progress.enter();
+            try {
+                boolean slow = begun && scheduler.nanoTime() - takenNs > SLOW_CALLBACK_NS;
+                if (!begun) {
+                    starting = false;
+                } else if (pool.isSaturated()) {
+                    return retire();
+                }
+                begun = true;
+                current = current == null ? this : current;
+                if (due.isEmpty() && current == this && ranCallbacks && progress.canLead() && !closed) {
+                    linger();
+                }
+                RequestFuture<?> future = due.poll();
+                if (future == null) {
+                    return retire();
+                }
+                taken++;
+                takenNs = scheduler.nanoTime();
+                if (!due.isEmpty() && slow) {
+                    startWorker();
+                } else if (!due.isEmpty()) {
+                    watch();
+                }
+                return future;
+            } finally {
+                progress.exit();
+            }
+        }
+
+        private void linger() {
+            ranCallbacks = false;
+            lingering = true;
+            try {
+                progress.await(changes, scheduler.nanoTime() + LINGER_NS, true);
+            } catch (InterruptedException leftByACallback) {
+                // The pool would clear it too.
+            } finally {
+                lingering = false;
+            }
+        }
+
+        private @Nullable RequestFuture<?> retire() {
+            if (current == this || current == null) {
+                replaceWorker();
+            }
+            return null;
+        }
+    }
+}

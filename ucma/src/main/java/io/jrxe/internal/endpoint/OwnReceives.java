@@ -1,0 +1,50 @@
+package io.jrxe.internal.endpoint;
+
+import static java.util.Objects.requireNonNull;
+
+import io.jrxe.internal.device.ResourceNode;
+import io.jrxe.internal.queue.Cqe;
+import io.jrxe.internal.queue.ReceiveQueue;
+import io.jrxe.internal.queue.RecvWqe;
+import io.jrxe.internal.transport.qp.Qp;
+
+/** The receive queue of an endpoint whose user posts each receive. */
+final class OwnReceives extends RequestQueue {
+    private final Qp qp;
+    private final ResourceNode node;
+    private final ReceiveQueue queue;
+    private final MessageFactory<?> messages;
+
+    OwnReceives(Outcomes outcomes, Qp qp, ResourceNode node, MessageFactory<?> messages) {
+        super(outcomes, qp.initAttr.receives().depth());
+        this.qp = qp;
+        this.node = node;
+        this.messages = messages;
+        queue = qp.initAttr.receives();
+    }
+
+    void onSuccess(Cqe entry) {
+        Call call = posted.peek();
+        if (call != null) {
+            Object message = messages.create(entry, MessageFactory.NO_DATA);
+            posted.remove(call);
+            outcomes.succeed(call, message);
+            refill();
+        }
+    }
+
+    /** Takes a posted receive back from the queue pair. Returns false if its message has begun to arrive. */
+    boolean withdraw(Call call) {
+        return queue.withdraw(CallList.countAfter(call));
+    }
+
+    @Override
+    void post(Call call) {
+        RecvWqe wr = requireNonNull(call.recvWr);
+        node.checkOpen();
+        qp.checkTakesReceives();
+        queue.check(wr);
+        queue.add(wr);
+        qp.receivesPosted();
+    }
+}

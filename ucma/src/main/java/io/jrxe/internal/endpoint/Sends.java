@@ -1,0 +1,112 @@
+package io.jrxe.internal.endpoint;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.jrxe.internal.device.QpHooks;
+import io.jrxe.internal.device.ResourceNode;
+import io.jrxe.internal.memory.BufferChain;
+import io.jrxe.internal.memory.Fault;
+import io.jrxe.internal.memory.Mr;
+import io.jrxe.internal.progress.Progress;
+import io.jrxe.internal.queue.SendWr;
+import io.jrxe.internal.transport.Limits;
+import io.jrxe.internal.transport.qp.Qp;
+import io.jrxe.internal.transport.qp.SendWrChecks;
+import io.jrxe.verbs.RdmaException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
+
+/** An endpoint's send queue. A caller's buffer needs no key: a short one is copied, and a long one is lent. */
+final class Sends extends RequestQueue {
+    private final Progress progress;
+    private final Qp qp;
+    private final ResourceNode node;
+    private final SendWr wr = new SendWr();
+    private @Nullable Promise<@Nullable Void> room;
+
+    Sends(Outcomes outcomes, QpHooks hooks, ResourceNode node) {
+        super(outcomes, hooks.qp().initAttr.sendDepth());
+        this.node = node;
+        progress = hooks.progress();
+        qp = hooks.qp();
+    }
+
+    /** Returns a promise that is done when there is room. Callers who wait together share the first one's. */
+    Promise<@Nullable Void> whenRoom(Promise<@Nullable Void> fresh) {
+        Promise<@Nullable Void> shared = requireNonNullElse(room, fresh);
+        room = shared;
+        onChange();
+        return shared;
+    }
+
+    void onSuccess() {
+        Call call = posted.poll();
+        if (call != null) {
+            ByteBuffer word = call.isAtomic() ? call.buffer : null;
+            outcomes.succeed(
+                    call,
+                    word == null ? null : word.order(ByteOrder.nativeOrder()).getLong(0));
+            refill();
+        }
+    }
+
+    /** Lets a posted request go on without its caller's memory. Returns false if there is none to take its place. */
+    boolean detach(Call call) {
+        try {
+            qp.sendWqe(CallList.countAfter(call)).detach(qp.domain());
+            call.releaseMemory();
+            return true;
+        } catch (Fault | OutOfMemoryError e) {
+            return false;
+        }
+    }
+
+    @Override
+    void post(Call call) {
+        node.checkOpen();
+        qp.checkRoomForSends(1);
+        SendWr next = call.sendWr == null ? describe(call) : call.sendWr;
+        if (next != wr || !wr.isMessage()) {
+            SendWrChecks.check(qp, next);
+        }
+        qp.post(next);
+        wr.unregistered = null;
+    }
+
+    @Override
+    void onChange() {
+        Promise<@Nullable Void> promise = room;
+        if (promise != null && (hasRoom() || stopped() != null)) {
+            room = null;
+            RdmaException cause = stopped();
+            progress.defer(cause == null ? () -> promise.succeed(null) : () -> promise.fail(cause));
+        }
+    }
+
+    private SendWr describe(Call call) {
+        wr.opcode = call.opcode;
+        wr.remoteAddress = call.remote == null ? 0 : call.remote.address();
+        wr.rkey = call.remote == null ? 0 : call.remote.key();
+        wr.operand = call.operand;
+        wr.compare = call.compare;
+        wr.hasImmediate = wr.isMessage() && call.operand != Calls.NO_IMMEDIATE;
+        wr.immediateOrKey = (int) call.operand;
+        wr.unregistered = null;
+        wr.local.clear();
+        if (call.isAtomic()) {
+            call.buffer = ByteBuffer.allocate(Long.BYTES);
+        }
+        ByteBuffer buffer = call.buffer;
+        int length = buffer == null ? 0 : buffer.remaining();
+        if (wr.isMessage() && length <= Limits.INLINE_BYTES) {
+            wr.unregistered = buffer;
+        } else if (buffer != null && length > 0) {
+            if (call.region == null) {
+                call.region = Mr.keyless(qp.domain());
+            }
+            wr.local.add(call.region.lend(BufferChain.ofSlice(buffer.slice())), 0, length);
+        }
+        return wr;
+    }
+}
