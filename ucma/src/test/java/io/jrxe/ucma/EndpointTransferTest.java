@@ -5,9 +5,11 @@ import static io.jrxe.verbs.RdmaException.Reason.WORK_FAILED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.verbs.Access;
+import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.MemoryRegion;
 import io.jrxe.verbs.MemoryWindow;
 import io.jrxe.verbs.ReceiveRequest;
@@ -25,6 +27,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class EndpointTransferTest extends TwoHosts {
     @Test
@@ -90,6 +94,121 @@ class EndpointTransferTest extends TwoHosts {
         assertThat(last.invalidatedKey()).hasValue(window.key());
         assertThat(last.immediate()).isEmpty();
         assertFails(WORK_FAILED, () -> client.write(text("late"), window.remote(), TIMEOUT));
+    }
+
+    @Test
+    void sendsAndWritesCarryImmediateData() throws InterruptedException {
+        connect();
+        byte[] written = new byte[4];
+        RemoteRegion target = server.register(ByteBuffer.wrap(written), Access.LOCAL_WRITE, Access.REMOTE_WRITE)
+                .remote();
+
+        client.sendWithImmediate(text("one"), -1, TIMEOUT);
+        client.sendWithImmediateAsync(text("two"), 0).join();
+        client.writeWithImmediate(text("ab"), target, Integer.MIN_VALUE, TIMEOUT);
+        client.writeWithImmediateAsync(text("cd"), target.slice(2, 2), 7).join();
+        client.send(text("plain"), TIMEOUT);
+
+        List<String> seen = new ArrayList<>();
+        for (int i = 0; i < 5; i++) {
+            Message message = server.receive(TIMEOUT);
+            seen.add(message + " " + message.text() + " " + message.immediate());
+        }
+        assertThat(seen)
+                .containsExactly(
+                        "SEND of 3 bytes one OptionalInt[-1]",
+                        "SEND of 3 bytes two OptionalInt[0]",
+                        "WRITE of 2 bytes  OptionalInt[-2147483648]",
+                        "WRITE of 2 bytes  OptionalInt[7]",
+                        "SEND of 5 bytes plain OptionalInt.empty");
+        assertThat(written).containsExactly('a', 'b', 'c', 'd');
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aMessageLandsInTheCallersBufferOrStaysUnread(boolean direct) throws InterruptedException {
+        connect();
+        ByteBuffer into = (direct ? ByteBuffer.allocateDirect(8) : ByteBuffer.allocate(8))
+                .position(2)
+                .limit(7);
+        CompletableFuture<Message> tooShort = server.receiveIntoAsync(ByteBuffer.allocate(4));
+        CompletableFuture<Message> first = server.receiveIntoAsync(into);
+        client.send(text("hello"), TIMEOUT);
+        client.send(text("later"), TIMEOUT);
+        client.close();
+
+        assertThatThrownBy(tooShort::join)
+                .cause()
+                .isInstanceOf(IllegalArgumentException.class)
+                .hasMessageContaining("5 bytes");
+        assertThat(first.join().length()).isEqualTo(5);
+        assertThat(first.join().text()).isEmpty();
+        assertThat(into).isEqualTo(text("hello"));
+        server.whenClosed().join();
+        assertThatIllegalArgumentException().isThrownBy(() -> server.receiveInto(into.asReadOnlyBuffer(), TIMEOUT));
+        assertThatIllegalArgumentException().isThrownBy(() -> server.receiveInto(ByteBuffer.allocate(4), TIMEOUT));
+        server.receiveInto(into, TIMEOUT);
+        assertThat(into).isEqualTo(text("later"));
+        assertThat(into.clear().get(1) | into.get(7)).isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2000})
+    void aBuffersBoundsMayMoveOnceItsRequestIsMade(int length) throws InterruptedException {
+        connect(EndpointOptions.builder().sendDepth(2));
+        ByteBuffer buffer = text("a".repeat(length) + "b".repeat(length) + "c".repeat(length) + "d".repeat(length));
+        for (int i = 0; i < 4; i++) {
+            var unused = client.sendAsync(buffer.limit((i + 1) * length).position(i * length));
+        }
+        buffer.limit(0);
+
+        for (String letter : List.of("a", "b", "c", "d")) {
+            assertThat(server.receive(TIMEOUT).text()).isEqualTo(letter.repeat(length));
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {8, 4096, 9000})
+    void aBurstThatOutnumbersTheBuffersOfAReaderWhoKeepsUpIsSentOnce(int length) throws InterruptedException {
+        connect(EndpointOptions.builder().receiveBuffers(2, length));
+        for (int round = 0; round < 20; round++) {
+            for (int i = 0; i < 24; i++) {
+                var unused = client.sendAsync(text(Character.toString('a' + i).repeat(length)));
+            }
+            network.run(Duration.ofNanos(500_000));
+            for (int i = 0; i < 24; i++) {
+                assertThat(server.receive(TIMEOUT).text())
+                        .isEqualTo(Character.toString('a' + i).repeat(length));
+            }
+        }
+
+        assertThat(server.id().device().counter(Counter.SEND_RNR_ERR)).isZero();
+        assertThat(client.id().device().counter(Counter.COMPLETER_RETRY_ERR)).isZero();
+    }
+
+    @Test
+    void aBurstBeyondWhatMayWaitIsRefusedAndComesAgainInOrder() throws InterruptedException {
+        connect(EndpointOptions.builder().receiveBuffers(1, 4096).sendDepth(1000));
+        for (int burst : new int[] {0, 1}) {
+            for (int i = 0; i < 1000; i++) {
+                var unused = client.sendAsync(ByteBuffer.allocate(4096).putInt(4092, i));
+            }
+            network.run(Duration.ofMillis(burst));
+            for (int i = 0; i < 1000; i++) {
+                assertThat(server.receive(TIMEOUT).data().getInt(4092)).isEqualTo(i);
+            }
+        }
+
+        assertThat(server.id().device().counter(Counter.SEND_RNR_ERR)).isPositive();
+    }
+
+    @Test
+    void aCallbackThatAsksForTheNextMessageDoesNotRecurse() throws InterruptedException {
+        connect();
+        client.send(text("one"), TIMEOUT);
+        settle();
+
+        assertThat(server.receiveAsync()).isNotDone();
     }
 
     @Test

@@ -164,11 +164,6 @@ final class Standby {
         promptCalls = 0;
     }
 
-    /** The loop has changed, and a tick on the old one may never come. */
-    void forgetTick() {
-        tick = null;
-    }
-
     private void watch(Watcher wanted) {
         if (watcher != wanted) {
             link.watch(wanted);

@@ -1,0 +1,187 @@
+package io.jrxe.transport;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.sim.Simulator;
+import io.jrxe.internal.sim.Timeline;
+import io.jrxe.internal.spi.Link;
+import io.jrxe.testing.Side;
+import io.jrxe.testing.Simulation;
+import io.jrxe.verbs.Completion;
+import io.jrxe.verbs.CompletionQueue;
+import io.jrxe.verbs.Counter;
+import io.jrxe.verbs.QpType;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Callers that lead, on a virtual clock: the link has a sleeper that runs the simulation, and each look at the socket
+ * takes a microsecond. The ACK timer is off, so only the stand-by tick can rescue what a caller leaves behind.
+ */
+class StandbyTest extends Simulation {
+    private static final Duration BOUND = Duration.ofMillis(2);
+    private static final Duration MOMENT = Duration.ofNanos(200_000);
+    private static final int CALLS = 100;
+
+    private final Completion done = new Completion();
+    private int looks;
+
+    @BeforeEach
+    void connect() {
+        setup.timeout = 0;
+        a = new Side(device("10.0.0.1", this::withSleeper), QpType.RC);
+        b = new Side(device("10.0.0.2"), QpType.RC);
+        Side.connect(a, b, setup);
+    }
+
+    @Test
+    void aPromptCallersAckWaitsForAReplyButLeavesWithinTheBound() throws InterruptedException {
+        becomePrompt();
+        a.receive(0);
+        b.post(b.request(0));
+        assertThat(a.cq.await(done, BOUND)).isTrue();
+        assertThat(bHearsWithin(MOMENT)).as("the ACK is not held").isFalse();
+        assertThat(bHearsWithin(BOUND.minus(MOMENT))).isTrue();
+    }
+
+    @Test
+    void aRemoteReadIsServedWithinTheBoundOfTheLastCall() throws InterruptedException {
+        becomePrompt();
+        b.post(b.request(8).read(a.region.remote()));
+
+        assertThat(bHearsWithin(BOUND)).isTrue();
+    }
+
+    @Test
+    void anArmedHandlerIsCalledWithinTheBoundOfTheLastCall() throws InterruptedException {
+        AtomicBoolean called = new AtomicBoolean();
+        CompletionQueue handled = a.device.createCompletionQueue(4, Runnable::run, queue -> called.set(true));
+        Side server = new Side(a.domain, handled, QpType.RC, builder -> builder);
+        Side client = b.sibling();
+        Side.connect(client, server, setup);
+        server.receive(0);
+        handled.arm();
+        becomePrompt();
+        client.post(client.request(0));
+
+        assertThat(network.runUntil(called::get, BOUND)).isTrue();
+    }
+
+    @Test
+    void aBlockingCallAfterSpinningOnPollBringsTheBoundBack() throws InterruptedException {
+        becomePrompt();
+        for (int i = 0; i < 5000; i++) {
+            a.cq.poll(done);
+        }
+        assertThat(a.cq.await(done, Duration.ZERO)).isFalse();
+        b.post(b.request(8).read(a.region.remote()));
+
+        assertThat(bHearsWithin(BOUND)).isTrue();
+    }
+
+    @Test
+    void aCallerThatTakesItsTimeHoldsNothingUp() throws InterruptedException {
+        for (int i = 0; i < CALLS; i++) {
+            a.receive(0);
+            b.post(b.request(0));
+            assertThat(a.cq.await(done, BOUND)).isTrue();
+            assertThat(bHearsWithin(MOMENT)).isTrue();
+            b.next().check();
+            network.run(MOMENT);
+        }
+    }
+
+    @Test
+    void spinningIsGivenUpWhileItFindsNothing() throws InterruptedException {
+        network.latency(Duration.ofNanos(200_000));
+        becomePrompt();
+        looks = 0;
+        becomePrompt();
+
+        assertThat(looks).isLessThan(5 * CALLS);
+    }
+
+    @Test
+    void oneThreadRunsTheDeviceThatItLeftWhileItWaitsOnAnother() throws InterruptedException {
+        Side other = new Side(device("10.0.0.3", this::withSleeper), QpType.RC);
+        Side one = a.sibling();
+        Side.connect(one, other, setup);
+
+        for (int i = 0; i < CALLS; i++) {
+            Duration start = network.now();
+            other.receive(0);
+            one.post(one.request(0));
+            assertThat(other.cq.await(done, BOUND)).isTrue();
+            assertThat(one.cq.await(done, BOUND)).isTrue();
+            assertThat(network.now().minus(start)).isLessThan(MOMENT);
+        }
+    }
+
+    private void becomePrompt() throws InterruptedException {
+        for (int i = 0; i < CALLS; i++) {
+            a.post(a.request(8).write(b.region.remote()));
+            assertThat(a.cq.await(done, BOUND)).isTrue();
+        }
+    }
+
+    /** Unlike a wait on b, this does not tell a that its caller has gone. */
+    private boolean bHearsWithin(Duration bound) {
+        long heard = b.count(Counter.RCVD_PKTS);
+        return network.runUntil(() -> b.count(Counter.RCVD_PKTS) > heard, bound);
+    }
+
+    private Link withSleeper(Link link) {
+        Timeline clock = Internals.of(network, Simulator.class).timeline;
+        SimulatedSleeper sleeper = new SimulatedSleeper(link);
+        return altered(link, (method, arguments, call) -> switch (method) {
+            case "sleeper" -> sleeper;
+            case "receive" -> {
+                looks++;
+                clock.advanceTo(clock.nowNs() + 1000);
+                yield sleeper.takeArrival();
+            }
+            default -> call.call();
+        });
+    }
+
+    private final class SimulatedSleeper implements Link.Sleeper {
+        private final Link link;
+        private boolean arrived;
+        private boolean woken;
+
+        SimulatedSleeper(Link link) {
+            this.link = link;
+        }
+
+        @Override
+        public void sleep(long timeoutNs) {
+            network.runUntil(() -> woken || hasArrival(), Duration.ofNanos(timeoutNs));
+            woken = false;
+        }
+
+        @Override
+        public void wake() {
+            woken = true;
+        }
+
+        boolean takeArrival() {
+            boolean result = hasArrival();
+            arrived = false;
+            return result;
+        }
+
+        private boolean hasArrival() {
+            try {
+                arrived = arrived || link.receive();
+                return arrived;
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    }
+}
