@@ -141,6 +141,8 @@
                  us pass JSpecify on to users; packaging/check makes sure instead that the API shows no hidden type. -->
             <arg>-Xlint:all,-processing,-requires-automatic,-module,-exports</arg>
             <arg>-Werror</arg>
+            <!-- A cold JVM spins classes for each new shape of an invokedynamic concatenation. -->
+            <arg>-XDstringConcat=inline</arg>
             <arg>-XDcompilePolicy=simple</arg>
             <arg>--should-stop=ifError=FLOW</arg>
           </compilerArgs>
