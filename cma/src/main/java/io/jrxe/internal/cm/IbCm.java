@@ -23,6 +23,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The CM of one device (Linux: {@code ib_cm}): it finds the {@link Session} for each MAD, and answers those that have
@@ -39,6 +40,18 @@ public final class IbCm {
         @Override
         public int compareTo(Remote other) {
             return Integer.compare(number, other.number);
+        }
+
+        // The generated equals and hashCode take a cold JVM tens of milliseconds to link.
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Remote that && number == that.number && peer.equals(that.peer);
+        }
+
+        @Override
+        public int hashCode() {
+            return peer.hashCode() * 31 + number;
         }
     }
 
