@@ -13,6 +13,7 @@ import static io.jrxe.verbs.QpState.ERR;
 import static io.jrxe.verbs.QpState.RTS;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofNanos;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
@@ -35,6 +36,7 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.reflect.Proxy;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
@@ -259,17 +261,42 @@ class DeviceTest extends Simulation {
     }
 
     @Test
-    void theCountersAreInJmxWhileTheDeviceIsOpen() throws JMException {
+    void theCountersAreInJmxFromASecondAfterTheOpenUntilTheClose() throws JMException {
         MBeanServer server = ManagementFactory.getPlatformMBeanServer();
-        try (Fabric.Devices devices = Fabric.NIO.open()) {
-            Side sender = devices.connect(QpType.UC, setup).a();
-            sender.perform(sender.request(600)).check();
-            ObjectName name = new ObjectName("io.jrxe:type=Device,address=\"127.0.0.1:"
-                    + sender.device.address().getPort() + "\"");
+        ObjectName name = new ObjectName("io.jrxe:type=Device,address=\"10.0.0.1\"");
+        try (Rxe rxe = hostWithJmx("10.0.0.1")) {
+            a = toPeer(new Side(rxe.openDevice(ip("10.0.0.1")), QpType.UC), RTS);
+            a.perform(a.request(600)).check();
+            assertThat(server.isRegistered(name)).isFalse();
+            network.run(ofMillis(1001));
             assertThat(server.getAttribute(name, "sent_pkts")).isEqualTo(3L);
-            sender.device.close();
+            a.device.close();
             assertThat(server.isRegistered(name)).isFalse();
         }
+    }
+
+    @Test
+    void aDeviceThatClosesFirstNeverGetsItsBean() throws JMException {
+        ObjectName name = new ObjectName("io.jrxe:type=Device,address=\"10.0.0.1\"");
+        try (Rxe rxe = hostWithJmx("10.0.0.1")) {
+            // The second close falls between the timer and the task that it queues.
+            for (Duration lifetime : List.of(Duration.ZERO, ofSeconds(1))) {
+                Device device = rxe.openDevice(ip("10.0.0.1"));
+                network.run(lifetime);
+                device.close();
+                network.run(ofSeconds(2));
+                assertThat(ManagementFactory.getPlatformMBeanServer().isRegistered(name))
+                        .isFalse();
+            }
+        }
+    }
+
+    private Rxe hostWithJmx(String address) {
+        Rxe host = network.newHost(address);
+        return Internals.of(host, RxeContext.class)
+                .environment
+                .install(Rxe.builder().lockValidator(host.lockValidator()))
+                .build();
     }
 
     @ParameterizedTest

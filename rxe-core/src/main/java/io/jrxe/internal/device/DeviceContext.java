@@ -2,7 +2,7 @@ package io.jrxe.internal.device;
 
 import io.jrxe.internal.host.NetdevMonitor;
 import io.jrxe.internal.host.NetdevState;
-import io.jrxe.internal.jmx.CounterBean;
+import io.jrxe.internal.jmx.BeanRegistration;
 import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.memory.MemoryKey;
@@ -59,7 +59,9 @@ public final class DeviceContext implements EngineHost {
             Engine engine = new Engine(link, options, rxe.environment.random(), this);
             progress = new Progress(engine, link, rxe.scheduler, rxe.lockdep);
             node = new ResourceNode(progress, "the device", progress::close);
-            removeBean = rxe.jmx ? CounterBean.register(link.address().toString(), engine.io.counters) : () -> {};
+            removeBean = rxe.jmx
+                    ? new BeanRegistration(link.address(), engine.io.counters, rxe.scheduler, rxe.jmxExecutor)::close
+                    : () -> {};
             cleanup.add(removeBean);
             cleanup.add(node::close);
             progress.start();

@@ -35,6 +35,9 @@ public final class RxeContext {
     /** Forces mapped files, for FLUSH. */
     final Scheduler.Pool storage;
 
+    /** Registers the devices' beans. */
+    final Scheduler.Pool jmxExecutor;
+
     /** Writes the log and the captures. */
     private final Scheduler.Pool logExecutor;
 
@@ -54,6 +57,7 @@ public final class RxeContext {
         scheduler = environment.scheduler();
         netdevs = new NetdevMonitor(environment.host(), scheduler, lockdep);
         logExecutor = scheduler.newPool("log", 1);
+        jmxExecutor = scheduler.newPool("jmx", 1);
         storage = scheduler.newPool("storage", STORAGE_THREADS);
     }
 
@@ -135,6 +139,7 @@ public final class RxeContext {
                 () -> Cleanup.forEach(captures, this::stopCapture),
                 netdevs::close,
                 logExecutor::close,
+                jmxExecutor::close,
                 storage::close,
                 scheduler::close);
     }

@@ -2,40 +2,22 @@ package io.jrxe.internal.jmx;
 
 import io.jrxe.internal.transport.io.Counters;
 import io.jrxe.verbs.Counter;
-import java.lang.System.Logger.Level;
-import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.stream.Stream;
 import javax.management.Attribute;
 import javax.management.AttributeList;
 import javax.management.AttributeNotFoundException;
 import javax.management.DynamicMBean;
-import javax.management.JMException;
 import javax.management.MBeanAttributeInfo;
 import javax.management.MBeanInfo;
-import javax.management.ObjectName;
 import javax.management.ReflectionException;
 
-/** A device's counters in JMX, as {@code io.jrxe:type=Device,address="..."}. */
-public final class CounterBean implements DynamicMBean {
-    private static final System.Logger LOG = System.getLogger("io.jrxe");
-
+/** A device's counters, as read-only attributes. */
+final class CounterBean implements DynamicMBean {
     private final Counters counters;
 
-    private CounterBean(Counters counters) {
+    CounterBean(Counters counters) {
         this.counters = counters;
-    }
-
-    /** Returns what takes the bean away again. A device works without its bean, so failures are only logged. */
-    public static Runnable register(String address, Counters counters) {
-        try {
-            ObjectName name = new ObjectName("io.jrxe:type=Device,address=" + ObjectName.quote(address));
-            ManagementFactory.getPlatformMBeanServer().registerMBean(new CounterBean(counters), name);
-            return () -> unregister(name);
-        } catch (JMException e) {
-            LOG.log(Level.WARNING, "The counters of " + address + " are not in JMX: " + e);
-            return () -> {};
-        }
     }
 
     @Override
@@ -75,13 +57,5 @@ public final class CounterBean implements DynamicMBean {
                 .map(counter -> new MBeanAttributeInfo(counter.label(), "long", counter.label(), true, false, false))
                 .toArray(MBeanAttributeInfo[]::new);
         return new MBeanInfo(getClass().getName(), "The counters of a jrxe device", attributes, null, null, null);
-    }
-
-    private static void unregister(ObjectName name) {
-        try {
-            ManagementFactory.getPlatformMBeanServer().unregisterMBean(name);
-        } catch (JMException e) {
-            LOG.log(Level.DEBUG, "Someone else has removed " + name, e);
-        }
     }
 }

@@ -1,0 +1,76 @@
+package io.jrxe.internal.jmx;
+
+import io.jrxe.internal.runtime.Descriptors;
+import io.jrxe.internal.runtime.Scheduler;
+import io.jrxe.internal.transport.io.Counters;
+import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.verbs.RdmaException;
+import java.lang.System.Logger.Level;
+import java.lang.management.ManagementFactory;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import javax.management.JMException;
+import javax.management.MBeanServer;
+import javax.management.ObjectName;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a device's counters in JMX, as {@code io.jrxe:type=Device,address="..."}. A device works without its bean, so
+ * failures are only logged. Thread safe.
+ */
+public final class BeanRegistration {
+    /** Starting JMX costs as much as starting Netty, and the device's first messages should not compete with that. */
+    private static final long DELAY_NS = TimeUnit.SECONDS.toNanos(1);
+
+    private static final System.Logger LOG = System.getLogger("io.jrxe");
+
+    private final UdpAddress address;
+    private final Counters counters;
+    private final Scheduler.Timer delay;
+
+    // Guarded by this.
+    private @Nullable ObjectName registered;
+    private boolean closed;
+
+    /** Registers the bean soon, on the executor. */
+    public BeanRegistration(UdpAddress address, Counters counters, Scheduler scheduler, Executor executor) {
+        this.address = address;
+        this.counters = counters;
+        delay = scheduler.schedule(DELAY_NS, () -> executor.execute(this::register));
+    }
+
+    /** Once this returns, the bean is gone or will never come. */
+    public synchronized void close() {
+        closed = true;
+        delay.cancel();
+        if (registered != null) {
+            unregister(registered);
+            registered = null;
+        }
+    }
+
+    private void register() {
+        try {
+            Descriptors.requireHeadroom();
+            registerWith(ManagementFactory.getPlatformMBeanServer()); // slow at first, so a close does not wait for it
+        } catch (JMException | RdmaException e) {
+            LOG.log(Level.WARNING, "The counters of " + address + " are not in JMX: " + e);
+        }
+    }
+
+    private synchronized void registerWith(MBeanServer server) throws JMException {
+        if (!closed) {
+            ObjectName name = new ObjectName("io.jrxe:type=Device,address=" + ObjectName.quote(address.toString()));
+            server.registerMBean(new CounterBean(counters), name);
+            registered = name;
+        }
+    }
+
+    private static void unregister(ObjectName name) {
+        try {
+            ManagementFactory.getPlatformMBeanServer().unregisterMBean(name);
+        } catch (JMException e) {
+            LOG.log(Level.DEBUG, "Someone else has removed " + name, e);
+        }
+    }
+}
