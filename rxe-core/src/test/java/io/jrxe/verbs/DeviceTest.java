@@ -21,6 +21,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.Environment;
 import io.jrxe.internal.device.RxeContext;
+import io.jrxe.internal.device.SocketLinks;
 import io.jrxe.internal.host.HostNetwork;
 import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.memory.KeyTable;
@@ -37,6 +38,7 @@ import java.lang.management.ManagementFactory;
 import java.lang.reflect.Proxy;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
@@ -289,6 +291,15 @@ class DeviceTest extends Simulation {
                         .isFalse();
             }
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"NATIVE, 1", "NIO, 0"})
+    void onlyTheNativeLinkIsPrepared(DeviceOptions.LinkType type, int expected) {
+        List<Runnable> tasks = new ArrayList<>();
+        new SocketLinks().prepare(options.link(type).build(), tasks::add);
+        assertThat(tasks).hasSize(expected);
+        tasks.forEach(Runnable::run); // which throws nothing, even on a host without epoll
     }
 
     private Rxe hostWithJmx(String address) {

@@ -32,7 +32,6 @@ import java.util.random.RandomGenerator;
  * so MADs, timers and commands never wait for an application. Handler locks only serialise callbacks.
  */
 public final class CmaContext {
-    static final System.Logger LOG = System.getLogger("io.jrxe");
     public static final int MAX_IDS = 1 << 18;
 
     final Function<CmIdPrivate, Object> newHandle;
@@ -87,6 +86,7 @@ public final class CmaContext {
 
     public void start() {
         try {
+            stack.prepareToOpen(rxe.deviceOptions(), madExecutor); // which is idle until a device is open
             devices.watch();
         } catch (RuntimeException e) {
             close();

@@ -1,5 +1,6 @@
 package io.jrxe.internal.cma;
 
+import static io.jrxe.internal.runtime.Logging.LOG;
 import static io.jrxe.internal.wire.Addresses.show;
 
 import io.jrxe.internal.host.HostNetwork;
@@ -91,8 +92,7 @@ public final class DeviceOpener {
         if (!failures.isEmpty() && find(reachable(wanted)) == null) {
             throw failures.values().iterator().next();
         }
-        failures.values()
-                .forEach(e -> CmaContext.LOG.log(Level.WARNING, "Not listening everywhere: " + e.getMessage()));
+        failures.values().forEach(e -> LOG.log(Level.WARNING, "Not listening everywhere: " + e.getMessage()));
     }
 
     public Map<InetAddress, RdmaException> openEverywhere() {

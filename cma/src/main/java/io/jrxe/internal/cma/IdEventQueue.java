@@ -1,5 +1,7 @@
 package io.jrxe.internal.cma;
 
+import static io.jrxe.internal.runtime.Logging.LOG;
+
 import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
 import io.jrxe.internal.lockdep.TrackedLock;
@@ -190,7 +192,7 @@ public final class IdEventQueue {
         try {
             return cma.lockdep.callBalanced("A CM callback", () -> callback.test(event));
         } catch (RuntimeException | Error e) {
-            CmaContext.LOG.log(Level.ERROR, "The callback for " + event + " failed, so that id is closed", e);
+            LOG.log(Level.ERROR, "The callback for " + event + " failed, so that id is closed", e);
             return false;
         }
     }

@@ -1,5 +1,7 @@
 package io.jrxe.internal.device;
 
+import static io.jrxe.internal.runtime.Logging.LOG;
+
 import io.jrxe.internal.capture.PcapWriter;
 import io.jrxe.internal.host.NetdevMonitor;
 import io.jrxe.internal.lockdep.Lockdep;
@@ -16,6 +18,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -23,7 +26,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The inside of an {@code Rxe}: its threads, its devices, and who watches and captures them. Its monitor is a leaf. */
 public final class RxeContext {
-    private static final System.Logger LOG = System.getLogger("io.jrxe");
     private static final int STORAGE_THREADS = 4;
 
     public final Environment environment;
@@ -64,6 +66,11 @@ public final class RxeContext {
     /** The devices whose close has not begun, oldest first. */
     public Stream<DeviceContext> openDevices() {
         return devices.stream().filter(device -> !device.isClosing());
+    }
+
+    /** Says that devices will be opened soon. The executor may be given work that shortens the first open. */
+    public void prepareToOpen(DeviceOptions options, Executor executor) {
+        environment.links().prepare(options, executor);
     }
 
     public DeviceContext open(InetAddress address, DeviceOptions options, Function<DeviceContext, Object> newHandle) {

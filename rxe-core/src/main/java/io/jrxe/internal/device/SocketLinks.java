@@ -6,6 +6,7 @@ import io.jrxe.internal.link.epoll.EpollLink;
 import io.jrxe.internal.link.epoll.EpollSupport;
 import io.jrxe.internal.link.epoll.LinuxSockets;
 import io.jrxe.internal.link.nio.NioLink;
+import io.jrxe.internal.runtime.Descriptors;
 import io.jrxe.internal.spi.Link;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.RdmaException;
@@ -15,6 +16,7 @@ import java.io.IOException;
 import java.net.BindException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.concurrent.Executor;
 
 /** Opens real sockets, and explains why one cannot be had. */
 public final class SocketLinks implements Link.Factory {
@@ -34,6 +36,24 @@ public final class SocketLinks implements Link.Factory {
         } catch (RdmaException | UnsupportedOperationException e) {
             // A host without IPv6 refuses the socket itself.
             throw state.hasAddress() ? e : notLocal(address, e);
+        }
+    }
+
+    @Override
+    public void prepare(DeviceOptions options, Executor executor) {
+        if (options.link() != DeviceOptions.LinkType.NIO) {
+            executor.execute(SocketLinks::startNetty);
+        }
+    }
+
+    private static void startNetty() {
+        try {
+            Descriptors.requireHeadroom();
+            requireNetty42();
+            EpollSupport.require();
+            EpollLink.initializeClasses();
+        } catch (RdmaException | ReflectiveOperationException | LinkageError e) {
+            // An open meets the same trouble, and has a caller to tell.
         }
     }
 

@@ -1,5 +1,7 @@
 package io.jrxe.internal.jmx;
 
+import static io.jrxe.internal.runtime.Logging.LOG;
+
 import io.jrxe.internal.runtime.Descriptors;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.transport.io.Counters;
@@ -21,8 +23,6 @@ import org.jspecify.annotations.Nullable;
 public final class BeanRegistration {
     /** Starting JMX costs as much as starting Netty, and the device's first messages should not compete with that. */
     private static final long DELAY_NS = TimeUnit.SECONDS.toNanos(1);
-
-    private static final System.Logger LOG = System.getLogger("io.jrxe");
 
     private final UdpAddress address;
     private final Counters counters;

@@ -9,7 +9,6 @@ import java.util.function.Supplier;
 
 /** The reports that nobody has drained yet, without repeats and within a bound. */
 final class Findings {
-    private static final System.Logger LOG = System.getLogger("io.jrxe.lockdep");
     private static final int MAX_FINDINGS = 1000;
 
     private final Map<String, Finding> bySummary = new LinkedHashMap<>();
@@ -28,7 +27,7 @@ final class Findings {
             finding = new Finding(kind, List.copyOf(lockClasses), summary, evidence.get());
             bySummary.put(summary, finding);
         }
-        LOG.log(Level.WARNING, finding);
+        System.getLogger("io.jrxe.lockdep").log(Level.WARNING, finding);
     }
 
     synchronized List<Finding> drain() {

@@ -1,5 +1,6 @@
 package io.jrxe.internal.runtime;
 
+import static io.jrxe.internal.runtime.Logging.LOG;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -14,7 +15,6 @@ import java.util.concurrent.locks.LockSupport;
 
 /** The real clock, and named daemon threads. */
 public final class SystemScheduler implements Scheduler {
-    private static final System.Logger LOG = System.getLogger("io.jrxe");
     private static final long IDLE_THREAD_SECONDS = 10;
 
     private final ScheduledThreadPoolExecutor timers =

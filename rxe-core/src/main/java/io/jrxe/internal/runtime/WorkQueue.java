@@ -1,5 +1,7 @@
 package io.jrxe.internal.runtime;
 
+import static io.jrxe.internal.runtime.Logging.LOG;
+
 import io.jrxe.internal.lockdep.Lockdep;
 import java.lang.System.Logger.Level;
 import java.util.HashSet;
@@ -14,8 +16,6 @@ import org.jspecify.annotations.Nullable;
  * in which they became due. It has no flush, so nobody can wait for it. Thread safe; its monitor is a leaf.
  */
 public final class WorkQueue implements AutoCloseable {
-    private static final System.Logger LOG = System.getLogger("io.jrxe");
-
     private final String name;
     private final int maxThreads;
     private final int capacity;

@@ -4,6 +4,7 @@ import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.verbs.DeviceOptions;
 import java.net.InetAddress;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** A device's socket with its background loop and wake-ups. Calls come under the engine lock, unless they say so. */
@@ -47,5 +48,8 @@ public interface Link extends PacketIo {
     /** Opens links, or throws an {@link io.jrxe.verbs.RdmaException} that says why not. */
     interface Factory {
         Link open(InetAddress address, DeviceOptions options, NetdevState state);
+
+        /** Says that links will be opened soon. The executor may be given work that shortens the first open. */
+        default void prepare(DeviceOptions options, Executor executor) {}
     }
 }

@@ -12,12 +12,16 @@ import io.jrxe.verbs.DeviceOptions;
 import io.netty.channel.DefaultSelectStrategyFactory;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoRegistration;
+import io.netty.channel.SingleThreadIoEventLoop;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollIoOps;
 import io.netty.channel.epoll.LinuxSocket;
 import io.netty.channel.unix.Buffer;
 import io.netty.channel.unix.DatagramSocketAddress;
+import io.netty.util.NetUtil;
+import io.netty.util.concurrent.GlobalEventExecutor;
 import java.io.IOException;
+import java.lang.invoke.MethodHandles;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
@@ -49,6 +53,18 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
     // What the socket is set to now.
     private int trafficClass;
     private int hopLimit;
+
+    /** Initializes the classes that take most of the time of a JVM's first {@link #open}. */
+    public static void initializeClasses() throws IllegalAccessException {
+        for (Class<?> type : List.of(
+                NetUtil.class,
+                SingleThreadIoEventLoop.class,
+                GlobalEventExecutor.class,
+                EpollIoHandler.class,
+                NettyCalls.class)) {
+            MethodHandles.lookup().ensureInitialized(type);
+        }
+    }
 
     public static EpollLink open(InetAddress address, DeviceOptions options, NetdevState state) throws IOException {
         LinuxSocket socket = LinuxSockets.device(
