@@ -4,7 +4,6 @@ import io.jrxe.internal.queue.Cqe;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
 import java.net.InetSocketAddress;
-import java.util.stream.Stream;
 
 /** How a work request ended ({@code ibv_wc}). A holder that each poll fills anew. Not thread safe. */
 public final class Completion {
@@ -15,7 +14,14 @@ public final class Completion {
 
     /** Makes holders for {@link CompletionQueue#poll(Completion[])}. */
     public static Completion[] array(int length) {
-        return Stream.generate(Completion::new).limit(length).toArray(Completion[]::new);
+        if (length < 0) {
+            throw new IllegalArgumentException("length " + length + " is negative");
+        }
+        Completion[] holders = new Completion[length];
+        for (int i = 0; i < length; i++) {
+            holders[i] = new Completion();
+        }
+        return holders;
     }
 
     /** The id that the request was posted with. */

@@ -1,6 +1,7 @@
 package io.jrxe.verbs;
 
 import io.jrxe.internal.Internals;
+import io.jrxe.internal.device.DeviceContext;
 import io.jrxe.internal.device.Environment;
 import io.jrxe.internal.device.RxeContext;
 import io.jrxe.internal.lockdep.Lockdep;
@@ -11,6 +12,8 @@ import io.jrxe.lockdep.LockValidator;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
@@ -82,7 +85,11 @@ public final class Rxe implements AutoCloseable {
 
     /** The open devices, oldest first ({@code ibv_get_device_list}). */
     public List<Device> devices() {
-        return context.openDevices().map(device -> (Device) device.handle).toList();
+        List<Device> devices = new ArrayList<>();
+        for (DeviceContext device : context.openDevices()) {
+            devices.add((Device) device.handle);
+        }
+        return Collections.unmodifiableList(devices);
     }
 
     /** The options of devices that are opened without their own, as a connection manager does. */

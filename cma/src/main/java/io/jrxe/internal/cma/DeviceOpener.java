@@ -124,8 +124,14 @@ public final class DeviceOpener {
     }
 
     private @Nullable CmaDevice find(Predicate<CmaDevice> fits) {
-        return cma.lock.get(
-                () -> cma.devices.all().stream().filter(fits).findFirst().orElse(null));
+        return cma.lock.get(() -> {
+            for (CmaDevice cmaDevice : cma.devices.all()) {
+                if (fits.test(cmaDevice)) {
+                    return cmaDevice;
+                }
+            }
+            return null;
+        });
     }
 
     private CmaDevice findOrOpen(Predicate<CmaDevice> fits, Supplier<CmaDevice> open) {

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.net.InetAddress;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -21,7 +22,6 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The inside of an {@code Rxe}: its threads, its devices, and who watches and captures them. Its monitor is a leaf. */
@@ -64,8 +64,10 @@ public final class RxeContext {
     }
 
     /** The devices whose close has not begun, oldest first. */
-    public Stream<DeviceContext> openDevices() {
-        return devices.stream().filter(device -> !device.isClosing());
+    public List<DeviceContext> openDevices() {
+        List<DeviceContext> open = new ArrayList<>(devices);
+        open.removeIf(DeviceContext::isClosing);
+        return open;
     }
 
     /** Says that devices will be opened soon. The executor may be given work that shortens the first open. */
@@ -81,9 +83,11 @@ public final class RxeContext {
             List<DeviceWatcher> toTell = add(device);
             followCaptures(device);
             toTell.forEach(watcher -> watcher.opened(device));
-            device.link.features().warnings().stream()
-                    .filter(warningsGiven::add)
-                    .forEach(warning -> LOG.log(Level.WARNING, warning));
+            for (String warning : device.link.features().warnings()) {
+                if (warningsGiven.add(warning)) {
+                    LOG.log(Level.WARNING, warning);
+                }
+            }
             cleanup.dismiss();
             return device;
         } catch (RdmaException e) {
@@ -104,7 +108,7 @@ public final class RxeContext {
         synchronized (this) {
             checkOpen();
             watchers.add(watcher);
-            open = openDevices().toList();
+            open = openDevices();
         }
         open.forEach(watcher::opened);
         return () -> watchers.remove(watcher);

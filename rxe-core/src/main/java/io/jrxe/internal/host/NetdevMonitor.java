@@ -99,7 +99,7 @@ public final class NetdevMonitor implements AutoCloseable {
             }
             NetdevState now =
                     found.hasAddress() ? found : new NetdevState(old.name(), old.index(), old.mtu(), false, false);
-            if (!now.equals(old)) {
+            if (!now.isSameAs(old)) {
                 snapshot = now;
                 listener.accept(old, now);
             }

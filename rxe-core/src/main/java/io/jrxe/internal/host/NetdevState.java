@@ -17,4 +17,13 @@ public record NetdevState(String name, int index, int mtu, boolean up, boolean h
     public boolean isActive() {
         return up && hasAddress;
     }
+
+    /** As {@link #equals}, whose generated form is slow to link, and would be linked while the JVM warms up. */
+    boolean isSameAs(NetdevState other) {
+        return name.equals(other.name)
+                && index == other.index
+                && mtu == other.mtu
+                && up == other.up
+                && hasAddress == other.hasAddress;
+    }
 }

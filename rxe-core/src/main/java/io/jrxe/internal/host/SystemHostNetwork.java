@@ -10,6 +10,7 @@ import java.net.NetworkInterface;
 import java.net.SocketException;
 import java.net.StandardProtocolFamily;
 import java.nio.channels.DatagramChannel;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -50,10 +51,7 @@ public final class SystemHostNetwork implements HostNetwork {
             NetworkInterface owner = NetworkInterface.getByInetAddress(local);
             if (owner == null && isLocal(local)) {
                 // An address that is local by a route, such as 127.0.0.2.
-                owner = interfaces().stream()
-                        .filter(candidate -> candidate.inetAddresses().anyMatch(InetAddress::isLoopbackAddress))
-                        .findFirst()
-                        .orElse(null);
+                owner = loopback();
             }
             if (owner == null) {
                 return NetdevState.ABSENT;
@@ -78,7 +76,7 @@ public final class SystemHostNetwork implements HostNetwork {
                 family instanceof Inet4Address ? StandardProtocolFamily.INET : StandardProtocolFamily.INET6)) {
             socket.configureBlocking(false); // a pending interrupt would close a blocking channel
             step.apply(socket);
-            return socket.socket().getLocalAddress();
+            return ((InetSocketAddress) socket.getLocalAddress()).getAddress();
         } catch (IOException | UnsupportedOperationException e) {
             return null;
         }
@@ -86,10 +84,21 @@ public final class SystemHostNetwork implements HostNetwork {
 
     private static List<NetworkInterface> interfaces() {
         try {
-            return NetworkInterface.networkInterfaces().toList();
+            return Collections.list(NetworkInterface.getNetworkInterfaces());
         } catch (SocketException none) {
             return List.of();
         }
+    }
+
+    private static @Nullable NetworkInterface loopback() {
+        for (NetworkInterface candidate : interfaces()) {
+            for (InetAddress address : Collections.list(candidate.getInetAddresses())) {
+                if (address.isLoopbackAddress()) {
+                    return candidate;
+                }
+            }
+        }
+        return null;
     }
 
     private static boolean isUp(NetworkInterface candidate) {

@@ -119,7 +119,12 @@ public final class WorkQueue implements AutoCloseable {
     }
 
     private @Nullable WorkItem nextRunnable() {
-        return due.stream().filter(item -> !item.running).findFirst().orElse(null);
+        for (WorkItem item : due) {
+            if (!item.running) {
+                return item;
+            }
+        }
+        return null;
     }
 
     /** Runs one item and no more, so that a simulation can put other events between two of them. */

@@ -25,9 +25,9 @@ import static io.jrxe.verbs.QpState.SQE;
 import io.jrxe.internal.transport.qp.QpAttr.Attribute;
 import io.jrxe.verbs.QpState;
 import io.jrxe.verbs.QpType;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** Which state may follow which, and with what attributes. */
 final class QpTransitions {
@@ -67,21 +67,32 @@ final class QpTransitions {
     private QpTransitions() {}
 
     static void check(Object qp, QpType type, QpState from, QpState to, Set<Attribute> given) {
-        Transition rule = RULES.stream()
-                .filter(candidate -> candidate.to == to && candidate.from.contains(from))
-                .findFirst()
-                .orElseThrow(() -> new IllegalStateException(qp + " cannot go from " + from + " to " + to));
-        List<Attribute> missing = Stream.of(Attribute.values())
-                .filter(it -> rule.required.contains(it) && has(type, it) && !given.contains(it))
-                .toList();
-        List<Attribute> extra = given.stream()
-                .filter(it -> !has(type, it) || !(rule.required.contains(it) || rule.optional.contains(it)))
-                .toList();
+        Transition rule = find(qp, from, to);
+        List<Attribute> missing = new ArrayList<>();
+        List<Attribute> extra = new ArrayList<>();
+        for (Attribute attribute : Attribute.values()) {
+            boolean required = has(type, attribute) && rule.required.contains(attribute);
+            boolean optional = has(type, attribute) && rule.optional.contains(attribute);
+            if (required && !given.contains(attribute)) {
+                missing.add(attribute);
+            } else if (!required && !optional && given.contains(attribute)) {
+                extra.add(attribute);
+            }
+        }
         if (!missing.isEmpty() || !extra.isEmpty()) {
             throw new IllegalArgumentException(type + " " + qp + " cannot go from " + from + " to " + to
                     + (missing.isEmpty() ? "" : ": missing " + missing)
                     + (extra.isEmpty() ? "" : ": not allowed " + extra));
         }
+    }
+
+    private static Transition find(Object qp, QpState from, QpState to) {
+        for (Transition rule : RULES) {
+            if (rule.to == to && rule.from.contains(from)) {
+                return rule;
+            }
+        }
+        throw new IllegalStateException(qp + " cannot go from " + from + " to " + to);
     }
 
     private static boolean has(QpType type, Attribute attribute) {
