@@ -157,7 +157,7 @@ public final class Rxe implements AutoCloseable {
         }
 
         /**
-         * Whether each device's counters are in JMX, under {@code io.jrxe:type=Device}, from about a second after it
+         * Whether each device's counters are in JMX, under {@code io.jrxe:type=Device}, from five seconds after it
          * opens until it closes. On by default.
          */
         public Builder jmx(boolean jmx) {

@@ -263,14 +263,14 @@ class DeviceTest extends Simulation {
     }
 
     @Test
-    void theCountersAreInJmxFromASecondAfterTheOpenUntilTheClose() throws JMException {
+    void theCountersAreInJmxFromSoonAfterTheOpenUntilTheClose() throws JMException {
         MBeanServer server = ManagementFactory.getPlatformMBeanServer();
         ObjectName name = new ObjectName("io.jrxe:type=Device,address=\"10.0.0.1\"");
         try (Rxe rxe = hostWithJmx("10.0.0.1")) {
             a = toPeer(new Side(rxe.openDevice(ip("10.0.0.1")), QpType.UC), RTS);
             a.perform(a.request(600)).check();
             assertThat(server.isRegistered(name)).isFalse();
-            network.run(ofMillis(1001));
+            network.run(ofMillis(5001));
             assertThat(server.getAttribute(name, "sent_pkts")).isEqualTo(3L);
             a.device.close();
             assertThat(server.isRegistered(name)).isFalse();
@@ -282,11 +282,11 @@ class DeviceTest extends Simulation {
         ObjectName name = new ObjectName("io.jrxe:type=Device,address=\"10.0.0.1\"");
         try (Rxe rxe = hostWithJmx("10.0.0.1")) {
             // The second close falls between the timer and the task that it queues.
-            for (Duration lifetime : List.of(Duration.ZERO, ofSeconds(1))) {
+            for (Duration lifetime : List.of(Duration.ZERO, ofSeconds(5))) {
                 Device device = rxe.openDevice(ip("10.0.0.1"));
                 network.run(lifetime);
                 device.close();
-                network.run(ofSeconds(2));
+                network.run(ofSeconds(6));
                 assertThat(ManagementFactory.getPlatformMBeanServer().isRegistered(name))
                         .isFalse();
             }

@@ -21,8 +21,8 @@ import org.jspecify.annotations.Nullable;
  * failures are only logged. Thread safe.
  */
 public final class BeanRegistration {
-    /** Starting JMX costs as much as starting Netty, and the device's first messages should not compete with that. */
-    private static final long DELAY_NS = TimeUnit.SECONDS.toNanos(1);
+    /** Starting JMX costs as much as starting Netty, and should wait for the first messages even on a busy host. */
+    private static final long DELAY_NS = TimeUnit.SECONDS.toNanos(5);
 
     private final UdpAddress address;
     private final Counters counters;
