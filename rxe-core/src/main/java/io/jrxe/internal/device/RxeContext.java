@@ -1,5 +1,7 @@
 package io.jrxe.internal.device;
 
+import static io.jrxe.internal.runtime.Logging.LOG;
+
 import io.jrxe.internal.capture.PcapWriter;
 import io.jrxe.internal.host.NetdevMonitor;
 import io.jrxe.internal.lockdep.Lockdep;
@@ -12,18 +14,18 @@ import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.net.InetAddress;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The inside of an {@code Rxe}: its threads, its devices, and who watches and captures them. Its monitor is a leaf. */
 public final class RxeContext {
-    private static final System.Logger LOG = System.getLogger("io.jrxe");
     private static final int STORAGE_THREADS = 4;
 
     public final Environment environment;
@@ -34,6 +36,9 @@ public final class RxeContext {
 
     /** Forces mapped files, for FLUSH. */
     final Scheduler.Pool storage;
+
+    /** Registers the devices' beans. */
+    final Scheduler.Pool jmxExecutor;
 
     /** Writes the log and the captures. */
     private final Scheduler.Pool logExecutor;
@@ -54,12 +59,20 @@ public final class RxeContext {
         scheduler = environment.scheduler();
         netdevs = new NetdevMonitor(environment.host(), scheduler, lockdep);
         logExecutor = scheduler.newPool("log", 1);
+        jmxExecutor = scheduler.newPool("jmx", 1);
         storage = scheduler.newPool("storage", STORAGE_THREADS);
     }
 
     /** The devices whose close has not begun, oldest first. */
-    public Stream<DeviceContext> openDevices() {
-        return devices.stream().filter(device -> !device.isClosing());
+    public List<DeviceContext> openDevices() {
+        List<DeviceContext> open = new ArrayList<>(devices);
+        open.removeIf(DeviceContext::isClosing);
+        return open;
+    }
+
+    /** Says that devices will be opened soon. The executor may be given work that shortens the first open. */
+    public void prepareToOpen(DeviceOptions options, Executor executor) {
+        environment.links().prepare(options, executor);
     }
 
     public DeviceContext open(InetAddress address, DeviceOptions options, Function<DeviceContext, Object> newHandle) {
@@ -70,9 +83,11 @@ public final class RxeContext {
             List<DeviceWatcher> toTell = add(device);
             followCaptures(device);
             toTell.forEach(watcher -> watcher.opened(device));
-            device.link.features().warnings().stream()
-                    .filter(warningsGiven::add)
-                    .forEach(warning -> LOG.log(Level.WARNING, warning));
+            for (String warning : device.link.features().warnings()) {
+                if (warningsGiven.add(warning)) {
+                    LOG.log(Level.WARNING, warning);
+                }
+            }
             cleanup.dismiss();
             return device;
         } catch (RdmaException e) {
@@ -93,7 +108,7 @@ public final class RxeContext {
         synchronized (this) {
             checkOpen();
             watchers.add(watcher);
-            open = openDevices().toList();
+            open = openDevices();
         }
         open.forEach(watcher::opened);
         return () -> watchers.remove(watcher);
@@ -135,6 +150,7 @@ public final class RxeContext {
                 () -> Cleanup.forEach(captures, this::stopCapture),
                 netdevs::close,
                 logExecutor::close,
+                jmxExecutor::close,
                 storage::close,
                 scheduler::close);
     }
