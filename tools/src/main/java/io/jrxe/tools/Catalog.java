@@ -21,7 +21,7 @@ final class Catalog {
     private static final List<String> HELLO = List.of("rdma_server", "rdma_client -s localhost");
 
     static final List<Entry> ENTRIES = List.of(
-            new Entry("demo", "Checks and times SEND, WRITE and READ between two JVMs", List.of("demo"), Demo::new),
+            new Entry("demo", "Times SEND, WRITE and READ between two JVMs, beside TCP", List.of("demo"), Demo::new),
             new Entry(
                     "ibv_devinfo",
                     "Lists the usable addresses, and says what to do about a slow one",

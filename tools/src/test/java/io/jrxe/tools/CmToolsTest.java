@@ -4,6 +4,8 @@ import static io.jrxe.tools.Commands.PRIVATE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.net.DatagramSocket;
+import java.net.InetAddress;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
@@ -105,9 +107,15 @@ class CmToolsTest {
     }
 
     @Test
-    void theDemoChecksItsBytesAndLeavesNoProcess() {
-        Program demo = jrxe.start("demo --seconds 0.1");
-        assertThat(demo.succeeds()).containsPattern("SEND .* bytes ok.*\n.*WRITE .* bytes ok.*\n.*READ .* bytes ok");
+    void theDemoDoesWithoutItsUdpPortChecksItsBytesAndLeavesNoProcess() throws IOException {
+        Program demo;
+        try (DatagramSocket taken = new DatagramSocket(0, InetAddress.getLoopbackAddress())) {
+            demo = jrxe.start("demo --seconds 0.1 --udp-port " + taken.getLocalPort());
+            assertThat(demo.succeeds())
+                    .contains("Warming up")
+                    .containsPattern("jrxe +JDK sockets\n +SEND .* us .* us +bytes ok\n")
+                    .containsPattern("WRITE .* Gb/s .* Gb/s +bytes ok\n +READ .* Gb/s .* Gb/s +bytes ok\n");
+        }
         assertThat(ProcessHandle.of(
                         Long.parseLong(demo.awaitOutput("process (\\d+)").group(1))))
                 .isEmpty();

@@ -105,15 +105,6 @@ public final class CmConnection implements Peer, AutoCloseable {
         post(message.local(sendRegion, 0, length));
     }
 
-    /** Posts a signalled request, as soon as there is room. */
-    public void post(SendRequest request) throws InterruptedException {
-        if (!finishAllBut(depth - 1)) {
-            throw Timeouts.departure(this);
-        }
-        qp.post(request);
-        unfinished++;
-    }
-
     /** Waits for all that was posted. False if the peer disconnected first, which it may once it has had everything. */
     public boolean flush() throws InterruptedException {
         return finishAllBut(0);
@@ -130,15 +121,6 @@ public final class CmConnection implements Peer, AutoCloseable {
     public boolean hasMessage() {
         holdsMessage = holdsMessage || receives.poll(received);
         return holdsMessage;
-    }
-
-    /** Polls without sleeping, for the lowest latency, until a message has come or the peer has left. */
-    public void spin(StallWatchdog watchdog) throws InterruptedException {
-        while (!hasMessage()) {
-            if (watchdog.idle() && hasLeft()) {
-                return;
-            }
-        }
     }
 
     /** Waits for a message that may never come: for a first one, from nobody in particular. */
@@ -173,6 +155,15 @@ public final class CmConnection implements Peer, AutoCloseable {
         domain.close();
         sends.close();
         receives.close();
+    }
+
+    /** Posts a signalled request, as soon as there is room. */
+    private void post(SendRequest request) throws InterruptedException {
+        if (!finishAllBut(depth - 1)) {
+            throw Timeouts.departure(this);
+        }
+        qp.post(request);
+        unfinished++;
     }
 
     private boolean finishAllBut(int left) throws InterruptedException {
