@@ -1,5 +1,7 @@
 package io.jrxe.bench.compare;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.jrxe.bench.run.Instrument;
 import io.jrxe.bench.run.Loopback;
 import io.jrxe.bench.run.RunFailure;
@@ -20,14 +22,24 @@ import picocli.CommandLine.Parameters;
             "%nRows of targets: lat lat-block write-1m read-1m send-1m write-64k read-64k",
             "                 send-64k mtu1024 rate-list rate-single qp1000",
             "Rows of rivals:  lat lat-block write-1m write-64k rate-list",
+            "Rows of endpoint: callers-1 callers-16 callers-200 in-flight-32 fetch-1m",
+            "                 fetch-64k busy-host cold-rate cold-reply",
+            "Rows of endpoint-general: echo-8 echo-1k echo-4k callers-2 callers-4",
+            "                 callers-64 callbacks-1 callbacks-16 virtual-1000 one-cpu",
+            "                 paced fetch-4k fetch-256k",
             "%nThe exit status is 1 if a run failed; a missed target is only reported.",
             "Example: bench/compare targets write-1m -r 1"
         })
 public final class Compare extends Instrument {
     private static final int TARGET_ROUNDS = 7;
     private static final int RIVAL_ROUNDS = 4;
+    private static final int ENDPOINT_ROUNDS = 3;
 
-    @Parameters(index = "0", arity = "0..1", paramLabel = "TABLE", description = "targets or rivals (default: both).")
+    @Parameters(
+            index = "0",
+            arity = "0..1",
+            paramLabel = "TABLE",
+            description = "targets, rivals, endpoint or endpoint-general (default: the first two).")
     private @Nullable String table;
 
     @Parameters(index = "1..*", paramLabel = "ROW", description = "The rows to measure (default: all).")
@@ -36,16 +48,19 @@ public final class Compare extends Instrument {
     @Option(
             names = {"-r", "--rounds"},
             paramLabel = "N",
-            description = "Runs of each program (default: 7 for targets, 4 for rivals).")
+            description = "Runs of each program (default: 7 for targets, 4 for rivals, else 3).")
     private @Nullable Integer rounds;
 
-    @Option(names = "--seconds", paramLabel = "N", description = "How long each JVM is measured for (default: 1).")
-    private int seconds = 1;
+    @Option(
+            names = "--seconds",
+            paramLabel = "N",
+            description = "How long each JVM is measured for (default: 1, or an endpoint row's own).")
+    private @Nullable Integer seconds;
 
     @Option(
             names = "--warm-up",
             paramLabel = "SECONDS",
-            description = "jrxe's longest warm-up (default: perftest's own).")
+            description = "perftest's longest warm-up, or that of both sides of an endpoint row (default: their own).")
     private @Nullable Double warmUp;
 
     @Option(
@@ -77,20 +92,26 @@ public final class Compare extends Instrument {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        if (seconds < 1 || (rounds != null && rounds < 1)) {
+        if ((seconds != null && seconds < 1) || (rounds != null && rounds < 1)) {
             throw new RunFailure("--rounds and --seconds must be at least 1");
         }
-        List<String> tables =
-                choose(List.of("targets", "rivals"), name -> name, table == null ? List.of() : List.of(table));
+        List<String> tables = choose(
+                List.of("targets", "rivals", "endpoint", "endpoint-general"),
+                name -> name,
+                table == null ? List.of("targets", "rivals") : List.of(table));
         Loopback.splitBatches(split);
         Loopback.setMtu(linkMtu);
-        Programs programs =
-                new Programs(seconds, (warmUp == null ? "" : "--warm-up " + warmUp + " ") + jrxeOptions, verbose);
-        if (tables.contains("targets")) {
-            targets(programs, rounds == null ? TARGET_ROUNDS : rounds);
-        }
-        if (tables.contains("rivals")) {
-            rivals(programs, rounds == null ? RIVAL_ROUNDS : rounds);
+        Programs programs = new Programs(
+                requireNonNullElse(seconds, 1),
+                (warmUp == null ? "" : "--warm-up " + warmUp + " ") + jrxeOptions,
+                verbose);
+        for (String name : tables) {
+            switch (name) {
+                case "targets" -> targets(programs, requireNonNullElse(rounds, TARGET_ROUNDS));
+                case "rivals" -> rivals(programs, requireNonNullElse(rounds, RIVAL_ROUNDS));
+                case "endpoint" -> endpoint(name, EndpointRows.targets());
+                default -> endpoint(name, EndpointRows.general());
+            }
         }
         return failed ? 1 : 0;
     }
@@ -113,6 +134,25 @@ public final class Compare extends Instrument {
         List<Result> results = Result.of(comparisons);
         publish(fileName("rivals"), conditions(count), Result.table(results));
         save(fileName("rivals") + ".svg", Chart.draw(results));
+    }
+
+    private void endpoint(String name, List<EndpointRow> all) throws IOException, InterruptedException {
+        int count = requireNonNullElse(rounds, ENDPOINT_ROUNDS);
+        StringBuilder conditions = new StringBuilder(conditions(count));
+        if (warmUp != null || seconds != null) {
+            conditions.append(" The times were not the rows' own.");
+        }
+        List<Duel> duels = new ArrayList<>();
+        for (EndpointRow row : choose(all, EndpointRow::name, rowNames)) {
+            if (row.isSupported()) {
+                duels.add(row.lasting(warmUp, seconds).toDuel());
+            } else {
+                conditions.append(
+                        "\n\nSkipped `" + row.name() + "`: it needs JDK 21 or later, which JAVA_HOME chooses.");
+            }
+        }
+        measure(duels.stream().map(Duel::group).toList(), count);
+        publish(fileName(name), conditions.toString(), Duel.table(duels));
     }
 
     /** Each round visits every group, so that a bad minute spoils one run of each rather than one whole row. */

@@ -25,10 +25,10 @@ import picocli.CommandLine.Unmatched;
 @Command(
         name = "bench/jmh",
         customSynopsis = "bench/jmh [-h] [-o=FOLDER] [PATTERN...] [JMH'S OPTIONS]",
-        description = "Runs the JMH benchmarks of the packet path, with their allocation rates.",
+        description = "Runs the JMH benchmarks of the packet path and of endpoints, with their allocation rates.",
         footer = {
             "%nBenchmarks: Headers Icrcs Keys RequestToPackets PacketsToMemory",
-            "            AckToCompletion PostToPoll",
+            "            AckToCompletion PostToPoll EndpointCalls",
             "Example: bench/jmh PostToPoll -p link=memory -p size=64 -f 3"
         })
 public final class Benchmarks extends Instrument {

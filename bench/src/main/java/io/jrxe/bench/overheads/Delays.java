@@ -28,6 +28,11 @@ final class Delays {
     private static final int SIZE = 64;
     private static final Duration PATIENCE = Duration.ofSeconds(5);
 
+    @FunctionalInterface
+    interface Probe {
+        double delayMs() throws InterruptedException;
+    }
+
     private enum Work {
         HELD_POST("The last of " + BURST + " WRITEs that it has just posted"),
         ACK("The ACK of a SEND that it has just received"),
@@ -62,19 +67,13 @@ final class Delays {
         this.blocks = blocks;
     }
 
-    static void measure(Findings findings, int rounds) {
+    static void measure(Findings findings, int rounds) throws InterruptedException {
         ExecutorService subjectThread = Executors.newSingleThreadExecutor();
         try (Pair pair = Pair.onLoopback(0, BURST * SIZE)) {
             Pair bell = pair.another(SIZE);
             for (boolean blocks : new boolean[] {false, true}) {
                 for (Work work : Work.values()) {
-                    Sample delays = new Sample();
-                    for (int i = -SAMPLES_PER_ROUND; i < rounds * SAMPLES_PER_ROUND; i++) {
-                        double delay = new Delays(pair, bell, work, blocks).sample(subjectThread);
-                        if (i >= 0) {
-                            delays.add(delay);
-                        }
-                    }
+                    Sample delays = repeat(rounds, () -> new Delays(pair, bell, work, blocks).sample(subjectThread));
                     if (blocks) {
                         // Far below the take-over timer, and a few times what waking a thread costs.
                         findings.check("A thread blocks. " + work.title + ", ms", delays, atMost(0.25));
@@ -86,6 +85,18 @@ final class Delays {
         } finally {
             subjectThread.shutdownNow();
         }
+    }
+
+    /** Takes the samples of so many rounds, after one round that warms up. */
+    static Sample repeat(int rounds, Probe probe) throws InterruptedException {
+        Sample delays = new Sample();
+        for (int i = -SAMPLES_PER_ROUND; i < rounds * SAMPLES_PER_ROUND; i++) {
+            double delay = probe.delayMs();
+            if (i >= 0) {
+                delays.add(delay);
+            }
+        }
+        return delays;
     }
 
     private double sample(Executor subjectThread) {
@@ -143,7 +154,7 @@ final class Delays {
         observed.check();
     }
 
-    private static void spinUntil(BooleanSupplier done) {
+    static void spinUntil(BooleanSupplier done) {
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         while (!done.getAsBoolean()) {
             if (System.nanoTime() - deadline > 0) {

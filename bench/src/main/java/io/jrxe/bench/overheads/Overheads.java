@@ -6,7 +6,7 @@ import picocli.CommandLine.Command;
 /** The command behind {@code bench/overheads}. */
 @Command(
         name = "bench/overheads",
-        description = "Measures jrxe's delays, idle costs and garbage, between two devices in one JVM.",
+        description = "Measures jrxe's delays, idle costs and garbage.",
         footer = {"%nExperiments: idle-cpu delays idle-qps garbage", "Example: bench/overheads garbage"})
 public final class Overheads extends Suite {
     private Overheads() {
@@ -14,8 +14,11 @@ public final class Overheads extends Suite {
                 "overheads",
                 new Experiment("idle-cpu", IdleCpu::measure),
                 new Experiment("delays", Delays::measure),
+                new Experiment("delays", EndpointDelays::measure),
+                new Experiment("delays", OneThread::measure),
                 new Experiment("idle-qps", IdleQps::measure),
-                new Experiment("garbage", (findings, rounds) -> Allocations.measure(findings)));
+                new Experiment("garbage", (findings, rounds) -> Allocations.measure(findings)),
+                new Experiment("garbage", (findings, rounds) -> EndpointGarbage.measure(findings)));
     }
 
     public static void main(String[] arguments) {

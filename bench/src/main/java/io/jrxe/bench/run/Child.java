@@ -43,11 +43,19 @@ public final class Child implements AutoCloseable {
 
     /** The command that runs a class of this module in a JVM like that of {@code bin/jrxe}. */
     public static List<String> java(List<String> jvmOptions, Class<?> main, Object... arguments) {
+        List<String> options = new ArrayList<>(jvmOptions);
+        options.add(0, "-XX:+UseSerialGC");
+        return plainJava(options, System.getProperty("java.class.path"), main, arguments);
+    }
+
+    /** The same in a JVM that is not tuned at all, as a library's users have it. */
+    public static List<String> plainJava(
+            List<String> jvmOptions, String classPath, Class<?> main, Object... arguments) {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        command.addAll(List.of("-XX:+UseSerialGC", "--enable-native-access=ALL-UNNAMED"));
+        command.add("--enable-native-access=ALL-UNNAMED");
         command.addAll(jvmOptions);
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+        command.addAll(List.of("-cp", classPath, main.getName()));
         Arrays.stream(arguments).map(String::valueOf).forEach(command::add);
         return command;
     }

@@ -1,12 +1,19 @@
 package io.jrxe.bench.run;
 
-/** What a run can report. Latencies are half a round trip; a GB is 10^9 bytes of payload. */
+/** What a run can report. Plain latencies are half a round trip; a GB is 10^9 bytes of payload. */
 public enum Metric {
     TYPICAL("µs"),
     P99("µs"),
     P999("µs"),
     BANDWIDTH("GB/s"),
-    RATE("M/s");
+    RATE("M/s"),
+    CALLS("calls/s"),
+    /** The median of whole calls. */
+    ROUND_TRIP("µs a round trip"),
+    /** Of both JVMs together. */
+    CPU("µs of CPU a call"),
+    /** From before the client loads its library. */
+    FIRST_REPLY("ms to the first reply");
 
     private final String unit;
 
@@ -19,6 +26,6 @@ public enum Metric {
     }
 
     public boolean isLatency() {
-        return this != BANDWIDTH && this != RATE;
+        return this != BANDWIDTH && this != RATE && this != CALLS;
     }
 }

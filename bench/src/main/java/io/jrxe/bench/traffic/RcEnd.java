@@ -42,8 +42,12 @@ public final class RcEnd {
     private RemoteRegion remote = new RemoteRegion(0, 0, 0);
 
     public RcEnd(Device device, long bytes) {
-        ProtectionDomain pd = device.createProtectionDomain();
-        cq = device.createCompletionQueue(2 * DEPTH);
+        this(device.createCompletionQueue(2 * DEPTH), bytes);
+    }
+
+    public RcEnd(CompletionQueue cq, long bytes) {
+        this.cq = cq;
+        ProtectionDomain pd = cq.device().createProtectionDomain();
         qp = pd.queuePair(QpType.RC)
                 .completionQueue(cq)
                 .sendDepth(DEPTH)

@@ -19,6 +19,8 @@ class BenchmarksTest {
                         assertThat(result.getPrimaryResult().getScore()).isPositive());
         assertThat(Benchmarks.table(results).toString())
                 .contains(
+                        "| EndpointCalls.echo | size=64 |",
+                        "| EndpointCalls.read | size=4096 |",
                         "| Headers.decode |",
                         "| Headers.encode |",
                         "| Icrcs.checkUnknownId | size=4096 |",

@@ -1,0 +1,42 @@
+package io.jrxe.bench.compare;
+
+import io.jrxe.bench.run.Bound;
+import io.jrxe.bench.run.Metric;
+import io.jrxe.bench.run.Sample;
+import io.jrxe.bench.run.Series;
+import io.jrxe.bench.run.Table;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The runs of one load on {@code Endpoint} and on its rival, and the ratio that they should reach, if there is one. */
+record Duel(
+        String name,
+        Series ours,
+        String rival,
+        Series theirs,
+        List<Metric> metrics,
+        @Nullable Bound target) {
+    /** What runs back to back. */
+    List<Series> group() {
+        return List.of(ours, theirs);
+    }
+
+    static Table table(List<Duel> duels) {
+        Table table = new Table("Row", "Endpoint", "Rival", "Its figure", "Ratio", "Target", "", "Every pair");
+        duels.forEach(duel -> duel.metrics.forEach(metric -> duel.addTo(table, metric)));
+        return table;
+    }
+
+    private void addTo(Table table, Metric metric) {
+        Sample ratios = ours.sample(metric).over(theirs.sample(metric));
+        table.row(
+                "`" + name + "`, " + metric.unit(),
+                ours.sample(metric),
+                rival,
+                theirs.sample(metric),
+                Sample.format(ratios.median()),
+                target == null ? "" : target,
+                target == null ? "" : Table.verdict(target.isMetBy(ratios)),
+                ratios.list());
+    }
+}
