@@ -18,7 +18,7 @@ record Footprint(
                 queuePairs,
                 manager.counter(CmCounter.TIMERS),
                 Thread.getAllStackTraces().keySet().stream()
-                        .filter(thread -> thread.getName().matches("jrxe-(?!cm-|jmx-|netdev-|timer-).*"))
+                        .filter(thread -> thread.getName().matches("jrxe-(?!cm-|netdev-|timer-).*"))
                         .count(),
                 lastingDescriptors(),
                 ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class).stream()

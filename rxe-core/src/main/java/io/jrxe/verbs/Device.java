@@ -107,6 +107,20 @@ public final class Device implements AutoCloseable {
         return event == null ? null : new AsyncEvent(event);
     }
 
+    /**
+     * Has one of your Netty event loops read the socket, in place of the device's own thread, until that loop shuts down
+     * or another is given. Make it the executor of your handlers and futures too, and a message changes no thread. Timers
+     * stay on the device's thread. Nothing may block on that loop, or the whole device waits.
+     *
+     * @param eventLoop an {@code IoEventLoop} of Netty's epoll transport, such as {@code channel.eventLoop()}
+     * @throws IllegalArgumentException if it is anything else
+     * @throws RdmaException {@code UNSUPPORTED} on the NIO link and the simulated network
+     */
+    public void runOn(Executor eventLoop) {
+        context.node.checkOpen();
+        context.link.runOn(eventLoop);
+    }
+
     /** Whether it has been closed. */
     public boolean isClosed() {
         return context.node.isClosed();

@@ -156,10 +156,7 @@ public final class Rxe implements AutoCloseable {
             return this;
         }
 
-        /**
-         * Whether each device's counters are in JMX, under {@code io.jrxe:type=Device}, from five seconds after it
-         * opens until it closes. On by default.
-         */
+        /** Whether each device's counters are in JMX, under {@code io.jrxe:type=Device}. On by default. */
         public Builder jmx(boolean jmx) {
             this.jmx = jmx;
             return this;

@@ -13,7 +13,6 @@ import static io.jrxe.verbs.QpState.ERR;
 import static io.jrxe.verbs.QpState.RTS;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofNanos;
-import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
@@ -21,7 +20,6 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.Environment;
 import io.jrxe.internal.device.RxeContext;
-import io.jrxe.internal.device.SocketLinks;
 import io.jrxe.internal.host.HostNetwork;
 import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.memory.KeyTable;
@@ -37,8 +35,6 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.reflect.Proxy;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
@@ -263,51 +259,17 @@ class DeviceTest extends Simulation {
     }
 
     @Test
-    void theCountersAreInJmxFromSoonAfterTheOpenUntilTheClose() throws JMException {
+    void theCountersAreInJmxWhileTheDeviceIsOpen() throws JMException {
         MBeanServer server = ManagementFactory.getPlatformMBeanServer();
-        ObjectName name = new ObjectName("io.jrxe:type=Device,address=\"10.0.0.1\"");
-        try (Rxe rxe = hostWithJmx("10.0.0.1")) {
-            a = toPeer(new Side(rxe.openDevice(ip("10.0.0.1")), QpType.UC), RTS);
-            a.perform(a.request(600)).check();
-            assertThat(server.isRegistered(name)).isFalse();
-            network.run(ofMillis(5001));
+        try (Fabric.Devices devices = Fabric.NIO.open()) {
+            Side sender = devices.connect(QpType.UC, setup).a();
+            sender.perform(sender.request(600)).check();
+            ObjectName name = new ObjectName("io.jrxe:type=Device,address=\"127.0.0.1:"
+                    + sender.device.address().getPort() + "\"");
             assertThat(server.getAttribute(name, "sent_pkts")).isEqualTo(3L);
-            a.device.close();
+            sender.device.close();
             assertThat(server.isRegistered(name)).isFalse();
         }
-    }
-
-    @Test
-    void aDeviceThatClosesFirstNeverGetsItsBean() throws JMException {
-        ObjectName name = new ObjectName("io.jrxe:type=Device,address=\"10.0.0.1\"");
-        try (Rxe rxe = hostWithJmx("10.0.0.1")) {
-            // The second close falls between the timer and the task that it queues.
-            for (Duration lifetime : List.of(Duration.ZERO, ofSeconds(5))) {
-                Device device = rxe.openDevice(ip("10.0.0.1"));
-                network.run(lifetime);
-                device.close();
-                network.run(ofSeconds(6));
-                assertThat(ManagementFactory.getPlatformMBeanServer().isRegistered(name))
-                        .isFalse();
-            }
-        }
-    }
-
-    @ParameterizedTest
-    @CsvSource({"NATIVE, 1", "NIO, 0"})
-    void onlyTheNativeLinkIsPrepared(DeviceOptions.LinkType type, int expected) {
-        List<Runnable> tasks = new ArrayList<>();
-        new SocketLinks().prepare(options.link(type).build(), tasks::add);
-        assertThat(tasks).hasSize(expected);
-        tasks.forEach(Runnable::run); // which throws nothing, even on a host without epoll
-    }
-
-    private Rxe hostWithJmx(String address) {
-        Rxe host = network.newHost(address);
-        return Internals.of(host, RxeContext.class)
-                .environment
-                .install(Rxe.builder().lockValidator(host.lockValidator()))
-                .build();
     }
 
     @ParameterizedTest

@@ -1,5 +1,7 @@
 package io.jrxe.ucma;
 
+import static io.jrxe.internal.runtime.Logging.LOG;
+
 import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
 import io.jrxe.cma.PortSpace;
@@ -26,7 +28,6 @@ import java.util.function.Consumer;
  * {@code DISCONNECTED} once the listener is closed.
  */
 public final class EndpointListener implements AutoCloseable {
-    private static final System.Logger LOG = System.getLogger("io.jrxe");
 
     private final Endpoints owner;
     private final EndpointRuntime runtime;

@@ -6,6 +6,7 @@ import io.jrxe.cma.PortSpace;
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.cma.CmaContext;
 import io.jrxe.internal.device.DeviceContext;
+import io.jrxe.internal.device.RxeContext;
 import io.jrxe.internal.endpoint.Connector;
 import io.jrxe.internal.endpoint.EndpointDevice;
 import io.jrxe.internal.endpoint.EndpointLifecycle;
@@ -70,9 +71,13 @@ public final class Endpoints implements AutoCloseable {
         }
     }
 
-    /** Makes an {@link Rxe} and a connection manager of its own, and closes them with itself. */
+    /**
+     * Makes an {@link Rxe} and a connection manager of its own, and closes them with itself. If JMX is not running yet,
+     * a device's counters appear there a second after it opens.
+     */
     public static Endpoints create() {
         Rxe rxe = Rxe.create();
+        Internals.of(rxe, RxeContext.class).deferJmx();
         return new Endpoints(ConnectionManager.create(rxe), rxe::close);
     }
 

@@ -240,7 +240,7 @@ class EndpointThreadsTest {
         }
     }
 
-    private static Rxe onAnyUdpPort() {
+    static Rxe onAnyUdpPort() {
         return Rxe.builder()
                 .deviceOptions(DeviceOptions.builder().udpPort(0).build())
                 .build();

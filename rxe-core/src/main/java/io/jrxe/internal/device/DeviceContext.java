@@ -40,7 +40,7 @@ public final class DeviceContext implements EngineHost {
     public final AsyncEventQueue events;
     public final StorageSync storage;
 
-    private final Runnable removeBean;
+    private final BeanRegistration bean;
     private final CloseOnce closing;
 
     DeviceContext(
@@ -59,10 +59,9 @@ public final class DeviceContext implements EngineHost {
             Engine engine = new Engine(link, options, rxe.environment.random(), this);
             progress = new Progress(engine, link, rxe.scheduler, rxe.lockdep);
             node = new ResourceNode(progress, "the device", progress::close);
-            removeBean = rxe.jmx
-                    ? new BeanRegistration(link.address(), engine.io.counters, rxe.scheduler, rxe.jmxExecutor)::close
-                    : () -> {};
-            cleanup.add(removeBean);
+            bean = new BeanRegistration(link.address(), engine.io.counters);
+            cleanup.add(bean::close);
+            rxe.showInJmx(bean);
             cleanup.add(node::close);
             progress.start();
             port = rxe.netdevs.watch(address, state, this::onNetdevChange);
@@ -101,7 +100,7 @@ public final class DeviceContext implements EngineHost {
         closing.run(() -> Cleanup.runAll(
                 () -> rxe.announceClosing(this),
                 port::close,
-                removeBean,
+                bean::close,
                 node::close,
                 events::wakeAll,
                 link::awaitClosed,

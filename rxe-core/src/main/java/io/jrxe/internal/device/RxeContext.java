@@ -4,6 +4,7 @@ import static io.jrxe.internal.runtime.Logging.LOG;
 
 import io.jrxe.internal.capture.PcapWriter;
 import io.jrxe.internal.host.NetdevMonitor;
+import io.jrxe.internal.jmx.BeanRegistration;
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.Scheduler;
@@ -32,15 +33,12 @@ public final class RxeContext {
     public final Scheduler scheduler;
     public final Lockdep lockdep;
     public final NetdevMonitor netdevs;
-    final boolean jmx;
+    private final boolean jmx;
 
     /** Forces mapped files, for FLUSH. */
     final Scheduler.Pool storage;
 
-    /** Registers the devices' beans. */
-    final Scheduler.Pool jmxExecutor;
-
-    /** Writes the log and the captures. */
+    /** Writes the log and the captures, and starts JMX. */
     private final Scheduler.Pool logExecutor;
 
     private final Set<String> warningsGiven = ConcurrentHashMap.newKeySet();
@@ -50,6 +48,9 @@ public final class RxeContext {
     /** A device stays here until its close has ended. */
     final List<DeviceContext> devices = new CopyOnWriteArrayList<>();
 
+    private final Scheduler.Timer exitHook;
+    private volatile boolean exiting;
+    private volatile boolean defersJmx;
     private boolean closed;
 
     public RxeContext(Environment environment, Lockdep lockdep, boolean jmx) {
@@ -59,8 +60,14 @@ public final class RxeContext {
         scheduler = environment.scheduler();
         netdevs = new NetdevMonitor(environment.host(), scheduler, lockdep);
         logExecutor = scheduler.newPool("log", 1);
-        jmxExecutor = scheduler.newPool("jmx", 1);
+
         storage = scheduler.newPool("storage", STORAGE_THREADS);
+        exitHook = scheduler.atExit(this::onExit);
+    }
+
+    /** Lets the beans of later devices come a moment after their open. */
+    public void deferJmx() {
+        defersJmx = true;
     }
 
     /** The devices whose close has not begun, oldest first. */
@@ -81,6 +88,9 @@ public final class RxeContext {
             DeviceContext device = new DeviceContext(this, address, options, newHandle);
             cleanup.add(device::close);
             List<DeviceWatcher> toTell = add(device);
+            if (exiting) {
+                onExit();
+            }
             followCaptures(device);
             toTell.forEach(watcher -> watcher.opened(device));
             for (String warning : device.link.features().warnings()) {
@@ -150,9 +160,17 @@ public final class RxeContext {
                 () -> Cleanup.forEach(captures, this::stopCapture),
                 netdevs::close,
                 logExecutor::close,
-                jmxExecutor::close,
+                exitHook::cancel,
                 storage::close,
                 scheduler::close);
+    }
+
+    void showInJmx(BeanRegistration bean) {
+        if (jmx && defersJmx) {
+            bean.registerSoon(scheduler, logExecutor);
+        } else if (jmx) {
+            bean.register();
+        }
     }
 
     void warn(String message, @Nullable Throwable thrown) {
@@ -173,6 +191,12 @@ public final class RxeContext {
         checkOpen();
         devices.add(device);
         return List.copyOf(watchers);
+    }
+
+    /** The JVM is about to end, perhaps with the ACK of a message that its program has received still held. */
+    private void onExit() {
+        exiting = true;
+        devices.forEach(device -> device.progress.run(device.progress::onExit));
     }
 
     private void followCaptures(DeviceContext device) {

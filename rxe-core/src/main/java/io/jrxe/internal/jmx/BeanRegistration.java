@@ -13,6 +13,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import javax.management.JMException;
 import javax.management.MBeanServer;
+import javax.management.MBeanServerFactory;
 import javax.management.ObjectName;
 import org.jspecify.annotations.Nullable;
 
@@ -21,44 +22,54 @@ import org.jspecify.annotations.Nullable;
  * failures are only logged. Thread safe.
  */
 public final class BeanRegistration {
-    /** Starting JMX costs as much as starting Netty, and should wait for the first messages even on a busy host. */
-    private static final long DELAY_NS = TimeUnit.SECONDS.toNanos(5);
+    private static final long DELAY_NS = TimeUnit.SECONDS.toNanos(1);
 
     private final UdpAddress address;
     private final Counters counters;
-    private final Scheduler.Timer delay;
 
     // Guarded by this.
+    private Scheduler.@Nullable Timer delay;
     private @Nullable ObjectName registered;
     private boolean closed;
 
-    /** Registers the bean soon, on the executor. */
-    public BeanRegistration(UdpAddress address, Counters counters, Scheduler scheduler, Executor executor) {
+    public BeanRegistration(UdpAddress address, Counters counters) {
         this.address = address;
         this.counters = counters;
-        delay = scheduler.schedule(DELAY_NS, () -> executor.execute(this::register));
+    }
+
+    /** Starting JMX costs as much as starting Netty. So unless it runs already, the first messages go ahead of it. */
+    public synchronized void registerSoon(Scheduler scheduler, Executor executor) {
+        if (MBeanServerFactory.findMBeanServer(null).isEmpty()) {
+            delay = scheduler.schedule(DELAY_NS, () -> executor.execute(this::registerIfAble));
+        } else {
+            register();
+        }
     }
 
     /** Once this returns, the bean is gone or will never come. */
     public synchronized void close() {
         closed = true;
-        delay.cancel();
+        if (delay != null) {
+            delay.cancel();
+        }
         if (registered != null) {
             unregister(registered);
             registered = null;
         }
     }
 
-    private void register() {
+    public void register() {
         try {
-            Descriptors.requireHeadroom();
+            
             registerWith(ManagementFactory.getPlatformMBeanServer()); // slow at first, so a close does not wait for it
-        } catch (JMException | RdmaException e) {
-            LOG.log(Level.WARNING, "The counters of " + address + " are not in JMX: " + e);
-        }
+        } catch (JMException e) { warn(e); }
     }
 
-    private synchronized void registerWith(MBeanServer server) throws JMException {
+    private void registerIfAble() { try { Descriptors.requireHeadroom(); register(); } catch (RdmaException e) { warn(e); } }
+
+private void warn(Exception cause) { LOG.log(Level.WARNING, "The counters of " + address + " are not in JMX: " + cause); }
+
+private synchronized void registerWith(MBeanServer server) throws JMException {
         if (!closed) {
             ObjectName name = new ObjectName("io.jrxe:type=Device,address=" + ObjectName.quote(address.toString()));
             server.registerMBean(new CounterBean(counters), name);

@@ -23,7 +23,7 @@ final class BackgroundProgress {
     private final Link link;
     private final Scheduler clock;
     private final SpinPolicy spins = new SpinPolicy();
-    private final Runnable onAlarm = () -> serve(true);
+    private final Runnable onAlarm = this::onAlarm;
     private Scheduler.@Nullable Timer alarm;
     private long alarmNs;
 
@@ -45,16 +45,19 @@ final class BackgroundProgress {
         }
     }
 
-    void cancelAlarm() {
+    private void cancelAlarm() {
         if (alarm != null) {
             alarm.cancel();
         }
         alarm = null;
     }
 
-    /** On the loop. Nothing may be thrown at Netty, which would sleep for a second. */
-    void serve(boolean byAlarm) {
-        progress.enter();
+    void onReadable() { serve(false); }
+
+private void onAlarm() { serve(true); }
+
+/** On the loop. Nothing may be thrown at Netty, which would sleep for a second. */
+private void serve(boolean byAlarm) { progress.enter();
         try {
             if (byAlarm) {
                 cancelAlarm(); // it may be a newer one, which exit will set again

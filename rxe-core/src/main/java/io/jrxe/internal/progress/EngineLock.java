@@ -1,8 +1,11 @@
 package io.jrxe.internal.progress;
 
+import static io.jrxe.internal.runtime.Logging.LOG;
+
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.internal.runtime.CloseOnce;
+import java.lang.System.Logger.Level;
 import java.util.ArrayDeque;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -119,8 +122,7 @@ final class EngineLock {
                 try {
                     task.run();
                 } catch (RuntimeException | Error e) {
-                    System.getLogger("io.jrxe")
-                            .log(System.Logger.Level.ERROR, "A completion handler, or its executor, failed", e);
+                    LOG.log(Level.ERROR, "A completion handler, or its executor, failed", e);
                 }
             }
         }

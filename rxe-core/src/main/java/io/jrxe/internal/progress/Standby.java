@@ -137,10 +137,10 @@ final class Standby {
 
     /** Comes before {@link #polled} for a call of {@code poll}. Returns whether that has made the loop stand by. */
     boolean countPoll(long nowNs) {
-        if (nowNs - polledNs > STREAK_GAP_NS || exiting) {
+        int polls = streak; if (nowNs - polledNs > STREAK_GAP_NS || exiting) {
             streak = 1;
-        } else if (streak < STREAK_POLLS) {
-            streak = streak + 1;
+        } else if (polls < STREAK_POLLS) {
+            streak = polls + 1;
         }
         if (streak < STREAK_POLLS || !loopServes()) {
             return false;

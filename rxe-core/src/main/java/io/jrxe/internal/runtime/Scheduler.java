@@ -10,6 +10,11 @@ public interface Scheduler extends AutoCloseable {
     /** Runs a short task that never blocks, once. After {@link #close} the task is dropped. */
     Timer schedule(long delayNs, Runnable task);
 
+    /** Runs a short task when the JVM begins to exit, or at once if it has. A simulation never exits. */
+    default Timer atExit(Runnable task) {
+        return () -> {};
+    }
+
     /** Makes a pool that runs up to {@code maxThreads} tasks at once and keeps no idle thread for long. */
     Pool newPool(String name, int maxThreads);
 

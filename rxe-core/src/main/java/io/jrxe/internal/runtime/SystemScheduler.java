@@ -46,6 +46,23 @@ public final class SystemScheduler implements Scheduler {
     }
 
     @Override
+    public Timer atExit(Runnable task) {
+        Thread hook = daemons("exit").newThread(task);
+        try {
+            Runtime.getRuntime().addShutdownHook(hook);
+        } catch (IllegalStateException exiting) {
+            task.run();
+        }
+        return () -> {
+            try {
+                Runtime.getRuntime().removeShutdownHook(hook);
+            } catch (IllegalStateException exiting) {
+                // It runs anyway, and does no harm.
+            }
+        };
+    }
+
+    @Override
     public Pool newPool(String name, int maxThreads) {
         ThreadPoolExecutor threads = new ThreadPoolExecutor(
                 maxThreads,

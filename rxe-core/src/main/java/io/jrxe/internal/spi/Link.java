@@ -3,6 +3,7 @@ package io.jrxe.internal.spi;
 import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.verbs.DeviceOptions;
+import io.jrxe.verbs.RdmaException;
 import java.net.InetAddress;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +17,12 @@ public interface Link extends PacketIo {
     /** Says whom an arrival is to wake. The loop always looks at multicast groups. */
     void watch(Watcher watcher);
 
-    /** Runs a task on the loop. Needs no lock. */
+    /** Has a user's event loop watch the socket in place of the link's own. Needs no lock. */
+    default void runOn(Executor eventLoop) {
+        throw new RdmaException(RdmaException.Reason.UNSUPPORTED, "only the native link can run on another event loop");
+    }
+
+    /** Runs a task on the link's own loop. Needs no lock. */
     Scheduler.Timer schedule(long delayNs, Runnable task);
 
     /** A way to block on the socket itself, if there is one. */

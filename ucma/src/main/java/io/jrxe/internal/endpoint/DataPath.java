@@ -74,13 +74,12 @@ public final class DataPath {
                             : builder.sharedReceiveQueue(shared.queue()));
             cleanup.dismiss();
         }
-        QpHooks hooks = Internals.of(queuePair, QpHooks.class);
-        qp = hooks.qp();
+        qp = Internals.of(queuePair, Qp.class);
         node = Internals.of(queuePair, ResourceNode.class);
-        sends = new Sends(outcomes, hooks, node);
+        sends = new Sends(this);
         ReceiveBuffers buffers = shared == null ? ownBuffers : shared.buffers();
         inbox = buffers == null ? null : new Inbox(outcomes, buffers, messages);
-        receives = buffers == null ? new OwnReceives(outcomes, qp, node, messages) : null;
+        receives = buffers == null ? new OwnReceives(this, messages) : null;
         progress.run(() -> attach(options));
     }
 
@@ -99,8 +98,7 @@ public final class DataPath {
     /** An empty WRITE needs no key and no receive, and the peer's application never sees it. Other work is as good. */
     void sendKeepAlive() {
         progress.run(() -> {
-            if (sends.size() == 0) {
-                Call call = outcomes.newCall();
+            if (node.isClosed()) { endAsLost(); } else if (sends.size() == 0) { Call call = outcomes.newCall();
                 call.opcode = WorkOpcode.WRITE;
                 call.operand = Calls.NO_IMMEDIATE;
                 sends.submit(call);
@@ -136,7 +134,10 @@ public final class DataPath {
         return true;
     }
 
-    /** Stops the queue pair and fails every request. On return no caller's memory is touched any more. */
+    /** Under the engine lock. The queue pair goes with its domain, its id or its device, and nobody tells us. */
+void requireQueuePair() { if (node.isClosed()) { throw requireNonNull(endAsLost()); } }
+
+/** Stops the queue pair and fails every request. On return no caller's memory is touched any more. */
     void stop(RdmaException cause) {
         progress.run(() -> stopLocked(cause));
     }
@@ -182,10 +183,7 @@ public final class DataPath {
 
     /** Flushed requests fail with the connection's cause. */
     private void onFailure(Cqe entry, @Nullable RequestQueue queue) {
-        if (sends.stopped() != null) {
-            return;
-        }
-        RdmaException failure = new RdmaException(
+        if (sends.stopped() != null) { return; } if (device.context.isClosing()) { end(new RdmaException(Reason.DISCONNECTED, "its device was closed")); return; } RdmaException failure = new RdmaException(
                 entry.status == CompletionStatus.RETRY_EXCEEDED ? Reason.UNREACHABLE : Reason.WORK_FAILED, entry.cause);
         Call culprit = queue == null || entry.status == CompletionStatus.FLUSHED ? null : queue.posted.poll();
         if (culprit != null) {
@@ -194,13 +192,13 @@ public final class DataPath {
         end(failure);
     }
 
-    private void end(RdmaException failure) {
+    private @Nullable RdmaException endAsLost() { return end(new RdmaException(Reason.DISCONNECTED, "its queue pair was closed")); }
+
+private @Nullable RdmaException end(RdmaException failure) {
         RdmaException cause = connection.onQueuePairFailure(failure);
         if (cause != null) {
             progress.defer(connection::finishLater);
-            stopLocked(cause);
-        }
-    }
+            stopLocked(cause); } return cause; }
 
     private void stopLocked(RdmaException cause) {
         if (sends.stopped() != null) {

@@ -228,12 +228,7 @@ public final class EndpointLifecycle {
     }
 
     private void sendKeepAlive() {
-        DataPath current = requireNonNull(path);
-        if (current.queuePair.isClosed()) {
-            end(disconnected("has lost its queue pair, which was closed"));
-        } else {
-            current.sendKeepAlive();
-        }
+        requireNonNull(path).sendKeepAlive();
         scheduleKeepAlive();
     }
 

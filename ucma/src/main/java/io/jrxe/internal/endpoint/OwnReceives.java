@@ -11,14 +11,11 @@ import io.jrxe.internal.transport.qp.Qp;
 /** The receive queue of an endpoint whose user posts each receive. */
 final class OwnReceives extends RequestQueue {
     private final Qp qp;
-    private final ResourceNode node;
+    
     private final ReceiveQueue queue;
     private final MessageFactory<?> messages;
 
-    OwnReceives(Outcomes outcomes, Qp qp, ResourceNode node, MessageFactory<?> messages) {
-        super(outcomes, qp.initAttr.receives().depth());
-        this.qp = qp;
-        this.node = node;
+    OwnReceives(DataPath path, MessageFactory<?> messages) { super(path, path.qp.initAttr.receives().depth()); qp = path.qp;
         this.messages = messages;
         queue = qp.initAttr.receives();
     }
@@ -41,7 +38,7 @@ final class OwnReceives extends RequestQueue {
     @Override
     void post(Call call) {
         RecvWqe wr = requireNonNull(call.recvWr);
-        node.checkOpen();
+        
         qp.checkTakesReceives();
         queue.check(wr);
         queue.add(wr);

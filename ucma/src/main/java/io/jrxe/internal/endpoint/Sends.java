@@ -21,16 +21,11 @@ import org.jspecify.annotations.Nullable;
 final class Sends extends RequestQueue {
     private final Progress progress;
     private final Qp qp;
-    private final ResourceNode node;
+    
     private final SendWr wr = new SendWr();
     private @Nullable Promise<@Nullable Void> room;
 
-    Sends(Outcomes outcomes, QpHooks hooks, ResourceNode node) {
-        super(outcomes, hooks.qp().initAttr.sendDepth());
-        this.node = node;
-        progress = hooks.progress();
-        qp = hooks.qp();
-    }
+    Sends(DataPath path) { super(path, path.qp.initAttr.sendDepth()); progress = path.progress; qp = path.qp; }
 
     /** Returns a promise that is done when there is room. Callers who wait together share the first one's. */
     Promise<@Nullable Void> whenRoom(Promise<@Nullable Void> fresh) {
@@ -64,7 +59,7 @@ final class Sends extends RequestQueue {
 
     @Override
     void post(Call call) {
-        node.checkOpen();
+        
         qp.checkRoomForSends(1);
         SendWr next = call.sendWr == null ? describe(call) : call.sendWr;
         if (next != wr || !wr.isMessage()) {

@@ -1,5 +1,6 @@
 package io.jrxe.internal.eventfile;
 
+import static io.jrxe.internal.runtime.Logging.LOG;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.jrxe.cma.CmEvent;
@@ -19,7 +20,7 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Joins one id to its file (Linux: {@code ucma_context}). */
 public final class UcmaContext implements CmHandler, EventSink {
-    private static final System.Logger LOG = System.getLogger("io.jrxe");
+
     private static final long ACKNOWLEDGEMENT_SECONDS = 5;
 
     public final CmIdPrivate id;

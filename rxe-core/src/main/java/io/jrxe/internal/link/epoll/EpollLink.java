@@ -11,7 +11,6 @@ import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.DeviceOptions;
 import io.netty.channel.DefaultSelectStrategyFactory;
 import io.netty.channel.IoHandle;
-import io.netty.channel.IoRegistration;
 import io.netty.channel.SingleThreadIoEventLoop;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollIoOps;
@@ -26,6 +25,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** Netty's native Linux socket, called directly by whichever thread holds the engine lock. */
@@ -45,7 +45,7 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
     private final boolean gro;
     private final int socketBuffer;
     private final EpollGate gate;
-    private final IoRegistration registration;
+    private final LoopWatch loopWatch;
     private final EpollSleeper sleeper;
     private volatile boolean gso;
     private int maxSegments = MAX_SEGMENTS;
@@ -96,7 +96,8 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
         socketBuffer = socket.getReceiveBufferSize() / 2; // Linux doubles it, for its bookkeeping
         gate = new EpollGate(socket);
         cleanup.add(() -> LinuxSockets.close(gate.epoll));
-        registration = register(LinuxSockets.handle(gate.epoll, this::read));
+        Runnable reader = this::read;
+        loopWatch = new LoopWatch(gate.epoll, reader, register(LinuxSockets.handle(gate.epoll, reader)));
         sleeper = new EpollSleeper(gate.epoll);
     }
 
@@ -141,8 +142,12 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
     @Override
     public void watch(Watcher watcher) {
         gate.setOpen(watcher != Watcher.NOBODY);
-        // After NONE, Netty cannot arm a registration again.
-        registration.submit(watcher == Watcher.LOOP ? EpollIoOps.EPOLLIN : EpollIoOps.EPOLLERR);
+        loopWatch.arm(watcher == Watcher.LOOP);
+    }
+
+    @Override
+    public void runOn(Executor eventLoop) {
+        loopWatch.moveTo(eventLoop);
     }
 
     @Override
@@ -153,6 +158,7 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
     @Override
     public void close() {
         sleeper.close();
+        loopWatch.close();
         LinuxSockets.close(gate.epoll);
         super.close();
     }

@@ -97,6 +97,11 @@ public final class LinuxSockets {
     }
 
     static EpollIoHandle handle(FileDescriptor descriptor, Runnable onReadable) {
+        return handle(descriptor, onReadable, () -> {});
+    }
+
+    /** The descriptor stays open when its loop shuts down: the link closes its own. */
+    static EpollIoHandle handle(FileDescriptor descriptor, Runnable onReadable, Runnable onShutdown) {
         return new EpollIoHandle() {
             @Override
             public FileDescriptor fd() {
@@ -110,7 +115,7 @@ public final class LinuxSockets {
 
             @Override
             public void close() {
-                // The link closes its own sockets.
+                onShutdown.run();
             }
         };
     }
