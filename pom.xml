@@ -23,6 +23,7 @@
     <module>examples</module>
     <module>tools</module>
     <module>bench</module>
+    <module>stress</module>
   </modules>
 
   <properties>
