@@ -17,6 +17,7 @@
   </licenses>
 
   <modules>
+    <module>dont-inline</module>
     <module>rxe-core</module>
     <module>cma</module>
     <module>ucma</module>
@@ -218,6 +219,46 @@
   </build>
 
   <profiles>
+    <!-- Gives @DontInline its effect in the library modules. -->
+    <profile>
+      <id>dont-inline</id>
+      <activation>
+        <file>
+          <exists>src/main/java/module-info.java</exists>
+        </file>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.6.4</version>
+            <dependencies>
+              <dependency>
+                <groupId>io.jrxe</groupId>
+                <artifactId>dont-inline</artifactId>
+                <version>${project.version}</version>
+              </dependency>
+            </dependencies>
+            <executions>
+              <execution>
+                <id>pad-methods</id>
+                <phase>process-classes</phase>
+                <goals>
+                  <goal>java</goal>
+                </goals>
+                <configuration>
+                  <mainClass>io.jrxe.build.PadMethods</mainClass>
+                  <arguments>${project.build.outputDirectory}</arguments>
+                  <includePluginDependencies>true</includePluginDependencies>
+                  <includeProjectDependencies>false</includeProjectDependencies>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <!-- The library modules, which are those with a module descriptor, also get a sources jar and a Javadoc jar,
          and are held to the released API in api/. -->
     <profile>

@@ -60,16 +60,27 @@ public final class BeanRegistration {
 
     public void register() {
         try {
-            
+
             registerWith(ManagementFactory.getPlatformMBeanServer()); // slow at first, so a close does not wait for it
-        } catch (JMException e) { warn(e); }
+        } catch (JMException e) {
+            warn(e);
+        }
     }
 
-    private void registerIfAble() { try { Descriptors.requireHeadroom(); register(); } catch (RdmaException e) { warn(e); } }
+    private void registerIfAble() {
+        try {
+            Descriptors.requireHeadroom();
+            register();
+        } catch (RdmaException e) {
+            warn(e);
+        }
+    }
 
-private void warn(Exception cause) { LOG.log(Level.WARNING, "The counters of " + address + " are not in JMX: " + cause); }
+    private void warn(Exception cause) {
+        LOG.log(Level.WARNING, "The counters of " + address + " are not in JMX: " + cause);
+    }
 
-private synchronized void registerWith(MBeanServer server) throws JMException {
+    private synchronized void registerWith(MBeanServer server) throws JMException {
         if (!closed) {
             ObjectName name = new ObjectName("io.jrxe:type=Device,address=" + ObjectName.quote(address.toString()));
             server.registerMBean(new CounterBean(counters), name);

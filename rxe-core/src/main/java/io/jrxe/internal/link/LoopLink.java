@@ -3,6 +3,7 @@ package io.jrxe.internal.link;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.runtime.Buffers;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.Scheduler;
@@ -96,6 +97,7 @@ public abstract class LoopLink<S> implements Link {
     }
 
     @Override
+    @DontInline
     public final boolean receive() throws IOException {
         // One datagram for each time that the loop found a group readable, so groups cannot starve the device.
         Group group = readableGroups.poll();

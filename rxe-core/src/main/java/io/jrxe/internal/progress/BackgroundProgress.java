@@ -1,5 +1,6 @@
 package io.jrxe.internal.progress;
 
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.spi.Link;
@@ -37,6 +38,7 @@ final class BackgroundProgress {
         this.clock = clock;
     }
 
+    @DontInline
     void wakeBy(long deadlineNs) {
         if ((alarm == null || deadlineNs - alarmNs < 0) && deadlineNs - progress.engine.io.now() < Nanos.FOREVER / 2) {
             cancelAlarm();
@@ -52,12 +54,18 @@ final class BackgroundProgress {
         alarm = null;
     }
 
-    void onReadable() { serve(false); }
+    void onReadable() {
+        serve(false);
+    }
 
-private void onAlarm() { serve(true); }
+    private void onAlarm() {
+        serve(true);
+    }
 
-/** On the loop. Nothing may be thrown at Netty, which would sleep for a second. */
-private void serve(boolean byAlarm) { progress.enter();
+    /** On the loop. Nothing may be thrown at Netty, which would sleep for a second. */
+    @DontInline
+    private void serve(boolean byAlarm) {
+        progress.enter();
         try {
             if (byAlarm) {
                 cancelAlarm(); // it may be a newer one, which exit will set again
@@ -83,7 +91,7 @@ private void serve(boolean byAlarm) { progress.enter();
             if (waiters.haveSuccessor() && !standby.hasLeader()) {
                 standby.polled(nowNs, false);
                 standby.expectCaller();
-                engine.respond(true);
+                waiters.respond(true, nowNs);
                 return;
             }
             engine.respond(false);

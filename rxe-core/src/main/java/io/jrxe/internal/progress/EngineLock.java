@@ -2,6 +2,7 @@ package io.jrxe.internal.progress;
 
 import static io.jrxe.internal.runtime.Logging.LOG;
 
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.internal.runtime.CloseOnce;
@@ -76,6 +77,7 @@ final class EngineLock {
         }
     }
 
+    @DontInline
     private void unlockAndRun() {
         Deferred due = deferred;
         try {
@@ -95,6 +97,7 @@ final class EngineLock {
         spare = due;
     }
 
+    @DontInline
     private void contend() {
         contenders.incrementAndGet();
         try {

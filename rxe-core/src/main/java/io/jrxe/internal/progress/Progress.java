@@ -1,5 +1,6 @@
 package io.jrxe.internal.progress;
 
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.runtime.Scheduler;
@@ -49,7 +50,7 @@ public final class Progress {
 
     /** Lets packets in. Needs no lock. */
     public void start() {
-        link.onReadable(() -> background.serve(false));
+        link.onReadable(background::onReadable);
         run(standby::takeOver);
     }
 
@@ -143,6 +144,7 @@ public final class Progress {
     }
 
     /** The caller will not poll for a while. */
+    @DontInline
     public void handOver() {
         if (!closed && !standby.loopServes() && !standby.hasLeader()) {
             engine.idle();
@@ -172,6 +174,7 @@ public final class Progress {
      * Sends what the caller has posted, and runs or follows the engine until {@code awaited} changes. Returns false if
      * the deadline comes first.
      */
+    @DontInline
     public boolean await(Waitable awaited, long deadlineNs, boolean spin) throws InterruptedException {
         long nowNs = scheduler.nanoTime();
         standby.arrive(nowNs);
@@ -207,6 +210,7 @@ public final class Progress {
     }
 
     /** Runs this thread's other devices once, without the lock, and returns whether any had something to do. */
+    @DontInline
     boolean helpOthers() {
         RecentDevices recent = RecentDevices.ofThisThread();
         if (!recent.hasOthers(self)) {

@@ -1,5 +1,6 @@
 package io.jrxe.internal.progress;
 
+import io.jrxe.internal.DontInline;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -69,10 +70,6 @@ final class Standby {
         return promptCalls >= PROMPT_CALLS;
     }
 
-    long polledNs() {
-        return polledNs;
-    }
-
     /** A blocking call begins. One long gap among short ones, such as a preemption, changes little. */
     void arrive(long nowNs) {
         if (nowNs - leftNs > PROMPT_NS) {
@@ -137,7 +134,8 @@ final class Standby {
 
     /** Comes before {@link #polled} for a call of {@code poll}. Returns whether that has made the loop stand by. */
     boolean countPoll(long nowNs) {
-        int polls = streak; if (nowNs - polledNs > STREAK_GAP_NS || exiting) {
+        int polls = streak;
+        if (nowNs - polledNs > STREAK_GAP_NS || exiting) {
             streak = 1;
         } else if (polls < STREAK_POLLS) {
             streak = polls + 1;
@@ -171,6 +169,7 @@ final class Standby {
         }
     }
 
+    @DontInline
     private void startTick(long periodNs) {
         Tick next = new Tick(periodNs);
         link.schedule(Math.max(0, next.dueInNs(clock.nanoTime())), next);

@@ -3,6 +3,7 @@ package io.jrxe.internal.progress;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.runtime.Waitable;
 import io.jrxe.internal.spi.Link;
@@ -33,6 +34,7 @@ final class Waiters {
 
     private boolean sleeping;
     private long sleepingUntilNs;
+    private long gatheringSinceNs;
     private int parked;
 
     /** The followers that have been woken and have not yet run. */
@@ -83,7 +85,7 @@ final class Waiters {
             if (standby.hasLeader() || progress.isClosed()) {
                 progress.sendUnlessHeld();
                 follow(awaited, version, deadlineNs - nowNs);
-            } else if (haveSuccessor() && (hasLed || nowNs - standby.polledNs() < MAX_GATHER_NS)) {
+            } else if (haveSuccessor() && (hasLed || nowNs - gatheringSinceNs < MAX_GATHER_NS)) {
                 standby.expectCaller();
                 follow(awaited, version, deadlineNs - nowNs);
                 hasLed = false;
@@ -105,11 +107,28 @@ final class Waiters {
         return false;
     }
 
+    /** Ends a poll. If a caller has got its result, what can wait for its next post does. */
+    void respond(boolean anyResult, long nowNs) {
+        boolean holds = anyResult && standby.callersArePrompt();
+        boolean gathers = holds && waking > 0 && nowNs - gatheringSinceNs < MAX_GATHER_NS;
+        if (holds && parked + waking > 0) {
+            engine.respondAmongCallers(gathers);
+        } else {
+            engine.respond(holds);
+        }
+        if (!gathers) {
+            gatheringSinceNs = nowNs;
+        }
+    }
+
     /** Runs the engine until there is a reason to step down. Returns false if that is to park. */
+    @DontInline
     private boolean lead(Waitable awaited, int version, long deadlineNs, boolean spin) {
         try {
             standby.beginLead();
-            if (engine.hasWork()) {
+            if (parked + waking == 0
+                    && !engine.holdsPosts()
+                    && engine.hasWork()) { // else a look at the socket may add to the batch
                 engine.sendHeld();
             }
             boolean wasBusy = true;
@@ -119,7 +138,7 @@ final class Waiters {
                 standby.polled(nowNs, false);
                 boolean busy = engine.receive(nowNs, awaited, parked > 0);
                 boolean stepsDown = awaited.version() != version || haveSuccessor();
-                engine.respond(stepsDown && standby.callersArePrompt());
+                respond(stepsDown, nowNs);
                 if (stepsDown || awaited.version() != version || nowNs - deadlineNs >= 0 || lock.hasTasks()) {
                     spins.goesOn(busy, nowNs);
                     break;
@@ -149,6 +168,7 @@ final class Waiters {
     }
 
     /** Returns false if this thread cannot sleep on the socket, or has for long enough. */
+    @DontInline
     private boolean sleep(Waitable awaited, int version, long limitNs, long busyNs) {
         if (sleeper == null
                 || engine.io.now() - busyNs >= MAX_SLEEP_NS
@@ -176,6 +196,7 @@ final class Waiters {
         return true;
     }
 
+    @DontInline
     private void follow(Waitable awaited, int version, long timeoutNs) throws InterruptedException {
         if (awaited.version() != version) {
             return;

@@ -1,5 +1,6 @@
 package io.jrxe.internal.transport;
 
+import io.jrxe.internal.DontInline;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
 import io.jrxe.internal.memory.KeyTable;
@@ -12,6 +13,7 @@ import io.jrxe.internal.transport.congestion.PeerCongestionWindow;
 import io.jrxe.internal.transport.io.EngineHost;
 import io.jrxe.internal.transport.io.IoContext;
 import io.jrxe.internal.transport.io.TxScheduler;
+import io.jrxe.internal.transport.io.TxScheduler.Pass;
 import io.jrxe.internal.transport.qp.Qp;
 import io.jrxe.internal.transport.qp.QpAttr;
 import io.jrxe.internal.transport.qp.QpInitAttr;
@@ -135,6 +137,7 @@ public final class Engine implements Qp.Roles {
      * @param awaited what the caller wants to change
      * @param forOthers false if the caller wants to get back as soon as it does
      */
+    @DontInline
     public boolean receive(long nowNs, @Nullable Waitable awaited, boolean forOthers) {
         io.setNow(nowNs);
         io.beginPoll(awaited);
@@ -172,7 +175,20 @@ public final class Engine implements Qp.Roles {
     public void respond(boolean postExpected) {
         boolean holding = postExpected && !txScheduler.acksAreDue();
         if (!holding || ranTimers || heldPosts == 0 || io.now() - heldSinceNs >= MAX_HOLD_NS) {
-            transmit(holding && io.hasDelivered());
+            transmit(holding && io.hasDelivered() ? Pass.ACKS_IF_ANY_PACKET : Pass.ALL);
+        }
+        finishCompletions();
+    }
+
+    /**
+     * Like {@link #respond}, while several callers are about to post. An ACK waits for its own QP's reply, so that one
+     * wake-up of the peer's caller serves both.
+     */
+    public void respondAmongCallers(boolean holdPosts) {
+        if (txScheduler.acksAreUrgent()) {
+            transmit(Pass.ALL);
+        } else {
+            transmit(holdPosts ? Pass.STAGED : Pass.ACKS_OF_REPLIES);
         }
         finishCompletions();
     }
@@ -196,7 +212,11 @@ public final class Engine implements Qp.Roles {
     /** Sends what is held. */
     public void sendHeld() {
         io.setNow(io.host.nanoTime());
-        transmit(false);
+        transmit(Pass.ALL);
+    }
+
+    public boolean holdsPosts() {
+        return heldPosts > 0;
     }
 
     /** Whether a poll would send something now. */
@@ -274,11 +294,11 @@ public final class Engine implements Qp.Roles {
         return found;
     }
 
-    private void transmit(boolean holdAcks) {
+    private void transmit(Pass pass) {
         heldPosts = 0;
         heldBytes = 0;
         try {
-            txScheduler.transmit(holdAcks);
+            txScheduler.transmit(pass);
         } catch (RuntimeException | Error e) {
             io.dropLog.unexpected(e);
         }

@@ -1,5 +1,6 @@
 package io.jrxe.internal.wire;
 
+import io.jrxe.internal.DontInline;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.zip.CRC32;
@@ -23,9 +24,8 @@ final class HeaderCrcs {
     private @Nullable UdpAddress lastDestination;
 
     /** For a packet of this length, with IPv4 id 0. */
-    @SuppressWarnings("ReferenceEquality") // a miss only costs time
     int of(int length, UdpAddress source, UdpAddress destination) {
-        if (source != lastSource || destination != lastDestination) {
+        if (!source.equals(lastSource) || !destination.equals(lastDestination)) {
             lastSource = source;
             lastDestination = destination;
             Arrays.fill(lengths, 0);
@@ -38,6 +38,7 @@ final class HeaderCrcs {
         return values[slot];
     }
 
+    @DontInline
     private int compute(int length, UdpAddress source, UdpAddress destination) {
         IpHeader.putMasked(headers, ONES_LENGTH, source, destination, length);
         crc.reset();

@@ -1,5 +1,6 @@
 package io.jrxe.internal.wire;
 
+import io.jrxe.internal.DontInline;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.zip.CRC32;
@@ -50,6 +51,7 @@ public final class Icrc {
      * Seals a batch whose packets, the last maybe shorter, will have the ids 0, 1, 2 and so on. Returns how many it has.
      * All are masked first, because a CRC stalls on bytes that were only just stored.
      */
+    @DontInline
     public int sealBatch(int from, int to, int size, UdpAddress source, UdpAddress destination) {
         int count = 0;
         for (int at = from; at < to; at += size, count++) {
@@ -69,6 +71,7 @@ public final class Icrc {
      *     single-bit errors through
      * @return the IPv4 id and flags word that the packet had, or {@link #INVALID}
      */
+    @DontInline
     public int check(
             int offset, int length, UdpAddress source, UdpAddress destination, int likelyId, boolean anyDontFragment) {
         int covered = length - PacketLayout.ICRC_LENGTH;

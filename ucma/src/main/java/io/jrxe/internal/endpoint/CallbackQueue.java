@@ -1,5 +1,6 @@
 package io.jrxe.internal.endpoint;
 
+import io.jrxe.internal.DontInline;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -45,6 +46,7 @@ final class CallbackQueue {
         scheduler = runtime.scheduler;
     }
 
+    @DontInline
     void add(RequestFuture<?> future) {
         if (closed) {
             progress.defer(() -> AbandonableFuture.execute(pool, future::deliver));
@@ -117,6 +119,7 @@ final class CallbackQueue {
             progress.run(this::retire);
         }
 
+        @DontInline
         private @Nullable RequestFuture<?> next() {
             progress.enter();
             try {

@@ -1,5 +1,6 @@
 package io.jrxe.internal.endpoint;
 
+import io.jrxe.internal.DontInline;
 import static java.util.Objects.requireNonNull;
 
 import io.jrxe.internal.Checks;
@@ -53,6 +54,7 @@ public final class Calls<M> {
     }
 
     /** Returns an atomic's result. */
+    @DontInline
     public @Nullable Object run(
             WorkOpcode opcode,
             @Nullable ByteBuffer local,
@@ -74,6 +76,7 @@ public final class Calls<M> {
         }
     }
 
+    @DontInline
     public <T extends @Nullable Object> CompletableFuture<T> start(
             WorkOpcode opcode, @Nullable ByteBuffer local, @Nullable RemoteRegion remote, long operand, long compare) {
         checkBuffer(local, opcode == WorkOpcode.READ);
@@ -85,6 +88,7 @@ public final class Calls<M> {
         }
     }
 
+    @DontInline
     public void run(SendWr wr, Duration timeout) throws InterruptedException {
         wr.requireShared();
         runtime.beginBlockingCall(timeout);
@@ -99,6 +103,7 @@ public final class Calls<M> {
         }
     }
 
+    @DontInline
     public CompletableFuture<@Nullable Void> start(SendWr wr) {
         wr.requireShared();
         progress.enter();
@@ -111,6 +116,7 @@ public final class Calls<M> {
 
     /** Takes the next message, into a buffer if one is given. */
     @SuppressWarnings("unchecked") // the inbox has the factory for M
+    @DontInline
     public M receive(@Nullable ByteBuffer into, Duration timeout) throws InterruptedException {
         Inbox inbox = inbox(into);
         runtime.beginBlockingCall(timeout);
@@ -125,6 +131,7 @@ public final class Calls<M> {
         }
     }
 
+    @DontInline
     public CompletableFuture<M> startReceive(@Nullable ByteBuffer into) {
         Inbox inbox = inbox(into);
         progress.enter();
@@ -139,6 +146,7 @@ public final class Calls<M> {
         }
     }
 
+    @DontInline
     public CompletableFuture<M> startReceive(RecvWqe wr) {
         OwnReceives receives = path.receives;
         if (receives == null) {
@@ -204,6 +212,7 @@ public final class Calls<M> {
     }
 
     /** Waits for the outcome, and abandons the request on a timeout or an interrupt. */
+    @DontInline
     private @Nullable Object await(Call call, Duration timeout) throws InterruptedException {
         if (call.done) {
             progress.noWait();

@@ -3,8 +3,8 @@ package io.jrxe.internal.endpoint;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.Internals;
-import io.jrxe.internal.device.QpHooks;
 import io.jrxe.internal.device.ResourceNode;
 import io.jrxe.internal.progress.Progress;
 import io.jrxe.internal.queue.Cqe;
@@ -98,7 +98,10 @@ public final class DataPath {
     /** An empty WRITE needs no key and no receive, and the peer's application never sees it. Other work is as good. */
     void sendKeepAlive() {
         progress.run(() -> {
-            if (node.isClosed()) { endAsLost(); } else if (sends.size() == 0) { Call call = outcomes.newCall();
+            if (node.isClosed()) {
+                endAsLost();
+            } else if (sends.size() == 0) {
+                Call call = outcomes.newCall();
                 call.opcode = WorkOpcode.WRITE;
                 call.operand = Calls.NO_IMMEDIATE;
                 sends.submit(call);
@@ -135,9 +138,13 @@ public final class DataPath {
     }
 
     /** Under the engine lock. The queue pair goes with its domain, its id or its device, and nobody tells us. */
-void requireQueuePair() { if (node.isClosed()) { throw requireNonNull(endAsLost()); } }
+    void requireQueuePair() {
+        if (node.isClosed()) {
+            throw requireNonNull(endAsLost());
+        }
+    }
 
-/** Stops the queue pair and fails every request. On return no caller's memory is touched any more. */
+    /** Stops the queue pair and fails every request. On return no caller's memory is touched any more. */
     void stop(RdmaException cause) {
         progress.run(() -> stopLocked(cause));
     }
@@ -163,6 +170,7 @@ void requireQueuePair() { if (node.isClosed()) { throw requireNonNull(endAsLost(
     }
 
     /** Nothing may be thrown at the thread that runs the engine, which is another connection's as often as not. */
+    @DontInline
     private void onCompletion(Cqe entry) {
         try {
             boolean received = entry.opcode == WorkOpcode.RECEIVE || entry.opcode == WorkOpcode.RECEIVE_WRITE_IMMEDIATE;
@@ -183,7 +191,14 @@ void requireQueuePair() { if (node.isClosed()) { throw requireNonNull(endAsLost(
 
     /** Flushed requests fail with the connection's cause. */
     private void onFailure(Cqe entry, @Nullable RequestQueue queue) {
-        if (sends.stopped() != null) { return; } if (device.context.isClosing()) { end(new RdmaException(Reason.DISCONNECTED, "its device was closed")); return; } RdmaException failure = new RdmaException(
+        if (sends.stopped() != null) {
+            return;
+        }
+        if (device.context.isClosing()) {
+            end(new RdmaException(Reason.DISCONNECTED, "its device was closed"));
+            return;
+        }
+        RdmaException failure = new RdmaException(
                 entry.status == CompletionStatus.RETRY_EXCEEDED ? Reason.UNREACHABLE : Reason.WORK_FAILED, entry.cause);
         Call culprit = queue == null || entry.status == CompletionStatus.FLUSHED ? null : queue.posted.poll();
         if (culprit != null) {
@@ -192,13 +207,18 @@ void requireQueuePair() { if (node.isClosed()) { throw requireNonNull(endAsLost(
         end(failure);
     }
 
-    private @Nullable RdmaException endAsLost() { return end(new RdmaException(Reason.DISCONNECTED, "its queue pair was closed")); }
+    private @Nullable RdmaException endAsLost() {
+        return end(new RdmaException(Reason.DISCONNECTED, "its queue pair was closed"));
+    }
 
-private @Nullable RdmaException end(RdmaException failure) {
+    private @Nullable RdmaException end(RdmaException failure) {
         RdmaException cause = connection.onQueuePairFailure(failure);
         if (cause != null) {
             progress.defer(connection::finishLater);
-            stopLocked(cause); } return cause; }
+            stopLocked(cause);
+        }
+        return cause;
+    }
 
     private void stopLocked(RdmaException cause) {
         if (sends.stopped() != null) {

@@ -27,14 +27,16 @@ public final class EndpointDevice {
 
     public final ProtectionDomain domain;
     final CompletionQueue completions;
-    final DeviceContext context; final Progress progress;
+    final DeviceContext context;
+    final Progress progress;
     final CallbackQueue callbacks;
     private final AtomicInteger reserved = new AtomicInteger();
     private final TrackedLock lock;
     private final Map<SrqKey, SharedReceives> receives = new HashMap<>();
 
     public EndpointDevice(EndpointRuntime runtime, Device device) {
-        context = Internals.of(device, DeviceContext.class); progress = context.progress;
+        context = Internals.of(device, DeviceContext.class);
+        progress = context.progress;
         domain = device.createProtectionDomain();
         // Capacity takes memory only when it is used.
         completions = device.createCompletionQueue(Limits.COMPLETIONS);

@@ -2,6 +2,7 @@ package io.jrxe.internal.endpoint;
 
 import static java.util.Objects.requireNonNull;
 
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.queue.Cqe;
@@ -78,6 +79,7 @@ final class Inbox {
     }
 
     /** If the taker fails, the message stays for the next. */
+    @DontInline
     private void give(Call taker) {
         Cqe entry = unread.first();
         Object message;

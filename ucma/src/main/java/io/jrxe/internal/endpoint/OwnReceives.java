@@ -2,7 +2,6 @@ package io.jrxe.internal.endpoint;
 
 import static java.util.Objects.requireNonNull;
 
-import io.jrxe.internal.device.ResourceNode;
 import io.jrxe.internal.queue.Cqe;
 import io.jrxe.internal.queue.ReceiveQueue;
 import io.jrxe.internal.queue.RecvWqe;
@@ -11,11 +10,13 @@ import io.jrxe.internal.transport.qp.Qp;
 /** The receive queue of an endpoint whose user posts each receive. */
 final class OwnReceives extends RequestQueue {
     private final Qp qp;
-    
+
     private final ReceiveQueue queue;
     private final MessageFactory<?> messages;
 
-    OwnReceives(DataPath path, MessageFactory<?> messages) { super(path, path.qp.initAttr.receives().depth()); qp = path.qp;
+    OwnReceives(DataPath path, MessageFactory<?> messages) {
+        super(path, path.qp.initAttr.receives().depth());
+        qp = path.qp;
         this.messages = messages;
         queue = qp.initAttr.receives();
     }
@@ -38,7 +39,7 @@ final class OwnReceives extends RequestQueue {
     @Override
     void post(Call call) {
         RecvWqe wr = requireNonNull(call.recvWr);
-        
+
         qp.checkTakesReceives();
         queue.check(wr);
         queue.add(wr);

@@ -1,5 +1,6 @@
 package io.jrxe.internal.endpoint;
 
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.progress.Progress;
 import io.jrxe.internal.runtime.CloseOnce;
 import io.jrxe.internal.runtime.Nanos;
@@ -58,6 +59,7 @@ final class RequestFuture<T extends @Nullable Object> extends AbandonableFuture<
     }
 
     /** Under the engine lock. */
+    @DontInline
     void decide(@Nullable Object result, @Nullable RuntimeException failure) {
         call = null;
         outcome = failure == null ? result : failure;
@@ -83,6 +85,7 @@ final class RequestFuture<T extends @Nullable Object> extends AbandonableFuture<
 
     /** The end of {@link #dispatch}, once the lock is released. */
     @Override
+    @DontInline
     public void run() {
         if (calls.executor != null) {
             execute(calls.executor, () -> CloseOnce.runCallback(this::deliver));

@@ -2,8 +2,7 @@ package io.jrxe.internal.endpoint;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.jrxe.internal.device.QpHooks;
-import io.jrxe.internal.device.ResourceNode;
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.memory.Mr;
@@ -21,11 +20,15 @@ import org.jspecify.annotations.Nullable;
 final class Sends extends RequestQueue {
     private final Progress progress;
     private final Qp qp;
-    
+
     private final SendWr wr = new SendWr();
     private @Nullable Promise<@Nullable Void> room;
 
-    Sends(DataPath path) { super(path, path.qp.initAttr.sendDepth()); progress = path.progress; qp = path.qp; }
+    Sends(DataPath path) {
+        super(path, path.qp.initAttr.sendDepth());
+        progress = path.progress;
+        qp = path.qp;
+    }
 
     /** Returns a promise that is done when there is room. Callers who wait together share the first one's. */
     Promise<@Nullable Void> whenRoom(Promise<@Nullable Void> fresh) {
@@ -35,6 +38,7 @@ final class Sends extends RequestQueue {
         return shared;
     }
 
+    @DontInline
     void onSuccess() {
         Call call = posted.poll();
         if (call != null) {
@@ -58,8 +62,9 @@ final class Sends extends RequestQueue {
     }
 
     @Override
+    @DontInline
     void post(Call call) {
-        
+
         qp.checkRoomForSends(1);
         SendWr next = call.sendWr == null ? describe(call) : call.sendWr;
         if (next != wr || !wr.isMessage()) {

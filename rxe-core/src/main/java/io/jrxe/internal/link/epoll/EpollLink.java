@@ -1,5 +1,6 @@
 package io.jrxe.internal.link.epoll;
 
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.link.LoopLink;
 import io.jrxe.internal.link.SourceCache;
@@ -125,6 +126,7 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
     }
 
     @Override
+    @DontInline
     public boolean send(int offset, int length, int size, AddressVector path) throws IOException {
         follow(path);
         try {
@@ -140,6 +142,7 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
     }
 
     @Override
+    @DontInline
     public void watch(Watcher watcher) {
         gate.setOpen(watcher != Watcher.NOBODY);
         loopWatch.arm(watcher == Watcher.LOOP);

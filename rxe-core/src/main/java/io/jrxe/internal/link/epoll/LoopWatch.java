@@ -44,7 +44,10 @@ final class LoopWatch {
 
     /** Comes before the gate is closed, so that a reused descriptor is never mistaken for it. */
     synchronized void close() {
-        if (!closed && guest != null) { leaveCurrent(); } closed = true;
+        if (!closed && guest != null) {
+            leaveCurrent();
+        }
+        closed = true;
     }
 
     /** On the guest, where registering does not wait. */
@@ -73,7 +76,9 @@ final class LoopWatch {
 
     private void leaveCurrent() {
         submit(current, false); // a cancel takes effect only on its loop
-if (guest != null) { current.cancel(); }
+        if (guest != null) {
+            current.cancel();
+        }
     }
 
     /** After NONE, Netty cannot arm a registration again. */

@@ -1,5 +1,6 @@
 package io.jrxe.internal.transport.io;
 
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.spi.Datagram;
 import io.jrxe.internal.wire.BatchCheck;
 import io.jrxe.internal.wire.Icrc;
@@ -53,6 +54,7 @@ public final class RxDemux {
         return receivedBytes;
     }
 
+    @DontInline
     public void dispatch() {
         receivedBytes += inbox.length;
         offset = 0;

@@ -2,6 +2,7 @@ package io.jrxe.internal.transport.io;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.runtime.Nanos;
 import java.util.ArrayList;
 import java.util.List;
@@ -75,6 +76,7 @@ public final class TimerHeap {
         }
     }
 
+    @DontInline
     public void expire(long nowNs) {
         while (nextDeadline(nowNs) - nowNs <= 0) {
             Entry due = heap.get(0);
@@ -87,12 +89,14 @@ public final class TimerHeap {
         }
     }
 
+    @DontInline
     private void siftUp(Entry timer) {
         while (timer.index > 0 && timer.isBefore(heap.get((timer.index - 1) / 2))) {
             swap(timer, heap.get((timer.index - 1) / 2));
         }
     }
 
+    @DontInline
     private void siftDown(Entry timer) {
         for (int left = 2 * timer.index + 1; left < heap.size(); left = 2 * timer.index + 1) {
             Entry child = heap.get(left);

@@ -1,5 +1,6 @@
 package io.jrxe.internal.transport.io;
 
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.spi.PacketIo;
 import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.Icrc;
@@ -116,6 +117,7 @@ public final class TxBatch {
     }
 
     /** Returns false if the socket is full. What the host refuses for any other reason is lost, and reported. */
+    @DontInline
     public boolean send() {
         if (count == 0) {
             return true;

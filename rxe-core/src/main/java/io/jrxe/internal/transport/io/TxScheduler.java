@@ -1,5 +1,6 @@
 package io.jrxe.internal.transport.io;
 
+import io.jrxe.internal.DontInline;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
 import java.util.ArrayDeque;
@@ -86,16 +87,21 @@ public final class TxScheduler extends TimerHeap.Entry {
     }
 
     public boolean acksAreDue() {
-        return !pendingAcks.isEmpty()
-                && (unacknowledgedMessages >= MAX_UNACKNOWLEDGED_MESSAGES
-                        || io.rxDemux.receivedBytes() - receivedBytesAtLastAck >= maxUnacknowledgedBytes
-                        || io.now() - ackPendingSinceNs >= MAX_ACK_DELAY_NS);
+        return acksAreUrgent() || (!pendingAcks.isEmpty() && io.now() - ackPendingSinceNs >= MAX_ACK_DELAY_NS);
     }
 
-    /** Makes one pass. Held ACKs still go if anything else does. */
-    public void transmit(boolean holdAcks) {
+    /** Whether a NAK is pending, or so much is unacknowledged that the peer may have to stop. */
+    public boolean acksAreUrgent() {
+        return !pendingAcks.isEmpty()
+                && (unacknowledgedMessages >= MAX_UNACKNOWLEDGED_MESSAGES
+                        || io.rxDemux.receivedBytes() - receivedBytesAtLastAck >= maxUnacknowledgedBytes);
+    }
+
+    /** Makes one pass. */
+    @DontInline
+    public void transmit(Pass pass) {
         long start = txBatch.stagedBytes();
-        while (hasSenders() && txBatch.stagedBytes() - start < passBytes()) {
+        while (pass != Pass.STAGED && hasSenders() && txBatch.stagedBytes() - start < passBytes()) {
             Sender sender = senders.remove();
             sender.scheduled = false;
             try {
@@ -106,15 +112,28 @@ public final class TxScheduler extends TimerHeap.Entry {
                 sender.abort(e);
             }
         }
-        if (!holdAcks || txBatch.stagedBytes() != start) {
-            while (!pendingAcks.isEmpty() && pendingAcks.element().stagePendingAck()) {
-                pendingAcks.remove();
-                receivedBytesAtLastAck = io.rxDemux.receivedBytes();
-                unacknowledgedMessages = 0;
-            }
+        if (pass == Pass.ALL || (pass == Pass.ACKS_IF_ANY_PACKET && txBatch.stagedBytes() != start)) {
+            stageAcks(true);
+        } else if (pass == Pass.ACKS_OF_REPLIES) {
+            stageAcks(false);
         }
         if (txBatch.isBlocked() || !txBatch.send()) {
             io.timers.setNoLaterThan(this, io.now() + FULL_SOCKET_RETRY_NS);
+        }
+    }
+
+    private void stageAcks(boolean all) {
+        for (int left = pendingAcks.size(); left > 0; left--) {
+            Acknowledger next = pendingAcks.element();
+            if (!all && next.awaitsReply()) {
+                pendingAcks.add(pendingAcks.remove());
+            } else if (next.stagePendingAck()) {
+                pendingAcks.remove();
+                receivedBytesAtLastAck = io.rxDemux.receivedBytes();
+                unacknowledgedMessages = 0;
+            } else {
+                return;
+            }
         }
     }
 
@@ -124,8 +143,25 @@ public final class TxScheduler extends TimerHeap.Entry {
         txBatch.send();
     }
 
+    /** What a pass sends. */
+    public enum Pass {
+        ALL,
+
+        /** The senders' packets, and the ACKs too if there are any. */
+        ACKS_IF_ANY_PACKET,
+
+        /** The senders' packets, and the ACKs that no longer wait for a reply. */
+        ACKS_OF_REPLIES,
+
+        /** Only what is staged already, such as a probe. */
+        STAGED
+    }
+
     /** An RC responder. */
     public interface Acknowledger {
+        /** Whether its ACK is fresh, and its QP has posted nothing since. */
+        boolean awaitsReply();
+
         /** Returns false if the socket is full. Otherwise it is no longer pending. Never throws. */
         boolean stagePendingAck();
     }

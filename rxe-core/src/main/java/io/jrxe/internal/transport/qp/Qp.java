@@ -177,6 +177,11 @@ public final class Qp implements Pd.Member {
         }
     }
 
+    /** How many sends have been posted since the last reset. */
+    public long posts() {
+        return requester.queue.tail();
+    }
+
     /** The WQE that was posted this many before the newest. It must not have completed. */
     public SendWqe sendWqe(int before) {
         return requester.queue.get(requester.queue.tail() - 1 - before);

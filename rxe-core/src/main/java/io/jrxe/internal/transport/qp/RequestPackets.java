@@ -1,5 +1,6 @@
 package io.jrxe.internal.transport.qp;
 
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.queue.SendWqe;
 import io.jrxe.internal.transport.io.TxBatch;
@@ -27,6 +28,7 @@ public final class RequestPackets {
     }
 
     /** One packet of a SEND or a WRITE, or a run of its middle ones: {@code most} at most, and all in one batch. */
+    @DontInline
     public static int message(Qp qp, SendWqe wqe, long psn, long most, TxBatch.@Nullable SendListener listener) {
         boolean first = psn == wqe.firstPsn;
         boolean last = psn + 1 == wqe.endPsn;

@@ -1,5 +1,6 @@
 package io.jrxe.internal.transport.rc;
 
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.queue.SendWqe;
 import io.jrxe.internal.transport.io.Counters;
@@ -30,6 +31,7 @@ final class RcCompleter {
         counters = requester.io.counters;
     }
 
+    @DontInline
     void receive(Packet packet) {
         long psn = Psn.unwrap(packet.psn(), inFlight.unackedPsn);
         int syndrome = packet.opcode().hasAeth() ? packet.syndrome() : Syndrome.ACK;

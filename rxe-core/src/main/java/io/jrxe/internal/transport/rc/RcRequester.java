@@ -1,5 +1,6 @@
 package io.jrxe.internal.transport.rc;
 
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.queue.SendWqe;
 import io.jrxe.internal.transport.congestion.PeerCongestionWindow;
 import io.jrxe.internal.transport.congestion.PeerCongestionWindow.TurnEnd;
@@ -101,6 +102,7 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
     }
 
     @Override
+    @DontInline
     public TurnEnd takeTurn(PeerCongestionWindow cwnd) {
         try {
             long allowance = qp.cnpLimiter.allow(Math.min(cwnd.allowance(), cwnd.bytes() - inFlight.cost()));
@@ -118,6 +120,7 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
     }
 
     /** Everything before this PSN has been acknowledged or answered. */
+    @DontInline
     void acknowledge(long end) {
         inFlight.acknowledge(end, window());
         timer.onProgress();

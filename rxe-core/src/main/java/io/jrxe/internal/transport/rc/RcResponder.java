@@ -1,5 +1,8 @@
 package io.jrxe.internal.transport.rc;
 
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.transport.io.TxScheduler;
 import io.jrxe.internal.transport.qp.MessagePlacer;
@@ -22,6 +25,9 @@ import org.jspecify.annotations.Nullable;
 public final class RcResponder extends Responder implements TxScheduler.Acknowledger {
     private static final int NOTHING = -1;
 
+    /** Less than the shortest time after which a peer probes. */
+    private static final long MAX_REPLY_WAIT_NS = MICROSECONDS.toNanos(Long.getLong("t.ack", 1500));
+
     final ResponderResources resources = new ResponderResources(this);
 
     /** The message sequence number (MSN): how many requests are finished. */
@@ -40,6 +46,8 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
 
     private boolean hasUnacknowledgedMessage;
     private boolean ackScheduled;
+    private long ackScheduledNs;
+    private long postsAtAck;
 
     /** Nothing may overtake a FLUSH, so requests are dropped, and asked for again, while storage is forced. */
     boolean forcing;
@@ -76,6 +84,7 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
     }
 
     /** Returns false, having changed nothing, if the request finds no receive and may wait for one. */
+    @DontInline
     boolean process(Packet packet, boolean mayWait) {
         long psn = Psn.unwrap(packet.psn(), ePsn);
         if (fatal != null) {
@@ -130,6 +139,14 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
     }
 
     @Override
+    public boolean awaitsReply() {
+        return pendingSyndrome == Syndrome.ACK
+                && qp.posts() == postsAtAck
+                && io.now() - ackScheduledNs < MAX_REPLY_WAIT_NS;
+    }
+
+    @Override
+    @DontInline
     public boolean stagePendingAck() {
         try {
             ackScheduled = !stageAckIfDue();
@@ -239,6 +256,8 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
         }
         if (!ackScheduled) {
             ackScheduled = true;
+            ackScheduledNs = io.now();
+            postsAtAck = qp.posts();
             io.txScheduler.scheduleAck(this);
         }
     }

@@ -1,5 +1,6 @@
 package io.jrxe.internal.transport.rc;
 
+import io.jrxe.internal.DontInline;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.jrxe.internal.transport.io.IoContext;
@@ -41,6 +42,7 @@ final class RnrBacklog extends TimerHeap.Entry {
     }
 
     /** Returns false if there is no room. */
+    @DontInline
     boolean add(Packet arrived) {
         int length = arrived.length();
         if (!makeRoom(Integer.BYTES + length)) {
