@@ -8,9 +8,9 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
  */
 final class SpinPolicy {
     /** Long enough for a peer that is asleep to wake and answer. */
-    private static final long SPIN_NS = MICROSECONDS.toNanos(Long.getLong("t.spin", 60));
+    private static final long SPIN_NS = MICROSECONDS.toNanos(60);
 
-    private static final int MAX_FAILURES = Integer.getInteger("t.fail", 8);
+    private static final int MAX_FAILURES = 8;
 
     private boolean spinning;
     private long endNs;

@@ -1,9 +1,9 @@
 package io.jrxe.internal.progress;
 
-import io.jrxe.internal.DontInline;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.spi.Link;
 import io.jrxe.internal.spi.Link.Watcher;
@@ -18,14 +18,14 @@ import org.jspecify.annotations.Nullable;
  */
 final class Standby {
     /** The longest time that the device goes unserved after a blocking call. */
-    private static final long TICK_NS = MICROSECONDS.toNanos(Long.getLong("t.tick", 1000));
+    private static final long TICK_NS = MICROSECONDS.toNanos(1250);
 
     /** Behind a thread that spins on {@code poll}, whose latency would show each tick. */
     private static final long SLOW_TICK_NS = MILLISECONDS.toNanos(15);
 
     // Callers are prompt once this many calls have each begun this soon after another's end.
     private static final int PROMPT_CALLS = 8;
-    private static final long PROMPT_NS = MICROSECONDS.toNanos(Long.getLong("t.prompt", 50));
+    private static final long PROMPT_NS = MICROSECONDS.toNanos(50);
 
     // A thread that polls this many times, with no longer gap, is assumed to keep polling.
     private static final int STREAK_POLLS = 16;

@@ -18,8 +18,10 @@ import org.jspecify.annotations.Nullable;
  * until the last of those threads is back. That one leads, and sends them all in one batch.
  */
 final class Waiters {
-    /** However many threads are still on their way, the engine runs this often. */
-    private static final long MAX_GATHER_NS = MICROSECONDS.toNanos(Long.getLong("t.gather", 100));
+    // A batch leaves early once it has a post from this share of the threads, so that the peer has work meanwhile.
+    private static final int BATCHES_PER_ROUND = 2;
+    private static final int MAX_GATHERED = 32;
+    private static final long MAX_GATHER_NS = MICROSECONDS.toNanos(400);
 
     /** After this long with no packet the leader parks, where an interrupt reaches it. */
     private static final long MAX_SLEEP_NS = MILLISECONDS.toNanos(10);
@@ -35,6 +37,7 @@ final class Waiters {
     private boolean sleeping;
     private long sleepingUntilNs;
     private long gatheringSinceNs;
+    private int gathered;
     private int parked;
 
     /** The followers that have been woken and have not yet run. */
@@ -78,6 +81,7 @@ final class Waiters {
     boolean await(Waitable awaited, long nowNs, long deadlineNs, boolean spin) throws InterruptedException {
         int version = awaited.version();
         boolean hasLed = false;
+        gathered++;
         do {
             if (Thread.interrupted()) {
                 throw new InterruptedException();
@@ -85,7 +89,7 @@ final class Waiters {
             if (standby.hasLeader() || progress.isClosed()) {
                 progress.sendUnlessHeld();
                 follow(awaited, version, deadlineNs - nowNs);
-            } else if (haveSuccessor() && (hasLed || nowNs - gatheringSinceNs < MAX_GATHER_NS)) {
+            } else if (haveSuccessor() && (hasLed || mayGather(nowNs))) {
                 standby.expectCaller();
                 follow(awaited, version, deadlineNs - nowNs);
                 hasLed = false;
@@ -110,7 +114,7 @@ final class Waiters {
     /** Ends a poll. If a caller has got its result, what can wait for its next post does. */
     void respond(boolean anyResult, long nowNs) {
         boolean holds = anyResult && standby.callersArePrompt();
-        boolean gathers = holds && waking > 0 && nowNs - gatheringSinceNs < MAX_GATHER_NS;
+        boolean gathers = holds && waking > 0 && mayGather(nowNs);
         if (holds && parked + waking > 0) {
             engine.respondAmongCallers(gathers);
         } else {
@@ -118,7 +122,13 @@ final class Waiters {
         }
         if (!gathers) {
             gatheringSinceNs = nowNs;
+            gathered = 0;
         }
+    }
+
+    private boolean mayGather(long nowNs) {
+        return gathered < Math.min(MAX_GATHERED, (parked + waking + 1) / BATCHES_PER_ROUND)
+                && nowNs - gatheringSinceNs < MAX_GATHER_NS;
     }
 
     /** Runs the engine until there is a reason to step down. Returns false if that is to park. */

@@ -1,8 +1,8 @@
 package io.jrxe.internal.transport;
 
-import io.jrxe.internal.DontInline;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.memory.KeyTable;
 import io.jrxe.internal.queue.Cq;
 import io.jrxe.internal.queue.Cqe;
@@ -153,7 +153,7 @@ public final class Engine implements Qp.Roles {
             finishCompletions();
             if ((!forOthers && awaited != null && awaited.version() != version)
                     || txScheduler.acksAreDue()
-                    || txScheduler.hasSenders() != wasSending
+                    || (txScheduler.hasSenders() != wasSending && !forOthers)
                     || heldPosts > 0) {
                 break;
             }

@@ -1,9 +1,9 @@
 package io.jrxe.internal.endpoint;
 
-import io.jrxe.internal.DontInline;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.progress.Progress;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.runtime.Waitable;

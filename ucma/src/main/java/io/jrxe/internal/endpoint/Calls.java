@@ -1,9 +1,9 @@
 package io.jrxe.internal.endpoint;
 
-import io.jrxe.internal.DontInline;
 import static java.util.Objects.requireNonNull;
 
 import io.jrxe.internal.Checks;
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.memory.Confinement;
 import io.jrxe.internal.progress.Progress;
 import io.jrxe.internal.queue.RecvWqe;

@@ -1,8 +1,8 @@
 package io.jrxe.internal.transport.io;
 
-import io.jrxe.internal.DontInline;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
+import io.jrxe.internal.DontInline;
 import java.util.ArrayDeque;
 import java.util.Queue;
 

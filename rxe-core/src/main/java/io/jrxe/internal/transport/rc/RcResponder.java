@@ -26,7 +26,7 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
     private static final int NOTHING = -1;
 
     /** Less than the shortest time after which a peer probes. */
-    private static final long MAX_REPLY_WAIT_NS = MICROSECONDS.toNanos(Long.getLong("t.ack", 1500));
+    private static final long MAX_REPLY_WAIT_NS = MICROSECONDS.toNanos(1500);
 
     final ResponderResources resources = new ResponderResources(this);
 

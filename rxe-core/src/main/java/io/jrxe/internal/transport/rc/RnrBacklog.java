@@ -1,8 +1,8 @@
 package io.jrxe.internal.transport.rc;
 
-import io.jrxe.internal.DontInline;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.transport.io.IoContext;
 import io.jrxe.internal.transport.io.TimerHeap;
 import io.jrxe.internal.wire.Packet;
