@@ -7,6 +7,7 @@ import io.jrxe.internal.Internals;
 import io.jrxe.internal.cma.CmaContext;
 import io.jrxe.internal.device.DeviceContext;
 import io.jrxe.internal.device.RxeContext;
+import io.jrxe.internal.device.SocketLinks;
 import io.jrxe.internal.endpoint.Connector;
 import io.jrxe.internal.endpoint.EndpointDevice;
 import io.jrxe.internal.endpoint.EndpointLifecycle;
@@ -16,6 +17,7 @@ import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.CloseOnce;
 import io.jrxe.internal.runtime.Nanos;
+import io.jrxe.internal.runtime.SystemScheduler;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.ProtectionDomain;
 import io.jrxe.verbs.RdmaException;
@@ -76,6 +78,8 @@ public final class Endpoints implements AutoCloseable {
      * a device's counters appear there a second after it opens.
      */
     public static Endpoints create() {
+        // Loading Netty takes a cold JVM as long as all that comes before the first device.
+        SystemScheduler.daemons("start").newThread(SocketLinks::loadNetty).start();
         Rxe rxe = Rxe.create();
         Internals.of(rxe, RxeContext.class).deferJmx();
         return new Endpoints(ConnectionManager.create(rxe), rxe::close);

@@ -86,7 +86,7 @@ public final class CmaContext {
 
     public void start() {
         try {
-            stack.prepareToOpen(rxe.deviceOptions(), madExecutor); // which is idle until a device is open
+
             devices.watch();
         } catch (RuntimeException e) {
             close();

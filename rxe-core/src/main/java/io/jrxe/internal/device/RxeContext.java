@@ -20,7 +20,6 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -75,11 +74,6 @@ public final class RxeContext {
         List<DeviceContext> open = new ArrayList<>(devices);
         open.removeIf(DeviceContext::isClosing);
         return open;
-    }
-
-    /** Says that devices will be opened soon. The executor may be given work that shortens the first open. */
-    public void prepareToOpen(DeviceOptions options, Executor executor) {
-        environment.links().prepare(options, executor);
     }
 
     public DeviceContext open(InetAddress address, DeviceOptions options, Function<DeviceContext, Object> newHandle) {

@@ -16,7 +16,6 @@ import java.io.IOException;
 import java.net.BindException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.util.concurrent.Executor;
 
 /** Opens real sockets, and explains why one cannot be had. */
 public final class SocketLinks implements Link.Factory {
@@ -39,14 +38,11 @@ public final class SocketLinks implements Link.Factory {
         }
     }
 
-    @Override
-    public void prepare(DeviceOptions options, Executor executor) {
-        if (options.link() != DeviceOptions.LinkType.NIO) {
-            executor.execute(SocketLinks::startNetty);
+    /** Does what takes most of the time of a JVM's first {@link #open}, for a thread that has nothing else to do. */
+    public static void loadNetty() {
+        if (DeviceOptions.defaults().link() == DeviceOptions.LinkType.NIO) {
+            return;
         }
-    }
-
-    private static void startNetty() {
         try {
             Descriptors.requireHeadroom();
             requireNetty42();

@@ -27,7 +27,9 @@ public final class BufferChain {
     public BufferChain(List<? extends Chunk> parts) {
         chunks = parts.toArray(new Chunk[0]);
         ends = new long[chunks.length];
-        Arrays.setAll(ends, i -> startOf(i) + chunks[i].buffer.capacity());
+        for (int i = 0; i < chunks.length; i++) {
+            ends[i] = startOf(i) + chunks[i].buffer.capacity();
+        }
     }
 
     private BufferChain(Chunk only) {
@@ -92,11 +94,20 @@ public final class BufferChain {
     }
 
     public List<ByteBuffer> views() {
-        return Arrays.stream(chunks).map(chunk -> chunk.buffer.duplicate()).toList();
+        List<ByteBuffer> views = new ArrayList<>(chunks.length);
+        for (Chunk chunk : chunks) {
+            views.add(chunk.buffer.duplicate());
+        }
+        return List.copyOf(views);
     }
 
     public boolean isReadOnly() {
-        return Arrays.stream(chunks).anyMatch(chunk -> chunk.buffer.isReadOnly());
+        for (Chunk chunk : chunks) {
+            if (chunk.buffer.isReadOnly()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** How far the first byte lies past an aligned word. */

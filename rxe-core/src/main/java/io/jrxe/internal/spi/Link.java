@@ -54,8 +54,5 @@ public interface Link extends PacketIo {
     /** Opens links, or throws an {@link io.jrxe.verbs.RdmaException} that says why not. */
     interface Factory {
         Link open(InetAddress address, DeviceOptions options, NetdevState state);
-
-        /** Says that links will be opened soon. The executor may be given work that shortens the first open. */
-        default void prepare(DeviceOptions options, Executor executor) {}
     }
 }

@@ -127,7 +127,8 @@ final class CallbackQueue {
                 if (!begun) {
                     starting = false;
                 } else if (pool.isSaturated()) {
-                    return retire();
+                    retire();
+                    return null;
                 }
                 begun = true;
                 current = current == null ? this : current;
@@ -136,7 +137,8 @@ final class CallbackQueue {
                 }
                 RequestFuture<?> future = due.poll();
                 if (future == null) {
-                    return retire();
+                    retire();
+                    return null;
                 }
                 taken++;
                 takenNs = scheduler.nanoTime();
@@ -163,11 +165,10 @@ final class CallbackQueue {
             }
         }
 
-        private @Nullable RequestFuture<?> retire() {
+        private void retire() {
             if (current == this || current == null) {
                 replaceWorker();
             }
-            return null;
         }
     }
 }
