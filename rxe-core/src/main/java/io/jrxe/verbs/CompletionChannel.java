@@ -39,6 +39,9 @@ public final class CompletionChannel implements AutoCloseable {
         long deadlineNs = progress.deadlineAfter(timeout);
         progress.enterToPoll();
         try {
+            if (!events.isEmpty()) {
+                progress.noWait();
+            }
             while (events.isEmpty() && !node.isClosed() && progress.await(changes, deadlineNs, false)) {}
             node.checkOpen();
             CompletionQueue queue = events.poll();

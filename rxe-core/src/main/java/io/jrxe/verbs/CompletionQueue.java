@@ -162,6 +162,7 @@ public final class CompletionQueue implements AutoCloseable {
 
     private boolean hasEntryWithin(Duration timeout) throws InterruptedException {
         if (hasEntry()) {
+            progress.noWait();
             return true;
         }
         long deadlineNs = progress.deadlineAfter(timeout);

@@ -104,12 +104,12 @@ public final class MemoryRegion implements AutoCloseable {
         long deadlineNs = progress.deadlineAfter(timeout);
         progress.enterToPoll();
         try {
-            while (read(offset) != expected) {
-                if (!progress.await(region.stores, deadlineNs, true)) {
-                    return read(offset) == expected;
-                }
+            if (read(offset) == expected) {
+                progress.noWait();
+                return true;
             }
-            return true;
+            while (progress.await(region.stores, deadlineNs, true) && read(offset) != expected) {}
+            return read(offset) == expected;
         } finally {
             progress.exit();
         }

@@ -1,6 +1,7 @@
 package io.jrxe.transport;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.sim.Simulator;
@@ -30,6 +31,7 @@ class StandbyTest extends Simulation {
 
     private final Completion done = new Completion();
     private int looks;
+    private boolean interruptsNextLook;
 
     @BeforeEach
     void connect() {
@@ -82,6 +84,29 @@ class StandbyTest extends Simulation {
         b.post(b.request(8).read(a.region.remote()));
 
         assertThat(bHearsWithin(BOUND)).isTrue();
+    }
+
+    @Test
+    void soDoesOneThatFindsItsResultAtOnce() throws InterruptedException {
+        a.post(a.request(8).write(b.region.remote()));
+        settle();
+        CompletionQueue idle = a.device.createCompletionQueue(1);
+        for (int i = 0; i < 5000; i++) {
+            idle.poll(done);
+        }
+        assertThat(a.cq.await(done, BOUND)).isTrue();
+        b.post(b.request(8).read(a.region.remote()));
+
+        assertThat(bHearsWithin(BOUND)).isTrue();
+    }
+
+    @Test
+    void aLeaderHeedsAnInterruptWithoutHavingToSleep() {
+        looks = 0;
+        interruptsNextLook = true;
+
+        assertThatThrownBy(() -> a.cq.await(done, Duration.ofDays(1))).isInstanceOf(InterruptedException.class);
+        assertThat(looks).isOne();
     }
 
     @Test
@@ -142,6 +167,10 @@ class StandbyTest extends Simulation {
             case "sleeper" -> sleeper;
             case "receive" -> {
                 looks++;
+                if (interruptsNextLook) {
+                    interruptsNextLook = false;
+                    Thread.currentThread().interrupt();
+                }
                 clock.advanceTo(clock.nowNs() + 1000);
                 yield sleeper.takeArrival();
             }

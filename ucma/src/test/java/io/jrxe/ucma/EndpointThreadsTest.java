@@ -183,6 +183,24 @@ class EndpointThreadsTest {
     }
 
     @Test
+    void aCallbacksInterruptDoesNotReachTheNext() throws Exception {
+        Pair pair = connect();
+        List<CompletableFuture<Boolean>> interrupted = new ArrayList<>();
+        for (int i = 0; i < 100; i++) {
+            interrupted.add(pair.server().receiveAsync().thenApply(message -> {
+                boolean was = Thread.currentThread().isInterrupted();
+                Thread.currentThread().interrupt();
+                return was;
+            }));
+        }
+        for (int i = 0; i < interrupted.size(); i++) {
+            var unused = pair.client().sendAsync(text("go"));
+        }
+
+        assertThat(interrupted).noneMatch(CompletableFuture::join);
+    }
+
+    @Test
     void waitingConnectionsCostNoThreads() throws Exception {
         int before = ManagementFactory.getThreadMXBean().getThreadCount();
         List<CompletableFuture<Message>> waits = new ArrayList<>();

@@ -6,6 +6,7 @@ import static io.jrxe.ucma.TwoHosts.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.verbs.Rxe;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -19,7 +20,8 @@ class ExitTest {
     @ValueSource(strings = {"return", "exit"})
     void theLastMessageIsAcknowledged(String how) throws Exception {
         try (Rxe rxe = onAnyUdpPort();
-                EndpointListener listener = Endpoints.create(rxe).listen(new InetSocketAddress("127.0.0.1", 7471))) {
+                EndpointListener listener =
+                        Endpoints.create(rxe).listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 7471))) {
             int udpPort = listener.protectionDomain().device().address().getPort();
             Process child = new ProcessBuilder(
                             Path.of(System.getProperty("java.home"), "bin", "java")
@@ -53,7 +55,7 @@ class ExitTest {
                     .configureId(id -> id.setPeerUdpPort(Integer.parseInt(arguments[0])))
                     .build();
             Endpoint peer = Endpoints.create(onAnyUdpPort())
-                    .connect(new InetSocketAddress("127.0.0.1", 7471), options, TIMEOUT);
+                    .connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), 7471), options, TIMEOUT);
             for (Message message = peer.receive(TIMEOUT); message.length() > 0; message = peer.receive(TIMEOUT)) {
                 peer.send(message.data(), TIMEOUT);
             }

@@ -265,6 +265,7 @@ public final class Progress {
             }
         } catch (RuntimeException | Error e) {
             engine.io.dropLog.unexpected(e); // as in exit
+            standby.retryLater();
         }
     }
 

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * case nobody does come back, a tick looks at the time of the last poll, and takes over.
  */
 final class Standby {
-    /** The longest time that the device goes unserved after a blocking call. */
+    /** How long after the last poll the loop takes over. With what a busy device holds back, it stays under 2 ms. */
     private static final long TICK_NS = MICROSECONDS.toNanos(1250);
 
     /** Behind a thread that spins on {@code poll}, whose latency would show each tick. */
@@ -156,6 +156,13 @@ final class Standby {
         watch(Watcher.LOOP);
     }
 
+    /** The loop could not take over, as on a kernel that is short of epoll watches. */
+    void retryLater() {
+        Tick retry = new Tick(SLOW_TICK_NS);
+        tick = retry;
+        link.schedule(SLOW_TICK_NS, retry);
+    }
+
     /** No caller is expected from now on. */
     void onExit() {
         exiting = true;
@@ -201,10 +208,9 @@ final class Standby {
                     reconsider(clock.nanoTime());
                 }
             } catch (RuntimeException | Error e) {
-                // Such as a kernel short of epoll watches. The next tick tries again.
+
                 progress.engine.io.dropLog.unexpected(e);
-                tick = this;
-                link.schedule(SLOW_TICK_NS, this);
+                retryLater();
             } finally {
                 progress.exit();
             }

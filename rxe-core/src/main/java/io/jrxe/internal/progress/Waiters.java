@@ -14,14 +14,14 @@ import org.jspecify.annotations.Nullable;
  * The threads that are blocked on a device. One of them, the leader, runs the engine for all: it spins or sleeps on the
  * socket. The followers are parked, and each is woken once, when its result has come.
  *
- * <p>A woken thread is likely to post and wait again. So a leader that has woken any steps down, and the posts gather
- * until the last of those threads is back. That one leads, and sends them all in one batch.
+ * <p>A woken thread is likely to post and wait again. So a leader that has woken any steps down, and the posts gather.
+ * The last thread back, or the one that fills the batch, leads and sends them all.
  */
 final class Waiters {
     // A batch leaves early once it has a post from this share of the threads, so that the peer has work meanwhile.
     private static final int BATCHES_PER_ROUND = 2;
     private static final int MAX_GATHERED = 32;
-    private static final long MAX_GATHER_NS = MICROSECONDS.toNanos(400);
+    private static final long MAX_GATHER_NS = MICROSECONDS.toNanos(300);
 
     /** After this long with no packet the leader parks, where an interrupt reaches it. */
     private static final long MAX_SLEEP_NS = MILLISECONDS.toNanos(10);
@@ -149,7 +149,11 @@ final class Waiters {
                 boolean busy = engine.receive(nowNs, awaited, parked > 0);
                 boolean stepsDown = awaited.version() != version || haveSuccessor();
                 respond(stepsDown, nowNs);
-                if (stepsDown || awaited.version() != version || nowNs - deadlineNs >= 0 || lock.hasTasks()) {
+                if (stepsDown
+                        || awaited.version() != version
+                        || nowNs - deadlineNs >= 0
+                        || lock.hasTasks()
+                        || Thread.currentThread().isInterrupted()) {
                     spins.goesOn(busy, nowNs);
                     break;
                 }
@@ -180,10 +184,7 @@ final class Waiters {
     /** Returns false if this thread cannot sleep on the socket, or has for long enough. */
     @DontInline
     private boolean sleep(Waitable awaited, int version, long limitNs, long busyNs) {
-        if (sleeper == null
-                || engine.io.now() - busyNs >= MAX_SLEEP_NS
-                || VirtualThreads.isCurrent()
-                || Thread.currentThread().isInterrupted()) {
+        if (sleeper == null || engine.io.now() - busyNs >= MAX_SLEEP_NS || VirtualThreads.isCurrent()) {
             return false;
         }
         if (awaited.version() != version || progress.isClosed()) {

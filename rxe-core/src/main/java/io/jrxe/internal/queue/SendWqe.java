@@ -10,6 +10,7 @@ import io.jrxe.verbs.WorkOpcode;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A work queue entry: the copy of a send request that is on a send queue (Linux: {@code rxe_send_wqe}). */
 public final class SendWqe extends SendOperation {
@@ -73,13 +74,14 @@ public final class SendWqe extends SendOperation {
     }
 
     /**
-     * Moves to memory of its own, so that the caller's is free although the request goes on.
+     * Moves to memory of its own, so that the caller's is free although the request goes on. Returns the keyless region
+     * of that memory, if it needs any.
      *
      * @throws OutOfMemoryError if there is none, in which case nothing has changed
      */
-    public void detach(Pd domain) throws Fault {
+    public @Nullable Mr detach(Pd domain) throws Fault {
         if (inline || length == 0 || opcode == WorkOpcode.ATOMIC_WRITE) {
-            return;
+            return null;
         }
         List<Chunk> parts = new ArrayList<>();
         for (long offset = 0; offset < length; offset += DETACHED_CHUNK_BYTES) {
@@ -92,6 +94,7 @@ public final class SendWqe extends SendOperation {
         Mr copy = Mr.keyless(domain).lend(new BufferChain(parts));
         local.clear();
         local.add(copy, 0, length);
+        return copy;
     }
 
     private void copyInline(SendWr request) {

@@ -153,7 +153,7 @@ public final class Engine implements Qp.Roles {
             finishCompletions();
             if ((!forOthers && awaited != null && awaited.version() != version)
                     || txScheduler.acksAreDue()
-                    || (txScheduler.hasSenders() != wasSending && !forOthers)
+                    || txScheduler.hasSenders() != wasSending
                     || heldPosts > 0) {
                 break;
             }
@@ -295,8 +295,10 @@ public final class Engine implements Qp.Roles {
     }
 
     private void transmit(Pass pass) {
-        heldPosts = 0;
-        heldBytes = 0;
+        if (pass != Pass.STAGED) {
+            heldPosts = 0;
+            heldBytes = 0;
+        }
         try {
             txScheduler.transmit(pass);
         } catch (RuntimeException | Error e) {

@@ -108,9 +108,14 @@ final class CallbackQueue {
 
         @Override
         public void run() {
+            boolean interrupted = Thread.interrupted(); // if the pool has refused this, it runs on a caller's thread
             for (RequestFuture<?> future = next(); future != null; future = next()) {
                 ranCallbacks |= future.hasCallbacks();
                 future.deliver();
+                Thread.interrupted(); // what one callback leaves must not reach the next
+            }
+            if (interrupted) {
+                Thread.currentThread().interrupt();
             }
         }
 
@@ -158,8 +163,8 @@ final class CallbackQueue {
             lingering = true;
             try {
                 progress.await(changes, scheduler.nanoTime() + LINGER_NS, true);
-            } catch (InterruptedException leftByACallback) {
-                // The pool would clear it too.
+            } catch (InterruptedException e) { // Nobody stops a worker this way.
+
             } finally {
                 lingering = false;
             }

@@ -125,7 +125,9 @@ public final class Calls<M> {
             Call call = operation(WorkOpcode.RECEIVE, into, null, 0, 0);
             call.hasCaller = true;
             inbox.submit(call);
-            return (M) requireNonNull(await(call, timeout));
+            M message = (M) requireNonNull(await(call, timeout));
+            path.qp.hasUnreadMessage = false;
+            return message;
         } finally {
             progress.exit();
         }

@@ -116,15 +116,16 @@ public final class DataPath {
      */
     boolean abandon(Call call) {
         CallList list = requireNonNull(call.list);
-        boolean sending = list == sends.posted;
         boolean receiving = receives != null && list == receives.posted;
-        if (receiving && keepsConnection && !requireNonNull(receives).withdraw(call)) {
+        boolean withdrawn =
+                receiving ? keepsConnection && requireNonNull(receives).withdraw(call) : list != sends.posted;
+        if (receiving && keepsConnection && !withdrawn) {
             return false;
         }
         call.hasCaller = false;
         call.future = null;
         call.signal();
-        if (!sending && !(receiving && !keepsConnection)) {
+        if (withdrawn) {
             list.remove(call);
             outcomes.recycle(call);
             sends.onChange();
@@ -175,6 +176,7 @@ public final class DataPath {
         try {
             boolean received = entry.opcode == WorkOpcode.RECEIVE || entry.opcode == WorkOpcode.RECEIVE_WRITE_IMMEDIATE;
             if (received && inbox != null) {
+                qp.hasUnreadMessage = true;
                 inbox.onCompletion(entry);
             }
             if (entry.status != CompletionStatus.SUCCESS) {

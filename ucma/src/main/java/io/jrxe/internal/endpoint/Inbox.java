@@ -1,5 +1,6 @@
 package io.jrxe.internal.endpoint;
 
+import static io.jrxe.internal.runtime.Logging.LOG;
 import static java.util.Objects.requireNonNull;
 
 import io.jrxe.internal.DontInline;
@@ -11,6 +12,7 @@ import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
 import io.jrxe.verbs.WorkOpcode;
+import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Queue;
@@ -71,11 +73,17 @@ final class Inbox {
     void stop(RdmaException cause) {
         stopped = cause;
         outcomes.failAll(takers, cause);
-        for (long index = unread.head(); index < unread.tail(); index++) {
-            Cqe entry = unread.get(index);
-            saved.add(buffers.copy((int) entry.id, lengthOf(entry)));
-            buffers.release((int) entry.id);
+        try {
+            for (long index = unread.head(); index < unread.tail(); index++) {
+                saved.add(buffers.copy((int) unread.get(index).id, lengthOf(unread.get(index))));
+            }
+        } catch (OutOfMemoryError e) {
+            LOG.log(Level.ERROR, "There is no memory for the unread messages of a closed endpoint", e);
         }
+        for (long index = unread.head(); index < unread.tail(); index++) {
+            buffers.release((int) unread.get(index).id);
+        }
+        unread.truncate(unread.head() + saved.size());
     }
 
     /** If the taker fails, the message stays for the next. */

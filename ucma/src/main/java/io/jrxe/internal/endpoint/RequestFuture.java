@@ -41,7 +41,7 @@ final class RequestFuture<T extends @Nullable Object> extends AbandonableFuture<
         this.calls = calls;
         this.call = call;
         call.future = this;
-        joiners = 1; // until started
+        joiners = 1; // the call that makes it, which dispatches an early outcome as a joiner would
     }
 
     /**
@@ -96,7 +96,11 @@ final class RequestFuture<T extends @Nullable Object> extends AbandonableFuture<
         }
     }
 
-    /** Every method that adds a stage to this future calls this first. */
+    /**
+     * This future's own methods call this before they add a stage. A stage that comes another way, as from {@code
+     * allOf}, is only counted: if another thread adds it in the instant after the count, it runs on the completing
+     * thread.
+     */
     @Override
     public <U extends @Nullable Object> CompletableFuture<U> newIncompleteFuture() {
         if (!STAGES.compareAndSet(this, NONE, SOME)) {

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A send or receive queue, and the line of requests that wait in front of it. Guarded by the engine lock. */
 abstract class RequestQueue {
-    /** As many as a device has keys, so that no program which keeps a region for each can tell. */
+    /** Bounds the memory of a program that ignores back pressure. */
     static final int MAX_WAITING = 1 << 20;
 
     final Outcomes outcomes;
@@ -90,6 +90,8 @@ abstract class RequestQueue {
             posted.add(call);
         } catch (RuntimeException refusal) {
             outcomes.fail(call, refusal);
+        } catch (OutOfMemoryError e) {
+            outcomes.fail(call, new RdmaException(Reason.LIMIT, "The request was not posted: " + e, e));
         }
     }
 }

@@ -53,8 +53,10 @@ final class Sends extends RequestQueue {
     /** Lets a posted request go on without its caller's memory. Returns false if there is none to take its place. */
     boolean detach(Call call) {
         try {
-            qp.sendWqe(CallList.countAfter(call)).detach(qp.domain());
+            Mr copy = qp.sendWqe(CallList.countAfter(call)).detach(qp.domain());
             call.releaseMemory();
+            call.region = copy; // so that it is emptied at the completion
+
             return true;
         } catch (Fault | OutOfMemoryError e) {
             return false;

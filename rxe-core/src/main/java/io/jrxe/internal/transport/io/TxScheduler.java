@@ -116,6 +116,7 @@ public final class TxScheduler extends TimerHeap.Entry {
             stageAcks(true);
         } else if (pass == Pass.ACKS_OF_REPLIES) {
             stageAcks(false);
+            ackPendingSinceNs = io.now();
         }
         if (txBatch.isBlocked() || !txBatch.send()) {
             io.timers.setNoLaterThan(this, io.now() + FULL_SOCKET_RETRY_NS);

@@ -25,8 +25,9 @@ import org.jspecify.annotations.Nullable;
 public final class RcResponder extends Responder implements TxScheduler.Acknowledger {
     private static final int NOTHING = -1;
 
-    /** Less than the shortest time after which a peer probes. */
-    private static final long MAX_REPLY_WAIT_NS = MICROSECONDS.toNanos(1500);
+    // How long an ACK may wait for a reply; and while the message is unread, short of the time when a peer probes.
+    private static final long MAX_REPLY_WAIT_NS = MICROSECONDS.toNanos(300);
+    private static final long MAX_UNREAD_WAIT_NS = MICROSECONDS.toNanos(1500);
 
     final ResponderResources resources = new ResponderResources(this);
 
@@ -142,7 +143,7 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
     public boolean awaitsReply() {
         return pendingSyndrome == Syndrome.ACK
                 && qp.posts() == postsAtAck
-                && io.now() - ackScheduledNs < MAX_REPLY_WAIT_NS;
+                && io.now() - ackScheduledNs < (qp.hasUnreadMessage ? MAX_UNREAD_WAIT_NS : MAX_REPLY_WAIT_NS);
     }
 
     @Override
