@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class Waiters {
     // A batch leaves early once it has a post from this share of the threads, so that the peer has work meanwhile.
     private static final int BATCHES_PER_ROUND = 2;
-    private static final int MAX_GATHERED = 32;
+    private static final int MAX_GATHERED = 16;
     private static final long MAX_GATHER_NS = MICROSECONDS.toNanos(300);
 
     /** After this long with no packet the leader parks, where an interrupt reaches it. */

@@ -125,9 +125,7 @@ public final class Calls<M> {
             Call call = operation(WorkOpcode.RECEIVE, into, null, 0, 0);
             call.hasCaller = true;
             inbox.submit(call);
-            M message = (M) requireNonNull(await(call, timeout));
-            path.qp.hasUnreadMessage = false;
-            return message;
+            return (M) requireNonNull(await(call, timeout));
         } finally {
             progress.exit();
         }
@@ -233,6 +231,7 @@ public final class Calls<M> {
                 }
             }
         }
+        path.qp.wokenCallers--;
         Object result = call.result;
         RuntimeException failure = call.failure;
         outcomes.recycle(call);

@@ -33,7 +33,7 @@ public final class DataPath {
     public final QueuePair queuePair;
     final Progress progress;
     final Qp qp;
-    final Outcomes outcomes = new Outcomes();
+    final Outcomes outcomes;
     final Sends sends;
 
     // One of these two is null.
@@ -76,6 +76,7 @@ public final class DataPath {
         }
         qp = Internals.of(queuePair, Qp.class);
         node = Internals.of(queuePair, ResourceNode.class);
+        outcomes = new Outcomes(qp);
         sends = new Sends(this);
         ReceiveBuffers buffers = shared == null ? ownBuffers : shared.buffers();
         inbox = buffers == null ? null : new Inbox(outcomes, buffers, messages);
@@ -176,7 +177,7 @@ public final class DataPath {
         try {
             boolean received = entry.opcode == WorkOpcode.RECEIVE || entry.opcode == WorkOpcode.RECEIVE_WRITE_IMMEDIATE;
             if (received && inbox != null) {
-                qp.hasUnreadMessage = true;
+
                 inbox.onCompletion(entry);
             }
             if (entry.status != CompletionStatus.SUCCESS) {

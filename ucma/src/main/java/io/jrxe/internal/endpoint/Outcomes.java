@@ -1,5 +1,6 @@
 package io.jrxe.internal.endpoint;
 
+import io.jrxe.internal.transport.qp.Qp;
 import io.jrxe.verbs.RdmaException;
 import org.jspecify.annotations.Nullable;
 
@@ -7,7 +8,12 @@ import org.jspecify.annotations.Nullable;
 final class Outcomes {
     private static final int MAX_SPARE_CALLS = 256;
 
+    private final Qp qp;
     private final CallList spare = new CallList();
+
+    Outcomes(Qp qp) {
+        this.qp = qp;
+    }
 
     Call newCall() {
         Call call = spare.poll();
@@ -48,7 +54,9 @@ final class Outcomes {
         if (call.future != null) {
             call.future.decide(call.result, call.failure);
         }
-        if (!call.hasCaller) {
+        if (call.hasCaller) {
+            qp.wokenCallers++;
+        } else {
             recycle(call);
         }
     }

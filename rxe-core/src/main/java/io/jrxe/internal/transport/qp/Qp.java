@@ -48,8 +48,8 @@ public final class Qp implements Pd.Member {
     /** Whether its owner replaces each receive within moments, so that a message should wait for one. */
     public boolean expectsReceives;
 
-    /** Whether its owner knows that the latest message has yet to reach the thread that will answer it. */
-    public boolean hasUnreadMessage;
+    /** The blocked callers whose result has come, and who have yet to run. A reply is likely to follow. */
+    public int wokenCallers;
 
     private final Roles roles;
     private final Object handle;

@@ -25,9 +25,9 @@ import org.jspecify.annotations.Nullable;
 public final class RcResponder extends Responder implements TxScheduler.Acknowledger {
     private static final int NOTHING = -1;
 
-    // How long an ACK may wait for a reply; and while the message is unread, short of the time when a peer probes.
+    // How long an ACK may wait for a reply; and while a caller of its QP waits for a processor, as a busy peer would.
     private static final long MAX_REPLY_WAIT_NS = MICROSECONDS.toNanos(300);
-    private static final long MAX_UNREAD_WAIT_NS = MICROSECONDS.toNanos(1500);
+    private static final long MAX_CALLER_WAIT_NS = MICROSECONDS.toNanos(5000);
 
     final ResponderResources resources = new ResponderResources(this);
 
@@ -143,7 +143,7 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
     public boolean awaitsReply() {
         return pendingSyndrome == Syndrome.ACK
                 && qp.posts() == postsAtAck
-                && io.now() - ackScheduledNs < (qp.hasUnreadMessage ? MAX_UNREAD_WAIT_NS : MAX_REPLY_WAIT_NS);
+                && io.now() - ackScheduledNs < (qp.wokenCallers > 0 ? MAX_CALLER_WAIT_NS : MAX_REPLY_WAIT_NS);
     }
 
     @Override
