@@ -90,7 +90,13 @@ public final class SimulatedNetwork implements AutoCloseable {
 
     /** Sets the chance that a packet is late by up to four latencies, so that later ones overtake it. */
     public SimulatedNetwork reordering(double probability) {
+        return reordering(probability, Duration.ZERO);
+    }
+
+    /** Like {@link #reordering(double)}, with each such packet this late, unless that is zero. */
+    public SimulatedNetwork reordering(double probability, Duration lateness) {
         wire.reordering = checkProbability(probability);
+        wire.latenessNs = Nanos.of(lateness);
         return this;
     }
 
@@ -109,6 +115,21 @@ public final class SimulatedNetwork implements AutoCloseable {
     /** Sets how much longer a packet may take. Jitter keeps packets in order. */
     public SimulatedNetwork jitter(Duration jitter) {
         wire.jitterNs = Nanos.of(jitter);
+        return this;
+    }
+
+    /**
+     * Sets the rate of the link to each address, which all who send there share. IP and UDP headers count. The default,
+     * 0, is no limit.
+     */
+    public SimulatedNetwork rate(long bitsPerSecond) {
+        wire.bitsPerSecond = checkNotNegative("a rate", bitsPerSecond);
+        return this;
+    }
+
+    /** Sets how much may wait for a link that has a {@link #rate}. A packet that finds more is lost. No limit by default. */
+    public SimulatedNetwork queue(long bytes) {
+        wire.queueBytes = checkNotNegative("a queue", bytes);
         return this;
     }
 
@@ -241,6 +262,13 @@ public final class SimulatedNetwork implements AutoCloseable {
             throw new IllegalArgumentException("a probability is 0 to 1, not " + probability);
         }
         return probability;
+    }
+
+    private static long checkNotNegative(String what, long value) {
+        if (value < 0) {
+            throw new IllegalArgumentException(what + " is 0 or more, not " + value);
+        }
+        return value;
     }
 
     /** A standing order to the network. The first rule that matches a packet decides its fate, in place of chance. */

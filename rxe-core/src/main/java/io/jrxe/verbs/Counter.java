@@ -10,7 +10,7 @@ public enum Counter {
     RCVD_PKTS,
     /** Requests received again. */
     DUPLICATE_REQUEST,
-    /** Gaps in the requests received, each answered with one NAK. */
+    /** Gaps in the requests received, each answered with one NAK or a selective ACK. */
     OUT_OF_SEQ_REQUEST,
     /** RNR NAKs received. */
     RCVD_RNR_ERR,
@@ -58,14 +58,18 @@ public enum Counter {
     DROP_WRONG_STATE,
     /** Dropped: not from the address that the queue pair is connected to. */
     DROP_WRONG_SOURCE,
-    /** Dropped: a request behind a gap or a refusal, or a UC packet of an abandoned message. */
+    /** Dropped: a request behind a refusal, or behind a gap and not kept, or a UC packet of an abandoned message. */
     DROP_OUT_OF_SEQUENCE,
     /** Dropped: a response to nothing that is awaited, or a repeated request that is no longer remembered. */
     DROP_STALE,
     /** Dropped: a UC or UD message with no receive posted. */
     DROP_NO_RECEIVE,
     /** Dropped: a UC request with a wrong key, range, right or length. */
-    DROP_REFUSED;
+    DROP_REFUSED,
+    /** RC packets that came early, and were kept for their turn. */
+    KEPT_OUT_OF_ORDER,
+    /** Lost packets that were resent, or asked for again, without going back. */
+    SELECTIVE_RESENDS;
 
     /** The name in lower case, as {@code --stats} and JMX show it. */
     public String label() {

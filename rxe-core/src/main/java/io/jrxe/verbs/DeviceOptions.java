@@ -56,6 +56,11 @@ public final class DeviceOptions {
         return values.probes;
     }
 
+    /** See {@link Builder#selectiveRecovery}. */
+    public boolean selectiveRecovery() {
+        return values.selectiveRecovery;
+    }
+
     /** See {@link Builder#splitReads}. */
     public boolean splitReads() {
         return values.splitReads;
@@ -102,6 +107,7 @@ public final class DeviceOptions {
         private boolean gso = true;
         private boolean gro = true;
         private boolean probes = true;
+        private boolean selectiveRecovery = true;
         private boolean splitReads = true;
         private int window;
         private Mtu maxMtu = Mtu.MTU_4096;
@@ -145,13 +151,22 @@ public final class DeviceOptions {
             return this;
         }
 
+        /**
+         * Whether RC keeps packets that come early, and resends only what another jrxe lacks. On by default. Off gives
+         * plain go-back-N, and none but standard packets to any peer.
+         */
+        public Builder selectiveRecovery(boolean selectiveRecovery) {
+            this.selectiveRecovery = selectiveRecovery;
+            return this;
+        }
+
         /** Whether a large READ is asked for in pieces that fit the congestion window. On by default. */
         public Builder splitReads(boolean splitReads) {
             this.splitReads = splitReads;
             return this;
         }
 
-        /** Fixes the congestion window towards each peer, in bytes. With the default, 0, it adapts to loss. */
+        /** Fixes the congestion window towards each peer, in bytes, and turns pacing off. With the default, 0, it adapts to the path. */
         public Builder window(int bytes) {
             window = Checks.range("window", bytes, 0, 1 << 30);
             return this;
@@ -182,6 +197,7 @@ public final class DeviceOptions {
                     .gso(gso)
                     .gro(gro)
                     .probes(probes)
+                    .selectiveRecovery(selectiveRecovery)
                     .splitReads(splitReads)
                     .window(window)
                     .maxMtu(maxMtu)

@@ -2,6 +2,7 @@ package io.jrxe.testing;
 
 import io.jrxe.verbs.RemoteRegion;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.stream.Stream;
 
@@ -39,6 +40,19 @@ public final class Frame {
         Frame frame = Op.ACK.at(psn);
         frame.syndrome = syndrome;
         return frame;
+    }
+
+    /** Each kept range is a first PSN and a count. */
+    public static Frame selectiveAck(int expectedPsn, int... ranges) {
+        Frame frame = Op.SELECTIVE_ACK.at(expectedPsn);
+        frame.payload = new byte[ranges.length * Integer.BYTES];
+        ByteBuffer.wrap(frame.payload).asIntBuffer().put(ranges);
+        return frame;
+    }
+
+    /** What offers the extension for selective recovery, with a PSN that has been executed. */
+    public static Frame offer(int psn) {
+        return Op.WRITE_ONLY.at(psn).to(ByteBuffer.wrap("jrxeSACK".getBytes(StandardCharsets.US_ASCII)).getLong(), 1, 0);
     }
 
     public Frame to(RemoteRegion range) {

@@ -29,7 +29,10 @@ public enum Op {
     ATOMIC_WRITE(0x1D, "R"),
     DATAGRAM(0x64, "D"),
     DATAGRAM_IMMEDIATE(0x65, "DI"),
-    CNP(0x81, "");
+    CNP(0x81, ""),
+    SELECTIVE_ACK(0xC0, ""),
+    RESEND(0xC1, "R"),
+    PACE(0xC2, "");
 
     final int code;
     final boolean endsMessage = name().matches("(SEND|WRITE)_(LAST|ONLY).*");

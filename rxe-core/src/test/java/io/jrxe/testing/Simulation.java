@@ -45,6 +45,9 @@ public abstract class Simulation {
     protected final List<SimulatedPacket> wire = new ArrayList<>();
 
     protected final SimulatedNetwork.Rule recording = network.observe(wire::add);
+    /** The UDP port that the scripted peer sends from. Linux uses another than it listens on, and jrxe the same. */
+    protected int peerPort = 0xC123;
+
     protected Side a;
     protected Side b;
 
@@ -100,7 +103,7 @@ public abstract class Simulation {
         return side;
     }
 
-    /** The scripted peer sends these to {@link #a}, from another UDP port than it listens on, as Linux does. */
+    /** The scripted peer sends these to {@link #a}. */
     protected void play(Frame... frames) {
         play(a, frames);
     }
@@ -108,7 +111,7 @@ public abstract class Simulation {
     protected void play(Side to, Frame... frames) {
         for (Frame frame : frames) {
             network.inject(
-                    new InetSocketAddress(PEER.getAddress(), 0xC123),
+                    new InetSocketAddress(PEER.getAddress(), peerPort),
                     to.device.address(),
                     frame.encode(to.qp.number(), to.qp.type() == QpType.UC));
         }

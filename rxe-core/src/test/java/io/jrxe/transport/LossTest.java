@@ -116,6 +116,46 @@ class LossTest extends Simulation {
         assertThat(a.region.buffer().mismatch(b.region.buffer())).isNegative();
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"WRITE", "READ"})
+    void aPathThatDropsLargePacketsIsNamedWithTheSizeAndTheRemedy(WorkOpcode work) {
+        connect(MIB);
+        network.drop(packet -> packet.bytes().length > 1472);
+        transfer(work, 1000);
+        assertThat(a.perform(request(work, 10_000)).cause())
+                .contains("the path may drop packets of 4140 bytes or more", "lower the path MTU from 4096", "maxMtu");
+    }
+
+    @Test
+    void butAPeerThatDiesAfterLargePacketsHavePassedIsNotPutDownToThem() {
+        connect(MIB);
+        transfer(WorkOpcode.WRITE, 10_000);
+        network.drop(packet -> true);
+        assertThat(a.perform(request(WorkOpcode.WRITE, 10_000)).cause()).doesNotContain("MTU");
+    }
+
+    /** Even a standard peer, since the requester alone need keep them. */
+    @ParameterizedTest
+    @CsvSource({"WRITE, true", "READ, true", "READ, false"})
+    void latePacketsAreSoonWaitedFor(WorkOpcode work, boolean selectivePeer) {
+        network.latency(ofMillis(2)).reordering(0.02, ofMillis(1));
+        a = new Side(device("10.0.0.1"), QpType.RC);
+        options.selectiveRecovery(selectivePeer);
+        b = new Side(device("10.0.0.2"), QpType.RC);
+        Side.connect(a, b, setup);
+        a.allocate(4 * MIB);
+        b.allocate(4 * MIB);
+        transfer(work, 4 * MIB);
+        long resends = a.count(Counter.SELECTIVE_RESENDS) + a.count(Counter.COMPLETER_RETRY_ERR);
+        long kept = a.count(Counter.KEPT_OUT_OF_ORDER) + b.count(Counter.KEPT_OUT_OF_ORDER);
+        network.reordering(0);
+        network.delayOnce(packet -> packet.payload().length > 0 && packet.psn() == 1500, ofMillis(1));
+
+        transfer(work, 4 * MIB);
+        assertThat(a.count(Counter.KEPT_OUT_OF_ORDER) + b.count(Counter.KEPT_OUT_OF_ORDER)).isGreaterThan(kept);
+        assertThat(a.count(Counter.SELECTIVE_RESENDS) + a.count(Counter.COMPLETER_RETRY_ERR)).isEqualTo(resends);
+    }
+
     @Test
     void aFixedWindowStopsTheSenderWhichHasAskedForAnAck() {
         options.window(64 << 10);

@@ -58,6 +58,8 @@ class MixedWorkTest {
                             Counter.RCVD_RNR_ERR,
                             Counter.ACK_TIMEOUTS,
                             Counter.PROBES,
+                            Counter.KEPT_OUT_OF_ORDER,
+                            Counter.SELECTIVE_RESENDS,
                             Counter.DROP_BAD_ICRC);
         }
     }
@@ -86,6 +88,9 @@ class MixedWorkTest {
                     .reordering(sometimes(random, 0.2))
                     .latency(Duration.ofNanos(random.nextLong(1_000, 300_000)))
                     .jitter(Duration.ofNanos((long) sometimes(random, 300_000)));
+            if (random.nextInt(4) == 0) {
+                network.rate(100_000_000L << random.nextInt(8)).queue(32 << random.nextInt(10, 16));
+            }
             for (int late = random.nextInt(4); late > 0; late--) {
                 network.delayOnce(packet -> random.nextInt(50) == 0, Duration.ofNanos(1L << random.nextInt(16, 26)));
             }
@@ -157,6 +162,7 @@ class MixedWorkTest {
         return DeviceOptions.builder()
                 .probes(probes)
                 .gso(random.nextInt(4) > 0)
+                .selectiveRecovery(random.nextInt(8) > 0)
                 .splitReads(random.nextInt(4) > 0)
                 .window(random.nextInt(4) > 0 ? 0 : 1 << random.nextInt(8, 18))
                 .socketBuffer(16 << random.nextInt(10, 19))

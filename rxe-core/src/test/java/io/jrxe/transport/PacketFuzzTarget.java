@@ -1,12 +1,15 @@
 package io.jrxe.transport;
 
+import static io.jrxe.testing.Frame.nak;
 import static io.jrxe.testing.Op.ACK;
 import static io.jrxe.testing.Op.ATOMIC_ACK;
 import static io.jrxe.testing.Op.COMPARE_SWAP;
 import static io.jrxe.testing.Op.FETCH_ADD;
 import static io.jrxe.testing.Op.FLUSH;
 import static io.jrxe.testing.Op.READ;
+import static io.jrxe.testing.Op.RESEND;
 import static io.jrxe.testing.Op.RESPONSE_FIRST;
+import static io.jrxe.testing.Op.SELECTIVE_ACK;
 import static io.jrxe.verbs.Access.LOCAL_WRITE;
 import static io.jrxe.verbs.Access.REMOTE_READ;
 import static io.jrxe.verbs.Access.REMOTE_WRITE;
@@ -17,6 +20,8 @@ import static io.jrxe.verbs.QpState.RTS;
 import static java.time.Duration.ofNanos;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.device.DeviceContext;
 import io.jrxe.testing.Frame;
 import io.jrxe.testing.Op;
 import io.jrxe.testing.Side;
@@ -36,7 +41,9 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -59,7 +66,7 @@ final class PacketFuzzTarget extends Simulation {
     private static final int LANDING = 9 * PART, FOREIGN = 11 * PART, SIZE = 13 * PART;
 
     private static final Op[] OPS = Op.values();
-    private static final Set<Op> BARE = Set.of(READ, ACK, ATOMIC_ACK, COMPARE_SWAP, FETCH_ADD, FLUSH);
+    private static final Set<Op> BARE = Set.of(READ, ACK, ATOMIC_ACK, COMPARE_SWAP, FETCH_ADD, FLUSH, RESEND);
     private static final int[] SIZES = {0, 1, 8, 256, 256, 256, 44, 257};
 
     private final ByteBuffer memory;
@@ -102,8 +109,8 @@ final class PacketFuzzTarget extends Simulation {
         }
     }
 
-    /** Plays the bytes, and returns how many packets the target sent. */
-    static int suffer(byte[] data) {
+    /** Plays the bytes, and returns the target's counters. */
+    static Map<Counter, Long> suffer(byte[] data) {
         PacketFuzzTarget target = new PacketFuzzTarget(data);
         try {
             for (int step = 0; step < MAX_STEPS && target.input.hasRemaining(); step++) {
@@ -127,6 +134,7 @@ final class PacketFuzzTarget extends Simulation {
             case 0, 1 -> side.qp.post(new ReceiveRequest().local(landing, 0, next() * 4L));
             case 2, 3 -> postOwnWork();
             case 4 -> network.run(ofNanos(1L << (next() % 24)));
+            case 5 -> agreeOnSelectiveRecovery();
             default -> attack(side, choice < 192);
         }
     }
@@ -141,13 +149,22 @@ final class PacketFuzzTarget extends Simulation {
         a.post(chosen);
     }
 
+    /** In both directions, if the target has something to resend. */
+    private void agreeOnSelectiveRecovery() {
+        QpAttributes now = a.qp.query();
+        int psn = now.sendPsn() - 1 - next() % 4;
+        peerPort = PEER.getPort();
+        play(Frame.offer(now.receivePsn() - 1), nak(psn, 0x60), Frame.selectiveAck(psn));
+    }
+
     private void attack(Side side, boolean andWait) {
         Op op = OPS[next() % OPS.length];
         QpAttributes now = side.qp.query();
-        boolean response = op.compareTo(RESPONSE_FIRST) >= 0 && op.compareTo(ATOMIC_ACK) <= 0;
+        boolean response = op == SELECTIVE_ACK || (op.compareTo(RESPONSE_FIRST) >= 0 && op.compareTo(ATOMIC_ACK) <= 0);
+        int nearPsn = response ? now.sendPsn() - 1 - next() % 8 : now.receivePsn() + Math.max(0, next() % 8 - 4);
         RemoteRegion target = targets.get(next() % targets.size());
         int size = BARE.contains(op) ? 0 : SIZES[next() % SIZES.length];
-        Frame frame = op.at((response ? now.sendPsn() - 1 - next() % 4 : now.receivePsn()) + (int) rarely())
+        Frame frame = op.at((op == RESEND ? nearPsn - 4 : nearPsn) + (int) rarely())
                 .to(
                         target.address() + next() * 4L + rarely(),
                         target.key(),
@@ -155,6 +172,12 @@ final class PacketFuzzTarget extends Simulation {
                 .word(op == FLUSH ? next() : target.key())
                 .bytes(size);
         Arrays.fill(frame.payload, (byte) 2);
+        if (op == SELECTIVE_ACK) {
+            int[] ranges = IntStream.range(0, 2 * (next() % 4))
+                    .map(at -> (at % 2 == 0 ? nearPsn : 0) + next() % 4 + (int) rarely())
+                    .toArray();
+            frame.payload = Frame.selectiveAck(0, ranges).payload;
+        }
         frame.syndrome = next() % 2 == 0 ? 0x1F : next();
         byte[] packet = frame.encode(side.qp.number(), side.qp.type() == QpType.UC);
         if (next() >= 240) {
@@ -167,7 +190,7 @@ final class PacketFuzzTarget extends Simulation {
         }
     }
 
-    private int check() {
+    private Map<Counter, Long> check() {
         assertThat(log.lines).allMatch(line -> line.contains("dropped"));
         IntStream.of(OPEN, WRITABLE, WINDOW, LANDING).forEach(part -> memory.get(part, before, part, PART));
         assertThat(memory.mismatch(ByteBuffer.wrap(before)))
@@ -179,7 +202,10 @@ final class PacketFuzzTarget extends Simulation {
                     + (frame.op == ATOMIC_ACK ? Long.toHexString(frame.operand) : "");
             assertThat(leaving).as("%s", frame).doesNotContain("5e5e");
         }
-        return (int) a.count(Counter.SENT_PKTS);
+        assertThat(Internals.of(a.device, DeviceContext.class).progress.engine.io.packetPool.bytes())
+                .as("what is still kept")
+                .isZero();
+        return Stream.of(Counter.values()).collect(Collectors.toMap(counter -> counter, a::count));
     }
 
     private MemoryRegion part(ProtectionDomain domain, int start, long iova, Access... access) {

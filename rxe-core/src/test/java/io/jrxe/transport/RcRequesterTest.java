@@ -166,16 +166,18 @@ class RcRequesterTest extends Simulation {
         };
         setup.retries = 0; // so the ACK timer must rest meanwhile
         script(QpType.RC);
-        a.post(a.request(1));
-        expect("SEND_ONLY 100");
-        List<Duration> resent = new ArrayList<>();
-        network.observe(packet -> resent.add(network.now()));
+        List<Duration> sentAt = new ArrayList<>();
+        network.observe(packet -> sentAt.add(network.now()));
         for (int code = 0; code < 32; code++) {
+            int psn = 100 + code;
+            a.post(a.request(1));
+            expect("SEND_ONLY " + psn);
             Duration due = network.now().plusNanos(10_000L * (1 + tensOfMicroseconds[code]));
-            play(nak(100, 0x20 + code));
+            play(nak(psn, 0x20 + code));
             network.runUntil(() -> !wire.isEmpty(), ofSeconds(1));
-            expect("SEND_ONLY 100");
-            assertThat(resent.get(code)).isEqualTo(due);
+            expect("SEND_ONLY " + psn);
+            assertThat(sentAt).last().isEqualTo(due);
+            play(ACK.at(psn));
         }
     }
 

@@ -67,9 +67,9 @@ class RcResponderTest extends Simulation {
         expectSilence();
         assertThat(a.bytes()).containsOnly(0);
         play(write(100));
-        expect("ACK 100");
-        play(write(102));
-        expect("NAK 0x60 101");
+        expect("ACK 102");
+        play(write(104));
+        expect("NAK 0x60 103");
         assertThat(a.count(Counter.OUT_OF_SEQ_REQUEST)).isEqualTo(2);
     }
 

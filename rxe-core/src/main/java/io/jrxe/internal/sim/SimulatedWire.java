@@ -1,7 +1,10 @@
 package io.jrxe.internal.sim;
 
+import io.jrxe.internal.wire.IpHeader;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
+import java.net.InetAddress;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,9 +27,18 @@ public final class SimulatedWire {
     public long latencyNs = 10_000;
     public long jitterNs;
 
+    /** How late a reordered packet is, or 0 to leave that to chance. */
+    public long latenessNs;
+
+    /** The rate of the link to each address, or 0 for no limit. */
+    public long bitsPerSecond;
+
+    public long queueBytes = Long.MAX_VALUE;
+
     private final Timeline timeline;
     private final RandomGenerator random;
     private final Map<UdpAddress, SimulatedLink> links = new LinkedHashMap<>();
+    private final Map<InetAddress, Long> busyUntilNs = new HashMap<>();
     private long lastArrivalNs;
 
     SimulatedWire(Timeline timeline, RandomGenerator random) {
@@ -56,18 +68,38 @@ public final class SimulatedWire {
         }
         for (int copies = happens(duplication) ? 2 : 1; copies > 0; copies--) {
             if (!happens(loss)) {
-                deliver(
+                transmit(
                         happens(corruption) ? packet.withBitFlipped(random.nextInt(packet.bytes().length * 8)) : packet,
-                        happens(reordering) ? 1 + random.nextLong(MAX_LATENESS * (latencyNs + jitterNs) + 1) : 0);
+                        happens(reordering) ? lateness() : 0);
             }
         }
     }
 
+    private long lateness() {
+        return latenessNs > 0 ? latenessNs : 1 + random.nextLong(MAX_LATENESS * (latencyNs + jitterNs) + 1);
+    }
+
+    /** Passes the drop-tail queue of the link to the packet's destination, as at the port of a switch. */
+    private void transmit(WirePacket packet, long lateNs) {
+        if (bitsPerSecond == 0) {
+            deliver(packet, lateNs);
+            return;
+        }
+        UdpAddress to = packet.path().destination();
+        double nsPerByte = 8e9 / bitsPerSecond;
+        long waitNs = Math.max(0, busyUntilNs.getOrDefault(to.address(), 0L) - timeline.nowNs());
+        if (waitNs <= queueBytes * nsPerByte) {
+            waitNs += (long) ((IpHeader.length(to) + IpHeader.UDP_LENGTH + packet.bytes().length) * nsPerByte);
+            busyUntilNs.put(to.address(), timeline.nowNs() + waitNs);
+            timeline.schedule(waitNs, () -> deliver(packet, lateNs));
+        }
+    }
+
     /** Jitter keeps packets in order, as a queue on the path would. Only lateness lets others overtake. */
-    public void deliver(WirePacket packet, long latenessNs) {
+    public void deliver(WirePacket packet, long lateNs) {
         long delayNs = latencyNs + (jitterNs > 0 ? random.nextLong(jitterNs) : 0);
         lastArrivalNs = Math.max(lastArrivalNs, timeline.nowNs() + delayNs);
-        timeline.schedule(lastArrivalNs - timeline.nowNs() + latenessNs, () -> arrive(packet));
+        timeline.schedule(lastArrivalNs - timeline.nowNs() + lateNs, () -> arrive(packet));
     }
 
     private void impose(FaultRule rule, WirePacket packet) {
@@ -75,7 +107,7 @@ public final class SimulatedWire {
             faultRules.remove(rule);
         }
         for (int copy = 0; copy < rule.copies; copy++) {
-            deliver(packet, rule.latenessNs);
+            transmit(packet, rule.latenessNs);
         }
     }
 

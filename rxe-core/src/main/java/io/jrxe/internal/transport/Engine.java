@@ -9,11 +9,11 @@ import io.jrxe.internal.queue.Cqe;
 import io.jrxe.internal.runtime.Waitable;
 import io.jrxe.internal.spi.Datagram;
 import io.jrxe.internal.spi.PacketIo;
-import io.jrxe.internal.transport.congestion.PeerCongestionWindow;
+import io.jrxe.internal.transport.congestion.PeerPath;
 import io.jrxe.internal.transport.io.EngineHost;
 import io.jrxe.internal.transport.io.IoContext;
-import io.jrxe.internal.transport.io.TxScheduler;
 import io.jrxe.internal.transport.io.TxScheduler.Pass;
+import io.jrxe.internal.transport.io.TxScheduler;
 import io.jrxe.internal.transport.qp.Qp;
 import io.jrxe.internal.transport.qp.QpAttr;
 import io.jrxe.internal.transport.qp.QpInitAttr;
@@ -65,7 +65,7 @@ public final class Engine implements Qp.Roles {
     private final PacketIo socket;
     private final TxScheduler txScheduler;
     private final QpTable qps;
-    private final PeerCongestionWindow.Table windows;
+    private final PeerPath.Table paths;
 
     private int datagramsSinceTimers;
     private int heldPosts;
@@ -79,10 +79,10 @@ public final class Engine implements Qp.Roles {
 
     public Engine(PacketIo socket, DeviceOptions options, RandomGenerator random, EngineHost host) {
         this.socket = socket;
-        long maxCwnd = PeerCongestionWindow.maxCwnd(socket.features().socketBuffer());
-        io = new IoContext(socket, options, host, maxCwnd, this::deliver);
+        long socketWindow = PeerPath.socketWindow(socket.features().socketBuffer());
+        io = new IoContext(socket, options, host, socketWindow, this::deliver);
         txScheduler = io.txScheduler;
-        windows = new PeerCongestionWindow.Table(io, maxCwnd);
+        paths = new PeerPath.Table(io, socketWindow);
         keys = new KeyTable(random, Limits.KEYS);
         qps = new QpTable(random);
         groups = new MulticastGroups(socket);
@@ -119,7 +119,7 @@ public final class Engine implements Qp.Roles {
 
     @Override
     public Requester requester(Qp qp) {
-        return qp.initAttr.type() == QpType.RC ? new RcRequester(qp, windows) : new UnreliableRequester(qp);
+        return qp.initAttr.type() == QpType.RC ? new RcRequester(qp, paths) : new UnreliableRequester(qp);
     }
 
     @Override

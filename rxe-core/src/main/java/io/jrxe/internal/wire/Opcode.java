@@ -10,6 +10,7 @@ public final class Opcode {
 
     static final int ABSENT = -1;
 
+    private static final int EXTENSION = 0xC0;
     private static final int FIRST = 1, LAST = 2, MIDDLE = 0, ONLY = FIRST | LAST;
     private static final @Nullable Opcode[] TABLE = new Opcode[256];
 
@@ -47,6 +48,11 @@ public final class Opcode {
     public static final Opcode FETCH_ADD = define(0x14, Operation.FETCH_ADD, ONLY, Header.ATOMIC);
     public static final Opcode FLUSH = define(0x1C, Operation.FLUSH, ONLY, Header.FETH, Header.RETH);
     public static final Opcode ATOMIC_WRITE = define(0x1D, Operation.ATOMIC_WRITE, ONLY, Header.RETH);
+
+    // The extension between two jrxe ends, in the range that the standard leaves to manufacturers.
+    public static final Opcode SELECTIVE_ACK = define(EXTENSION, Operation.SELECTIVE_ACK, ONLY);
+    public static final Opcode RESEND = define(EXTENSION | 0x01, Operation.RESEND, ONLY, Header.RETH);
+    public static final Opcode PACE = define(EXTENSION | 0x02, Operation.PACE, ONLY);
 
     public final int code;
     public final Operation operation;
@@ -98,7 +104,11 @@ public final class Opcode {
     }
 
     public int service() {
-        return code & 0xE0;
+        return isExtension() ? RC : code & 0xE0;
+    }
+
+    public boolean isExtension() {
+        return code >= EXTENSION;
     }
 
     public boolean isMiddle() {

@@ -12,9 +12,14 @@ public enum Operation {
     READ_RESPONSE,
     ACKNOWLEDGE,
     ATOMIC_ACKNOWLEDGE,
-    CNP;
+    CNP,
+
+    // See Extension.
+    SELECTIVE_ACK,
+    RESEND,
+    PACE;
 
     public boolean isResponse() {
-        return this == READ_RESPONSE || this == ACKNOWLEDGE || this == ATOMIC_ACKNOWLEDGE;
+        return this == READ_RESPONSE || this == ACKNOWLEDGE || this == ATOMIC_ACKNOWLEDGE || this == SELECTIVE_ACK;
     }
 }

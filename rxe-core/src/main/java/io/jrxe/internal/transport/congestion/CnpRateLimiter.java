@@ -16,7 +16,7 @@ public final class CnpRateLimiter extends TimerHeap.Entry {
     private final IoContext io;
     private final Runnable resume;
 
-    private final Pacer pacer = new Pacer(false);
+    private final Pacer pacer = new Pacer();
     private long changedNs;
 
     public CnpRateLimiter(IoContext io, Runnable resume, Consumer<Throwable> abort) {
@@ -48,7 +48,7 @@ public final class CnpRateLimiter extends TimerHeap.Entry {
         }
         long delayNs = limit.delayNs(io.now());
         if (delayNs == 0) {
-            return Math.min(wanted, Pacer.BURST_BYTES);
+            return Math.min(wanted, limit.burst());
         }
         io.timers.setNoLaterThan(this, io.now() + delayNs);
         return 0;

@@ -1,42 +1,60 @@
 package io.jrxe.internal.transport.congestion;
 
-/** Spaces out bursts to a rate that its owner halves on congestion and doubles otherwise. At the top rate it is off. */
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+/** Spaces out bursts to a rate. */
 public final class Pacer {
-    /** What may be sent in one go while pacing. */
-    static final int BURST_BYTES = 60 << 10;
+    private static final long BURST_NS = MICROSECONDS.toNanos(400);
+    private static final long MIN_BURST = 4 << 10;
+    private static final long MAX_BURST = 60 << 10;
 
-    // As shifts: a KiB takes 2^n ns, so from 16 GB/s down to 4 MB/s.
-    private static final int OFF = 6;
-    private static final int FIRST = 10;
-    private static final int SLOWEST = 18;
+    /** Timers are late. So much of the time that they lose is made up for. */
+    private static final long CATCH_UP_NS = MICROSECONDS.toNanos(200);
 
-    private int shift;
+    // The steps of slowDown and speedUp, in bytes a second.
+    private static final long FIRST_RATE = 1L << 30;
+    private static final long LOWEST_RATE = 1L << 22;
+    private static final long HIGHEST_RATE = 1L << 33;
+
+    private long rate;
     private long nextNs;
     private boolean spent;
 
-    public Pacer(boolean on) {
-        shift = on ? FIRST : OFF;
+    public boolean isOn() {
+        return rate > 0;
     }
 
-    boolean isOn() {
-        return shift > OFF;
+    /** In bytes a second, or 0 to turn it off. */
+    public void setRate(long newRate) {
+        rate = newRate;
+    }
+
+    /** What may be sent in one go while it is on. */
+    public long burst() {
+        return Math.max(MIN_BURST, Math.min(MAX_BURST, rate / (SECONDS.toNanos(1) / BURST_NS)));
     }
 
     /** How long the next burst must wait. */
     long delayNs(long nowNs) {
-        return spent ? Math.max(0, nextNs - nowNs) : 0;
+        return spent && isOn() ? Math.max(0, nextNs - nowNs) : 0;
     }
 
     public void spend(long bytes, long nowNs) {
+        if (isOn()) {
+            long fromNs = spent ? nowNs + Math.max(nextNs - nowNs, -CATCH_UP_NS) : nowNs;
+            nextNs = fromNs + (long) (1e9 * bytes / rate);
+        }
         spent = isOn();
-        nextNs = nowNs + (bytes << shift >> 10);
     }
 
+    /** Turns it on, or halves the rate. */
     public void slowDown() {
-        shift = isOn() ? Math.min(SLOWEST, shift + 1) : FIRST;
+        rate = isOn() ? Math.max(LOWEST_RATE, rate / 2) : FIRST_RATE;
     }
 
+    /** Doubles the rate, or turns it off. */
     public void speedUp() {
-        shift = Math.max(OFF, shift - 1);
+        rate = rate < HIGHEST_RATE ? 2 * rate : 0;
     }
 }

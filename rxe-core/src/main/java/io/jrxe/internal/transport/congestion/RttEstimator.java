@@ -4,7 +4,12 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-/** The RTT to a peer, smoothed as in RFC 6298, and from it the delay of a tail-loss probe. */
+import io.jrxe.internal.runtime.Nanos;
+
+/**
+ * The RTT to a peer, smoothed as in RFC 6298. From it come the delay of a tail-loss probe, and the time for which an
+ * overtaken packet may still be on its way: the reordering window of RFC 8985.
+ */
 public final class RttEstimator {
     private static final long UNMEASURED_DELAY_NS = MILLISECONDS.toNanos(10);
 
@@ -18,14 +23,43 @@ public final class RttEstimator {
     private boolean measured;
     private long srttNs;
     private long rttVarNs;
+    private long minNs = Nanos.FOREVER;
+    private long reorderWindowNs;
     private int backoff;
     private boolean everLost;
     private long lostNs;
     private boolean probeHelped;
     private long probeHelpedNs;
 
-    long srttNs() {
+    public boolean isMeasured() {
+        return measured;
+    }
+
+    public long srttNs() {
         return srttNs;
+    }
+
+    public long minNs() {
+        return minNs;
+    }
+
+    /** Lets the samples that follow find the least RTT anew. */
+    void forgetMin() {
+        minNs = srttNs;
+    }
+
+    /** Whether an answer came too soon to be for something that was sent this long ago. */
+    public boolean isTooSoon(long elapsedNs) {
+        return measured && elapsedNs < minNs - minNs / 4;
+    }
+
+    public long reorderWindowNs() {
+        return reorderWindowNs;
+    }
+
+    /** A packet has arrived this long after one that overtook it. */
+    public void onReordered(long latenessNs) {
+        reorderWindowNs = Math.max(reorderWindowNs, Math.min(srttNs, latenessNs + latenessNs / 2));
     }
 
     /** A pause of either JVM would inflate the estimate for dozens of samples, so one sample can only nudge it up. */
@@ -39,10 +73,12 @@ public final class RttEstimator {
             srttNs = rawNs;
             rttVarNs = rawNs / 2;
         }
+        minNs = Math.min(minNs, rawNs);
         backoff = 0;
     }
 
-    void onLoss(long nowNs) {
+    public void onLoss(long nowNs) {
+        reorderWindowNs -= reorderWindowNs / 64; // waiting for it was in vain
         everLost = true;
         lostNs = nowNs;
     }

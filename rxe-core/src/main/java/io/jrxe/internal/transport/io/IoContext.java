@@ -21,9 +21,7 @@ public final class IoContext {
     public final TxBatch txBatch;
     public final TxScheduler txScheduler;
     public final RxDemux rxDemux;
-
-    /** The memory of the requests that wait for a receive. */
-    public int backlogBytes;
+    public final PacketPool packetPool = new PacketPool();
 
     private List<? extends PacketTap> taps = List.of();
     private long nowNs;

@@ -10,6 +10,7 @@ import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.PacketWriter;
 import io.jrxe.verbs.Counter;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +29,7 @@ public final class TxBatch {
     private final PacketIo socket;
     private final PacketWriter writer;
     private final Icrc icrc;
+    private final ByteBuffer view;
 
     private AddressVector path;
     private @Nullable SendListener listener;
@@ -49,6 +51,7 @@ public final class TxBatch {
         this.socket = socket;
         writer = new PacketWriter(socket.sendBuffer());
         icrc = new Icrc(socket.sendBuffer());
+        view = socket.sendBuffer().duplicate();
         path = AddressVector.to(socket.address());
     }
 
@@ -95,6 +98,11 @@ public final class TxBatch {
         end += openCount * openSize;
         lastSize = openSize;
         stagedBytes += (long) openCount * (openSize + TxBatch.PACKET_COST);
+    }
+
+    /** A view of these staged bytes, valid until the next call. */
+    public ByteBuffer view(int offset, int length) {
+        return view.limit(offset + length).position(offset);
     }
 
     /** Sets AckReq in the packet just started. */

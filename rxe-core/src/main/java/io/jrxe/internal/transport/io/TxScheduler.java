@@ -14,7 +14,7 @@ public final class TxScheduler extends TimerHeap.Entry {
     /** One pass sends about this much, so that responses are looked at in between. */
     private static final int PASS_BYTES = 192 << 10;
 
-    /** Go-back-N wastes all that is sent between a loss and its NAK, so passes are shorter after a recent loss. */
+    /** Go-back-N wastes all that is sent between a loss and its NAK, so passes are shorter for a while after it. */
     private static final int LOSSY_PASS_BYTES = 24 << 10;
 
     private static final long LOSS_MEMORY_NS = MICROSECONDS.toNanos(3000);
@@ -67,7 +67,7 @@ public final class TxScheduler extends TimerHeap.Entry {
         unacknowledgedMessages++;
     }
 
-    public void onLoss() {
+    public void onGoBack() {
         lossy = true;
         lostNs = io.now();
     }

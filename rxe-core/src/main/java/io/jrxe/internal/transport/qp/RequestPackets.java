@@ -91,9 +91,7 @@ public final class RequestPackets {
             return 0;
         }
         switch (wqe.opcode) {
-            case READ ->
-                packet.reth(
-                        wqe.remoteAddress + (psn - wqe.firstPsn) * qp.mtu, wqe.rkey, bytesOf(wqe, psn, endPsn, qp.mtu));
+            case READ -> readRange(packet, wqe, psn, endPsn, qp.mtu);
             case COMPARE_AND_SWAP, FETCH_AND_ADD ->
                 packet.atomicEth(wqe.remoteAddress, wqe.rkey, wqe.operand, wqe.compare);
             case ATOMIC_WRITE ->
@@ -104,6 +102,11 @@ public final class RequestPackets {
         }
         qp.io.txBatch.commit();
         return endPsn - psn;
+    }
+
+    /** Writes the RETH that asks for these responses. */
+    public static void readRange(PacketWriter packet, SendWqe read, long psn, long endPsn, int mtu) {
+        packet.reth(read.remoteAddress + (psn - read.firstPsn) * mtu, read.rkey, bytesOf(read, psn, endPsn, mtu));
     }
 
     /** The value that a big-endian buffer stores as this host would store {@code value}. */

@@ -1,12 +1,16 @@
 package io.jrxe.internal.transport.rc;
 
 import io.jrxe.internal.queue.Ring;
-import io.jrxe.internal.transport.congestion.PeerCongestionWindow;
+import io.jrxe.internal.transport.io.IoContext;
+import java.util.function.Consumer;
 
-/** The PSNs that an RC requester has sent and not yet seen acknowledged, and their share of the congestion window. */
+/** The PSNs that an RC requester has sent and not yet seen acknowledged. */
 final class InFlight {
     /** The oldest unacknowledged PSN. */
     long unackedPsn;
+
+    /** The responder has executed all before this PSN, though responses to that may be missing. */
+    long executedPsn;
 
     /** The PSN to send next. Go-back-N lowers it. */
     long nextPsn;
@@ -14,14 +18,23 @@ final class InFlight {
     /** The first PSN that was never sent. */
     long unsentPsn;
 
+    /** What the responder has yet to get. A READ request stands for the PSNs of all its responses, and costs nothing. */
+    final Scoreboard requests;
+
+    /** The responses that we have yet to get. */
+    final Scoreboard responses;
+
     /** The outstanding READs, atomics and FLUSHes, which only their own responses complete. A split READ is several. */
     private final Ring<PsnRange> rdAtomics = new Ring<>(PsnRange::new);
 
-    private long cost;
-    private long charged;
+    InFlight(IoContext io, Runnable onLoss, Consumer<Throwable> abort) {
+        requests = new Scoreboard(io, onLoss, abort);
+        responses = new Scoreboard(io, onLoss, abort);
+    }
 
     void start(long psn) {
         unackedPsn = psn;
+        executedPsn = psn;
         nextPsn = psn;
         unsentPsn = psn;
     }
@@ -30,9 +43,8 @@ final class InFlight {
         return unackedPsn == nextPsn;
     }
 
-    /** The bytes in flight, whether or not they still count against the congestion window. */
-    long cost() {
-        return cost;
+    boolean hasHoles() {
+        return requests.hasHoles() || responses.hasHoles();
     }
 
     int rdAtomicCount() {
@@ -53,50 +65,41 @@ final class InFlight {
         return rdAtomics.get(index);
     }
 
-    void sent(long end, long addedCost, boolean isRdAtomic, PeerCongestionWindow window) {
-        if (end > unsentPsn) {
-            if (isRdAtomic) {
-                PsnRange range = rdAtomics.add();
-                range.start = nextPsn;
-                range.end = end;
-            }
-            unsentPsn = end;
+    void sent(long end, long cost, boolean isRdAtomic) {
+        boolean again = nextPsn < unsentPsn;
+        requests.sent(nextPsn, end, isRdAtomic ? 0 : cost, again);
+        if (isRdAtomic) {
+            responses.sent(nextPsn, end, cost, again);
+        }
+        if (isRdAtomic && !again) {
+            PsnRange range = rdAtomics.add();
+            range.start = nextPsn;
+            range.end = end;
         }
         nextPsn = end;
-        cost += addedCost;
-        charged += addedCost;
-        window.charge(addedCost);
+        unsentPsn = Math.max(unsentPsn, end);
     }
 
-    /**
-     * Frees bytes in proportion to PSNs, which needs no record of each packet and is exact once all is acknowledged.
-     */
-    void acknowledge(long end, PeerCongestionWindow window) {
-        long freed = end >= nextPsn ? cost : cost * (end - unackedPsn) / (nextPsn - unackedPsn);
+    void executed(long end) {
+        executedPsn = Math.max(executedPsn, end);
+        requests.received(Long.MIN_VALUE, executedPsn);
+    }
+
+    void acknowledge(long end) {
         unackedPsn = end;
         nextPsn = Math.max(nextPsn, end);
+        if (!rdAtomics.isEmpty()) {
+            responses.received(Long.MIN_VALUE, end);
+        }
         while (!rdAtomics.isEmpty() && rdAtomics.first().end <= end) {
             rdAtomics.remove();
         }
-        cost -= freed;
-        window.onAcked(freed);
-        keepCharged(Math.min(charged, cost), window);
     }
 
-    void goBack(PeerCongestionWindow window) {
+    void goBack() {
         nextPsn = unackedPsn;
-        cost = 0;
-        releaseCwnd(window);
-    }
-
-    /** Lets the peer's other queue pairs use this one's share. */
-    void releaseCwnd(PeerCongestionWindow window) {
-        keepCharged(0, window);
-    }
-
-    private void keepCharged(long kept, PeerCongestionWindow window) {
-        window.release(charged - kept);
-        charged = kept;
+        requests.clear();
+        responses.clear();
     }
 
     static final class PsnRange {

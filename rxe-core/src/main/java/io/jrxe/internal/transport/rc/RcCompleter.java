@@ -4,7 +4,10 @@ import io.jrxe.internal.DontInline;
 import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.queue.SendWqe;
 import io.jrxe.internal.transport.io.Counters;
+import io.jrxe.internal.transport.io.IoContext;
+import io.jrxe.internal.transport.io.ReorderBuffer;
 import io.jrxe.internal.transport.qp.RequestPackets;
+import io.jrxe.internal.wire.Extension;
 import io.jrxe.internal.wire.Operation;
 import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.Psn;
@@ -12,23 +15,26 @@ import io.jrxe.internal.wire.Syndrome;
 import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.WorkOpcode;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The RC completer: handles ACKs, NAKs and responses. Any of them acknowledges the SENDs and WRITEs before it, but only
- * its own response completes a READ or an atomic. A response that skips one is an implicit NAK.
+ * its own response completes a READ or an atomic. Responses that come early are kept, and placed in order.
  */
 final class RcCompleter {
     private final RcRequester requester;
     private final InFlight inFlight;
+    private final LossRecovery recovery;
+    private final IoContext io;
     private final Counters counters;
-
-    /** Go-back-N has begun and made no progress yet, so further signs of loss are about the packets sent before it. */
-    private boolean recovering;
+    private @Nullable ReorderBuffer early;
 
     RcCompleter(RcRequester requester) {
         this.requester = requester;
         inFlight = requester.inFlight;
-        counters = requester.io.counters;
+        recovery = requester.recovery;
+        io = requester.io;
+        counters = io.counters;
     }
 
     @DontInline
@@ -40,53 +46,106 @@ final class RcCompleter {
             // Linux rxe names the READ's first PSN, though it has answered that.
             psn = Math.max(psn, inFlight.unackedPsn);
         }
-        if (psn < inFlight.unackedPsn || psn >= inFlight.unsentPsn) {
+        recovery.onHeard(io.rxDemux.inbox.source);
+        if (packet.opcode().isExtension()) {
+            onSelectiveAck(packet, psn);
+        } else if (psn < inFlight.unackedPsn || psn >= inFlight.unsentPsn) {
             counters.increment(Counter.DROP_STALE);
-            requester.window().rtt.onDuplicateAck();
+            requester.path().rtt.onDuplicateAck();
         } else if (!Syndrome.isAck(syndrome)) {
             onNak(syndrome, psn);
         } else if (!acknowledgeBefore(plain ? psn + 1 : psn)) {
-            onImplicitNak(psn);
+            onEarly(plain ? null : packet, psn);
         } else if (!plain) {
-            onRdAtomicResponse(packet, psn);
+            onResponse(packet, psn);
+        }
+        if (inFlight.hasHoles()) {
+            recovery.review();
         }
     }
 
-    void timedOut() {
-        recovering = true;
+    /** All that is unacknowledged will be asked for again, or never. */
+    void forgetEarlyResponses() {
+        if (early != null) {
+            early.clear();
+        }
     }
 
     /**
      * Acknowledges up to the first outstanding READ or atomic. Returns whether that reached the end with no failure.
      */
     private boolean acknowledgeBefore(long end) {
-        long reached = Math.min(end, inFlight.firstRdAtomicPsn());
+        inFlight.executed(end);
+        long reached = Math.min(inFlight.executedPsn, inFlight.firstRdAtomicPsn());
         if (reached > inFlight.unackedPsn) {
-            advance(reached);
+            requester.acknowledge(reached);
         }
-        return reached == end && !requester.stopped;
+        return reached >= end && !requester.stopped;
     }
 
-    private void advance(long end) {
-        recovering = false;
-        requester.acknowledge(end);
-    }
-
-    private void onImplicitNak(long psn) {
-        if (psn < inFlight.nextPsn) {
-            onLoss();
-        } else {
-            counters.increment(Counter.DROP_STALE); // it answers what we have yet to send again
-        }
-    }
-
-    private void onLoss() {
-        if (recovering || requester.stopped) {
+    @DontInline
+    private void onSelectiveAck(Packet packet, long expectedPsn) {
+        if (expectedPsn < inFlight.unackedPsn || expectedPsn > inFlight.unsentPsn || !recovery.onSelectiveAck()) {
             counters.increment(Counter.DROP_STALE);
-        } else if (requester.timer.spendRetry()) {
-            recovering = true;
-            requester.timer.onGoBack();
-            requester.goBack(false);
+            return;
+        }
+        boolean isLatest = expectedPsn >= inFlight.executedPsn;
+        acknowledgeBefore(expectedPsn);
+        if (isLatest && expectedPsn < inFlight.nextPsn && expectedPsn < inFlight.requests.firstMissingPsn()) {
+            recovery.goBackOnce(); // the responder has had to drop what it kept
+        }
+        int end = packet.payloadOffset() + Math.min(packet.payloadLength(), Extension.MAX_RANGES * Extension.RANGE_LENGTH);
+        for (int at = packet.payloadOffset(); at + Extension.RANGE_LENGTH <= end; at += Extension.RANGE_LENGTH) {
+            long start = Psn.unwrap(packet.buffer.getInt(at), expectedPsn);
+            long stop = Math.min(inFlight.nextPsn, start + packet.buffer.getInt(at + Integer.BYTES));
+            if (start > expectedPsn && start < stop && inFlight.requests.received(start, stop)) {
+                requester.timer.onSelectiveProgress();
+            }
+        }
+    }
+
+    /** A response, or an ACK, has overtaken an earlier response. In go-back-N that is an implicit NAK. */
+    @DontInline
+    private void onEarly(@Nullable Packet response, long psn) {
+        if (psn >= inFlight.nextPsn || requester.stopped) {
+            counters.increment(Counter.DROP_STALE); // it answers what we have yet to send again
+        } else if (!recovery.toleratesHoles() || (response != null && !keep(response, psn))) {
+            recovery.goBackOnce();
+        } else if (inFlight.responses.received(response == null ? psn + 1 : psn, psn + 1)) {
+            counters.increment(Counter.KEPT_OUT_OF_ORDER);
+            requester.timer.onSelectiveProgress();
+        }
+    }
+
+    private boolean keep(Packet response, long psn) {
+        if (early == null) {
+            early = new ReorderBuffer(io, recovery::goBack, requester.qp::abort);
+        }
+        return !outdatesLaterResponses(response, psn)
+                && early.add(response, psn, inFlight.unackedPsn, requester.qp.path().destination());
+    }
+
+    /** READs take effect in order, so a later one must not show older memory than this response does. */
+    private boolean outdatesLaterResponses(Packet response, long psn) {
+        return early != null && early.holdsBeyond(psn) && Extension.hasChanged(response);
+    }
+
+    private void onResponse(Packet packet, long psn) {
+        if (psn < inFlight.unackedPsn) {
+            counters.increment(Counter.DROP_STALE);
+            return;
+        }
+        boolean outdates = outdatesLaterResponses(packet, psn);
+        place(packet, psn);
+        if (outdates) {
+            recovery.goBack();
+        }
+        while (early != null && !requester.stopped) {
+            Packet next = early.advanceTo(inFlight.unackedPsn);
+            if (next == null) {
+                break;
+            }
+            place(next, inFlight.unackedPsn);
         }
     }
 
@@ -106,10 +165,9 @@ final class RcCompleter {
         }
         counters.increment(rnr ? Counter.RCVD_RNR_ERR : Counter.RCVD_SEQ_ERR);
         if (rnr && reached) {
-            recovering = true; // Linux rxe follows it with a sequence NAK
             requester.timer.onRnrNak(Syndrome.rnrDelayNs(syndrome));
         } else {
-            onLoss();
+            recovery.goBackOnce();
         }
     }
 
@@ -134,7 +192,7 @@ final class RcCompleter {
     }
 
     /** A READ response is placed by its PSN alone, since responders differ in the opcodes that resume a READ. */
-    private void onRdAtomicResponse(Packet packet, long psn) {
+    private void place(Packet packet, long psn) {
         SendWqe wqe = requester.wqeAt(psn);
         int mtu = requester.qp.mtu;
         int size = wqe.opcode == WorkOpcode.READ ? (int) RequestPackets.bytesOf(wqe, psn, psn + 1, mtu) : 0;
@@ -152,12 +210,21 @@ final class RcCompleter {
                 int at = packet.payloadOffset() - Long.BYTES;
                 packet.buffer.putLong(at, RequestPackets.inHostOrder(packet.atomicResult()));
                 wqe.local.scatter(0, packet.buffer, at, Long.BYTES);
-                advance(psn + 1);
+                answered(psn + 1);
             } else {
-                advance(placeRun(packet, psn, wqe));
+                answered(placeRun(packet, psn, wqe));
             }
         } catch (Fault fault) {
             requester.fail(psn, CompletionStatus.LOCAL_PROTECTION_ERROR, fault.reason());
+        }
+    }
+
+    /** The SENDs and WRITEs behind a response may have been acknowledged before it came. */
+    private void answered(long end) {
+        inFlight.executed(end);
+        requester.acknowledge(end);
+        if (inFlight.executedPsn > end && !requester.stopped) {
+            acknowledgeBefore(end);
         }
     }
 
@@ -171,7 +238,7 @@ final class RcCompleter {
                     packet.buffer,
                     packet.payloadOffset(),
                     packet.payloadLength());
-        } while (++psn < limit && requester.io.rxDemux.nextInRun(packet));
+        } while (++psn < limit && io.rxDemux.nextInRun(packet));
         return psn;
     }
 

@@ -2,8 +2,11 @@ package io.jrxe.internal.transport.rc;
 
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.queue.SendWqe;
-import io.jrxe.internal.transport.congestion.PeerCongestionWindow;
 import io.jrxe.internal.transport.congestion.PeerCongestionWindow.TurnEnd;
+import io.jrxe.internal.transport.congestion.PeerCongestionWindow;
+import io.jrxe.internal.transport.congestion.PeerPath;
+import io.jrxe.internal.transport.io.PacketPool;
+import io.jrxe.internal.transport.io.ReorderBuffer;
 import io.jrxe.internal.transport.io.TxBatch;
 import io.jrxe.internal.transport.qp.Qp;
 import io.jrxe.internal.transport.qp.RequestPackets;
@@ -12,28 +15,31 @@ import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.CompletionStatus;
-import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.QpState;
 import io.jrxe.verbs.WorkOpcode;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The RC requester. It sends WQEs as its {@link PeerCongestionWindow} allows, and goes back N when its {@link
- * RcCompleter} or its {@link RetransmitTimer} finds a loss.
+ * The RC requester. It sends WQEs as the windows of its {@link PeerPath} allow. Its {@link RcCompleter} and its {@link
+ * RetransmitTimer} find losses, and {@link LossRecovery} makes up for them.
  */
-public final class RcRequester extends Requester implements PeerCongestionWindow.Flow {
-    final InFlight inFlight = new InFlight();
-    final RetransmitTimer timer = new RetransmitTimer(this);
-    final RcCompleter completer = new RcCompleter(this);
+public final class RcRequester extends Requester {
+    /** A piece of a READ is held while a hole in it is repaired, so the pieces together span this many windows. */
+    private static final int WINDOWS_OF_READS = 3;
 
-    private final PeerCongestionWindow.Table windows;
-    private @Nullable PeerCongestionWindow window;
-    private @Nullable UdpAddress peerAddress;
-    private boolean waitingForTurn;
+    final InFlight inFlight = new InFlight(io, this::reviewHoles, qp::abort);
+    final RetransmitTimer timer = new RetransmitTimer(this);
+    final LossRecovery recovery = new LossRecovery(this);
+    private final RcCompleter completer = new RcCompleter(this);
+    private final Direction outbound = new Direction(inFlight.requests);
+    private final Direction inbound = new Direction(inFlight.responses);
+
+    private final PeerPath.Table paths;
+    private @Nullable PeerPath path;
     private boolean paused;
 
-    /** Nothing starts until this PSN is acknowledged: the responder would discard it during a persistent FLUSH. */
+    /** Nothing starts until this PSN is acknowledged: a standard responder would discard it during a persistent FLUSH. */
     private long barrierPsn;
 
     /** The end of the last READ or WRITE of no bytes. */
@@ -42,15 +48,14 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
     // Within a turn: whether its last packet has yet to get AckReq, and how many WQEs that ACK would complete.
     private boolean ackReqPending;
     private int wqesSinceAckReq;
-    private long rttSamplePsn;
 
-    public RcRequester(Qp qp, PeerCongestionWindow.Table windows) {
+    public RcRequester(Qp qp, PeerPath.Table paths) {
         super(qp);
-        this.windows = windows;
+        this.paths = paths;
     }
 
-    PeerCongestionWindow window() {
-        return Objects.requireNonNull(window);
+    PeerPath path() {
+        return Objects.requireNonNull(path);
     }
 
     @Override
@@ -63,10 +68,12 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
     @Override
     public void onAttrChanged() {
         UdpAddress address = qp.path().destination();
-        if (!address.equals(peerAddress)) {
-            leaveWindow();
-            peerAddress = address;
-            window = windows.acquire(address);
+        if (path == null || !path.leadsTo(address)) {
+            leavePath();
+            path = paths.acquire(address);
+            inFlight.requests.use(path.outbound);
+            inFlight.responses.use(path.inbound);
+            recovery.onNewPeer();
         }
         timer.resetRetries();
     }
@@ -75,24 +82,33 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
     public void stop() {
         super.stop();
         timer.stop();
-        leaveWindow();
+        leavePath();
     }
 
     @Override
     public void resume() {
-        if (!waitingForTurn && !paused && !stopped && cursor < queue.tail()) {
-            waitingForTurn = true;
-            window().enqueue(this);
+        if (paused || stopped) {
+            return;
+        }
+        if (cursor < queue.tail()) {
+            directionOf(queue.get(cursor)).askForTurn();
+        }
+        if (inFlight.requests.hasLoss()) {
+            outbound.askForTurn();
+        }
+        if (inFlight.responses.hasLoss()) {
+            inbound.askForTurn();
         }
     }
 
     @Override
     public boolean expectsAck() {
-        return window != null && window.hasInFlight();
+        return path != null && (path.outbound.hasInFlight() || path.inbound.hasInFlight());
     }
 
     @Override
     public void receiveResponse(Packet packet) {
+        timer.onHeard();
         completer.receive(packet);
     }
 
@@ -101,38 +117,22 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
         return stopped ? "" : timer.delayCauses();
     }
 
-    @Override
-    @DontInline
-    public TurnEnd takeTurn(PeerCongestionWindow cwnd) {
-        try {
-            long allowance = qp.cnpLimiter.allow(Math.min(cwnd.allowance(), cwnd.bytes() - inFlight.cost()));
-            long before = inFlight.cost();
-            TurnEnd end = allowance > 0 ? send(cwnd, before + allowance) : TurnEnd.DONE;
-            if (allowance > 0) {
-                qp.cnpLimiter.spend(inFlight.cost() - before);
-            }
-            waitingForTurn = end != TurnEnd.DONE;
-            return end;
-        } catch (RuntimeException | Error e) {
-            qp.abort(e);
-            return TurnEnd.DONE;
-        }
-    }
-
     /** Everything before this PSN has been acknowledged or answered. */
     @DontInline
     void acknowledge(long end) {
-        inFlight.acknowledge(end, window());
+        timer.beforeProgress(end);
+        inFlight.acknowledge(end);
+        recovery.onProgress();
         timer.onProgress();
         paused = false;
         retire();
         resume();
     }
 
-    /** Go-back-N: resends from the oldest unacknowledged PSN, at once or when {@link #unpause} or progress allows. */
-    void goBack(boolean pause) {
-        io.counters.increment(Counter.COMPLETER_RETRY_ERR);
-        inFlight.goBack(window());
+    /** Resends from the oldest unacknowledged PSN, at once or when {@link #unpause} or progress allows. */
+    void rewind(boolean pause) {
+        inFlight.goBack();
+        completer.forgetEarlyResponses();
         cursor = queue.head();
         paused = pause;
         resume();
@@ -149,59 +149,85 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
         retire();
     }
 
-    /**
-     * The tail-loss probe: resends the oldest packet and the newest. If the responder has both, it sends an ACK. If it
-     * lacks some between them, it sends a new NAK, even if its last one was lost.
-     */
-    void probe() {
-        if (!mayProbeWith(inFlight.unackedPsn)) {
-            return;
-        }
-        io.counters.increment(Counter.PROBES);
-        long newest = inFlight.nextPsn - 1;
-        resend(inFlight.unackedPsn);
-        if (!stopped && newest > inFlight.unackedPsn && mayProbeWith(newest)) {
-            long psn = wqeAt(newest).isMessage() ? newest : inFlight.rdAtomicAt(newest).start;
-            if (psn > inFlight.unackedPsn) {
-                resend(psn);
+    SendWqe wqeAt(long psn) {
+        long low = queue.head();
+        for (long high = queue.first().endPsn > psn ? low : queue.tail() - 1; low < high; ) {
+            long middle = (low + high) >>> 1;
+            if (queue.get(middle).endPsn <= psn) {
+                low = middle + 1;
+            } else {
+                high = middle;
             }
         }
+        return queue.get(low);
     }
 
-    SendWqe wqeAt(long psn) {
-        long index = queue.head();
-        while (queue.get(index).endPsn <= psn) {
-            index++;
-        }
-        return queue.get(index);
+    /** The direction in which a WQE's bytes flow. */
+    Scoreboard boardFor(SendWqe wqe) {
+        return directionOf(wqe).board;
     }
 
     /** While a zero-length READ or WRITE is unacknowledged, Linux rxe refuses a repeated READ with an access error. */
-    private boolean mayProbeWith(long psn) {
+    boolean mayProbeWith(long psn) {
         return emptyRangePsn <= inFlight.unackedPsn || wqeAt(psn).opcode != WorkOpcode.READ;
     }
 
+    /** How many full packets it takes to reach this cost. */
+    long packetsIn(long cost) {
+        return (cost - 1) / (qp.mtu + TxBatch.PACKET_COST) + 1;
+    }
+
+    private Direction directionOf(SendWqe wqe) {
+        return wqe.isMessage() || wqe.isLocal() ? outbound : inbound;
+    }
+
+    private void reviewHoles() {
+        recovery.review();
+    }
+
     /** An ACK is cumulative, and costs both ends a system call, so WRITEs set AckReq mostly at the end of a turn. */
-    private TurnEnd send(PeerCongestionWindow cwnd, long costLimit) {
+    private TurnEnd send(Direction direction, long costLimit) {
+        Scoreboard board = direction.board;
+        if (board.hasLoss() && !paused) {
+            if (!recovery.resendHoles(board, costLimit)) {
+                return io.txBatch.isBlocked() ? TurnEnd.HAS_MORE : TurnEnd.DONE;
+            }
+            if (board.cost() >= costLimit) {
+                return TurnEnd.HAS_MORE;
+            }
+        }
+        PeerCongestionWindow cwnd = board.window();
+        long slack = cwnd.control.slack();
+        long limitPsn = inFlight.unackedPsn + maxUnacknowledged();
         TurnEnd end = TurnEnd.DONE;
-        for (SendWqe wqe = nextToSend(); wqe != null; wqe = nextToSend()) {
+        for (SendWqe wqe = nextToSend(); wqe != null && inFlight.nextPsn < limitPsn; wqe = nextToSend()) {
             long psn = inFlight.nextPsn;
             boolean isRdAtomic = !wqe.isMessage();
-            if (isRdAtomic && psn == inFlight.unsentPsn && inFlight.rdAtomicCount() >= qp.attr.maxRequesterReads) {
+            if (isRdAtomic != (direction == inbound)) {
+                directionOf(wqe).askForTurn();
                 break;
             }
-            long most = isRdAtomic ? endOfRequest(wqe, psn) - psn : packetsWithin(wqe, costLimit + cwnd.slack());
-            if (isRdAtomic && !cwnd.admits(costOf(wqe, psn, most))) {
-                end = TurnEnd.NEEDS_ROOM;
-                break;
+            long most = 1;
+            if (isRdAtomic) {
+                if (psn == inFlight.unsentPsn && inFlight.rdAtomicCount() >= qp.attr.maxRequesterReads) {
+                    break;
+                }
+                most = endOfRequest(wqe, psn, cwnd) - psn;
+                if (!cwnd.admits(costOf(wqe, psn, most))) {
+                    end = TurnEnd.NEEDS_ROOM;
+                    break;
+                }
+                recovery.tellPace();
+            } else if (wqe.length > qp.mtu) {
+                most = Math.min(limitPsn - psn, packetsIn(costLimit + slack - board.cost()));
             }
             long count = stage(wqe, psn, most);
             if (count == 0) {
                 return onStageFailed(wqe);
             }
-            onStaged(wqe, psn, count, cwnd);
-            long excess = inFlight.cost() - costLimit;
-            if (excess >= 0 && (excess >= cwnd.slack() || io.txBatch.isFull())) {
+            onStaged(wqe, psn, count);
+            long excess = board.cost() - costLimit;
+            if (excess >= 0 && (excess >= slack || io.txBatch.isFull())) {
                 end = cursor < queue.tail() ? TurnEnd.HAS_MORE : TurnEnd.DONE;
                 break;
             }
@@ -210,12 +236,20 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
         return end;
     }
 
-    private void onStaged(SendWqe wqe, long psn, long count, PeerCongestionWindow cwnd) {
+    /** In PSNs. What is behind a hole must fit the buffer that keeps it. */
+    private long maxUnacknowledged() {
+        if (!inFlight.hasHoles()) {
+            return timer.rnr.maxPackets();
+        }
+        int kept = ReorderBuffer.MAX_BYTES / PacketPool.costOf(qp.mtu + TxBatch.PACKET_COST / 8);
+        return Math.min(timer.rnr.maxPackets(), Math.min(kept, ReorderBuffer.MAX_SPAN) * 3 / 4);
+    }
+
+    private void onStaged(SendWqe wqe, long psn, long count) {
         long end = psn + count;
         boolean isRdAtomic = !wqe.isMessage();
         ackReqPending = true;
-        rttSamplePsn = end > inFlight.unsentPsn ? (isRdAtomic ? psn : end - 1) : RetransmitTimer.NOT_TIMING;
-        inFlight.sent(end, costOf(wqe, psn, count), isRdAtomic, cwnd);
+        inFlight.sent(end, costOf(wqe, psn, count), isRdAtomic);
         timer.onSent();
         if (end == wqe.endPsn) {
             cursor++;
@@ -231,7 +265,6 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
     private void setAckReq() {
         if (ackReqPending) {
             io.txBatch.setAckReq();
-            timer.startRttSample(rttSamplePsn);
         }
         ackReqPending = false;
         wqesSinceAckReq = 0;
@@ -251,11 +284,6 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
         }
         setAckReq();
         return wqe.hasFailed() || stopped ? TurnEnd.DONE : TurnEnd.HAS_MORE;
-    }
-
-    /** How many full packets it takes to bring the bytes in flight to this limit. */
-    private int packetsWithin(SendWqe wqe, long costLimit) {
-        return wqe.length <= qp.mtu ? 1 : (int) (costLimit - inFlight.cost() - 1) / (qp.mtu + TxBatch.PACKET_COST) + 1;
     }
 
     private long costOf(SendWqe wqe, long psn, long count) {
@@ -304,16 +332,23 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
         return true;
     }
 
-    /** Responses have no congestion window, so a long READ is split into requests that fit ours, two at a time. */
-    private long endOfRequest(SendWqe wqe, long psn) {
+    /**
+     * Responses have no congestion window, so a long READ is split into requests that fit ours: two of them, or on a paced
+     * path as many as may be outstanding, since each is answered in one burst.
+     */
+    private long endOfRequest(SendWqe wqe, long psn, PeerCongestionWindow cwnd) {
         if (psn < inFlight.unsentPsn) {
             return inFlight.rdAtomicAt(psn).end;
         }
         if (wqe.endPsn == psn + 1 || !io.options.splitReads()) {
             return wqe.endPsn;
         }
-        long piece = window().bytes() / Math.min(2, qp.attr.maxRequesterReads);
-        return Math.min(wqe.endPsn, psn + Math.max(1, Math.min(piece, ResponderResources.UNPACED_BYTES) / qp.mtu));
+        long window = cwnd.control.window();
+        int depth = qp.attr.maxRequesterReads;
+        long span = recovery.isSelective() ? WINDOWS_OF_READS * window : window;
+        long piece = Math.min(window / Math.min(2, depth), Math.max(cwnd.burst(), span / depth));
+        long packets = Math.min(Math.min(piece, ResponderResources.UNPACED_BYTES) / qp.mtu, ResponseDigests.MAX_PACKETS);
+        return Math.min(wqe.endPsn, psn + Math.max(1, packets));
     }
 
     /** Sends one packet again, with AckReq and outside the congestion window. */
@@ -324,7 +359,8 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
         }
     }
 
-    private long stage(SendWqe wqe, long psn, long most) {
+    /** Returns how many PSNs it has staged: none if the socket is full or the WQE has failed. */
+    long stage(SendWqe wqe, long psn, long most) {
         long count = wqe.isMessage()
                 ? RequestPackets.message(qp, wqe, psn, most, null)
                 : RequestPackets.rdAtomic(qp, wqe, psn, psn + most);
@@ -342,16 +378,58 @@ public final class RcRequester extends Requester implements PeerCongestionWindow
         cursor = Math.max(cursor, queue.head());
     }
 
-    private void leaveWindow() {
-        if (window != null) {
-            inFlight.goBack(window);
-            if (waitingForTurn) {
-                window.dequeue(this);
-            }
-            windows.release(Objects.requireNonNull(peerAddress));
+    private void leavePath() {
+        if (path != null) {
+            inFlight.goBack();
+            completer.forgetEarlyResponses();
+            outbound.leave();
+            inbound.leave();
+            paths.release(path);
         }
-        window = null;
-        peerAddress = null;
-        waitingForTurn = false;
+        path = null;
+    }
+
+    /** This QP's place in the round-robin of one of the two windows. */
+    private final class Direction implements PeerCongestionWindow.Flow {
+        final Scoreboard board;
+        private boolean waiting;
+
+        Direction(Scoreboard board) {
+            this.board = board;
+        }
+
+        void askForTurn() {
+            if (!waiting) {
+                waiting = true;
+                board.window().enqueue(this);
+            }
+        }
+
+        void leave() {
+            if (waiting) {
+                waiting = false;
+                board.window().dequeue(this);
+            }
+        }
+
+        @Override
+        @DontInline
+        public TurnEnd takeTurn() {
+            try {
+                PeerCongestionWindow cwnd = board.window();
+                long before = board.cost();
+                long allowance = qp.cnpLimiter.allow(Math.min(cwnd.allowance(), cwnd.control.window() - before));
+                TurnEnd end = TurnEnd.DONE;
+                if (allowance > 0) {
+                    end = send(this, before + allowance);
+                    qp.cnpLimiter.spend(Math.max(0, board.cost() - before));
+                }
+                waiting = end != TurnEnd.DONE;
+                return end;
+            } catch (RuntimeException | Error e) {
+                qp.abort(e);
+                return TurnEnd.DONE;
+            }
+        }
     }
 }

@@ -8,6 +8,7 @@ import io.jrxe.internal.transport.io.TxScheduler;
 import io.jrxe.internal.transport.qp.MessagePlacer;
 import io.jrxe.internal.transport.qp.Qp;
 import io.jrxe.internal.transport.qp.Responder;
+import io.jrxe.internal.wire.Extension;
 import io.jrxe.internal.wire.Opcode;
 import io.jrxe.internal.wire.Operation;
 import io.jrxe.internal.wire.Packet;
@@ -15,10 +16,11 @@ import io.jrxe.internal.wire.PacketWriter;
 import io.jrxe.internal.wire.Psn;
 import io.jrxe.internal.wire.Syndrome;
 import io.jrxe.verbs.Counter;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The RC responder: checks the PSN of each request, executes it, and acknowledges it. {@link #scheduleAck} makes an ACK
+ * The RC responder: executes each request in PSN order, and acknowledges it. What comes early joins the {@link KeptRequests}. {@link #scheduleAck} makes an ACK
  * or NAK pending, so that several are coalesced. {@link TxScheduler} then has {@link #stageAck} add it to the outgoing
  * batch, always after the READ and atomic responses before it.
  */
@@ -36,21 +38,30 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
 
     private final MessagePlacer placer = new MessagePlacer(this);
     private final RdAtomicExecutor rdAtomics = new RdAtomicExecutor(this);
-    private @Nullable RnrBacklog backlog;
+    private @Nullable KeptRequests kept;
     private int pendingSyndrome = NOTHING;
 
     /** The PSN for a plain ACK. Never a READ's or an atomic's, which Linux rxe would take for its response. */
     private long lastMessagePsn = NOTHING;
 
-    /** A NAK was sent, so packets are dropped in silence until the expected PSN arrives. */
+    /** The requester has offered the {@link Extension}. */
+    boolean selective;
+
+    /** A NAK was sent, so no other follows until the expected PSN arrives. */
     private boolean nakSent;
+
+    /** That was an RNR NAK, so what follows the refused request is dropped. */
+    private boolean rnrNakSent;
+
+    /** No receive has been posted since the last RNR NAK, so none is waited for. */
+    private boolean refusing;
 
     private boolean hasUnacknowledgedMessage;
     private boolean ackScheduled;
     private long ackScheduledNs;
     private long postsAtAck;
 
-    /** Nothing may overtake a FLUSH, so requests are dropped, and asked for again, while storage is forced. */
+    /** Nothing may overtake a FLUSH, so requests are kept while storage is forced. */
     boolean forcing;
 
     private @Nullable Fault fatal;
@@ -62,46 +73,66 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
     }
 
     @Override
+    @DontInline
     public void receive(Packet packet) {
-        if ((backlog == null || backlog.isEmpty()) && process(packet, qp.expectsReceives)) {
-            return;
-        }
-        if (backlog == null) {
-            backlog = new RnrBacklog(this);
-        }
-        if (!backlog.add(packet)) {
-            backlog.replay(false);
-            if (!stopped) {
-                process(packet, false);
-            }
+        long psn = Psn.unwrap(packet.psn(), ePsn);
+        if (fatal != null) {
+            io.counters.increment(Counter.DROP_OUT_OF_SEQUENCE);
+        } else if (packet.opcode().isExtension()) {
+            onExtension(packet, psn);
+        } else if (psn < ePsn) {
+            onDuplicate(packet, psn);
+        } else if (psn > ePsn || forcing || (kept != null && kept.next() != null)) {
+            onEarly(packet, psn);
+        } else if (!process(packet, qp.expectsReceives)) {
+            onEarly(packet, psn);
+        } else if (kept != null) {
+            executeKept(kept, qp.expectsReceives);
         }
     }
 
     @Override
     public void onReceivePosted() {
-        if (backlog != null) {
-            backlog.replay(true);
+        refusing = false;
+        endWait(true);
+    }
+
+    /** Goes on after a wait for a receive or for storage, during which no gap was told of. */
+    void endWait(boolean mayWaitAgain) {
+        if (kept != null && kept.next() != null) {
+            executeKept(kept, mayWaitAgain);
+        }
+        if (kept != null && !selective && !forcing && kept.areBehindGap()) {
+            sendSequenceNak();
         }
     }
 
-    /** Returns false, having changed nothing, if the request finds no receive and may wait for one. */
-    @DontInline
-    boolean process(Packet packet, boolean mayWait) {
-        long psn = Psn.unwrap(packet.psn(), ePsn);
-        if (fatal != null) {
-            io.counters.increment(Counter.DROP_OUT_OF_SEQUENCE);
-        } else if (psn < ePsn) {
-            onDuplicate(packet, psn);
-        } else if (psn > ePsn || forcing) {
-            onGap();
-        } else {
-            try {
-                return execute(packet, psn, mayWait);
-            } catch (Fault fault) {
-                refuse(fault, psn);
+    /** Executes the requests whose turn has come: until one finds no receive and may wait, or else all of them. */
+    private void executeKept(KeptRequests kept, boolean mayWait) {
+        long startPsn = ePsn;
+        for (Packet next = kept.next(); next != null && !forcing && fatal == null; next = kept.next()) {
+            if (!process(next, mayWait)) {
+                kept.awaitReceive();
+                break;
             }
         }
-        return true;
+        // The requester may be resending them, or waiting to hear of the next gap.
+        boolean owesAck = ePsn > startPsn && lastMessagePsn == ePsn - 1;
+        if (pendingSyndrome == NOTHING && (owesAck || hasGapToTell())) {
+            scheduleAck(Syndrome.ACK);
+        }
+    }
+
+    /** Takes the request with the expected PSN. Returns false, having changed nothing, if it should wait for a receive. */
+    @DontInline
+    private boolean process(Packet packet, boolean mayWait) {
+        long psn = ePsn;
+        try {
+            return execute(packet, psn, mayWait && !refusing);
+        } catch (Fault fault) {
+            refuse(fault, psn);
+            return true;
+        }
     }
 
     @Override
@@ -121,8 +152,8 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
         stopped = true;
         pendingSyndrome = NOTHING;
         resources.discard();
-        if (backlog != null) {
-            backlog.discard();
+        if (kept != null) {
+            kept.discard();
         }
     }
 
@@ -158,8 +189,16 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
         return !ackScheduled;
     }
 
-    /** An ACK waits for the responses before it. Returns false if the socket is full. */
+    /** An ACK waits for the responses before it, unless it is selective. Returns false if the socket is full. */
     private boolean stageAckIfDue() {
+        if (pendingSyndrome == Syndrome.ACK && hasGapToTell()) {
+            boolean staged = Objects.requireNonNull(kept).stageSelectiveAck();
+            pendingSyndrome = staged ? NOTHING : pendingSyndrome;
+            return staged;
+        }
+        if (pendingSyndrome == Syndrome.ACK && lastMessagePsn == NOTHING) {
+            pendingSyndrome = NOTHING; // the gap has gone
+        }
         if (pendingSyndrome == NOTHING || resources.arePending()) {
             return true;
         }
@@ -177,12 +216,18 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
 
     /** Returns false if the socket is full. */
     boolean stageAck(int syndrome, long psn) {
-        PacketWriter packet = io.txBatch.start(qp.path(), null, Opcode.ACKNOWLEDGE, qp.attr.destinationQp, psn, 0);
+        PacketWriter packet = start(Opcode.ACKNOWLEDGE, psn, 0);
         if (packet != null) {
             packet.aeth(syndrome, msn);
             io.txBatch.commit();
         }
         return packet != null;
+    }
+
+    /** Begins a response, or returns null if the socket is full. */
+    @Nullable
+    PacketWriter start(Opcode opcode, long psn, int payloadLength) {
+        return io.txBatch.start(qp.path(), null, opcode, qp.attr.destinationQp, psn, payloadLength);
     }
 
     static int nakFor(Fault fault) {
@@ -203,6 +248,7 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
         }
         placer.checkOrder(opcode);
         nakSent = false;
+        rnrNakSent = false;
         if (!isMessage(opcode)) {
             ePsn = rdAtomics.execute(packet, psn);
             pendingSyndrome = NOTHING; // its response acknowledges all before it
@@ -223,21 +269,81 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
         } else {
             io.counters.increment(Counter.SEND_RNR_ERR);
             nakSent = true;
+            rnrNakSent = true;
+            refusing = true;
             scheduleAck(Syndrome.rnrNak(qp.attr.minRnrTimer));
+            if (kept != null) {
+                kept.discard();
+            }
         }
         return true;
     }
 
-    private void onGap() {
+    /** It is behind a gap, a FLUSH that is being forced, or a request that waits for a receive; or it is that request. */
+    @DontInline
+    private void onEarly(Packet packet, long psn) {
+        if (kept == null) {
+            kept = new KeptRequests(this);
+        }
+        boolean behindGap = psn > ePsn && kept.next() == null && (selective || !forcing);
+        // A standard requester will send a READ or an atomic again, and should not get two answers.
+        boolean wanted = !behindGap || selective || (io.options.selectiveRecovery() && isMessage(packet.opcode()));
+        if (rnrNakSent && psn > ePsn) {
+            io.counters.increment(Counter.DROP_OUT_OF_SEQUENCE);
+        } else if (!wanted || !kept.add(packet, psn)) {
+            onNoRoom(packet, psn, behindGap);
+        } else if (behindGap) {
+            io.counters.increment(Counter.KEPT_OUT_OF_ORDER);
+            tellGap(packet, kept.noteArrival(packet, psn));
+        } else {
+            kept.noteArrival(packet, psn);
+            if (!forcing) {
+                kept.awaitReceive();
+            }
+        }
+    }
+
+    private void onNoRoom(Packet packet, long psn, boolean behindGap) {
+        if (!behindGap && !forcing) {
+            endWait(false);
+            if (psn == ePsn && !rnrNakSent && !forcing && fatal == null) {
+                process(packet, false);
+                return;
+            }
+        }
         io.counters.increment(Counter.DROP_OUT_OF_SEQUENCE);
-        if (!nakSent) {
+        sendSequenceNak();
+    }
+
+    private void tellGap(Packet packet, boolean isNews) {
+        if (!selective) {
+            sendSequenceNak();
+        } else if (pendingSyndrome <= Syndrome.ACK && (isNews || packet.ackRequested())) {
+            scheduleAck(Syndrome.ACK);
+            if (isNews) {
+                io.counters.increment(Counter.OUT_OF_SEQ_REQUEST);
+                io.txScheduler.onNak();
+            }
+        }
+    }
+
+    private void sendSequenceNak() {
+        if (!nakSent && fatal == null) {
             io.counters.increment(Counter.OUT_OF_SEQ_REQUEST);
             nakSent = true;
             scheduleAck(Syndrome.SEQUENCE_ERROR);
         }
     }
 
+    private boolean hasGapToTell() {
+        return selective && kept != null && kept.areBehindGap();
+    }
+
     private void onDuplicate(Packet packet, long psn) {
+        if (Extension.isOffer(packet) && io.options.selectiveRecovery()) {
+            acceptOffer();
+            return;
+        }
         io.counters.increment(Counter.DUPLICATE_REQUEST);
         if (!isMessage(packet.opcode())) {
             if (!resources.replay(packet, psn)) {
@@ -247,6 +353,27 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
             io.counters.increment(Counter.DROP_STALE);
         } else if (pendingSyndrome == NOTHING) {
             scheduleAck(Syndrome.ACK);
+        }
+    }
+
+    /** The requester has gone back, so the answer need tell of nothing that is kept. */
+    private void acceptOffer() {
+        selective = true;
+        if (start(Opcode.SELECTIVE_ACK, ePsn, 0) != null) {
+            io.txBatch.commit();
+        }
+    }
+
+    private void onExtension(Packet packet, long psn) {
+        if (!selective) {
+            io.rxDemux.drop(Counter.DROP_MALFORMED);
+        } else if (packet.opcode().operation == Operation.RESEND) {
+            io.counters.increment(Counter.DUPLICATE_REQUEST);
+            if (!resources.resend(packet, psn)) {
+                io.counters.increment(Counter.DROP_STALE);
+            }
+        } else if (packet.payloadLength() == Extension.PACE_LENGTH) {
+            resources.setPace(packet.buffer.getLong(packet.payloadOffset()));
         }
     }
 

@@ -102,6 +102,8 @@ final class RdAtomicExecutor {
         resources.releaseLast(failure == null);
         if (failure != null) {
             responder.refuse(failure, psn);
+        } else {
+            responder.endWait(responder.qp.expectsReceives);
         }
     }
 }

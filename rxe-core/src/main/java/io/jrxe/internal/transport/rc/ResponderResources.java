@@ -8,13 +8,14 @@ import io.jrxe.internal.transport.congestion.Pacer;
 import io.jrxe.internal.transport.io.TxBatch;
 import io.jrxe.internal.transport.io.TxScheduler;
 import io.jrxe.internal.transport.qp.Qp;
+import io.jrxe.internal.wire.Extension;
 import io.jrxe.internal.wire.Opcode;
 import io.jrxe.internal.wire.Operation;
 import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.PacketWriter;
 import io.jrxe.internal.wire.Syndrome;
-import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The responses to an RC responder's latest READs, atomics and FLUSHes (Linux: {@code resp_res}). They leave in PSN
@@ -26,12 +27,16 @@ final class ResponderResources extends TxScheduler.Sender {
 
     private static final int TURN_BYTES = 128 << 10;
     private static final int CATCH_UP_TURNS = 8;
+    private static final long SLOWEST_PACE = 32 << 10;
 
     private final RcResponder responder;
     private final Qp qp;
     private final TxBatch txBatch;
     private final Ring<Resource> resources = new Ring<>(Resource::new);
-    private final Pacer pacer = new Pacer(true);
+    private final Pacer longReads = new Pacer();
+
+    /** At the rate that a selective requester asks for. */
+    private final Pacer asked = new Pacer();
 
     /** The index of the first resource with packets to send. */
     private long cursor;
@@ -42,6 +47,7 @@ final class ResponderResources extends TxScheduler.Sender {
         this.responder = responder;
         qp = responder.qp;
         txBatch = qp.io.txBatch;
+        longReads.slowDown();
     }
 
     boolean arePending() {
@@ -68,7 +74,7 @@ final class ResponderResources extends TxScheduler.Sender {
     long addRead(long psn, long address, int key, long length) {
         if (length > UNPACED_BYTES) {
             if (lastLongReadWasClean) {
-                pacer.speedUp();
+                longReads.speedUp();
             }
             lastLongReadWasClean = true;
         }
@@ -100,25 +106,50 @@ final class ResponderResources extends TxScheduler.Sender {
 
     /** Answers a duplicate again, or returns false if it matches nothing that is remembered. */
     boolean replay(Packet packet, long psn) {
-        for (long index = resources.tail() - 1; index >= resources.head(); index--) {
-            Resource resource = resources.get(index);
-            if (psn >= resource.firstPsn) {
-                if (psn >= resource.endPsn
-                        || resource.operation != packet.opcode().operation
-                        || !rewind(resource, packet, psn)) {
-                    return false;
+        long index = indexOf(psn, packet.opcode().operation);
+        if (index < 0 || !rewind(resources.get(index), packet, psn)) {
+            return false;
+        }
+        cursor = Math.min(cursor, index);
+        resume();
+        return true;
+    }
+
+    /** Answers a RESEND at once, ahead of what is pending. Returns false if it matches nothing that has been sent. */
+    boolean resend(Packet request, long firstPsn) {
+        long index = indexOf(firstPsn, Operation.READ);
+        if (index < 0) {
+            return false;
+        }
+        Resource resource = resources.get(index);
+        int count = Math.min(PacketLayout.packetCount(request.dmaLength(), qp.mtu), Extension.MAX_RESENT_PACKETS);
+        long endPsn = Math.min(firstPsn + count, resource.unsentPsn);
+        if (firstPsn >= endPsn || (resource.length > 0 && !isWithin(resource, request, firstPsn))) {
+            return false;
+        }
+        asked.spend((endPsn - firstPsn) * (qp.mtu + TxBatch.PACKET_COST), qp.io.now());
+        for (long psn = firstPsn; psn < endPsn; psn++) {
+            Opcode opcode = Opcode.readResponse(psn == resource.firstPsn, psn + 1 == resource.endPsn);
+            try {
+                if (stage(resource, opcode, psn, resource.length, 1) == 0) {
+                    break;
                 }
-                cursor = Math.min(cursor, index);
-                resume();
-                return true;
+            } catch (Fault fault) {
+                responder.stageAck(RcResponder.nakFor(fault), psn);
+                break;
             }
         }
-        return false;
+        return true;
+    }
+
+    /** In bytes a second, or 0 for no pacing. */
+    void setPace(long rate) {
+        asked.setRate(rate <= 0 ? 0 : Math.max(SLOWEST_PACE, rate));
     }
 
     /** Sends what is pending before a later request changes memory, as far as a bounded effort goes. */
     void catchUp() {
-        for (int turn = 0; turn < CATCH_UP_TURNS && !txBatch.isBlocked() && takeTurn(); turn++) {}
+        for (int turn = 0; turn < CATCH_UP_TURNS && !txBatch.isBlocked() && takeTurn(false); turn++) {}
     }
 
     void resume() {
@@ -134,32 +165,35 @@ final class ResponderResources extends TxScheduler.Sender {
 
     @Override
     public boolean takeTurn() {
+        return takeTurn(asked.isOn());
+    }
+
+    private boolean takeTurn(boolean asAsked) {
         if (!arePending()) {
             return false;
         }
-        boolean paced = resources.get(cursor).length > UNPACED_BYTES;
-        long allowance = qp.cnpLimiter.allow(paced ? qp.cnpLimiter.allow(TURN_BYTES, pacer) : TURN_BYTES);
+        boolean isLong = resources.get(cursor).length > UNPACED_BYTES;
+        Pacer pacer = asAsked || !isLong ? asked : longReads;
+        long allowance = qp.cnpLimiter.allow(asAsked || isLong ? qp.cnpLimiter.allow(TURN_BYTES, pacer) : TURN_BYTES);
         if (allowance == 0) {
             return false;
         }
         long start = txBatch.stagedBytes();
         boolean more = true;
-        long limit = start + qp.io.txScheduler.passBytes();
+        long limit = start + (asAsked ? allowance : qp.io.txScheduler.passBytes());
         while (more
                 && txBatch.stagedBytes() < limit
                 && (txBatch.stagedBytes() - start < allowance || !txBatch.isFull())) {
             Resource resource = resources.get(cursor);
             int most = (int) (limit - txBatch.stagedBytes()) / (qp.mtu + TxBatch.PACKET_COST) + 1;
-            if (resource.held || paced != resource.length > UNPACED_BYTES || !stage(resource, most)) {
+            if (resource.held || isLong != resource.length > UNPACED_BYTES || !stageNext(resource, most)) {
                 break;
             }
             skipSent();
             more = arePending();
         }
         qp.cnpLimiter.spend(txBatch.stagedBytes() - start);
-        if (paced) {
-            pacer.spend(txBatch.stagedBytes() - start, qp.io.now());
-        }
+        pacer.spend(txBatch.stagedBytes() - start, qp.io.now());
         if (!arePending()) {
             responder.responsesSent();
         }
@@ -181,6 +215,10 @@ final class ResponderResources extends TxScheduler.Sender {
         resource.endOffset = 0;
         resource.everSent = false;
         resource.held = false;
+        resource.unsentPsn = psn;
+        if (resource.digests != null) {
+            resource.digests.clear();
+        }
         resource.sendFrom(psn, resource.endPsn);
         resume();
         return resource;
@@ -195,69 +233,105 @@ final class ResponderResources extends TxScheduler.Sender {
             resource.sendFrom(psn, resource.endPsn);
             return true;
         }
-        long offset = (psn - resource.firstPsn) * qp.mtu;
-        long length = packet.dmaLength();
-        if (packet.rkey() != resource.rkey
-                || packet.address() != resource.address + offset
-                || length == 0
-                || length > resource.length - offset) {
+        if (!isWithin(resource, packet, psn)) {
             return false;
         }
+        long length = packet.dmaLength();
         boolean onItsWay = resource.nextPsn <= psn && psn < resource.stopPsn;
         if (!onItsWay) {
-            qp.io.txScheduler.onLoss();
+            qp.io.txScheduler.onGoBack();
             if (resource.length > UNPACED_BYTES) {
-                pacer.slowDown();
+                longReads.slowDown();
                 lastLongReadWasClean = false;
             }
-            resource.endOffset = offset + length;
+            resource.endOffset = (psn - resource.firstPsn) * qp.mtu + length;
             resource.everSent |= resource.endOffset < resource.length; // the requester will ask for the rest
             resource.sendFrom(psn, psn + PacketLayout.packetCount(length, qp.mtu));
         }
         return true;
     }
 
-    /** Stages one packet or a run of middle ones. Returns false if the socket is full or the READ has failed. */
-    private boolean stage(Resource resource, long most) {
-        long psn = resource.nextPsn;
+    private boolean isWithin(Resource resource, Packet request, long psn) {
         long offset = (psn - resource.firstPsn) * qp.mtu;
-        int size = (int) Math.min(qp.mtu, resource.endOffset - offset);
+        return request.rkey() == resource.rkey
+                && request.address() == resource.address + offset
+                && request.dmaLength() > 0
+                && request.dmaLength() <= resource.length - offset;
+    }
+
+    /** The resource of this operation that holds the PSN, or -1. */
+    private long indexOf(long psn, Operation operation) {
+        for (long index = resources.tail() - 1; index >= resources.head(); index--) {
+            Resource resource = resources.get(index);
+            if (psn >= resource.firstPsn) {
+                return psn < resource.endPsn && resource.operation == operation ? index : -1;
+            }
+        }
+        return -1;
+    }
+
+    /** Returns false if the socket is full or the READ has failed. */
+    private boolean stageNext(Resource resource, long most) {
+        long psn = resource.nextPsn;
         boolean atomic = resource.operation == Operation.COMPARE_SWAP || resource.operation == Operation.FETCH_ADD;
         boolean last = psn + 1 == resource.stopPsn;
         Opcode opcode = atomic ? Opcode.ATOMIC_ACKNOWLEDGE : Opcode.readResponse(psn == resource.startPsn, last);
-        PacketWriter packet = txBatch.start(qp.path(), null, opcode, qp.attr.destinationQp, psn, size);
-        if (packet == null) {
+        try {
+            int count = stage(resource, opcode, psn, resource.endOffset, Math.min(most, resource.stopPsn - 1 - psn));
+            resource.nextPsn += count;
+            resource.everSent |= last && count > 0;
+            return count > 0;
+        } catch (Fault fault) {
+            refuse(resource, fault);
             return false;
+        }
+    }
+
+    /** Stages one packet or a run of middle ones, and returns how many: none if the socket is full. */
+    private int stage(Resource resource, Opcode opcode, long psn, long endOffset, long most) throws Fault {
+        long offset = (psn - resource.firstPsn) * qp.mtu;
+        int size = (int) Math.min(qp.mtu, endOffset - offset);
+        PacketWriter packet = responder.start(opcode, psn, size);
+        if (packet == null) {
+            return 0;
         }
         if (opcode.hasAeth()) {
             packet.aeth(Syndrome.ACK, resource.msn);
         }
-        if (atomic) {
+        if (opcode.operation == Operation.ATOMIC_ACKNOWLEDGE) {
             packet.atomicResult(resource.result);
         }
         int at = packet.payloadOffset();
-        int count = opcode.isMiddle() ? txBatch.extend(Math.min(most, resource.stopPsn - 1 - psn)) : 1;
-        if (size > 0 && !fill(packet.buffer, at, count, size, resource)) {
-            return false;
+        boolean isChecked = responder.selective && psn < resource.unsentPsn;
+        int count = opcode.isMiddle() && !isChecked ? txBatch.extend(most) : 1;
+        if (size > 0) {
+            // The rkey is checked for each batch, so that closing the region stops the transfer.
+            long address = resource.address + offset;
+            MemoryKey key = responder.checkRkey(resource.rkey, address, (long) count * size, AccessFlags.REMOTE_READ);
+            int stride = PacketLayout.BTH_LENGTH + size + PacketLayout.ICRC_LENGTH;
+            key.region().memory().readRun(key.offsetOf(address), packet.buffer, at, size, count, stride);
+            if (responder.selective) {
+                digest(resource, packet, psn, count, size, stride);
+            }
         }
         txBatch.commit();
-        resource.nextPsn += count;
-        resource.everSent |= last;
-        return true;
+        resource.unsentPsn = Math.max(resource.unsentPsn, psn + count);
+        return count;
     }
 
-    /** The rkey is checked for each batch, so that closing the region stops the transfer. */
-    private boolean fill(ByteBuffer batch, int at, int count, int size, Resource resource) {
-        try {
-            long address = resource.address + (resource.nextPsn - resource.firstPsn) * qp.mtu;
-            MemoryKey memoryKey =
-                    responder.checkRkey(resource.rkey, address, (long) count * size, AccessFlags.REMOTE_READ);
-            int stride = PacketLayout.BTH_LENGTH + size + PacketLayout.ICRC_LENGTH;
-            memoryKey.region().memory().readRun(memoryKey.offsetOf(address), batch, at, size, count, stride);
-            return true;
-        } catch (Fault fault) {
-            refuse(resource, fault);
-            return false;
+    /** Remembers new responses, and marks a repeated one that has changed. The writer is at the last of them. */
+    private void digest(Resource resource, PacketWriter packet, long psn, int count, int size, int stride) {
+        if (resource.digests == null) {
+            resource.digests = new ResponseDigests();
+        }
+        long index = psn - resource.firstPsn;
+        int at = packet.payloadOffset() - (count - 1) * stride;
+        if (psn >= resource.unsentPsn) {
+            for (int i = 0; i < count; i++) {
+                resource.digests.add(index + i, txBatch.view(at + i * stride, size));
+            }
+        } else if (!resource.digests.matches(index, txBatch.view(at, size))) {
+            packet.solicited();
         }
     }
 
@@ -294,6 +368,11 @@ final class ResponderResources extends TxScheduler.Sender {
         long nextPsn;
         long stopPsn;
         long endOffset;
+
+        long unsentPsn;
+
+        @Nullable
+        ResponseDigests digests;
 
         boolean everSent;
         boolean held;

@@ -1,10 +1,12 @@
 package io.jrxe.internal.transport.rc;
 
 import io.jrxe.internal.runtime.Nanos;
-import io.jrxe.internal.transport.congestion.RttEstimator;
 import io.jrxe.internal.transport.io.IoContext;
 import io.jrxe.internal.transport.io.TimerHeap;
 import io.jrxe.internal.transport.qp.Qp;
+import io.jrxe.internal.transport.qp.RequestPackets;
+import io.jrxe.internal.wire.IpHeader;
+import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.Psn;
 import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.Counter;
@@ -16,17 +18,23 @@ import io.jrxe.verbs.Counter;
  * while a paused peer still gets its full {@code timeout} times {@code retry_cnt}.
  */
 final class RetransmitTimer extends TimerHeap.Entry {
-
     private static final int UNLIMITED_RNR_RETRIES = 7;
     private static final int MAX_DOUBLINGS = 20;
     private static final int MIN_ATTEMPTS = 8;
-    static final long NOT_TIMING = Long.MAX_VALUE;
+
+    /** Packets that arrive behind a hole put the ACK timeout off for this many RTTs, in which the hole may be repaired. */
+    private static final int RTTS_FOR_REPAIR = 4;
+
+    /** No path drops a packet with a payload of this size for its length. */
+    private static final int HARMLESS_PAYLOAD = 512;
 
     /** After this many overdue ACKs the QP releases its share of the congestion window, and probes back off. */
     private static final int STALLED = 2;
 
     /** A delay below this follows a recent loss. Such a timer is likely to expire, and must be exact. */
     private static final long URGENT_NS = 1_000_000;
+
+    final RnrBackoff rnr = new RnrBackoff();
 
     private final RcRequester requester;
     private final IoContext io;
@@ -47,11 +55,8 @@ final class RetransmitTimer extends TimerHeap.Entry {
     /** When the current attempt began. A timeout's message names no drop from before it. */
     private long attemptNs;
 
-    /** The RNR NAKs since the last progress. */
-    private int rnrNaks;
-
-    private long timedPsn = NOT_TIMING;
-    private long timedSinceNs;
+    private boolean heardInAttempt;
+    private int largestDelivered;
 
     RetransmitTimer(RcRequester requester) {
         super(requester.qp::abort);
@@ -71,23 +76,22 @@ final class RetransmitTimer extends TimerHeap.Entry {
         }
     }
 
-    /** Starts an RTT sample, if none is running, on a packet with AckReq that was never sent before. */
-    void startRttSample(long psn) {
-        if (timedPsn == NOT_TIMING) {
-            timedPsn = psn;
-            timedSinceNs = io.now();
+    void onHeard() {
+        heardInAttempt = true;
+    }
+
+    /** All before this PSN is about to count as acknowledged. */
+    void beforeProgress(long end) {
+        rnr.onProgress(end - requester.inFlight.unackedPsn);
+        if (largestDelivered < qp.mtu) {
+            largestDelivered = Math.max(largestDelivered, oldestPayload());
         }
     }
 
     void onProgress() {
         resetRetries();
-        rnrNaks = 0;
-        RttEstimator rtt = requester.window().rtt;
-        if (requester.inFlight.unackedPsn > timedPsn) {
-            rtt.sample(io.now() - timedSinceNs);
-            timedPsn = NOT_TIMING;
-        } else if (mode == Mode.AWAITING_ACK && overdueCount > 0 && mayProbe()) {
-            rtt.onProbeAnswered(io.now() - probedNs, io.now());
+        if (mode == Mode.AWAITING_ACK && overdueCount > 0 && mayProbe()) {
+            requester.path().rtt.onProbeAnswered(io.now() - probedNs, io.now());
         }
         if (requester.inFlight.isEmpty()) {
             mode = Mode.IDLE;
@@ -96,14 +100,28 @@ final class RetransmitTimer extends TimerHeap.Entry {
         }
     }
 
-    /** The timer runs again from the first packet that is resent. */
-    void onGoBack() {
-        mode = Mode.IDLE;
-        timedPsn = NOT_TIMING;
+    /** Something behind a hole has arrived. */
+    void onSelectiveProgress() {
+        if (mode == Mode.AWAITING_ACK) {
+            if (io.now() - silentSinceNs < RTTS_FOR_REPAIR * requester.path().rtt.srttNs()) {
+                timeoutAtNs = io.now() + ackTimeoutNs();
+            }
+            overdueCount = 0;
+            scheduleOverdue();
+            arm();
+        }
     }
 
-    /** Spends a retry on a loss. With none left, it fails the oldest WQE and returns false. */
+    /**
+     * Spends a retry on going back, and runs again from the first packet that is resent. With none left, it fails the
+     * oldest WQE and returns false.
+     */
     boolean spendRetry() {
+        mode = Mode.IDLE;
+        return countRetry();
+    }
+
+    private boolean countRetry() {
         return retryIf(retriesLeft-- > 0, qp.attr.retryCount + " retries");
     }
 
@@ -114,7 +132,7 @@ final class RetransmitTimer extends TimerHeap.Entry {
 
     private boolean spendTimeout() {
         if (qp.peerTimeoutNs == 0) {
-            return spendRetry();
+            return countRetry();
         }
         patienceLeftNs -= ackTimeoutNs();
         return retryIf(patienceLeftNs > 0, qp.peerTimeoutNs / 1_000_000 + " ms");
@@ -122,7 +140,6 @@ final class RetransmitTimer extends TimerHeap.Entry {
 
     private boolean retryIf(boolean allowed, String limit) {
         if (allowed) {
-            requester.window().onLoss();
             return true;
         }
         io.counters.increment(Counter.RETRY_EXCEEDED_ERR);
@@ -139,18 +156,38 @@ final class RetransmitTimer extends TimerHeap.Entry {
         if (mode == Mode.IDLE && requester.queue.isEmpty()) {
             return "";
         }
-        String rnr = rnrNaks == 0
-                ? ""
-                : "; the peer had no receive posted, and sent " + rnrNaks + (rnrNaks == 1 ? " RNR NAK" : " RNR NAKs");
-        return rnr + io.dropLog.concerning(qp.path().destination(), attemptNs);
+        int naks = rnr.naks();
+        String noted = io.dropLog.concerning(qp.path().destination(), attemptNs);
+        if (naks > 0) {
+            return "; the peer had no receive posted, and sent " + naks + (naks == 1 ? " RNR NAK" : " RNR NAKs") + noted;
+        }
+        return noted.isEmpty() && (overdueCount >= STALLED || retriesLeft < qp.attr.retryCount) ? sizeAsCause() : noted;
+    }
+
+    /** A path that drops large packets without a word looks like a dead peer, unless the peer answers smaller ones. */
+    private String sizeAsCause() {
+        int payload = requester.inFlight.unackedPsn == requester.inFlight.unsentPsn ? 0 : oldestPayload();
+        if (payload <= HARMLESS_PAYLOAD || (payload <= largestDelivered && !heardInAttempt)) {
+            return "";
+        }
+        int length = IpHeader.length(io.address) + IpHeader.UDP_LENGTH + PacketLayout.BTH_LENGTH + payload + PacketLayout.ICRC_LENGTH;
+        return (heardInAttempt ? "; the peer answers, so" : "; if the peer is alive,") + " the path may drop packets of "
+                + length + " bytes or more: lower the path MTU from " + qp.mtu
+                + " (DeviceOptions maxMtu, or a command's -m), or give the route the path's true MTU";
+    }
+
+    private int oldestPayload() {
+        long psn = requester.inFlight.unackedPsn;
+        return (int) RequestPackets.bytesOf(requester.wqeAt(psn), psn, psn + 1, qp.mtu);
     }
 
     void onRnrNak(long delayNs) {
         if (mode == Mode.RNR_WAIT) {
             return;
         }
-        rnrNaks++;
-        if (qp.attr.rnrRetryCount != UNLIMITED_RNR_RETRIES && rnrRetriesLeft-- == 0) {
+        boolean unlimited = qp.attr.rnrRetryCount == UNLIMITED_RNR_RETRIES;
+        long waitNs = rnr.onNak(delayNs, unlimited, io.now());
+        if (!unlimited && rnrRetriesLeft-- == 0) {
             io.counters.increment(Counter.RETRY_RNR_EXCEEDED_ERR);
             requester.fail(
                     requester.inFlight.unackedPsn,
@@ -160,11 +197,10 @@ final class RetransmitTimer extends TimerHeap.Entry {
             return;
         }
         onPeerAlive();
-        onGoBack();
-        requester.goBack(true);
+        requester.recovery.rewind(true); // which also has it ignore the sequence NAK that Linux rxe adds
         mode = Mode.RNR_WAIT;
         io.timers.cancel(this);
-        io.timers.setNoLaterThan(this, io.now() + delayNs);
+        io.timers.setNoLaterThan(this, io.now() + waitNs);
     }
 
     void stop() {
@@ -192,37 +228,39 @@ final class RetransmitTimer extends TimerHeap.Entry {
         return mode != Mode.IDLE;
     }
 
-    /** Sends one packet and waits for its answer: a window's worth would be wasted on a dead peer. */
     private void onTimeout() {
         io.counters.increment(Counter.ACK_TIMEOUTS);
         if (spendTimeout()) {
-            timedPsn = NOT_TIMING;
             attemptNs = io.now();
+            heardInAttempt = false;
             timeoutAtNs = io.now() + ackTimeoutNs();
-            requester.completer.timedOut();
-            requester.goBack(true);
-            requester.resend(requester.inFlight.unackedPsn);
+            requester.recovery.onTimeout();
             scheduleOverdue();
         }
     }
 
     private void onOverdue() {
         if (++overdueCount == STALLED) {
-            requester.inFlight.releaseCwnd(requester.window());
-            requester.window().onStalled(silentSinceNs);
+            stall(requester.inFlight.requests);
+            stall(requester.inFlight.responses);
         }
         if (mayProbe()) {
-            timedPsn = NOT_TIMING;
             probedNs = io.now();
-            requester.probe();
+            requester.recovery.probe(overdueCount <= STALLED);
         }
         scheduleOverdue();
+    }
+
+    private void stall(Scoreboard board) {
+        board.releaseCwnd();
+        board.window().onStalled(silentSinceNs);
     }
 
     private void restart() {
         mode = Mode.AWAITING_ACK;
         silentSinceNs = io.now();
         attemptNs = io.now();
+        heardInAttempt = false;
         timeoutAtNs = io.now() + ackTimeoutNs();
         overdueCount = 0;
         scheduleOverdue();
@@ -235,7 +273,7 @@ final class RetransmitTimer extends TimerHeap.Entry {
             return;
         }
         int doublings = Math.min(MAX_DOUBLINGS, Math.max(0, overdueCount - STALLED + 1));
-        overdueAtNs = io.now() + (requester.window().rtt.probeDelayNs(io.now()) << doublings);
+        overdueAtNs = io.now() + (requester.path().rtt.probeDelayNs(io.now()) << doublings);
     }
 
     private void arm() {

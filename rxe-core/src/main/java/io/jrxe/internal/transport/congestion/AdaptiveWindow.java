@@ -1,0 +1,237 @@
+package io.jrxe.internal.transport.congestion;
+
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.jrxe.internal.DontInline;
+import io.jrxe.internal.runtime.Nanos;
+import io.jrxe.internal.transport.io.IoContext;
+
+/**
+ * A congestion window that tells congestion from random loss by delay and delivery rate, once in each round trip.
+ *
+ * <p>While a queue stands on the path, it acts as TCP does, and so shares fairly with it: additive increase, and
+ * multiplicative decrease on loss. But no cut goes below what sustains the measured delivery rate. Without a queue the
+ * path may have room, whatever is lost, so the window probes for it: it grows by a quarter for as long as that delivers
+ * more.
+ */
+final class AdaptiveWindow implements CongestionControl {
+    private static final long INITIAL_WINDOW = 128 << 10;
+    private static final long MIN_WINDOW = 12 << 10;
+    private static final long MIN_WINDOW_AFTER_GO_BACK = 32 << 10;
+    private static final long MAX_WINDOW = 16 << 20;
+
+    // The additive increase in a round.
+    private static final long MIN_STEP = 2 << 10;
+    private static final long MAX_STEP = 8 << 10;
+
+    private static final double BETA = 0.7;
+
+    /** A shorter path is not paced: its ACKs space the turns, and timers would only break up full batches. */
+    private static final long SHORT_PATH_NS = MICROSECONDS.toNanos(250);
+
+    /** So much delay is put down to bursts and to the hosts, and is no queue. */
+    private static final long DELAY_TOLERANCE_NS = MICROSECONDS.toNanos(750);
+
+    private static final long SLOW_START_DELAY_NS = MILLISECONDS.toNanos(4);
+    private static final long MIN_RTT_LIFE_NS = SECONDS.toNanos(10);
+
+    // In rounds.
+    private static final int RATE_MEMORY = 8;
+    private static final int PROBE_LENGTH = 3;
+    private static final int PROBE_INTERVAL = 16;
+    private static final int CAUTION_AFTER_GO_BACK = 64;
+    private static final int DRAIN_LENGTH = 2;
+
+    private final IoContext io;
+    private final RttEstimator rtt;
+    private final long socketWindow;
+    private long window;
+    private boolean slowStart = true;
+
+    // The current round, which ends when something that was sent in it has arrived.
+    private long roundStartNs;
+    private long roundRttNs = NO_RTT;
+    private long delivered;
+    private long lost;
+    private long peakInFlight;
+    private long lastPeakInFlight;
+
+    // In bytes a nanosecond: the rates of the last rounds that used the window, their best, and what a probe must beat.
+    private final double[] rates = new double[RATE_MEMORY];
+    private int nextRate;
+    private double bestRate;
+    private double plateauRate;
+
+    private int plateauRounds;
+    private int cautiousRounds;
+    private int drainRounds;
+    private long unqueuedNs;
+
+    // The last cut, which is undone if all that it was for turns up.
+    private long cutNs;
+    private long windowBeforeCut;
+    private long lostBeforeCut;
+
+    /** The window fits {@code socketWindow}, unless the path is so long that most of it is on the wire. */
+    AdaptiveWindow(IoContext io, RttEstimator rtt, long socketWindow) {
+        this.io = io;
+        this.rtt = rtt;
+        this.socketWindow = socketWindow;
+        window = Math.min(INITIAL_WINDOW, socketWindow);
+        roundStartNs = io.now();
+        unqueuedNs = io.now();
+        cutNs = io.now() - Nanos.FOREVER;
+    }
+
+    @Override
+    public long window() {
+        return drainRounds > 0 ? window / 2 : window;
+    }
+
+    /** A little ahead of the window, so that the ACKs set the rate. */
+    @Override
+    public long pacingRate() {
+        if (isShortPath()) {
+            return 0;
+        }
+        return (long) ((slowStart ? 2e9 : 1.2e9) * window() / Math.min(rtt.srttNs(), 2 * rtt.minNs()));
+    }
+
+    @Override
+    public long slack() {
+        return isShortPath() ? window / 4 : 0;
+    }
+
+    @Override
+    public void onSent(long inFlight) {
+        peakInFlight = Math.max(peakInFlight, inFlight);
+    }
+
+    @Override
+    public void onDelivered(long bytes, long sentNs, long rttNs) {
+        delivered += bytes;
+        roundRttNs = Math.min(roundRttNs, rttNs);
+        if (slowStart && (isShortPath() || 2 * Math.max(peakInFlight, lastPeakInFlight) >= window)) {
+            grow(bytes);
+        }
+        if (sentNs - roundStartNs >= 0 && io.now() != roundStartNs) {
+            endRound();
+        }
+    }
+
+    @Override
+    public void onLost(long bytes, long sentNs) {
+        cautiousRounds = 0;
+        if (sentNs - cutNs >= 0) {
+            lost += bytes;
+        }
+    }
+
+    @Override
+    public void onGoBack(boolean likelyAgain) {
+        cautiousRounds = likelyAgain ? CAUTION_AFTER_GO_BACK : 0;
+        if (io.now() - cutNs >= rtt.srttNs()) {
+            cutTo(Math.max(MIN_WINDOW_AFTER_GO_BACK, BETA * window), 1);
+        }
+    }
+
+    @Override
+    public void onSpuriousLoss(long bytes) {
+        if (lost > 0) {
+            lost = Math.max(0, lost - bytes);
+        } else if (lostBeforeCut > 0 && (lostBeforeCut -= bytes) <= 0) {
+            window = Math.max(window, windowBeforeCut);
+        }
+    }
+
+    @Override
+    public void onSilence() {
+        window = Math.max(Math.min(window, MIN_WINDOW_AFTER_GO_BACK), window / 2);
+    }
+
+    private boolean isShortPath() {
+        return rtt.minNs() < SHORT_PATH_NS || !rtt.isMeasured();
+    }
+
+    @DontInline
+    private void endRound() {
+        boolean limited = 2 * peakInFlight >= window();
+        if (drainRounds > 0) {
+            drainRounds--;
+        } else if (limited || lost > 0 || (isShortPath() && window < socketWindow)) {
+            if (limited) {
+                sampleRate((double) delivered / (io.now() - roundStartNs));
+            }
+            adapt(roundRttNs == NO_RTT ? rtt.srttNs() : roundRttNs, limited);
+        }
+        if (Boolean.getBoolean("trace")) System.out.printf("T %.1f w=%d del=%d lost=%d peak=%d rrtt=%d srtt=%d min=%d best=%.0f pl=%d ss=%b reo=%d%n", io.now()%100000000000L/1e6, window>>10, delivered>>10, lost>>10, peakInFlight>>10, roundRttNs==NO_RTT?-1:roundRttNs/1000, rtt.srttNs()/1000, rtt.minNs()/1000, bestRate*8000, plateauRounds, slowStart, rtt.reorderWindowNs()/1000);
+        roundStartNs = io.now();
+        roundRttNs = NO_RTT;
+        delivered = 0;
+        lost = 0;
+        lastPeakInFlight = peakInFlight;
+        peakInFlight = 0;
+    }
+
+    private void sampleRate(double rate) {
+        rates[nextRate++ & (RATE_MEMORY - 1)] = rate;
+        bestRate = 0;
+        for (double recent : rates) {
+            bestRate = Math.max(bestRate, recent);
+        }
+        plateauRate = Math.min(plateauRate, bestRate);
+        if (bestRate > 1.1 * plateauRate) {
+            plateauRate = bestRate;
+            plateauRounds = 0;
+        } else {
+            plateauRounds = (plateauRounds + 1) % PROBE_INTERVAL;
+        }
+    }
+
+    /** The least RTT of a round is above the path's own only if a queue stood all that time. */
+    private void adapt(long leastRttNs, boolean limited) {
+        long unqueuedRttNs = rtt.minNs() + DELAY_TOLERANCE_NS;
+        boolean queued = leastRttNs > unqueuedRttNs;
+        boolean mayProbe = limited && !queued && cautiousRounds == 0;
+        cautiousRounds = Math.max(0, cautiousRounds - 1);
+        if (lost > delivered / 4) {
+            cutTo(Math.max(window / 2, delivered), lost);
+            plateauRounds = PROBE_LENGTH;
+        } else if (lost > 0 && !(mayProbe && plateauRounds < PROBE_LENGTH)) {
+            cutTo(Math.max(BETA * window, bestRate * Math.min(rtt.srttNs(), unqueuedRttNs)), lost);
+        } else if (slowStart) {
+            slowStart = isShortPath() || leastRttNs - rtt.minNs() < Math.max(SLOW_START_DELAY_NS, rtt.minNs() / 8);
+        } else {
+            long step = cautiousRounds > 0 ? MAX_STEP : Math.max(MIN_STEP, Math.min(MAX_STEP, window / 16));
+            grow(mayProbe && plateauRounds == 0 ? Math.max(step, window / 4) : step);
+        }
+        checkMinRtt(queued);
+    }
+
+    /** The route may have become longer. Half a window for a moment empties our share of the queue, and so tells. */
+    private void checkMinRtt(boolean queued) {
+        if (!queued || isShortPath()) {
+            unqueuedNs = io.now();
+        } else if (io.now() - unqueuedNs > MIN_RTT_LIFE_NS) {
+            unqueuedNs = io.now();
+            drainRounds = DRAIN_LENGTH;
+            rtt.forgetMin();
+        }
+    }
+
+    private void grow(long bytes) {
+        long most = isShortPath() ? socketWindow : Math.max(socketWindow, (long) (3 * bestRate * rtt.minNs()));
+        window = Math.max(window, Math.min(window + bytes, Math.min(most, MAX_WINDOW)));
+    }
+
+    private void cutTo(double target, long lostBytes) {
+        slowStart = false;
+        cutNs = io.now();
+        windowBeforeCut = window;
+        lostBeforeCut = lostBytes;
+        lost = 0;
+        window = Math.min(window, Math.max(MIN_WINDOW, (long) target));
+    }
+}

@@ -1,0 +1,67 @@
+package io.jrxe.internal.transport.congestion;
+
+import io.jrxe.internal.transport.io.IoContext;
+import io.jrxe.internal.wire.UdpAddress;
+import java.util.HashMap;
+import java.util.Map;
+
+/** The way to one remote device and back, which the RC QPs to it share. Its two directions congest apart. */
+public final class PeerPath {
+    private static final long MAX_SOCKET_WINDOW = 2 << 20;
+
+    public final RttEstimator rtt = new RttEstimator();
+
+    /** For our SENDs and WRITEs. */
+    public final PeerCongestionWindow outbound;
+
+    /** For the responses to our READs and atomics, which have no window at their sender. */
+    public final PeerCongestionWindow inbound;
+
+    private final UdpAddress address;
+    private int users;
+
+    private PeerPath(IoContext io, UdpAddress address, long socketWindow) {
+        this.address = address;
+        outbound = newWindow(io, socketWindow);
+        inbound = newWindow(io, socketWindow);
+    }
+
+    /** We cannot see the peer's socket buffer, so we take it to be like ours, which READ responses must fit anyway. */
+    public static long socketWindow(int socketBuffer) {
+        return Math.min(MAX_SOCKET_WINDOW, socketBuffer);
+    }
+
+    public boolean leadsTo(UdpAddress peer) {
+        return address.equals(peer);
+    }
+
+    private PeerCongestionWindow newWindow(IoContext io, long socketWindow) {
+        int fixed = io.options.window();
+        return new PeerCongestionWindow(
+                io, rtt, fixed > 0 ? new CongestionControl.Fixed(fixed) : new AdaptiveWindow(io, rtt, socketWindow));
+    }
+
+    /** A device's paths by peer, each kept while a queue pair uses it. */
+    public static final class Table {
+        private final Map<UdpAddress, PeerPath> paths = new HashMap<>();
+        private final IoContext io;
+        private final long socketWindow;
+
+        public Table(IoContext io, long socketWindow) {
+            this.io = io;
+            this.socketWindow = socketWindow;
+        }
+
+        public PeerPath acquire(UdpAddress peer) {
+            PeerPath path = paths.computeIfAbsent(peer, unused -> new PeerPath(io, peer, socketWindow));
+            path.users++;
+            return path;
+        }
+
+        public void release(PeerPath path) {
+            if (--path.users == 0) {
+                paths.remove(path.address);
+            }
+        }
+    }
+}

@@ -1,0 +1,275 @@
+package io.jrxe.internal.transport.rc;
+
+import io.jrxe.internal.DontInline;
+import io.jrxe.internal.queue.SendWqe;
+import io.jrxe.internal.transport.congestion.PeerCongestionWindow;
+import io.jrxe.internal.transport.io.IoContext;
+import io.jrxe.internal.transport.qp.Qp;
+import io.jrxe.internal.transport.qp.RequestPackets;
+import io.jrxe.internal.wire.Extension;
+import io.jrxe.internal.wire.Opcode;
+import io.jrxe.internal.wire.PacketWriter;
+import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.verbs.Counter;
+import io.jrxe.verbs.WorkOpcode;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides what an RC requester sends again. To a standard responder, which drops all behind a gap, it goes back N. A
+ * responder that takes up the offer of the {@link Extension} tells what it has kept, and gets only the holes.
+ */
+final class LossRecovery {
+    private final RcRequester requester;
+    private final Qp qp;
+    private final IoContext io;
+    private final InFlight inFlight;
+
+    private Peer peer = Peer.STANDARD;
+
+    /** Go-back-N has begun and made no progress yet, so further signs of loss are about the packets sent before it. */
+    private boolean goingBack;
+
+    private long wentBackNs;
+    private @Nullable Scoreboard wentBackFor;
+
+    /** READs before this PSN may be answered twice, with other bytes the second time. */
+    private long repeatedBeforePsn;
+
+    private long pace;
+    private long paceSentNs;
+
+    LossRecovery(RcRequester requester) {
+        this.requester = requester;
+        qp = requester.qp;
+        io = requester.io;
+        inFlight = requester.inFlight;
+    }
+
+    boolean isSelective() {
+        return peer == Peer.SELECTIVE;
+    }
+
+    /** Linux and NICs send from other ports than they listen on, and so never get the offer. */
+    void onHeard(UdpAddress source) {
+        if (peer == Peer.STANDARD && source.port() == qp.path().destination().port() && io.options.selectiveRecovery()) {
+            peer = Peer.MAYBE_JRXE;
+        }
+    }
+
+    void onNewPeer() {
+        peer = Peer.STANDARD;
+    }
+
+    /** Returns false if nothing was offered. */
+    boolean onSelectiveAck() {
+        if (peer == Peer.OFFERED) {
+            peer = Peer.SELECTIVE;
+        }
+        return isSelective();
+    }
+
+    /** Whether a missing response is waited for. If only go-back-N can bring it, that pays only where packets come late. */
+    boolean toleratesHoles() {
+        return !goingBack
+                && (isSelective()
+                        || (io.options.selectiveRecovery()
+                                && inFlight.unackedPsn >= repeatedBeforePsn
+                                && requester.path().rtt.reorderWindowNs() > 0));
+    }
+
+    void onProgress() {
+        goingBack = false;
+        if (wentBackFor != null) {
+            PeerCongestionWindow window = wentBackFor.window();
+            wentBackFor = null;
+            if (window.rtt.isTooSoon(io.now() - wentBackNs)) {
+                window.rtt.onReordered(window.rtt.reorderWindowNs() + io.now() - wentBackNs);
+                window.control.onSpuriousLoss(window.control.window());
+            }
+        }
+    }
+
+    /** Acts on the holes that are lost by now. */
+    @DontInline
+    void review() {
+        inFlight.requests.review();
+        inFlight.responses.review();
+        if (isSelective()) {
+            requester.resume();
+        } else if (inFlight.responses.hasLoss()) {
+            goBack();
+        }
+    }
+
+    /** Goes back N, unless that has begun. */
+    void goBackOnce() {
+        if (goingBack) {
+            io.counters.increment(Counter.DROP_STALE);
+        } else {
+            goBack();
+        }
+    }
+
+    @DontInline
+    void goBack() {
+        if (!requester.stopped && inFlight.unackedPsn < inFlight.unsentPsn && requester.timer.spendRetry()) {
+            wentBackNs = io.now();
+            wentBackFor = cutWindow();
+            rewind(false);
+            offer();
+        }
+    }
+
+    /** Sends one packet and waits for its answer: a window's worth would be wasted on a dead peer. */
+    void onTimeout() {
+        cutWindow();
+        rewind(true);
+        requester.resend(inFlight.unackedPsn);
+    }
+
+    /** Has all from the oldest unacknowledged PSN sent again: at once, or when the pause ends. */
+    void rewind(boolean pause) {
+        io.counters.increment(Counter.COMPLETER_RETRY_ERR);
+        goingBack = true;
+        repeatedBeforePsn = inFlight.unsentPsn;
+        requester.rewind(pause);
+    }
+
+    /**
+     * The tail-loss probe: resends the oldest packet and the newest. If the responder has both, it sends an ACK. If it
+     * lacks some between them, it says so, even if its last NAK was lost.
+     */
+    void probe(boolean withHoles) {
+        if (!requester.mayProbeWith(inFlight.unackedPsn)) {
+            return;
+        }
+        io.counters.increment(Counter.PROBES);
+        if (!isSelective() && inFlight.hasHoles()) {
+            return; // the reordering window is about to end
+        }
+        repeatedBeforePsn = inFlight.unsentPsn;
+        inFlight.requests.onProbe();
+        inFlight.responses.onProbe();
+        if (withHoles && inFlight.hasHoles()) {
+            inFlight.requests.giveUpOnHoles();
+            inFlight.responses.giveUpOnHoles();
+            requester.resume();
+        }
+        long newest = inFlight.nextPsn - 1;
+        probeWith(inFlight.unackedPsn);
+        if (!requester.stopped && newest > inFlight.unackedPsn && requester.mayProbeWith(newest)) {
+            boolean alone = requester.wqeAt(newest).isMessage() || mayAskForAlone(newest);
+            long psn = alone ? newest : inFlight.rdAtomicAt(newest).start;
+            if (psn > inFlight.unackedPsn) {
+                probeWith(psn);
+            }
+        }
+    }
+
+    /** Resends lost holes until the bytes in flight reach the limit. Returns false if the socket is full. */
+    @DontInline
+    boolean resendHoles(Scoreboard board, long costLimit) {
+        while (board.hasLoss() && board.cost() < costLimit) {
+            Scoreboard.Run hole = board.firstLost();
+            SendWqe wqe = requester.wqeAt(hole.start);
+            long most = Math.min(Math.min(hole.end, wqe.endPsn) - hole.start, requester.packetsIn(costLimit - board.cost()));
+            long count = wqe.hasFailed() ? 0 : stageHole(board, wqe, hole.start, most);
+            if (count == 0) {
+                return false;
+            }
+            io.counters.add(Counter.SELECTIVE_RESENDS, board == inFlight.requests && !wqe.isMessage() ? 1 : count);
+            long end = hole.start + count;
+            if (end >= hole.end || count == most) {
+                io.txBatch.setAckReq();
+            }
+            board.resent(hole, end);
+        }
+        return true;
+    }
+
+    /** Has a selective responder pace its READ responses as we pace the requests. A PACE may be lost, so it is repeated. */
+    void tellPace() {
+        PeerCongestionWindow window = inFlight.responses.window();
+        long wanted = window.control.pacingRate();
+        if (!isSelective() || (wanted == 0 && pace == 0) || io.now() - paceSentNs < window.rtt.srttNs() / 2) {
+            return;
+        }
+        PacketWriter packet = start(Opcode.PACE, inFlight.nextPsn, Extension.PACE_LENGTH);
+        if (packet != null) {
+            packet.buffer.putLong(packet.payloadOffset(), wanted);
+            io.txBatch.commit();
+            pace = wanted;
+            paceSentNs = io.now();
+        }
+    }
+
+    private long stageHole(Scoreboard board, SendWqe wqe, long psn, long most) {
+        if (wqe.isMessage()) {
+            return requester.stage(wqe, psn, most);
+        }
+        long rest = inFlight.rdAtomicAt(psn).end - psn;
+        return board == inFlight.responses && mayAskForAlone(psn)
+                ? askFor(wqe, psn, Math.min(Math.min(most, rest), Extension.MAX_RESENT_PACKETS))
+                : requester.stage(wqe, psn, rest);
+    }
+
+    private boolean mayAskForAlone(long psn) {
+        return isSelective()
+                && requester.wqeAt(psn).opcode == WorkOpcode.READ
+                && inFlight.rdAtomicAt(psn).start < inFlight.executedPsn;
+    }
+
+    private void probeWith(long psn) {
+        if (mayAskForAlone(psn)) {
+            askFor(requester.wqeAt(psn), psn, 1);
+        } else {
+            requester.resend(psn);
+        }
+    }
+
+    private long askFor(SendWqe read, long psn, long count) {
+        PacketWriter packet = start(Opcode.RESEND, psn, 0);
+        if (packet == null) {
+            return 0;
+        }
+        RequestPackets.readRange(packet, read, psn, psn + count, qp.mtu);
+        io.txBatch.commit();
+        return count;
+    }
+
+    /** Charges the loss to the direction that had it, and returns that. */
+    private Scoreboard cutWindow() {
+        Scoreboard board = requester.boardFor(requester.wqeAt(inFlight.unackedPsn));
+        boolean likelyAgain = peer == Peer.STANDARD || peer == Peer.OFFERED;
+        board.window().rtt.onLoss(io.now());
+        board.window().control.onGoBack(likelyAgain);
+        if (likelyAgain) {
+            io.txScheduler.onGoBack();
+        }
+        return board;
+    }
+
+    /** It waits for the first loss, so that a clean path carries no packet of ours that another stack would not send. */
+    private void offer() {
+        if (peer == Peer.MAYBE_JRXE || peer == Peer.OFFERED) {
+            PacketWriter packet = start(Opcode.write(Opcode.RC, true, true, false), inFlight.unackedPsn - 1, 0);
+            if (packet != null) {
+                packet.reth(Extension.OFFER_ADDRESS, Extension.OFFER_KEY, 0);
+                io.txBatch.commit();
+                peer = Peer.OFFERED;
+            }
+        }
+    }
+
+    private @Nullable PacketWriter start(Opcode opcode, long psn, int payloadLength) {
+        return io.txBatch.start(qp.path(), null, opcode, qp.attr.destinationQp, psn, payloadLength);
+    }
+
+    /** What is known of the responder. */
+    private enum Peer {
+        STANDARD,
+        MAYBE_JRXE,
+        OFFERED,
+        SELECTIVE
+    }
+}

@@ -1,0 +1,172 @@
+package io.jrxe.transport;
+
+import static io.jrxe.testing.Op.PACE;
+import static io.jrxe.testing.Op.READ;
+import static io.jrxe.testing.Op.RESEND;
+import static io.jrxe.testing.Op.SEND_ONLY;
+import static io.jrxe.testing.Op.WRITE_ONLY;
+import static java.time.Duration.ofMillis;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.device.DeviceContext;
+import io.jrxe.internal.transport.io.PacketPool;
+import io.jrxe.internal.transport.io.ReorderBuffer;
+import io.jrxe.testing.Frame;
+import io.jrxe.testing.Side;
+import io.jrxe.testing.Simulation;
+import io.jrxe.verbs.AddressHandle;
+import io.jrxe.verbs.Mtu;
+import io.jrxe.verbs.QpState;
+import io.jrxe.verbs.QpType;
+import io.jrxe.verbs.RemoteRegion;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/** A responder against scripted requesters whose packets come out of order. The first PSN is 100. */
+class KeptRequestsTest extends Simulation {
+    @Test
+    void aStandardRequesterGetsItsNakAndThenAnAckOfAllThatWasKept() {
+        script(QpType.RC);
+        play(write(102), write(101));
+        expect("NAK 0x60 100");
+        assertThat(a.bytes()).containsOnly(0);
+        play(write(100));
+        expect("ACK 102");
+        assertThat(a.bytes()[0]).isEqualTo((byte) 102);
+    }
+
+    @Test
+    void itsReadsAreNotKeptSinceItWillRepeatThem() {
+        script(QpType.RC);
+        play(READ.at(101).to(range(1)));
+        expect("NAK 0x60 100");
+        play(write(100));
+        expect("ACK 100");
+    }
+
+    @Test
+    void plainGoBackNKeepsNothingAndTakesNoOffer() {
+        options.selectiveRecovery(false);
+        script(QpType.RC);
+        play(write(101));
+        expect("NAK 0x60 100");
+        play(write(100), Frame.offer(100));
+        expect("ACK 100");
+        play(RESEND.at(100).to(range(1)));
+        expectSilence();
+    }
+
+    @Test
+    void afterTheOfferEachGapIsToldWithWhatIsKept() {
+        agree();
+        play(write(101), write(102), READ.at(105).to(range(600)));
+        assertThat(expect("SELECTIVE_ACK 100").get(0).payload).isEqualTo(Frame.selectiveAck(100, 101, 2, 105, 3).payload);
+        play(write(100));
+        assertThat(expect("SELECTIVE_ACK 103").get(0).payload).isEqualTo(Frame.selectiveAck(103, 105, 3).payload);
+        play(write(104), write(103));
+        expect("RESPONSE_FIRST 105", "RESPONSE_MIDDLE 106", "RESPONSE_LAST 107");
+    }
+
+    @Test
+    void aKeptSendTakesOneReceiveHoweverOftenItComes() {
+        agree();
+        IntStream.range(0, 3).forEach(unused -> a.receive(1));
+        play(SEND_ONLY.at(101), SEND_ONLY.at(101), SEND_ONLY.at(100), SEND_ONLY.at(101));
+        a.expectCompletions("RECEIVE 1", "RECEIVE 2");
+    }
+
+    @Test
+    void aResentResponseIsMarkedIfItsBytesHaveChanged() {
+        agree();
+        play(READ.at(100).to(range(1000)));
+        wire.clear();
+        a.region.buffer().put(600, (byte) 1);
+        play(RESEND.at(101).to(a.region.remote().slice(256, 512)));
+        assertThat(expect("RESPONSE_MIDDLE 101", "RESPONSE_MIDDLE 102")).map(it -> it.solicited).containsExactly(false, true);
+        play(READ.at(100).to(range(1000)));
+        assertThat(sent()).map(it -> it.solicited).containsExactly(false, false, true, false);
+    }
+
+    @Test
+    void aResendIsNeverExecutedAsANewRequest() {
+        agree();
+        play(RESEND.at(100).to(range(1)));
+        expectSilence();
+        assertThat(a.qp.query().receivePsn()).isEqualTo(100);
+    }
+
+    @Test
+    void responsesLeaveAtThePaceThatIsAskedFor() {
+        agree();
+        Frame pace = PACE.at(100);
+        pace.payload = ByteBuffer.allocate(Long.BYTES).putLong(1_000_000).array();
+        play(pace, READ.at(100).to(range(16 << 10)));
+        network.run(ofMillis(20));
+        assertThat(sent()).hasSizeBetween(20, 40);
+        network.runUntilQuiet();
+        assertThat(sent()).last().hasToString("RESPONSE_LAST 163");
+    }
+
+    @Test
+    void aPacketTooFarAheadGetsAStandardNak() {
+        agree();
+        play(write(100 + ReorderBuffer.MAX_SPAN));
+        expect("NAK 0x60 100");
+    }
+
+    @Test
+    void noHostPassesTheBoundOrKeepsItFromAnother() {
+        setup.mtu = Mtu.MTU_4096;
+        script(QpType.RC);
+        recording.close();
+        PacketPool pool = Internals.of(a.device, DeviceContext.class).progress.engine.io.packetPool;
+        for (int connections = 0; connections < 8; connections++) {
+            fill(toPeer(a.sibling(), QpState.RTS), PEER, 4000);
+            assertThat(pool.bytes()).isLessThanOrEqualTo(PacketPool.CAPACITY);
+        }
+        assertThat(pool.bytes()).isGreaterThan(PacketPool.CAPACITY * 3 / 4);
+
+        InetSocketAddress other = new InetSocketAddress("10.0.0.8", 4791);
+        Side modest = a.sibling();
+        modest.advance(QpState.RTS, AddressHandle.of(other), PEER_QP, setup);
+        fill(modest, other, 2000);
+        fill(toPeer(a.sibling(), QpState.RTS), PEER, 4000);
+        network.inject(other, a.device.address(), block(modest, 100));
+        settle();
+        assertThat(modest.qp.query().receivePsn()).isEqualTo(100 + 1 + 2000);
+
+        network.runUntilQuiet();
+        assertThat(pool.bytes()).isZero();
+    }
+
+    private void fill(Side side, InetSocketAddress from, int packets) {
+        for (int psn = 101; psn <= 100 + packets; psn++) {
+            network.inject(from, a.device.address(), block(side, psn));
+            if (psn % 64 == 0) {
+                settle();
+            }
+        }
+        settle();
+    }
+
+    private static byte[] block(Side side, int psn) {
+        return WRITE_ONLY.at(psn).to(side.region.remote().slice(0, 4096)).bytes(4096).encode(side.qp.number(), false);
+    }
+
+    private void agree() {
+        script(QpType.RC);
+        play(Frame.offer(99));
+        expect("SELECTIVE_ACK 100");
+    }
+
+    private Frame write(int psn) {
+        return WRITE_ONLY.at(psn).to(range(1)).bytes(1);
+    }
+
+    private RemoteRegion range(int length) {
+        return a.region.remote().slice(0, length);
+    }
+}
