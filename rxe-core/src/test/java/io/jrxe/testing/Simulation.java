@@ -109,13 +109,18 @@ public abstract class Simulation {
     }
 
     protected void play(Side to, Frame... frames) {
+        inject(to, frames);
+        settle();
+    }
+
+    /** Like {@link #play}, but lets no time pass. */
+    protected void inject(Side to, Frame... frames) {
         for (Frame frame : frames) {
             network.inject(
                     new InetSocketAddress(PEER.getAddress(), peerPort),
                     to.device.address(),
                     frame.encode(to.qp.number(), to.qp.type() == QpType.UC));
         }
-        settle();
     }
 
     protected void settle() {

@@ -82,7 +82,7 @@ final class PacketFuzzTarget extends Simulation {
         setup.psn = 0xFFFFFD;
         setup.rnrRetries = 2;
         setup.timeout = 10;
-        a = new Side(device("10.0.0.1"), QpType.RC);
+        a = new Side(device("10.0.0.1"), QpType.RC).sibling(builder -> builder.sendDepth(2 * MAX_STEPS + 1));
         memory = a.region.buffer().slice(0, SIZE);
         Arrays.fill(before, SECRET);
         IntStream.of(OPEN, READABLE, WINDOW).forEach(part -> Arrays.fill(before, part, part + PART, (byte) 1));
@@ -149,10 +149,13 @@ final class PacketFuzzTarget extends Simulation {
         a.post(chosen);
     }
 
-    /** In both directions, if the target has something to resend. */
+    /** In both directions. */
     private void agreeOnSelectiveRecovery() {
         QpAttributes now = a.qp.query();
-        int psn = now.sendPsn() - 1 - next() % 4;
+        int psn = now.sendPsn();
+        postOwnWork();
+        postOwnWork();
+        settle();
         peerPort = PEER.getPort();
         play(Frame.offer(now.receivePsn() - 1), nak(psn, 0x60), Frame.selectiveAck(psn));
     }

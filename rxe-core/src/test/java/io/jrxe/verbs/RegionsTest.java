@@ -193,11 +193,13 @@ class RegionsTest extends Simulation {
     @Test
     void nothingOvertakesAPersistentFlush() {
         script(QpType.RC);
-        play(
+        inject(
+                a,
                 FLUSH.at(100).to(a.region.remote()).word(2),
                 WRITE_ONLY.at(101).to(a.region.remote().slice(0, 1)).bytes(1));
-        expect("RESPONSE_ONLY 100", "NAK 0x60 101");
+        network.runUntil(() -> a.count(Counter.RCVD_PKTS) == 2, Side.PATIENCE);
         assertThat(a.bytes()).containsOnly(0);
+        expect("RESPONSE_ONLY 100", "ACK 101");
     }
 
     /** A long region from little memory: all its mebibytes but the last are the same one. */

@@ -187,9 +187,9 @@ class EndpointTransferTest extends TwoHosts {
     }
 
     @Test
-    void aBurstBeyondWhatMayWaitIsRefusedAndComesAgainInOrder() throws InterruptedException {
+    void aBurstThatWaitsTooLongIsRefusedAndComesAgainInOrder() throws InterruptedException {
         connect(EndpointOptions.builder().receiveBuffers(1, 4096).sendDepth(1000));
-        for (int burst : new int[] {0, 1}) {
+        for (int burst : new int[] {0, 3}) {
             for (int i = 0; i < 1000; i++) {
                 var unused = client.sendAsync(ByteBuffer.allocate(4096).putInt(4092, i));
             }

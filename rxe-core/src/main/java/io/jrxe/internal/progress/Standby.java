@@ -208,7 +208,6 @@ final class Standby {
                     reconsider(clock.nanoTime());
                 }
             } catch (RuntimeException | Error e) {
-
                 progress.engine.io.dropLog.unexpected(e);
                 retryLater();
             } finally {

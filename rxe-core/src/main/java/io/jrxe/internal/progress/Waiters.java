@@ -136,9 +136,8 @@ final class Waiters {
     private boolean lead(Waitable awaited, int version, long deadlineNs, boolean spin) {
         try {
             standby.beginLead();
-            if (parked + waking == 0
-                    && !engine.holdsPosts()
-                    && engine.hasWork()) { // else a look at the socket may add to the batch
+            // A lone post leaves at once. With others about, a look at the socket first may add to the batch.
+            if (parked + waking == 0 && !engine.holdsPosts() && engine.hasWork()) {
                 engine.sendHeld();
             }
             boolean wasBusy = true;
@@ -215,12 +214,10 @@ final class Waiters {
         Follower self = new Follower();
         awaited.add(self);
         parked++;
-
         progress.exit();
         try {
             progress.releaseOthers();
             if (!self.woken) { // a lock on the way here may have used up the permit
-
                 scheduler.park(timeoutNs);
             }
         } finally {

@@ -39,6 +39,7 @@ final class AdaptiveWindow implements CongestionControl {
 
     // In rounds.
     private static final int RATE_MEMORY = 8;
+    private static final int RTT_MEMORY = 4;
     private static final int PROBE_LENGTH = 3;
     private static final int PROBE_INTERVAL = 16;
     private static final int CAUTION_AFTER_GO_BACK = 64;
@@ -63,6 +64,9 @@ final class AdaptiveWindow implements CongestionControl {
     private int nextRate;
     private double bestRate;
     private double plateauRate;
+
+    private final long[] leastRtts = new long[RTT_MEMORY];
+    private int nextRtt;
 
     private int plateauRounds;
     private int cautiousRounds;
@@ -190,19 +194,24 @@ final class AdaptiveWindow implements CongestionControl {
         }
     }
 
-    /** The least RTT of a round is above the path's own only if a queue stood all that time. */
-    private void adapt(long leastRttNs, boolean limited) {
-        long unqueuedRttNs = rtt.minNs() + DELAY_TOLERANCE_NS;
-        boolean queued = leastRttNs > unqueuedRttNs;
+    /** A busy host delays some ACKs, and a queue all of them, so the least of the recent RTTs tells the two apart. */
+    private void adapt(long roundLeastNs, boolean limited) {
+        leastRtts[nextRtt++ & (RTT_MEMORY - 1)] = roundLeastNs;
+        long leastRttNs = roundLeastNs;
+        for (long recentNs : leastRtts) {
+            leastRttNs = Math.min(leastRttNs, recentNs);
+        }
+        long queueNs = Math.max(0, leastRttNs - rtt.minNs() - DELAY_TOLERANCE_NS);
+        boolean queued = queueNs > 0;
         boolean mayProbe = limited && !queued && cautiousRounds == 0;
         cautiousRounds = Math.max(0, cautiousRounds - 1);
         if (lost > delivered / 4) {
             cutTo(Math.max(window / 2, delivered), lost);
             plateauRounds = PROBE_LENGTH;
         } else if (lost > 0 && !(mayProbe && plateauRounds < PROBE_LENGTH)) {
-            cutTo(Math.max(BETA * window, bestRate * Math.min(rtt.srttNs(), unqueuedRttNs)), lost);
+            cutTo(Math.max(BETA * window, bestRate * (rtt.srttNs() - queueNs)), lost);
         } else if (slowStart) {
-            slowStart = isShortPath() || leastRttNs - rtt.minNs() < Math.max(SLOW_START_DELAY_NS, rtt.minNs() / 8);
+            slowStart = isShortPath() || roundLeastNs - rtt.minNs() < Math.max(SLOW_START_DELAY_NS, rtt.minNs() / 8);
         } else {
             long step = cautiousRounds > 0 ? MAX_STEP : Math.max(MIN_STEP, Math.min(MAX_STEP, window / 16));
             grow(mayProbe && plateauRounds == 0 ? Math.max(step, window / 4) : step);

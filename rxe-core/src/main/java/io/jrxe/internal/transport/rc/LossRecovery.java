@@ -170,7 +170,7 @@ final class LossRecovery {
     @DontInline
     boolean resendHoles(Scoreboard board, long costLimit) {
         while (board.hasLoss() && board.cost() < costLimit) {
-            Scoreboard.Run hole = board.firstLost();
+            Scoreboard.Span hole = board.firstLost();
             SendWqe wqe = requester.wqeAt(hole.start);
             long most = Math.min(Math.min(hole.end, wqe.endPsn) - hole.start, requester.packetsIn(costLimit - board.cost()));
             long count = wqe.hasFailed() ? 0 : stageHole(board, wqe, hole.start, most);

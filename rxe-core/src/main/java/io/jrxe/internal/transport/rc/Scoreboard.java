@@ -23,10 +23,10 @@ final class Scoreboard extends TimerHeap.Entry {
     private @Nullable PeerCongestionWindow window;
 
     /** What nothing has overtaken, in PSN order. */
-    private final Ring<Run> runs = new Ring<>(Run::new);
+    private final Ring<Span> spans = new Ring<>(Span::new);
 
-    /** In PSN order, and all before the runs. */
-    private final List<Run> holes = new ArrayList<>(0);
+    /** In PSN order, and all before the spans. */
+    private final List<Span> holes = new ArrayList<>(0);
 
     private int lostHoles;
     private boolean mustReview;
@@ -71,22 +71,22 @@ final class Scoreboard extends TimerHeap.Entry {
 
     /** The first PSN that has yet to arrive. */
     long firstMissingPsn() {
-        return hasHoles() ? holes.get(0).start : (runs.isEmpty() ? Long.MAX_VALUE : runs.first().start);
+        return hasHoles() ? holes.get(0).start : (spans.isEmpty() ? Long.MAX_VALUE : spans.first().start);
     }
 
     /** @param again it was sent before, so that its round trip cannot be told */
     void sent(long start, long end, long addedCost, boolean again) {
-        Run run = runs.isEmpty() ? null : runs.get(runs.tail() - 1);
-        if (run == null || run.end != start || run.sentNs != io.now() || run.serial != sentSerial || run.timed == again) {
-            run = runs.add();
-            run.start = start;
-            run.cost = 0;
-            run.sentNs = io.now();
-            run.serial = ++sentSerial;
-            run.timed = !again;
+        Span span = spans.isEmpty() ? null : spans.get(spans.tail() - 1);
+        if (span == null || span.end != start || span.sentNs != io.now() || span.serial != sentSerial || span.timed == again) {
+            span = spans.add();
+            span.start = start;
+            span.cost = 0;
+            span.sentNs = io.now();
+            span.serial = ++sentSerial;
+            span.timed = !again;
         }
-        run.end = end;
-        run.cost += addedCost;
+        span.end = end;
+        span.cost += addedCost;
         charge(addedCost);
     }
 
@@ -97,20 +97,20 @@ final class Scoreboard extends TimerHeap.Entry {
         long delivered = 0;
         long sentNs = 0;
         long timedSerial = 0;
-        while (!runs.isEmpty() && runs.first().start < end) {
-            Run run = runs.first();
-            if (run.start < start) {
-                holes.add(suspect(run.splitAt(Math.min(start, run.end))));
+        while (!spans.isEmpty() && spans.first().start < end) {
+            Span span = spans.first();
+            if (span.start < start) {
+                holes.add(suspect(span.splitAt(Math.min(start, span.end))));
             } else {
                 news = true;
-                delivered += run.trimTo(Math.min(end, run.end));
-                sentNs = run.sentNs;
-                timedSerial = run.timed ? run.serial : 0;
-                noteDelivered(run);
+                delivered += span.trimTo(Math.min(end, span.end));
+                sentNs = span.sentNs;
+                timedSerial = span.timed ? span.serial : 0;
+                noteDelivered(span);
             }
-            run.timed = false;
-            if (run.start == run.end) {
-                runs.remove();
+            span.timed = false;
+            if (span.start == span.end) {
+                spans.remove();
             }
         }
         if (delivered > 0) {
@@ -128,24 +128,24 @@ final class Scoreboard extends TimerHeap.Entry {
     }
 
     /** The oldest lost hole. It must have one. */
-    Run firstLost() {
+    Span firstLost() {
         int index = 0;
-        while (holes.get(index).state != State.LOST) {
+        while (holes.get(index).fate != Fate.LOST) {
             index++;
         }
         return holes.get(index);
     }
 
     /** The start of a lost hole is on its way again. */
-    void resent(Run hole, long end) {
-        Run part = hole;
+    void resent(Span hole, long end) {
+        Span part = hole;
         if (end < hole.end) {
             part = hole.splitAt(end);
             holes.add(indexOf(part.start), part);
         } else {
             lostHoles--;
         }
-        part.state = State.RESENT;
+        part.fate = Fate.RESENT;
         part.sentNs = io.now();
         part.serial = ++sentSerial;
         charge(part.cost);
@@ -157,8 +157,8 @@ final class Scoreboard extends TimerHeap.Entry {
 
     /** Nothing has come for so long that no hole can be on its way. */
     void giveUpOnHoles() {
-        for (Run hole : holes) {
-            if (hole.state != State.LOST) {
+        for (Span hole : holes) {
+            if (hole.fate != Fate.LOST) {
                 lose(hole);
             }
         }
@@ -166,7 +166,7 @@ final class Scoreboard extends TimerHeap.Entry {
 
     /** Forgets all, since all will be sent again. */
     void clear() {
-        runs.truncate(runs.head());
+        spans.truncate(spans.head());
         holes.clear();
         lostHoles = 0;
         mustReview = false;
@@ -200,15 +200,15 @@ final class Scoreboard extends TimerHeap.Entry {
         return rttNs;
     }
 
-    private void noteDelivered(Run run) {
-        if (run.serial > deliveredSerial) {
-            deliveredSerial = run.serial;
+    private void noteDelivered(Span span) {
+        if (span.serial > deliveredSerial) {
+            deliveredSerial = span.serial;
             mustReview |= hasHoles();
         }
     }
 
-    private Run suspect(Run hole) {
-        hole.state = State.OVERTAKEN;
+    private Span suspect(Span hole) {
+        hole.fate = Fate.OVERTAKEN;
         hole.overtakenNs = io.now();
         mustReview = true;
         return hole;
@@ -218,34 +218,34 @@ final class Scoreboard extends TimerHeap.Entry {
     private boolean fillHoles(long start, long end) {
         boolean news = false;
         for (int index = indexOf(start); index < holes.size() && holes.get(index).start < end; ) {
-            Run hole = holes.get(index);
+            Span hole = holes.get(index);
             if (hole.start < start) {
                 holes.add(index++, hole.splitAt(start));
-                lostHoles += hole.state == State.LOST ? 1 : 0;
+                lostHoles += hole.fate == Fate.LOST ? 1 : 0;
                 continue;
             }
             news = true;
             onFilled(hole, hole.trimTo(Math.min(end, hole.end)));
             if (hole.start == hole.end) {
                 holes.remove(index);
-                lostHoles -= hole.state == State.LOST ? 1 : 0;
+                lostHoles -= hole.fate == Fate.LOST ? 1 : 0;
             }
         }
         return news;
     }
 
-    private void onFilled(Run hole, long filledCost) {
+    private void onFilled(Span hole, long filledCost) {
         RttEstimator rtt = window().rtt;
-        if (hole.state == State.RESENT && !rtt.isTooSoon(io.now() - hole.sentNs)) {
+        if (hole.fate == Fate.RESENT && !rtt.isTooSoon(io.now() - hole.sentNs)) {
             noteDelivered(hole);
         } else if (hole.serial > probedSerial) {
             rtt.onReordered(io.now() - hole.overtakenNs);
-            if (hole.state != State.OVERTAKEN) {
+            if (hole.fate != Fate.OVERTAKEN) {
                 window().control.onSpuriousLoss(filledCost);
             }
         }
         window().onDelivered(filledCost, hole.sentNs, CongestionControl.NO_RTT);
-        if (hole.state != State.LOST) {
+        if (hole.fate != Fate.LOST) {
             discharge(filledCost);
         }
     }
@@ -253,11 +253,11 @@ final class Scoreboard extends TimerHeap.Entry {
     @DontInline
     private void findLoss() {
         for (int index = 0; index < holes.size(); index++) {
-            Run hole = holes.get(index);
-            if (hole.state == State.RESENT && hole.serial < deliveredSerial) {
+            Span hole = holes.get(index);
+            if (hole.fate == Fate.RESENT && hole.serial < deliveredSerial) {
                 suspect(hole);
             }
-            if (hole.state == State.OVERTAKEN) {
+            if (hole.fate == Fate.OVERTAKEN) {
                 long dueNs = hole.overtakenNs + window().rtt.reorderWindowNs();
                 if (io.now() - dueNs >= 0) {
                     lose(hole);
@@ -269,8 +269,8 @@ final class Scoreboard extends TimerHeap.Entry {
         mustReview = false;
     }
 
-    private void lose(Run hole) {
-        hole.state = State.LOST;
+    private void lose(Span hole) {
+        hole.fate = Fate.LOST;
         lostHoles++;
         window().rtt.onLoss(io.now());
         window().control.onLost(hole.cost, hole.sentNs);
@@ -307,14 +307,14 @@ final class Scoreboard extends TimerHeap.Entry {
         }
     }
 
-    private enum State {
+    private enum Fate {
         OVERTAKEN,
         LOST,
         RESENT
     }
 
     /** Consecutive PSNs that left together. They share their cost evenly, which needs no record of each packet. */
-    static final class Run {
+    static final class Span {
         long start;
         long end;
         private long cost;
@@ -323,7 +323,7 @@ final class Scoreboard extends TimerHeap.Entry {
         private boolean timed;
 
         // Of a hole.
-        private State state = State.OVERTAKEN;
+        private Fate fate = Fate.OVERTAKEN;
         private long overtakenNs;
 
         /** Drops what is before this PSN, and returns its cost. */
@@ -335,14 +335,14 @@ final class Scoreboard extends TimerHeap.Entry {
         }
 
         /** Like {@link #trimTo}, but returns that part. */
-        private Run splitAt(long psn) {
-            Run front = new Run();
+        private Span splitAt(long psn) {
+            Span front = new Span();
             front.start = start;
             front.end = psn;
             front.cost = trimTo(psn);
             front.sentNs = sentNs;
             front.serial = serial;
-            front.state = state;
+            front.fate = fate;
             front.overtakenNs = overtakenNs;
             return front;
         }
