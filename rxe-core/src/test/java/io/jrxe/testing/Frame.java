@@ -8,6 +8,7 @@ import java.util.stream.Stream;
 /** A RoCEv2 packet of a script. It shares no code with the product, so the two cannot share a mistake. */
 public final class Frame {
     private static final int UC = 0x20;
+    private static final int MIG_REQ = 0x40;
     private static final int NO_CREDIT_COUNT = 0x1F;
 
     public final Op op;
@@ -79,7 +80,7 @@ public final class Frame {
         int pad = -payload.length & 3;
         ByteBuffer out = ByteBuffer.allocate(64 + payload.length)
                 .put((byte) (op.code | (unreliable && op.code < UC ? UC : 0)))
-                .put((byte) ((solicited ? 0x80 : 0) | pad << 4))
+                .put((byte) ((solicited ? 0x80 : 0) | MIG_REQ | pad << 4))
                 .putShort((short) 0xFFFF)
                 .putInt(destinationQp)
                 .putInt((ackRequest ? 0x80000000 : 0) | psn);

@@ -218,9 +218,9 @@ class RcResponderTest extends Simulation {
     }
 
     @Test
-    void reservedBitsMigReqCongestionMarksAndLimitedMembershipAreAccepted() {
+    void reservedBitsAClearMigReqCongestionMarksAndLimitedMembershipAreAccepted() {
         byte[] packet = write(100).encode(a.qp.number(), false);
-        packet[1] |= 0x40;
+        packet[1] &= ~0x40; // as Linux rxe sends it
         packet[2] = 0x7F;
         packet[4] = -1;
         packet[8] = -1;

@@ -19,6 +19,10 @@ public final class PacketLayout {
     // The BTH's first eight bytes, read as one long.
     static final int OPCODE_SHIFT = 56;
     static final long SOLICITED = 1L << 55;
+
+    /** Set means "migrated", the state of a queue pair that has no alternate path. A CNP has it clear. */
+    static final long MIG_REQ = 1L << 54;
+
     static final int PAD_SHIFT = 52;
     static final long VERSION = 0xFL << 48;
     static final int PKEY_SHIFT = 32;

@@ -20,6 +20,7 @@ public final class PacketWriter {
         buffer.putLong(
                 offset,
                 (long) opcode.code << PacketLayout.OPCODE_SHIFT
+                        | (opcode.operation == Operation.CNP ? 0 : PacketLayout.MIG_REQ)
                         | (long) padding << PacketLayout.PAD_SHIFT
                         | (long) PacketLayout.DEFAULT_PKEY << PacketLayout.PKEY_SHIFT
                         | destinationQp);
