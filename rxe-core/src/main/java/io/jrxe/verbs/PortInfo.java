@@ -2,8 +2,8 @@ package io.jrxe.verbs;
 
 import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.spi.PacketIo;
+import io.jrxe.internal.wire.Addresses;
 import io.jrxe.internal.wire.UdpAddress;
-import io.netty.util.NetUtil;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -70,7 +70,7 @@ public final class PortInfo {
     public List<String> advice() {
         List<String> advice = new ArrayList<>(features.advice());
         if (!isActive()) {
-            advice.add("The port is down: bring " + state.name() + " up, with " + NetUtil.toAddressString(address));
+            advice.add("The port is down: bring " + state.name() + " up, with " + Addresses.showShort(address));
         } else if (state.largestMtu(Mtu.MTU_4096) != Mtu.MTU_4096) {
             advice.add("The MTU of " + state.name() + " is " + state.mtu() + ", so packets are small. If the whole path"
                     + " takes jumbo frames: ip link set " + state.name() + " mtu 9000");

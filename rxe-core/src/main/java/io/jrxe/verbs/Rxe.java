@@ -67,7 +67,7 @@ public final class Rxe implements AutoCloseable {
     }
 
     /**
-     * Opens a device on one local IP address ({@code ibv_open_device}).
+     * Opens a device on one local IP address ({@code ibv_open_device}). A link-local IPv6 address needs its scope.
      *
      * @throws RdmaException {@code IN_USE} if the UDP port is taken, {@code ADDRESS_NOT_AVAILABLE} if the address is
      *     not local, {@code UNSUPPORTED} if Netty or its native library is not fit, {@code LIMIT} if the process is

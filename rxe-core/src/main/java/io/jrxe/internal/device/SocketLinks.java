@@ -8,10 +8,10 @@ import io.jrxe.internal.link.epoll.LinuxSockets;
 import io.jrxe.internal.link.nio.NioLink;
 import io.jrxe.internal.runtime.Descriptors;
 import io.jrxe.internal.spi.Link;
+import io.jrxe.internal.wire.Addresses;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
-import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.net.BindException;
 import java.net.InetAddress;
@@ -68,7 +68,11 @@ public final class SocketLinks implements Link.Factory {
         if (!state.hasAddress()) {
             return notLocal(address, e);
         }
-        String host = NetUtil.toAddressString(address);
+        String host = Addresses.showShort(address);
+        if (Addresses.lacksScope(address)) {
+            return new RdmaException(
+                    Reason.ADDRESS_NOT_AVAILABLE, "cannot bind " + host + ": " + Addresses.askForScope(address), e);
+        }
         if (isInUse(address, port, e)) {
             return new RdmaException(
                     Reason.IN_USE, "UDP port " + port + " on " + host + " is in use by another program or device", e);
@@ -81,9 +85,7 @@ public final class SocketLinks implements Link.Factory {
 
     private static RdmaException notLocal(InetAddress address, Exception cause) {
         return new RdmaException(
-                Reason.ADDRESS_NOT_AVAILABLE,
-                NetUtil.toAddressString(address) + " is not an address of this host",
-                cause);
+                Reason.ADDRESS_NOT_AVAILABLE, Addresses.showShort(address) + " is not an address of this host", cause);
     }
 
     /** The JDK gives no error number. If another port that needs the same privilege can be bound, this one is taken. */

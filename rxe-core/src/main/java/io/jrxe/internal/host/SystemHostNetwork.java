@@ -1,6 +1,7 @@
 package io.jrxe.internal.host;
 
 import io.jrxe.internal.runtime.Descriptors;
+import io.jrxe.internal.wire.Addresses;
 import io.jrxe.internal.wire.PacketLayout;
 import java.io.IOException;
 import java.net.Inet4Address;
@@ -10,6 +11,7 @@ import java.net.NetworkInterface;
 import java.net.SocketException;
 import java.net.StandardProtocolFamily;
 import java.nio.channels.DatagramChannel;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -27,10 +29,17 @@ public final class SystemHostNetwork implements HostNetwork {
     @Override
     public List<InetAddress> addresses() {
         Descriptors.requireHeadroom();
-        return interfaces().stream()
-                .filter(SystemHostNetwork::isUp)
-                .flatMap(NetworkInterface::inetAddresses)
-                .toList();
+        List<InetAddress> up = new ArrayList<>();
+        for (NetworkInterface owner : interfaces()) {
+            for (InetAddress address : Collections.list(owner.getInetAddresses())) {
+                if (AddressLabels.isLabel(owner)
+                        ? AddressLabels.netdevOf(owner, address).up()
+                        : isUp(owner)) {
+                    up.add(address);
+                }
+            }
+        }
+        return up;
     }
 
     @Override
@@ -48,7 +57,7 @@ public final class SystemHostNetwork implements HostNetwork {
     public NetdevState netdevOf(InetAddress local) {
         Descriptors.requireHeadroom();
         try {
-            NetworkInterface owner = NetworkInterface.getByInetAddress(local);
+            NetworkInterface owner = ownerOf(local);
             if (owner == null && isLocal(local)) {
                 // An address that is local by a route, such as 127.0.0.2.
                 owner = loopback();
@@ -56,8 +65,7 @@ public final class SystemHostNetwork implements HostNetwork {
             if (owner == null) {
                 return NetdevState.ABSENT;
             }
-            int mtu = owner.getMTU(); // Windows gives its loopback none
-            return new NetdevState(owner.getName(), owner.getIndex(), mtu > 0 ? mtu : 0xFFFF, owner.isUp(), true);
+            return AddressLabels.isLabel(owner) ? AddressLabels.netdevOf(owner, local) : stateOf(owner);
         } catch (SocketException gone) {
             Descriptors.requireHeadroom();
             return NetdevState.ABSENT;
@@ -67,6 +75,20 @@ public final class SystemHostNetwork implements HostNetwork {
     @Override
     public long pollIntervalNs() {
         return TimeUnit.SECONDS.toNanos(1);
+    }
+
+    static NetdevState stateOf(NetworkInterface owner) throws SocketException {
+        int mtu = owner.getMTU(); // Windows gives its loopback none
+        return new NetdevState(owner.getName(), owner.getIndex(), mtu > 0 ? mtu : 0xFFFF, owner.isUp(), true);
+    }
+
+    private static @Nullable NetworkInterface ownerOf(InetAddress local) throws SocketException {
+        int scope = Addresses.scope(local);
+        if (scope == 0) {
+            return NetworkInterface.getByInetAddress(local);
+        }
+        NetworkInterface named = NetworkInterface.getByIndex(scope);
+        return named != null && Collections.list(named.getInetAddresses()).contains(local) ? named : null;
     }
 
     /** The local address of a scratch socket after the step, or null if that failed. */
@@ -93,7 +115,7 @@ public final class SystemHostNetwork implements HostNetwork {
     private static @Nullable NetworkInterface loopback() {
         for (NetworkInterface candidate : interfaces()) {
             for (InetAddress address : Collections.list(candidate.getInetAddresses())) {
-                if (address.isLoopbackAddress()) {
+                if (address.isLoopbackAddress() && !AddressLabels.isLabel(candidate)) {
                     return candidate;
                 }
             }

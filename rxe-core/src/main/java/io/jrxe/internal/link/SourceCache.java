@@ -1,5 +1,6 @@
 package io.jrxe.internal.link;
 
+import io.jrxe.internal.wire.Addresses;
 import io.jrxe.internal.wire.UdpAddress;
 import java.net.Inet6Address;
 import java.net.InetAddress;
@@ -15,9 +16,9 @@ public final class SourceCache {
     private final @Nullable UdpAddress[] slots = new UdpAddress[1 << SLOT_BITS];
 
     public UdpAddress find(byte[] ip, int length, int port, int scope) throws UnknownHostException {
-        int slot = slotOf((ip[length - 2] << 8 ^ ip[length - 1]) << 16 ^ port);
+        int slot = slotOf((ip[length - 2] << 8 ^ ip[length - 1]) << 16 ^ port ^ scope << 8);
         UdpAddress known = slots[slot];
-        if (known == null || !known.matches(ip, length, port)) {
+        if (known == null || !known.matches(ip, length, port, scope)) {
             byte[] bytes = Arrays.copyOf(ip, length);
             known = new UdpAddress(
                     scope == 0 ? InetAddress.getByAddress(bytes) : Inet6Address.getByAddress(null, bytes, scope), port);
@@ -27,9 +28,10 @@ public final class SourceCache {
     }
 
     public UdpAddress find(InetSocketAddress address) {
-        int slot = slotOf(address.hashCode());
+        int scope = Addresses.scope(address.getAddress());
+        int slot = slotOf(address.hashCode() ^ scope << 8);
         UdpAddress known = slots[slot];
-        if (known == null || !known.socketAddress().equals(address)) {
+        if (known == null || !known.socketAddress().equals(address) || known.scope() != scope) {
             known = UdpAddress.of(address);
             slots[slot] = known;
         }

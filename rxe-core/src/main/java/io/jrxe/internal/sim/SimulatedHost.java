@@ -5,18 +5,23 @@ import io.jrxe.internal.device.RxeContext;
 import io.jrxe.internal.host.HostNetwork;
 import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.spi.Link;
+import io.jrxe.internal.wire.Addresses;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
 import java.net.InetAddress;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A machine on the simulated network, with an interface for each of its addresses. */
+/**
+ * A machine on the simulated network, with an interface for each of its addresses. The scope of a link-local address is
+ * the number of its link, and the same on every host.
+ */
 public final class SimulatedHost implements HostNetwork, Link.Factory {
     private static final int LINK_MTU = 9000;
     private static final int FIRST_EPHEMERAL_PORT = 32768;
@@ -25,13 +30,14 @@ public final class SimulatedHost implements HostNetwork, Link.Factory {
     private @Nullable RxeContext stack;
 
     private final Simulator simulator;
-    private final Map<InetAddress, NetdevState> interfaces = new LinkedHashMap<>();
+    private final Map<UdpAddress, NetdevState> interfaces = new LinkedHashMap<>();
+    private final Map<UdpAddress, Integer> routeMtus = new HashMap<>();
 
     public SimulatedHost(Simulator simulator, List<InetAddress> addresses) {
         this.simulator = simulator;
         for (InetAddress address : addresses) {
             int index = interfaces.size();
-            interfaces.put(address, new NetdevState("sim" + index, index + 1, LINK_MTU, true, true));
+            interfaces.put(key(address), new NetdevState("sim" + index, index + 1, LINK_MTU, true, true));
         }
         scheduler = new SimulatedScheduler(simulator);
     }
@@ -53,18 +59,27 @@ public final class SimulatedHost implements HostNetwork, Link.Factory {
 
     public void setLink(InetAddress address, boolean up, int mtu) {
         NetdevState old = netdevOf(address);
-        interfaces.put(address, new NetdevState(old.name(), old.index(), mtu, up, true));
+        interfaces.put(key(address), new NetdevState(old.name(), old.index(), mtu, up, true));
         stack().netdevs.portEvent();
     }
 
-    /** The destination itself if it is ours, or else our first address of its IP version that is up. */
+    /** Gives the route to one destination an MTU of its own. */
+    public void setRouteMtu(InetAddress destination, int mtu) {
+        routeMtus.put(key(destination), mtu);
+    }
+
+    int routeMtu(InetAddress source, InetAddress destination) {
+        return routeMtus.getOrDefault(key(destination), netdevOf(source).mtu());
+    }
+
+    /** The destination itself if it is ours, or else our first address of its IP version and link that is up. */
     @Override
     public @Nullable InetAddress sourceFor(InetAddress destination) {
-        List<InetAddress> up = addresses();
-        return up.contains(destination)
+        return netdevOf(destination).up()
                 ? destination
-                : up.stream()
-                        .filter(address -> address.getClass() == destination.getClass())
+                : addresses().stream()
+                        .filter(address -> address.getClass() == destination.getClass()
+                                && Addresses.scope(address) == Addresses.scope(destination))
                         .findFirst()
                         .orElse(null);
     }
@@ -72,18 +87,19 @@ public final class SimulatedHost implements HostNetwork, Link.Factory {
     @Override
     public List<InetAddress> addresses() {
         return interfaces.keySet().stream()
+                .map(UdpAddress::address)
                 .filter(address -> netdevOf(address).up())
                 .toList();
     }
 
     @Override
     public boolean isLocal(InetAddress address) {
-        return interfaces.containsKey(address);
+        return interfaces.containsKey(key(address));
     }
 
     @Override
     public NetdevState netdevOf(InetAddress local) {
-        return interfaces.getOrDefault(local, NetdevState.ABSENT);
+        return interfaces.getOrDefault(key(local), NetdevState.ABSENT);
     }
 
     @Override
@@ -101,5 +117,10 @@ public final class SimulatedHost implements HostNetwork, Link.Factory {
             bound = new UdpAddress(address, bound.port() + 1);
         }
         return new SimulatedLink(simulator, this, bound, options);
+    }
+
+    /** An {@link InetAddress} would be one key whatever its scope. */
+    private static UdpAddress key(InetAddress address) {
+        return new UdpAddress(address, 0);
     }
 }

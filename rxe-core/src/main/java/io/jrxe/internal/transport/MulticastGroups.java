@@ -33,7 +33,7 @@ public final class MulticastGroups {
             throw new IllegalArgumentException("only a UD queue pair attaches, and only to a multicast address, not "
                     + qp.initAttr.type() + " " + qp + " to " + group.getHostAddress());
         }
-        qp.checkFamily(new UdpAddress(group, PacketLayout.ROCE_PORT));
+        qp.checkReaches(new UdpAddress(group, PacketLayout.ROCE_PORT));
         List<Qp> members = groups.computeIfAbsent(group, this::join);
         if (!members.contains(qp)) {
             members.add(qp);

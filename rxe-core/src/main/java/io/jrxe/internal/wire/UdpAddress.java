@@ -1,7 +1,6 @@
 package io.jrxe.internal.wire;
 
 import io.netty.util.NetUtil;
-import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -15,11 +14,13 @@ public final class UdpAddress {
     private final long high;
     private final long low;
     private final int port;
+    private final int scope;
 
     public UdpAddress(InetAddress address, int port) {
         this.port = port;
         socketAddress = new InetSocketAddress(address, port);
         ip = address.getAddress();
+        scope = Addresses.scope(address);
         ByteBuffer bytes = ByteBuffer.wrap(ip);
         high = isIpv4() ? 0 : bytes.getLong(0);
         low = isIpv4() ? 0xFFFFL << 32 | Integer.toUnsignedLong(bytes.getInt(0)) : bytes.getLong(8);
@@ -49,18 +50,19 @@ public final class UdpAddress {
         return isIpv4() ? (ip[0] & 0xF0) == 0xE0 : ip[0] == (byte) 0xFF;
     }
 
+    /** Unlike {@link #equals}, it lets an address without a scope stand for that address on any link. */
     public boolean sameHost(UdpAddress other) {
-        return low == other.low && high == other.high;
+        return low == other.low && high == other.high && Addresses.scopesAgree(scope, other.scope);
     }
 
-    /** Whether this is the address in the first {@code length} bytes, with this port. */
-    public boolean matches(byte[] otherIp, int length, int otherPort) {
-        return port == otherPort && Arrays.equals(ip, 0, ip.length, otherIp, 0, length);
+    /** Whether this is the address in the first {@code length} bytes, with this port and scope. */
+    public boolean matches(byte[] otherIp, int length, int otherPort, int otherScope) {
+        return port == otherPort && scope == otherScope && Arrays.equals(ip, 0, ip.length, otherIp, 0, length);
     }
 
     /** The interface of a link-local IPv6 address, or 0. */
     public int scope() {
-        return address() instanceof Inet6Address ipv6 ? ipv6.getScopeId() : 0;
+        return scope;
     }
 
     /** Writes 16 bytes, an IPv4 address in its mapped form. */
@@ -74,18 +76,22 @@ public final class UdpAddress {
 
     @Override
     public boolean equals(@Nullable Object other) {
-        return other instanceof UdpAddress that && port == that.port && sameHost(that);
+        return other instanceof UdpAddress that
+                && port == that.port
+                && low == that.low
+                && high == that.high
+                && scope == that.scope;
     }
 
     @Override
     public int hashCode() {
-        return Long.hashCode(high * 31 + low) * 31 + port;
+        return (Long.hashCode(high * 31 + low) + scope) * 31 + port;
     }
 
     /** The address as people write it, with the port only if it is not the standard one. */
     @Override
     public String toString() {
-        String host = NetUtil.toAddressString(address());
+        String host = Addresses.showShort(address());
         return port == PacketLayout.ROCE_PORT ? host : NetUtil.toSocketAddressString(host, port);
     }
 }

@@ -9,6 +9,7 @@ import io.jrxe.internal.transport.congestion.CnpRateLimiter;
 import io.jrxe.internal.transport.io.IoContext;
 import io.jrxe.internal.transport.qp.QpAttr.Attribute;
 import io.jrxe.internal.wire.AddressVector;
+import io.jrxe.internal.wire.Addresses;
 import io.jrxe.internal.wire.Opcode;
 import io.jrxe.internal.wire.Operation;
 import io.jrxe.internal.wire.Packet;
@@ -284,10 +285,13 @@ public final class Qp implements Pd.Member {
         }
     }
 
-    public void checkFamily(UdpAddress destination) {
+    public void checkReaches(UdpAddress destination) {
         if (destination.isIpv4() != io.address.isIpv4()) {
             throw new IllegalArgumentException(
                     "the device at " + io.address + " cannot reach " + destination + ": the IP versions differ");
+        } else if (!Addresses.scopesAgree(destination.scope(), io.address.scope())) {
+            throw new IllegalArgumentException(
+                    "the device at " + io.address + " cannot reach " + destination + ": it is on another link");
         }
     }
 
@@ -314,7 +318,7 @@ public final class Qp implements Pd.Member {
     private void checkPath(QpAttr values, Set<Attribute> given) {
         if (given.contains(Attribute.DESTINATION)) {
             UdpAddress destination = Objects.requireNonNull(values.destination).destination();
-            checkFamily(destination);
+            checkReaches(destination);
             if (destination.isMulticast()) {
                 throw new IllegalArgumentException(this + " cannot be connected to the group " + destination);
             }

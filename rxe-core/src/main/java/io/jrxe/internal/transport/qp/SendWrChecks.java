@@ -56,7 +56,7 @@ public final class SendWrChecks {
         if (path == null) {
             throw refusal(request, "on UD needs a destination");
         }
-        qp.checkFamily(path.destination());
+        qp.checkReaches(path.destination());
         int mtu = qp.io.host.activeMtu().bytes();
         if (length > mtu) {
             throw refusal(request, "has " + length + " bytes, but a datagram holds one MTU of " + mtu);
