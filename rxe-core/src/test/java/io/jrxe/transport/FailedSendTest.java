@@ -133,7 +133,9 @@ class FailedSendTest extends Simulation {
         a.post(a.request(4096));
         small.perform(small.request(1000).write(b.region.remote())).check();
         assertThat(network.now()).isLessThan(ofMillis(1));
-        assertThat(a.next().cause()).contains("Message too long");
+        String[] told = {"Message too long", "4140 bytes", "MTU of 1500", "path MTU of at most 1024"};
+        assertThat(a.next().cause()).contains(told);
+        assertThat(log.lines).singleElement().asString().contains(told);
     }
 
     @ParameterizedTest

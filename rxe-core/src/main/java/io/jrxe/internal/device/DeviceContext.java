@@ -13,12 +13,15 @@ import io.jrxe.internal.runtime.CloseOnce;
 import io.jrxe.internal.spi.Link;
 import io.jrxe.internal.transport.Engine;
 import io.jrxe.internal.transport.io.EngineHost;
+import io.jrxe.internal.wire.PacketLayout;
+import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.AsyncEvent;
 import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.Mtu;
 import io.jrxe.verbs.RdmaException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
@@ -119,6 +122,11 @@ public final class DeviceContext implements EngineHost {
     @Override
     public Mtu activeMtu() {
         return port.query().largestMtu(options.maxMtu());
+    }
+
+    /** The active MTU, or what the route to a peer carries if that is less. It makes system calls. */
+    public Mtu pathMtu(InetSocketAddress peer) {
+        return PacketLayout.largestMtu(link.routeMtu(UdpAddress.of(peer)), activeMtu());
     }
 
     @Override

@@ -1,17 +1,16 @@
 package io.jrxe.internal.host;
 
+import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.verbs.Mtu;
 
 /** The interface that holds a local address, at one moment. */
 public record NetdevState(String name, int index, int mtu, boolean up, boolean hasAddress) {
-    private static final int HEADERS = 96;
-
     /** No interface has the address. */
     public static final NetdevState ABSENT = new NetdevState("", 0, 0, false, false);
 
-    /** The largest, up to a cap, that fits the interface under any headers, by rdma_cm's rule. */
+    /** The largest, up to a cap, that fits the interface. */
     public Mtu largestMtu(Mtu cap) {
-        return Mtu.ofBytes(Integer.highestOneBit(Math.max(Mtu.MTU_256.bytes(), Math.min(mtu - HEADERS, cap.bytes()))));
+        return PacketLayout.largestMtu(mtu, cap);
     }
 
     public boolean isActive() {

@@ -4,7 +4,9 @@ import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.spi.Datagram;
 import io.jrxe.internal.spi.Link;
+import io.jrxe.internal.spi.PacketTooLargeException;
 import io.jrxe.internal.wire.AddressVector;
+import io.jrxe.internal.wire.Addresses;
 import io.jrxe.internal.wire.IpHeader;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.DeviceOptions;
@@ -83,15 +85,23 @@ final class SimulatedLink implements Link {
         if (!state().up()) {
             throw new IOException("Network is unreachable");
         }
-        if (IpHeader.length(address) + IpHeader.UDP_LENGTH + Math.min(length, segmentSize) > state().mtu()) {
-            throw new IOException("Message too long");
+        AddressVector scoped = onThisLink(path);
+        int ipLength = IpHeader.length(address) + IpHeader.UDP_LENGTH + Math.min(length, segmentSize);
+        int mtu = routeMtu(path.destination());
+        if (ipLength > mtu) {
+            throw new PacketTooLargeException(ipLength, mtu);
         }
         for (int at = 0; at < length; at += segmentSize) {
             byte[] bytes = new byte[Math.min(segmentSize, length - at)];
             sendBuffer.get(offset + at, bytes);
-            simulator.wire.carry(new WirePacket(address, path, bytes));
+            simulator.wire.carry(new WirePacket(address, scoped, bytes));
         }
         return true;
+    }
+
+    @Override
+    public int routeMtu(UdpAddress destination) {
+        return host.routeMtu(address.address(), Addresses.seenFrom(address.address(), destination.address()));
     }
 
     @Override
@@ -162,6 +172,16 @@ final class SimulatedLink implements Link {
 
     @Override
     public void awaitClosed() {}
+
+    /** A socket on a link-local address is tied to its interface, so its destinations need no scope. */
+    private AddressVector onThisLink(AddressVector path) {
+        UdpAddress to = path.destination();
+        if (!Addresses.lacksScope(to.address())) {
+            return path;
+        }
+        UdpAddress scoped = new UdpAddress(Addresses.seenFrom(address.address(), to.address()), to.port());
+        return new AddressVector(scoped, path.trafficClass(), path.hopLimit());
+    }
 
     private boolean mayFollow(WirePacket first, int length) {
         WirePacket next = arrived.peek();

@@ -2,6 +2,7 @@ package io.jrxe.internal.spi;
 
 import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.runtime.Scheduler;
+import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.RdmaException;
 import java.net.InetAddress;
@@ -10,6 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A device's socket with its background loop and wake-ups. Calls come under the engine lock, unless they say so. */
 public interface Link extends PacketIo {
+    /** From a link that cannot ask, or has no route. It limits nothing. */
+    int UNKNOWN_MTU = Integer.MAX_VALUE;
 
     /** Names what the loop calls while there is something to receive. It comes before {@link #watch}. */
     void onReadable(Runnable reader);
@@ -20,6 +23,11 @@ public interface Link extends PacketIo {
     /** Has a user's event loop watch the socket in place of the link's own. Needs no lock. */
     default void runOn(Executor eventLoop) {
         throw new RdmaException(RdmaException.Reason.UNSUPPORTED, "only the native link can run on another event loop");
+    }
+
+    /** The largest IP packet that the host's route carries now. It makes system calls, and needs no lock. */
+    default int routeMtu(UdpAddress destination) {
+        return UNKNOWN_MTU;
     }
 
     /** Runs a task on the link's own loop. Needs no lock. */

@@ -1,5 +1,7 @@
 package io.jrxe.internal.wire;
 
+import io.jrxe.verbs.Mtu;
+
 /** Sizes, offsets and fixed values of a RoCEv2 packet. Offsets count from the BTH; fields are big-endian. */
 public final class PacketLayout {
     public static final int ROCE_PORT = 4791;
@@ -10,6 +12,9 @@ public final class PacketLayout {
 
     /** A full 4096-byte payload under the longest headers, rounded up. */
     public static final int MAX_PACKET = 4160;
+
+    /** What rdma_cm leaves of an IP packet for all its headers. */
+    public static final int HEADER_ROOM = 96;
 
     // The FETH word.
     public static final int FLUSH_GLOBAL = 0x01;
@@ -57,6 +62,12 @@ public final class PacketLayout {
     /** The UDP payload length of a packet. */
     public static int packetLength(Opcode opcode, int payloadLength) {
         return opcode.headerLength + payloadLength + padding(payloadLength) + ICRC_LENGTH;
+    }
+
+    /** The largest path MTU, up to a cap, whose packets fit an IP MTU under any headers; or else the smallest. */
+    public static Mtu largestMtu(int ipMtu, Mtu cap) {
+        int room = Math.min(ipMtu - HEADER_ROOM, cap.bytes());
+        return Mtu.ofBytes(Integer.highestOneBit(Math.max(Mtu.MTU_256.bytes(), room)));
     }
 
     /** The number of packets, and so of PSNs, that a message takes. */

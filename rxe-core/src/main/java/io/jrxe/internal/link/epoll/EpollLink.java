@@ -10,6 +10,7 @@ import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.DeviceOptions;
+import io.jrxe.verbs.RdmaException;
 import io.netty.channel.DefaultSelectStrategyFactory;
 import io.netty.channel.IoHandle;
 import io.netty.channel.SingleThreadIoEventLoop;
@@ -31,10 +32,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Netty's native Linux socket, called directly by whichever thread holds the engine lock. */
 public final class EpollLink extends LoopLink<LinuxSocket> {
-    // Newer kernels take 128 segments in a batch, and older ones say so by refusing it.
-    private static final int MAX_SEGMENTS = 128;
-    private static final int OLDER_MAX_SEGMENTS = 64;
-
     private static final int MAX_EVENTS = 64;
 
     private final DeviceOptions options;
@@ -48,8 +45,7 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
     private final EpollGate gate;
     private final LoopWatch loopWatch;
     private final EpollSleeper sleeper;
-    private volatile boolean gso;
-    private int maxSegments = MAX_SEGMENTS;
+    private final BatchLimit batchLimit;
 
     // What the socket is set to now.
     private int trafficClass;
@@ -92,7 +88,7 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
         writer = new BatchWriter(socket, sendBuffer());
         receiveAddress = Buffer.memoryAddress(inbox.buffer);
         batchReader = BatchReader.create(inbox, address);
-        gso = options.gso() && LinuxSockets.supportsGso(socket);
+        batchLimit = new BatchLimit(options.gso() && LinuxSockets.supportsGso(socket), this::routeMtu);
         gro = options.gro() && batchReader != null && LinuxSockets.enableGro(socket);
         socketBuffer = socket.getReceiveBufferSize() / 2; // Linux doubles it, for its bookkeeping
         gate = new EpollGate(socket);
@@ -105,6 +101,7 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
     @Override
     public Features features() {
         List<String> advice = adviceOnBuffer(options.socketBuffer(), socketBuffer);
+        boolean gso = maxSegments() > 1;
         if (options.gso() && !gso) {
             advice.add("GSO is off, so sending is slow: it needs Linux 4.18, and checksum offload on the route");
         }
@@ -122,7 +119,16 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
 
     @Override
     public int maxSegments() {
-        return gso ? maxSegments : 1;
+        return batchLimit.maxSegments();
+    }
+
+    @Override
+    public int routeMtu(UdpAddress destination) {
+        try {
+            return LinuxSockets.routeMtu(address().address(), destination.socketAddress());
+        } catch (IOException | RdmaException noRouteOrDescriptor) {
+            return UNKNOWN_MTU;
+        }
     }
 
     @Override
@@ -132,12 +138,7 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
         try {
             return writer.send(offset, length, size, path.destination());
         } catch (IOException e) {
-            if (length > size && LinuxSockets.isGsoRefused(e)) {
-                gso = false;
-            } else if (length > OLDER_MAX_SEGMENTS * size && LinuxSockets.isInvalid(e)) {
-                maxSegments = OLDER_MAX_SEGMENTS;
-            }
-            throw e;
+            throw batchLimit.refused(e, length, size, path.destination());
         }
     }
 

@@ -1,6 +1,7 @@
 package io.jrxe.internal.link.epoll;
 
 import io.jrxe.internal.runtime.Descriptors;
+import io.netty.channel.ChannelException;
 import io.netty.channel.IoEvent;
 import io.netty.channel.IoRegistration;
 import io.netty.channel.epoll.EpollIoHandle;
@@ -19,13 +20,13 @@ import java.nio.ByteOrder;
 /** Linux's UDP socket options, and the sockets that RoCEv2 needs made from them. */
 public final class LinuxSockets {
     private static final int IP = 0, UDP = 17, IPV6 = 41;
-    private static final int IP_TOS = 1, IP_TTL = 2, IP_MTU_DISCOVER = 10;
+    private static final int IP_TOS = 1, IP_TTL = 2, IP_MTU_DISCOVER = 10, IP_MTU = 14;
     private static final int IP_MULTICAST_TTL = 33, IP_ADD_MEMBERSHIP = 35, IP_MULTICAST_ALL = 49;
     private static final int IPV6_UNICAST_HOPS = 16, IPV6_MULTICAST_IF = 17, IPV6_MULTICAST_HOPS = 18;
-    private static final int IPV6_JOIN_GROUP = 20, IPV6_MTU_DISCOVER = 23, IPV6_TCLASS = 67;
+    private static final int IPV6_JOIN_GROUP = 20, IPV6_MTU_DISCOVER = 23, IPV6_MTU = 24, IPV6_TCLASS = 67;
     private static final int UDP_NO_CHECK6_RX = 102, UDP_SEGMENT = 103, UDP_GRO = 104;
     private static final int PMTUDISC_DO = 2;
-    private static final int EIO = 5, EINVAL = 22, EADDRINUSE = 98;
+    private static final int EIO = 5, EINVAL = 22, EMSGSIZE = 90, EADDRINUSE = 98;
 
     private LinuxSockets() {}
 
@@ -61,6 +62,21 @@ public final class LinuxSockets {
         });
     }
 
+    /** The MTU of the route, or what the kernel has since learnt of the path. Connecting a UDP socket sends nothing. */
+    static int routeMtu(InetAddress source, InetSocketAddress destination) throws IOException {
+        LinuxSocket scratch = open(source, 0, socket -> {
+            socket.bind(new InetSocketAddress(source, 0)); // a rule may choose the route by its source
+            socket.connect(destination);
+        });
+        try {
+            return source instanceof Inet4Address ? scratch.getIntOpt(IP, IP_MTU) : scratch.getIntOpt(IPV6, IPV6_MTU);
+        } catch (ChannelException e) {
+            throw new IOException(e.getMessage(), e);
+        } finally {
+            close(scratch);
+        }
+    }
+
     static void setSegmentSize(LinuxSocket socket, int size) throws IOException {
         socket.setIntOpt(UDP, UDP_SEGMENT, size);
     }
@@ -94,6 +110,10 @@ public final class LinuxSockets {
     /** Whether a send may have failed over a segment size that it did not need, as on older kernels. */
     static boolean isInvalid(IOException e) {
         return errno(e) == EINVAL;
+    }
+
+    static boolean isTooLong(IOException e) {
+        return errno(e) == EMSGSIZE;
     }
 
     static EpollIoHandle handle(FileDescriptor descriptor, Runnable onReadable) {
@@ -153,7 +173,7 @@ public final class LinuxSockets {
         try {
             step.apply(socket);
             return true;
-        } catch (IOException | io.netty.channel.ChannelException e) {
+        } catch (IOException | ChannelException e) {
             return false;
         }
     }
