@@ -97,7 +97,10 @@ public final class CmId implements AutoCloseable {
         return inner.cma.lock.get(() -> inner.options.peerUdpPort);
     }
 
-    /** The path MTU, once the route is resolved or a request for a connection has come. */
+    /**
+     * The path MTU, once the route is resolved or a request for a connection has come. A client's may fall while it
+     * connects, to what the server can carry.
+     */
     public Mtu pathMtu() {
         return inner.pathMtu();
     }
@@ -244,7 +247,10 @@ public final class CmId implements AutoCloseable {
         resolveAddress(destination, timeout);
     }
 
-    /** Finds the path MTU ({@code rdma_resolve_route}). The result is {@code ROUTE_RESOLVED} or {@code ROUTE_ERROR}. */
+    /**
+     * Finds the path MTU, which both the port and the host's route must carry ({@code rdma_resolve_route}). The result
+     * is {@code ROUTE_RESOLVED} or {@code ROUTE_ERROR}.
+     */
     public void resolveRoute() {
         inner.cma.lock.run(() -> {
             inner.require("resolve the route of", State.ADDRESS_RESOLVED);

@@ -9,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jrxe.cma.CmNetwork.Pair;
-import io.jrxe.internal.mad.CmMessage.Rej;
 import io.jrxe.internal.mad.CmMessage.Rep;
 import io.jrxe.internal.mad.CmMessage.Req;
 import io.jrxe.verbs.CompletionStatus;
@@ -162,19 +161,6 @@ class ConnectTest {
 
         server.completion().check();
         assertThat(fabric.network.now().minus(start)).isLessThan(Duration.ofMillis(2));
-    }
-
-    @Test
-    void anMtuThatTheServerCannotCarryIsRejectedAsSuch() {
-        fabric.network.setLink(server.address().getAddress(), true, 1500);
-        fabric.network.setLink(client.address().getAddress(), true, 9000);
-        fabric.network.runUntilQuiet();
-
-        CmEvent rejected = client.connect(server.address()).next(REJECTED);
-
-        assertThat(rejected.status()).isEqualTo(26);
-        assertThat(rejected.failure()).hasMessageContaining("MTU");
-        assertThat(fabric.sent(Rej.class).get(0).info().toArray()).containsExactly(Mtu.MTU_1024.code() << 4);
     }
 
     @Test

@@ -42,7 +42,7 @@ final class Admission {
 
     static CmMessage refusal(Request request, int reason, int mtuCode) {
         if (request instanceof Req) {
-            Bytes info = reason == RejectReason.INVALID_MTU ? Bytes.of((byte) (mtuCode << 4)) : Bytes.EMPTY;
+            Bytes info = reason == RejectReason.INVALID_MTU ? Rej.mtuInfo(mtuCode) : Bytes.EMPTY;
             return new Rej(request.ids().swapped(), CmMessage.ABOUT_REQ, reason, info, Bytes.EMPTY);
         }
         int status = switch (reason) {

@@ -16,6 +16,7 @@ import io.jrxe.internal.mad.CmMessage.Req;
 import io.jrxe.internal.mad.CmMessage.Request;
 import io.jrxe.internal.mad.CmaHeader;
 import io.jrxe.internal.mad.RejectReason;
+import io.jrxe.internal.wire.Addresses;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
@@ -46,7 +47,7 @@ public final class IbCm {
 
         @Override
         public boolean equals(@Nullable Object other) {
-            return other instanceof Remote that && number == that.number && peer.equals(that.peer);
+            return other instanceof Remote that && number == that.number && Addresses.same(peer, that.peer);
         }
 
         @Override
@@ -55,13 +56,15 @@ public final class IbCm {
         }
     }
 
+    /** "jrxe", the high half of our transaction ids. The standard leaves them to the sender, and Linux's are small. */
+    private static final long TRANSACTION_TAG = 0x6A727865;
+
     final IbCmHost host;
     final CmLimits limits;
     final long guid;
     final OutstandingMadLimiter limiter = new OutstandingMadLimiter();
 
     private final InetAddress address;
-    private final long transactionPrefix;
     private final Map<Integer, Session> byLocalId = new HashMap<>();
     private final Map<Remote, Session> byRequestId = new HashMap<>();
     private final Map<Remote, RcSession> byRemoteQp = new HashMap<>();
@@ -75,7 +78,11 @@ public final class IbCm {
         this.guid = guid;
         this.limits = limits;
         this.host = host;
-        this.transactionPrefix = (long) host.random() << Integer.SIZE;
+    }
+
+    /** Whether the sender answers a REJ for the path MTU with a smaller offer. Linux and older jrxe give up. */
+    public static boolean wouldOfferLess(Req request) {
+        return request.ids().transaction() >>> Integer.SIZE == TRANSACTION_TAG;
     }
 
     public RcSession connect(
@@ -98,9 +105,10 @@ public final class IbCm {
         return sidrSession;
     }
 
-    public void receive(InetSocketAddress source, CmMessage message) {
+    /** A REQ may offer a path MTU up to {@code mtuCode}. */
+    public void receive(InetSocketAddress source, CmMessage message, int mtuCode) {
         if (message instanceof Request request) {
-            onRequest(source, request);
+            onRequest(source, request, mtuCode);
             return;
         }
         Ids ids = message.ids();
@@ -110,7 +118,7 @@ public final class IbCm {
                 : byLocalId.get(ids.remote());
         if (session == null) {
             onStray(source, message);
-        } else if (!session.peer.equals(source)) {
+        } else if (!Addresses.same(session.peer, source)) {
             host.count(CmCounter.WRONG_SOURCE);
         } else if (!session.receive(message)) {
             host.count(CmCounter.UNEXPECTED);
@@ -137,7 +145,7 @@ public final class IbCm {
     }
 
     Ids newTransaction(int localId, int remoteId) {
-        return new Ids(transactionPrefix | Integer.toUnsignedLong(localId), localId, remoteId);
+        return new Ids(TRANSACTION_TAG << Integer.SIZE | Integer.toUnsignedLong(localId), localId, remoteId);
     }
 
     /** Keeps the tables in step with a session's state. */
@@ -189,7 +197,7 @@ public final class IbCm {
         return true;
     }
 
-    private void onRequest(InetSocketAddress source, Request request) {
+    private void onRequest(InetSocketAddress source, Request request, int mtuCode) {
         Session known = byRequestId.get(new Remote(source, request.ids().local()));
         if (known != null) {
             known.requestRepeated();
@@ -199,26 +207,29 @@ public final class IbCm {
             host.count(CmCounter.MALFORMED);
             return;
         }
-        if (request instanceof Req req && endStaleConnection(source, req.qp().qpNumber())) {
-            refuse(source, request, RejectReason.STALE_CONNECTION);
+        // A late copy of a REQ that offered too much must not end the connection that its successor made.
+        if (request instanceof Req req
+                && req.path().mtuCode() <= mtuCode
+                && endStaleConnection(source, req.qp().qpNumber())) {
+            refuse(source, request, RejectReason.STALE_CONNECTION, mtuCode);
             return;
         }
         Service service = host.service(request.serviceId(), request instanceof Req);
         if (service == Service.Unavailable.NO_LISTENER) {
             host.count(CmCounter.NO_LISTENER);
-            refuse(source, request, RejectReason.INVALID_SERVICE_ID);
+            refuse(source, request, RejectReason.INVALID_SERVICE_ID, mtuCode);
             return;
         }
         CmaHeader header = CmaHeader.parse(request.privateData());
         int reason = header == null
                 ? RejectReason.CONSUMER
-                : Admission.check(request, header, source.getAddress(), address, host.mtuCode());
+                : Admission.check(request, header, source.getAddress(), address, mtuCode);
         if (header == null || reason != Admission.ADMITTED) {
             host.count(CmCounter.BAD_REQUEST);
-            refuse(source, request, reason);
+            refuse(source, request, reason, mtuCode);
         } else if (halfOpen >= limits.maxHalfOpen()) {
             host.count(CmCounter.HALF_OPEN_LIMIT);
-            refuse(source, request, RejectReason.NO_RESOURCES);
+            refuse(source, request, RejectReason.NO_RESOURCES, mtuCode);
         } else if (service instanceof Service.Listening listener) {
             Session session = admit(source, request);
             session.listener = listener.requested(session, header.source().getPort(), request);
@@ -242,8 +253,8 @@ public final class IbCm {
         return session;
     }
 
-    private void refuse(InetSocketAddress source, Request request, int reason) {
-        host.send(source, Admission.refusal(request, reason, host.mtuCode()));
+    private void refuse(InetSocketAddress source, Request request, int reason, int mtuCode) {
+        host.send(source, Admission.refusal(request, reason, mtuCode));
     }
 
     /** Answers a DREQ or REP for a connection that we have forgotten, so that the peer stops retrying. */

@@ -18,9 +18,6 @@ public interface IbCmHost {
     /** Bits that an attacker cannot predict. */
     int random();
 
-    /** The code of the largest path MTU that the link carries now. */
-    int mtuCode();
-
     void count(CmCounter counter);
 
     /** Finds the listener for a REQ (connected) or a SIDR_REQ, and says whether it can take one now. */

@@ -1,6 +1,6 @@
 package io.jrxe.internal.cm;
 
-import java.net.InetSocketAddress;
+import io.jrxe.internal.wire.UdpAddress;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -14,7 +14,7 @@ import java.util.Set;
 final class OutstandingMadLimiter {
     static final int MAX_IN_FLIGHT = 64;
 
-    private final Map<InetSocketAddress, PeerQueue> queues = new HashMap<>();
+    private final Map<UdpAddress, PeerQueue> queues = new HashMap<>();
 
     private static final class PeerQueue {
         final Set<RetriedMad> inFlight = new LinkedHashSet<>();

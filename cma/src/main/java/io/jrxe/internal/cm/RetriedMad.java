@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.jrxe.cma.CmCounter;
 import io.jrxe.internal.mad.CmMessage;
 import io.jrxe.internal.runtime.Scheduler.Timer;
+import io.jrxe.internal.wire.UdpAddress;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +20,7 @@ final class RetriedMad {
 
     private final IbCmHost host;
     private final OutstandingMadLimiter limiter;
-    final InetSocketAddress peer;
+    final UdpAddress peer;
     private final CmMessage message;
     private final Runnable onExpiry;
     private long deadlineNs;
@@ -30,7 +31,7 @@ final class RetriedMad {
     RetriedMad(IbCm ibCm, InetSocketAddress peer, CmMessage message, long timeoutNs, Runnable onExpiry) {
         this.host = ibCm.host;
         this.limiter = ibCm.limiter;
-        this.peer = peer;
+        this.peer = UdpAddress.of(peer);
         this.message = message;
         this.onExpiry = onExpiry;
         this.deadlineNs = host.nanoTime() + timeoutNs;
@@ -49,7 +50,7 @@ final class RetriedMad {
 
     void transmit() {
         sent = true;
-        host.send(peer, message);
+        host.send(peer.socketAddress(), message);
         wakeIn(intervalNs);
     }
 

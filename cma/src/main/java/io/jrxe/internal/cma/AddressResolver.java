@@ -8,7 +8,6 @@ import io.jrxe.cma.CmId.State;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.verbs.AddressHandle;
 import io.jrxe.verbs.Mtu;
-import io.jrxe.verbs.PortInfo;
 import io.jrxe.verbs.QueuePair;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
@@ -96,11 +95,10 @@ public final class AddressResolver {
         try {
             if (id.state == State.ADDRESS_QUERY) {
                 findDevice();
+            } else if (id.state == State.ROUTE_QUERY) {
+                findRoute();
             }
             cma.lock.run(() -> {
-                if (id.state == State.ROUTE_QUERY) {
-                    findRoute();
-                }
                 joining.forEach(this::finish);
                 joining.clear();
             });
@@ -146,11 +144,20 @@ public final class AddressResolver {
         }
     }
 
+    /** Like {@link #findDevice}, it asks with no lock held. */
     private void findRoute() {
         CmaDevice cmaDevice = id.requireDevice();
-        PortInfo port = cmaDevice.verbsDevice.queryPort();
-        if (port.isActive()) {
-            id.pathMtu = Mtu.ofCode(Math.min(port.activeMtu().code(), id.options.maxPathMtu.code()));
+        int udpPort = cma.lock.get(() -> id.options.peerUdpPort);
+        Mtu carried = cmaDevice.pathMtu(new InetSocketAddress(id.remoteAddress().getAddress(), udpPort));
+        cma.lock.run(() -> routeFound(cmaDevice, carried));
+    }
+
+    private void routeFound(CmaDevice cmaDevice, Mtu carried) {
+        if (id.state != State.ROUTE_QUERY) {
+            return;
+        }
+        if (cmaDevice.verbsDevice.queryPort().isActive()) {
+            id.pathMtu = Mtu.ofCode(Math.min(carried.code(), id.options.maxPathMtu.code()));
             id.state = State.ROUTE_RESOLVED;
             id.events.post(new IdEvent(CmEvent.Type.ROUTE_RESOLVED, id));
         } else {

@@ -138,7 +138,7 @@ public final class CmIdPrivate {
             if (chosen != null) {
                 chosen.requireOpen();
             }
-            takePort(address, null);
+            takePort(chosen == null ? address : onLinkOf(chosen, address), null);
             cmaDevice = chosen;
         });
     }
@@ -195,7 +195,7 @@ public final class CmIdPrivate {
         } else if (cmaDevice != null && ipv6 != (localAddress().getAddress() instanceof Inet6Address)) {
             throw new IllegalArgumentException(this + " cannot reach " + show(destination) + ", of another IP version");
         }
-        resolver.resolveAddress(destination, timeoutNs);
+        resolver.resolveAddress(cmaDevice == null ? destination : onLinkOf(cmaDevice, destination), timeoutNs);
     }
 
     void settleOn(CmaDevice found) {
@@ -317,6 +317,10 @@ public final class CmIdPrivate {
         InetSocketAddress from = local;
         InetSocketAddress to = remote;
         return portSpace + " id" + (from == null ? "" : " " + show(from)) + (to == null ? "" : " to " + show(to));
+    }
+
+    private static InetSocketAddress onLinkOf(CmaDevice cmaDevice, InetSocketAddress address) {
+        return new InetSocketAddress(Addresses.seenFrom(cmaDevice.address(), address.getAddress()), address.getPort());
     }
 
     private CmaDevice deviceAt(InetAddress address) {

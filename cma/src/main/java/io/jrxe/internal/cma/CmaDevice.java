@@ -2,13 +2,17 @@ package io.jrxe.internal.cma;
 
 import io.jrxe.cma.CmCounter;
 import io.jrxe.cma.PortSpace;
+import io.jrxe.internal.Internals;
 import io.jrxe.internal.cm.IbCm;
 import io.jrxe.internal.cm.IbCmHost;
+import io.jrxe.internal.device.DeviceContext;
 import io.jrxe.internal.mad.CmMessage;
+import io.jrxe.internal.mad.CmMessage.Req;
 import io.jrxe.internal.mad.Mad;
 import io.jrxe.internal.runtime.Scheduler.Timer;
 import io.jrxe.internal.wire.Addresses;
 import io.jrxe.verbs.Device;
+import io.jrxe.verbs.Mtu;
 import io.jrxe.verbs.RdmaException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -29,6 +33,7 @@ public final class CmaDevice implements IbCmHost {
     volatile boolean clientOnly;
 
     private final CmaContext cma;
+    private final DeviceContext context;
     final GsiQp gsiQp;
     private boolean retired;
     private boolean closed;
@@ -36,6 +41,7 @@ public final class CmaDevice implements IbCmHost {
     CmaDevice(CmaContext cma, Device verbsDevice) {
         this.cma = cma;
         this.verbsDevice = verbsDevice;
+        context = Internals.of(verbsDevice, DeviceContext.class);
         // A GUID of its own for each run, so that a peer which remembers an earlier one sees no stale connection.
         ibCm = new IbCm(address(), cma.random.nextLong(), cma.limits, this);
         gsiQp = new GsiQp(verbsDevice, cma.madExecutor, this::receive);
@@ -43,6 +49,15 @@ public final class CmaDevice implements IbCmHost {
 
     InetAddress address() {
         return verbsDevice.address().getAddress();
+    }
+
+    boolean isAt(InetAddress address) {
+        return Addresses.same(address(), address);
+    }
+
+    /** What the port and the route to a peer's device both carry. Call it without the state lock. */
+    Mtu pathMtu(InetSocketAddress peer) {
+        return context.pathMtu(peer);
     }
 
     void requireOpen() {
@@ -87,11 +102,6 @@ public final class CmaDevice implements IbCmHost {
     }
 
     @Override
-    public int mtuCode() {
-        return verbsDevice.queryPort().activeMtu().code();
-    }
-
-    @Override
     public void count(CmCounter counter) {
         cma.count(counter, 1);
     }
@@ -111,12 +121,15 @@ public final class CmaDevice implements IbCmHost {
 
     private void receive(InetSocketAddress source, ByteBuffer datagram) {
         CmMessage message = Mad.decode(datagram);
+        // A peer that would give up at a REJ is held only to the port: its small packets pass any route.
+        Mtu mtu =
+                message instanceof Req request && IbCm.wouldOfferLess(request) ? pathMtu(source) : context.activeMtu();
         cma.lock.run(() -> {
             count(CmCounter.RECEIVED);
             if (message == null) {
                 count(CmCounter.MALFORMED);
             } else if (!closed) {
-                ibCm.receive(source, message);
+                ibCm.receive(source, message, mtu.code());
             }
         });
     }

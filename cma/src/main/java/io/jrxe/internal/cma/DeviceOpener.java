@@ -5,6 +5,7 @@ import static io.jrxe.internal.wire.Addresses.show;
 
 import io.jrxe.internal.host.HostNetwork;
 import io.jrxe.internal.lockdep.TrackedLock;
+import io.jrxe.internal.wire.Addresses;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.RdmaException;
@@ -38,7 +39,7 @@ public final class DeviceOpener {
 
     /** A device on the address that peers can find. */
     CmaDevice at(InetAddress address) {
-        return findOrOpen(reachable(address::equals), () -> open(address, cma.rxe.deviceOptions()));
+        return findOrOpen(reachable(own -> Addresses.same(own, address)), () -> open(address, cma.rxe.deviceOptions()));
     }
 
     /** Like {@link #at}, for an id that may be a client: if the usual UDP port is taken, a client's device will do. */
@@ -46,7 +47,7 @@ public final class DeviceOpener {
         try {
             return at(address);
         } catch (RdmaException e) {
-            CmaDevice client = find(cmaDevice -> cmaDevice.address().equals(address));
+            CmaDevice client = find(cmaDevice -> cmaDevice.isAt(address));
             if (client == null || e.reason() != Reason.IN_USE) {
                 throw e;
             }
@@ -63,14 +64,20 @@ public final class DeviceOpener {
         }
         InetAddress source = host.sourceFor(destination);
         if (source == null) {
-            throw new RdmaException(Reason.UNREACHABLE, "this host has no route to it");
+            throw new RdmaException(
+                    Reason.UNREACHABLE,
+                    Addresses.lacksScope(destination)
+                            ? Addresses.askForScope(destination)
+                            : "this host has no route to it");
         } else if (bound != null) {
             if (bound.address().isLoopbackAddress() && !host.isLocal(destination)) {
                 throw new RdmaException(Reason.UNREACHABLE, show(bound.address()) + " is a loopback address");
+            } else if (!Addresses.scopesAgree(Addresses.scope(bound.address()), Addresses.scope(destination))) {
+                throw new RdmaException(Reason.UNREACHABLE, show(bound.address()) + " is on another link");
             }
             return bound;
         }
-        CmaDevice routed = find(cmaDevice -> cmaDevice.address().equals(source));
+        CmaDevice routed = find(cmaDevice -> cmaDevice.isAt(source));
         if (routed != null) {
             return routed;
         } else if (destination.isMulticastAddress()
@@ -78,8 +85,7 @@ public final class DeviceOpener {
             return at(source);
         }
         return findOrOpen(
-                cmaDevice -> cmaDevice.address().equals(source)
-                        || (isLoopback4(cmaDevice.address()) && isLoopback4(destination)),
+                cmaDevice -> cmaDevice.isAt(source) || (isLoopback4(cmaDevice.address()) && isLoopback4(destination)),
                 () -> openBeside(new InetSocketAddress(destination, peerUdpPort), source));
     }
 
@@ -113,10 +119,15 @@ public final class DeviceOpener {
                     at(address);
                 }
             } catch (RdmaException e) {
-                failures.put(address, e);
+                failures.merge(address, e, DeviceOpener::both);
             }
         }
         return failures;
+    }
+
+    /** An {@link InetAddress} is one key whatever its scope. */
+    private static RdmaException both(RdmaException first, RdmaException second) {
+        return new RdmaException(first.reason(), first.getMessage() + "; " + second.getMessage(), first);
     }
 
     private static Predicate<CmaDevice> reachable(Predicate<InetAddress> wanted) {

@@ -45,6 +45,11 @@ public abstract sealed class IdProtocol<S extends Session> implements SessionLis
         startWaiting();
     }
 
+    /** Goes on with the same wait in a new session. */
+    final void continueWith(S next) {
+        session = next;
+    }
+
     final void startWaiting() {
         sentAtNs = id.cma.scheduler.nanoTime();
     }

@@ -3,6 +3,7 @@ package io.jrxe.internal.cma;
 import static io.jrxe.internal.wire.Addresses.show;
 
 import io.jrxe.cma.PortSpace;
+import io.jrxe.internal.wire.Addresses;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
 import java.net.Inet6Address;
@@ -36,7 +37,7 @@ public final class PortTable {
     /** Whether an id that is bound to the address takes the requests that come to a device. */
     static boolean covers(InetAddress bound, IdOptions options, InetAddress device) {
         if (!bound.isAnyLocalAddress()) {
-            return bound.equals(device);
+            return Addresses.same(bound, device);
         }
         return bound instanceof Inet6Address
                 ? device instanceof Inet6Address || !options.addressFamilyOnly
@@ -93,7 +94,7 @@ public final class PortTable {
     }
 
     private static boolean goesElsewhere(CmIdPrivate owner, InetSocketAddress destination) {
-        return owner.remote != null && !owner.remote.equals(destination);
+        return owner.remote != null && !Addresses.same(owner.remote, destination);
     }
 
     private int search(PortSpace space, Predicate<List<CmIdPrivate>> usable) {

@@ -20,6 +20,7 @@ import io.jrxe.verbs.Mtu;
 import io.jrxe.verbs.QueuePair;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Connect, accept and disconnect in the TCP port space. It moves the id's queue pair along with the session. */
@@ -27,10 +28,13 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
     /** 537 ms, as Linux asks for over rxe. */
     private static final int ACK_TIMEOUT = 17;
 
-    private final PathRecord path;
     private final int receivePsn;
+    private PathRecord path;
     private int maxInitiatorDepth;
     private @Nullable NegotiatedQpAttributes negotiated;
+
+    /** On the active side: sends a REQ with the present path, under a new communication id. */
+    private @Nullable Supplier<RcSession> offer;
 
     private RcIdProtocol(CmIdPrivate id, PathRecord path) {
         super(id);
@@ -153,6 +157,9 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
 
     @Override
     public void rejected(Rej reject) {
+        if (reject.reason() == RejectReason.INVALID_MTU && offerSmallerMtu(reject.acceptableMtuCode())) {
+            return;
+        }
         String message = peerName() + " rejected the connection: " + RejectReason.describe(reject.reason());
         fail(
                 event(CmEvent.Type.REJECTED).withPrivateData(reject.privateData()),
@@ -184,7 +191,23 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
         maxInitiatorDepth = Math.min(parameters.initiatorDepth(), maxReads());
         QpParameters qp =
                 qpParameters(parameters, Math.min(parameters.responderResources(), maxReads()), maxInitiatorDepth);
-        begin(id.requireDevice().ibCm.connect(peer(), serviceId(), qp, path, data, timeoutNs, this));
+        long deadlineNs = id.cma.scheduler.nanoTime() + timeoutNs;
+        offer = () -> id.requireDevice()
+                .ibCm
+                .connect(peer(), serviceId(), qp, path, data, deadlineNs - id.cma.scheduler.nanoTime(), this);
+        begin(offer.get());
+    }
+
+    /** A REP cannot lower the MTU, so the two ends agree by a new REQ. A REJ that names no MTU gets the next one down. */
+    private boolean offerSmallerMtu(int acceptableCode) {
+        int code = acceptableCode == 0 ? path.mtuCode() - 1 : acceptableCode;
+        if (offer == null || negotiated != null || id.isClosed() || code == 0 || code >= path.mtuCode()) {
+            return false;
+        }
+        path = path.withMtuCode(code);
+        id.pathMtu = Mtu.ofCode(code);
+        continueWith(offer.get());
+        return true;
     }
 
     private QpParameters qpParameters(ConnectParameters parameters, int responderResources, int initiatorDepth) {

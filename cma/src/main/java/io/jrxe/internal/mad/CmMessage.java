@@ -41,7 +41,11 @@ public sealed interface CmMessage {
             int trafficClass,
             int hopLimit,
             int ackTimeout,
-            int retryCount) {}
+            int retryCount) {
+        public PathRecord withMtuCode(int code) {
+            return new PathRecord(local, remote, code, flowLabel, trafficClass, hopLimit, ackTimeout, retryCount);
+        }
+    }
 
     /** How long each side is expected to take over an answer, as time codes, and how often to ask again. */
     record CmTimeouts(int remoteTimeout, int localTimeout, int maxRetries) {}
@@ -76,6 +80,16 @@ public sealed interface CmMessage {
     record Rej(Ids ids, int about, int reason, Bytes info, Bytes privateData) implements CmMessage {
         public static final int INFO_BYTES = 72;
         public static final int PRIVATE_BYTES = 148;
+
+        /** The info of a reject for the path MTU. */
+        public static Bytes mtuInfo(int acceptableCode) {
+            return Bytes.of((byte) (acceptableCode << 4));
+        }
+
+        /** The code in {@link #mtuInfo}, or 0 if there is none. */
+        public int acceptableMtuCode() {
+            return info.length() == 0 ? 0 : (info.toArray()[0] & 0xFF) >> 4;
+        }
     }
 
     record Rep(Ids ids, long guid, QpParameters qp, int ackDelay, Bytes privateData) implements CmMessage {

@@ -27,7 +27,7 @@ public final class RejectReason {
             case STALE_CONNECTION -> "it had a stale connection to this QP number; try again";
             case INVALID_GID -> "the addresses in the request are not those of the packet (NAT?)";
             case INVALID_ALTERNATE_PATH -> "it takes no alternate path";
-            case INVALID_MTU -> "its link cannot carry the path MTU";
+            case INVALID_MTU -> "it cannot carry the path MTU";
             case 27 -> "it has too few responder resources";
             case CONSUMER -> "its application refused";
             case 35 -> "it does not support a vendor option";
