@@ -54,6 +54,34 @@ public final class Commands implements AfterEachCallback {
 
     /** In a JVM of its own, from the runnable jar if there is one yet. Closing the result is SIGKILL. */
     public Program spawn(String line) {
+        List<String> command = jrxe();
+        command.addAll(List.of(line.split(" +", -1)));
+        started.push(Program.spawn(command));
+        return started.peek();
+    }
+
+    /**
+     * Runs a bash script as root of a new network namespace, with loopback up. Nothing in it outlasts the script. It has
+     * the commands {@code jrxe}, and {@code serve}, which starts a jrxe server and returns once a client may come.
+     */
+    public Program inNamespace(String script) {
+        // In a process namespace, every JVM would take the same file for its performance data.
+        String functions = """
+                java=("$1" -XX:-UsePerfData "${@:2}")
+                jrxe() { "${java[@]}" "$@"; }
+                serve() { exec {output}< <(jrxe "$@" 2>&1); grep -q -m 1 -E 'listening on|Waiting for' <&$output; }
+                mount -t sysfs sysfs /sys
+                ip link set lo up
+                """;
+        List<String> command = new ArrayList<>(List.of(
+                "unshare --map-root-user --net --mount --pid --kill-child --mount-proc bash -ec".split(" ", -1)));
+        command.addAll(List.of(functions + script, "-"));
+        command.addAll(jrxe());
+        started.push(Program.spawn(command));
+        return started.peek();
+    }
+
+    private static List<String> jrxe() {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
@@ -66,9 +94,7 @@ public final class Commands implements AfterEachCallback {
                                 "-cp",
                                 System.getProperty("java.class.path"),
                                 Jrxe.class.getName()));
-        command.addAll(List.of(line.split(" +", -1)));
-        started.push(Program.spawn(command));
-        return started.peek();
+        return command;
     }
 
     public Program serve(String line) {

@@ -59,7 +59,8 @@ public final class Addresses {
         try {
             List<InetAddress> addresses = new ArrayList<>();
             for (NetworkInterface each : Collections.list(NetworkInterface.getNetworkInterfaces())) {
-                if (each.isUp()) {
+                // The JDK lists an address's label as an interface, which has no index and cannot be asked.
+                if (each.getIndex() < 0 || each.isUp()) {
                     each.inetAddresses()
                             .sorted(Comparator.comparing(address -> address.getAddress().length))
                             .forEach(addresses::add);
@@ -93,11 +94,18 @@ public final class Addresses {
     }
 
     public static String gidText(InetAddress address) {
-        return (address instanceof Inet4Address ? "::ffff:" : "") + text(address);
+        return (address instanceof Inet4Address ? "::ffff:" : "") + shortForm(address);
     }
 
-    /** The short form of RFC 5952, without a scope. */
+    /** With the scope only if the address is link-local: the JDK gives one to others too. */
     public static String text(InetAddress address) {
+        String full = address.getHostAddress();
+        int scope = full.indexOf('%');
+        return shortForm(address) + (scope >= 0 && address.isLinkLocalAddress() ? full.substring(scope) : "");
+    }
+
+    /** As in RFC 5952. */
+    private static String shortForm(InetAddress address) {
         String full = of(address.getAddress()).getHostAddress();
         return ZERO_GROUPS
                 .matcher(full)

@@ -6,6 +6,7 @@ import io.jrxe.cma.ConnectParameters;
 import io.jrxe.cma.ConnectionManager;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.ucma.EventFile;
+import io.jrxe.verbs.Mtu;
 import io.jrxe.verbs.RdmaException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -120,6 +121,11 @@ public final class Cm implements AutoCloseable {
         id.resolveRoute();
         await(id, CmEvent.Type.ROUTE_RESOLVED);
         return id;
+    }
+
+    /** What the route to an id's peer carries. A connection that Linux asked for may have a larger MTU. */
+    public Mtu routeMtu(CmId id) throws InterruptedException {
+        return Routes.pathMtu(manager, id.device(), id.remoteAddress().getAddress());
     }
 
     /** Returns the outcome, which may be a refusal. */

@@ -31,9 +31,8 @@ final class Benchmark {
         this.rendezvous = rendezvous;
         this.report = report;
         Device device = rendezvous.device();
-        Mtu mtu = options.mtu == null
-                ? device.queryPort().activeMtu()
-                : ManualQpSetup.requireCarried(Mtu.ofBytes(options.mtu), device);
+        Mtu mtu = rendezvous.mtu(
+                options.mtu == null ? null : ManualQpSetup.requireCarried(Mtu.ofBytes(options.mtu), device));
         exchange = new Exchange(rendezvous.channel(), options.isClient(), options.usesCm());
         terms = exchange.open(mtu);
         if (!terms.peerIsJrxe() && device.address().getPort() != QpAddress.ROCE_PORT) {
@@ -72,6 +71,7 @@ final class Benchmark {
         for (int i = 0; i < resources.count() && !options.cmQueuePairs; i++) {
             resources.connect(resources.get(i));
         }
+        rendezvous.checkRoute(terms.mtu(), resources.get(0).remote.qp().ip());
         if (sendTest) {
             barrier();
         }

@@ -12,11 +12,13 @@ import io.jrxe.tools.common.SideChannel;
 import io.jrxe.tools.common.Timeouts;
 import io.jrxe.verbs.Completion;
 import io.jrxe.verbs.Device;
+import io.jrxe.verbs.Mtu;
 import io.jrxe.verbs.QpType;
 import io.jrxe.verbs.QueuePair;
 import io.jrxe.verbs.SendRequest;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Meets through a control connection of rdma_cm ({@code -z}), and with {@code -R} connects the test's queue pairs that way too. */
 final class CmRendezvous implements Rendezvous, SideChannel {
@@ -58,6 +60,13 @@ final class CmRendezvous implements Rendezvous, SideChannel {
     @Override
     public Device device() {
         return control.id().device();
+    }
+
+    /** As in any connection of rdma_cm, what was asked for is only a limit. */
+    @Override
+    public Mtu mtu(@Nullable Mtu asked) throws InterruptedException {
+        Mtu carried = cm.routeMtu(control.id());
+        return asked != null && asked.bytes() < carried.bytes() ? asked : carried;
     }
 
     @Override

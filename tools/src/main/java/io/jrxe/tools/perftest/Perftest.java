@@ -37,7 +37,7 @@ public final class Perftest extends Tool {
         Report report = new Report(options, out(), err());
         Rendezvous rendezvous = options.usesCm()
                 ? new CmRendezvous(options, host, report::waiting)
-                : new TcpRendezvous(host.meet(options.server, options.port, report::waiting));
+                : new TcpRendezvous(host, host.meet(options.server, options.port, report::waiting));
         new Benchmark(options, rendezvous, report).run();
     }
 }

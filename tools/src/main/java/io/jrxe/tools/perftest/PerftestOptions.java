@@ -122,7 +122,7 @@ final class PerftestOptions {
             names = {"-m", "--mtu"},
             paramLabel = "BYTES",
             converter = Size.class,
-            description = "The path MTU, 256 to 4096 (default: the active MTU).")
+            description = "The path MTU, 256 to 4096 (default: the largest that the port and the route carry).")
     @Nullable
     Integer mtu;
 

@@ -7,6 +7,7 @@ import io.jrxe.tools.common.IbDeviceFlags;
 import io.jrxe.tools.common.ManualQpSetup;
 import io.jrxe.tools.common.Peer;
 import io.jrxe.tools.common.QpAddress;
+import io.jrxe.tools.common.Routes;
 import io.jrxe.tools.common.Size;
 import io.jrxe.tools.common.TcpChannel;
 import io.jrxe.tools.common.Tool;
@@ -126,7 +127,7 @@ public class PingPong extends Tool {
         if (check && server != null) {
             loop.markPages();
         }
-        connect(loop, meeting.channel(), qpSetup);
+        connect(host, loop, meeting, qpSetup);
 
         long startNs = System.nanoTime();
         loop.play(iterations, server != null);
@@ -140,7 +141,9 @@ public class PingPong extends Tool {
         }
     }
 
-    private void connect(PingPongLoop loop, TcpChannel channel, ManualQpSetup qpSetup) throws InterruptedException {
+    private void connect(Host host, PingPongLoop loop, Host.Meeting meeting, ManualQpSetup qpSetup)
+            throws InterruptedException {
+        TcpChannel channel = meeting.channel();
         List<QpAddress> local = loop.addresses();
         int records = sharers() == 0 ? 1 : SRQ_TABLE;
         local.forEach(address -> print("local address: ", address));
@@ -149,6 +152,10 @@ public class PingPong extends Tool {
         }
         List<QpAddress> remote = AddressRecord.readTable(channel, local.size(), records);
         loop.connect(qpSetup, remote);
+        if (type != QpType.UD) {
+            // The records have no MTU, so the two ends cannot agree on a smaller one.
+            Routes.check(qpSetup.mtu(), meeting.device(), remote.get(0).ip(), host::note);
+        }
         if (server == null) {
             AddressRecord.writeTable(channel, local, records);
             channel.read(TcpChannel.done().length);
