@@ -2,7 +2,8 @@ package io.jrxe.bench.loss;
 
 import static io.jrxe.bench.run.Bound.atLeast;
 
-import io.jrxe.bench.loss.NodeProcess.Interval;
+import io.jrxe.bench.node.NodeProcess;
+import io.jrxe.bench.node.NodeProcess.Interval;
 import io.jrxe.bench.run.Findings;
 import io.jrxe.bench.run.Loopback;
 import io.jrxe.bench.run.Metric;

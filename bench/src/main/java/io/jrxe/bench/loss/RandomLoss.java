@@ -3,6 +3,8 @@ package io.jrxe.bench.loss;
 import static io.jrxe.bench.run.Bound.atLeast;
 import static io.jrxe.bench.run.Bound.atMost;
 
+import io.jrxe.bench.node.Node;
+import io.jrxe.bench.node.NodeProcess;
 import io.jrxe.bench.run.Findings;
 import io.jrxe.bench.run.Loopback;
 import io.jrxe.bench.run.Metric;
@@ -42,7 +44,7 @@ final class RandomLoss {
                 }
                 findings.note(verb + " of 1 MiB, batches split, no loss, GB/s", clean);
                 findings.note(verb + " at 1% loss, GB/s", lossy);
-                findings.check(verb + " at 1% loss, × no loss", lossy.over(clean), atLeast(0.5));
+                findings.check(verb + " at 1% loss, × no loss", lossy.over(clean), atLeast(0.8));
                 double heavy = checkedGoodput(client, server, verb, 10);
                 findings.note(verb + " at 10% loss, every byte checked, GB/s", Sample.of(heavy));
             }

@@ -1,5 +1,6 @@
 package io.jrxe.bench.loss;
 
+import io.jrxe.bench.node.Node;
 import io.jrxe.bench.run.RunFailure;
 import io.jrxe.bench.run.Side;
 import io.jrxe.bench.traffic.RcEnd;

@@ -14,6 +14,7 @@ import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.stream.Stream;
 
 /** A process that is spoken to in lines. Every wait for it ends, and a failure quotes what it printed. */
 public final class Child implements AutoCloseable {
@@ -108,10 +109,10 @@ public final class Child implements AutoCloseable {
         return transcript();
     }
 
-    /** Waits until something in this network namespace listens on a TCP port. */
+    /** Waits until something in the process's network namespace listens on a TCP port. */
     public void awaitListening(int port) throws InterruptedException {
         long deadline = System.nanoTime() + PATIENCE.toNanos();
-        while (!Loopback.isListening(port)) {
+        while (!isListening(port)) {
             if (process.waitFor(10_000_000, NANOSECONDS) || System.nanoTime() - deadline > 0) {
                 reader.join(100);
                 throw failure("a server never listened on port " + port);
@@ -123,6 +124,11 @@ public final class Child implements AutoCloseable {
         return process.pid();
     }
 
+    /** The time that all its threads have run, in steps of 10 ms. */
+    public Duration cpuTime() {
+        return process.info().totalCpuDuration().orElseThrow(() -> failure("a process ended too soon"));
+    }
+
     /** All that the process has printed so far. */
     public List<String> transcript() {
         return List.copyOf(transcript);
@@ -132,6 +138,13 @@ public final class Child implements AutoCloseable {
     public void close() {
         process.descendants().forEach(ProcessHandle::destroyForcibly);
         process.destroyForcibly().onExit().join();
+    }
+
+    private boolean isListening(int port) {
+        String listener = ".*:%04X 0+:0000 0A .*".formatted(port);
+        return Stream.of("tcp", "tcp6")
+                .flatMap(table -> Machine.lines("/proc/" + pid() + "/net/" + table).stream())
+                .anyMatch(line -> line.matches(listener));
     }
 
     private void read() {

@@ -5,7 +5,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /** The loopback interface of the network namespace that {@code bench/launch} made. Refuses to change any other. */
 public final class Loopback {
@@ -53,11 +52,13 @@ public final class Loopback {
         return Long.parseLong(udp.get(1).get(udp.get(0).indexOf("RcvbufErrors")));
     }
 
-    static boolean isListening(int port) {
-        String listener = ".*:%04X 0+:0000 0A .*".formatted(port);
-        return Stream.of("/proc/net/tcp", "/proc/net/tcp6")
-                .flatMap(table -> Machine.lines(table).stream())
-                .anyMatch(line -> line.matches(listener));
+    /** The bytes of all packets that the interface has carried. A batch's IP and UDP headers count once. */
+    public static long bytes() {
+        return Machine.lines("/proc/net/dev").stream()
+                .map(line -> line.strip().split("[: ]+", -1))
+                .filter(fields -> fields[0].equals("lo"))
+                .mapToLong(fields -> Long.parseLong(fields[1]))
+                .sum();
     }
 
     private static void change(String... command) throws InterruptedException {

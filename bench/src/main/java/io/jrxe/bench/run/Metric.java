@@ -13,7 +13,13 @@ public enum Metric {
     /** Of both JVMs together. */
     CPU("µs of CPU a call"),
     /** From before the client loads its library. */
-    FIRST_REPLY("ms to the first reply");
+    FIRST_REPLY("ms to the first reply"),
+    /** A flow's payload over its link's rate. */
+    SHARE("of the link"),
+    /** The same for a flow beside it. */
+    OTHER_SHARE("of the link for the other flow"),
+    /** Of the packets that came to a link's queue. */
+    OVERFLOW("% overflowed");
 
     private final String unit;
 
@@ -26,6 +32,9 @@ public enum Metric {
     }
 
     public boolean isLatency() {
-        return this != BANDWIDTH && this != RATE && this != CALLS;
+        return switch (this) {
+            case TYPICAL, P99, P999, ROUND_TRIP, CPU, FIRST_REPLY -> true;
+            case BANDWIDTH, RATE, CALLS, SHARE, OTHER_SHARE, OVERFLOW -> false;
+        };
     }
 }

@@ -16,8 +16,12 @@ import java.util.regex.Pattern;
  * @param commandLine the program and the options that both sides get
  * @param echo whether to show what both sides print
  */
-public record Perftest(String commandLine, boolean echo) implements Trial {
+public record Perftest(String commandLine, boolean echo, Network network) implements Trial {
     private static final int PORT = 18515;
+
+    public Perftest(String commandLine, boolean echo) {
+        this(commandLine, echo, Network.LOOPBACK);
+    }
 
     @Override
     public Map<Metric, Double> run() throws InterruptedException {
@@ -51,7 +55,8 @@ public record Perftest(String commandLine, boolean echo) implements Trial {
     private void runBothSides(Path json) throws InterruptedException {
         try (Child server = start(Side.SERVER)) {
             server.awaitListening(PORT);
-            try (Child client = start(Side.CLIENT, "--out_json", "--out_json_file=" + json, Side.SERVER.address())) {
+            try (Child client =
+                    start(Side.CLIENT, "--out_json", "--out_json_file=" + json, network.address(Side.SERVER))) {
                 for (Child side : List.of(client, server)) {
                     List<String> output = side.awaitSuccess();
                     if (echo) {
@@ -66,9 +71,9 @@ public record Perftest(String commandLine, boolean echo) implements Trial {
         List<String> command = new ArrayList<>();
         command.add(Machine.root().resolve("bin/jrxe").toString());
         command.addAll(List.of(commandLine.strip().split(" +")));
-        command.addAll(List.of("--report_gbits", "--device", side.address()));
+        command.addAll(List.of("--report_gbits", "--device", network.address(side)));
         command.addAll(List.of(more));
-        return side.start(command);
+        return network.start(side, command);
     }
 
     private static double number(String json, String key) {

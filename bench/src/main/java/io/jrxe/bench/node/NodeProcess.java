@@ -1,6 +1,7 @@
-package io.jrxe.bench.loss;
+package io.jrxe.bench.node;
 
 import io.jrxe.bench.run.Child;
+import io.jrxe.bench.run.Network;
 import io.jrxe.bench.run.RunFailure;
 import io.jrxe.bench.run.Side;
 import io.jrxe.bench.traffic.Verb;
@@ -11,17 +12,17 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Commands a {@link Node} in another JVM, under {@code -Xmx128m}. Messages are 1 MiB. */
-final class NodeProcess implements AutoCloseable {
-    static final int STOCK_BUFFER = 212_992;
-    static final int LARGE_BUFFER = 4 << 20;
+public final class NodeProcess implements AutoCloseable {
+    public static final int STOCK_BUFFER = 212_992;
+    public static final int LARGE_BUFFER = 4 << 20;
 
     private static final Duration WARM_UP = Duration.ofMillis(1500);
 
     /** How a connection's stream ended: for a success its longest silence, for a failure the silence before it. */
-    record Outcome(String status, double silenceMs) {
-        static final String SUCCESS = "SUCCESS";
+    public record Outcome(String status, double silenceMs) {
+        public static final String SUCCESS = "SUCCESS";
 
-        Outcome expect(String expected) {
+        public Outcome expect(String expected) {
             if (!status.equals(expected)) {
                 throw new RunFailure("a connection ended in " + status + ", not " + expected);
             }
@@ -31,7 +32,7 @@ final class NodeProcess implements AutoCloseable {
 
     /** A wait, during which something may be done to the peers. */
     @FunctionalInterface
-    interface Interval {
+    public interface Interval {
         void pass() throws InterruptedException;
 
         static Interval of(Duration length) {
@@ -42,25 +43,34 @@ final class NodeProcess implements AutoCloseable {
     private final Child child;
     private final String address;
 
-    NodeProcess(Side side) {
-        this(side, side.address(), LARGE_BUFFER);
+    public NodeProcess(Side side) {
+        this(Network.LOOPBACK, side);
     }
 
-    NodeProcess(Side side, String address, int socketBuffer) {
+    public NodeProcess(Network network, Side side) {
+        this(network, side, network.address(side), LARGE_BUFFER);
+    }
+
+    public NodeProcess(Side side, String address, int socketBuffer) {
+        this(Network.LOOPBACK, side, address, socketBuffer);
+    }
+
+    private NodeProcess(Network network, Side side, String address, int socketBuffer) {
         this.address = address;
-        child = side.start(Child.java(List.of("-Xmx128m", "-XX:MaxDirectMemorySize=1g"), Node.class, socketBuffer));
+        child = network.start(
+                side, Child.java(List.of("-Xmx128m", "-XX:MaxDirectMemorySize=1g"), Node.class, socketBuffer));
     }
 
-    Child process() {
+    public Child process() {
         return child;
     }
 
     /** Makes a connection whose regions hold this many messages, and returns the other end's queue pair number. */
-    int connect(NodeProcess other, int messages) throws InterruptedException {
+    public int connect(NodeProcess other, int messages) throws InterruptedException {
         return connectFrom(address, other, messages);
     }
 
-    int connectFrom(String localAddress, NodeProcess other, int messages) throws InterruptedException {
+    public int connectFrom(String localAddress, NodeProcess other, int messages) throws InterruptedException {
         String theirs = other.ask("open", other.address, messages);
         other.ask("connect", ask("open", localAddress, messages));
         ask("connect", theirs);
@@ -68,26 +78,31 @@ final class NodeProcess implements AutoCloseable {
     }
 
     /** Fills the newest connection's region from a seed, and returns its checksum. */
-    long fill(long seed) throws InterruptedException {
+    public long fill(long seed) throws InterruptedException {
         return Long.parseLong(ask("fill", seed));
     }
 
-    long checksum() throws InterruptedException {
+    public long checksum() throws InterruptedException {
         return Long.parseLong(ask("checksum"));
     }
 
     /** Moves the newest connection's whole region, and returns the nanoseconds that took. */
-    long transfer(Verb verb) throws InterruptedException {
+    public long transfer(Verb verb) throws InterruptedException {
         return Long.parseLong(ask("transfer", verb));
     }
 
     /** Starts streaming on every connection. */
-    void start(Verb verb) throws InterruptedException {
-        ask("start", verb);
+    public void start(Verb verb) throws InterruptedException {
+        start(verb, Duration.ZERO);
+    }
+
+    /** The same, each connection so much later than the one before. */
+    public void start(Verb verb, Duration stagger) throws InterruptedException {
+        ask("start", verb, stagger.toNanos());
     }
 
     /** Each connection's GB/s during an interval. */
-    double[] bandwidths(Interval interval) throws InterruptedException {
+    public double[] bandwidths(Interval interval) throws InterruptedException {
         long[] before = progress();
         interval.pass();
         long[] after = progress();
@@ -96,7 +111,7 @@ final class NodeProcess implements AutoCloseable {
                 .toArray();
     }
 
-    List<Outcome> stop() throws InterruptedException {
+    public List<Outcome> stop() throws InterruptedException {
         return Arrays.stream(ask("stop").split(" "))
                 .map(word -> word.split("/"))
                 .map(fields -> new Outcome(fields[0], Long.parseLong(fields[1]) / 1e6))
@@ -104,40 +119,40 @@ final class NodeProcess implements AutoCloseable {
     }
 
     /** Stops streaming, and returns the longest silence of any connection. All must have finished their work. */
-    double finish() throws InterruptedException {
+    public double finish() throws InterruptedException {
         return stop().stream()
                 .mapToDouble(outcome -> outcome.expect(Outcome.SUCCESS).silenceMs())
                 .max()
                 .orElseThrow();
     }
 
-    void warmUp(Verb verb) throws InterruptedException {
+    public void warmUp(Verb verb) throws InterruptedException {
         start(verb);
         Interval.of(WARM_UP).pass();
         finish();
     }
 
-    void listen() throws InterruptedException {
+    public void listen() throws InterruptedException {
         ask("listen");
     }
 
     /** The connection requests that have reached the listener. */
-    long requests() throws InterruptedException {
+    public long requests() throws InterruptedException {
         return Long.parseLong(ask("requests"));
     }
 
     /** Bytes of heap in use after a full collection. */
-    long liveHeap() throws InterruptedException {
+    public long liveHeap() throws InterruptedException {
         return Long.parseLong(ask("heap"));
     }
 
     /** The sum of the device counters whose names start with this. */
-    long count(String prefix) throws InterruptedException {
+    public long count(String prefix) throws InterruptedException {
         return Long.parseLong(ask("count", prefix));
     }
 
     /** How many lines the node has printed beside its replies. */
-    long logLines() {
+    public long logLines() {
         return child.transcript().stream()
                 .filter(line -> !line.startsWith(Node.REPLY))
                 .count();

@@ -1,4 +1,4 @@
-package io.jrxe.bench.loss;
+package io.jrxe.bench.node;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -34,8 +34,8 @@ import java.util.zip.CRC32C;
 /** A JVM that does what {@link NodeProcess} tells it, a line at a time. Any exception ends it. */
 public final class Node {
     static final String REPLY = "=";
-    static final int MESSAGE = 1 << 20;
-    static final int CM_PORT = 7471;
+    public static final int MESSAGE = 1 << 20;
+    public static final int CM_PORT = 7471;
 
     private static final int BACKLOG = 128;
 
@@ -69,7 +69,7 @@ public final class Node {
             case "fill" -> fill(Long.parseLong(words[1]));
             case "checksum" -> checksum();
             case "transfer" -> transfer(Verb.valueOf(words[1]));
-            case "start" -> start(Verb.valueOf(words[1]));
+            case "start" -> start(Verb.valueOf(words[1]), Long.parseLong(words[2]));
             case "progress" -> System.nanoTime() + " " + eachFlow(Flow::completed);
             case "stop" -> stop();
             case "listen" -> listen();
@@ -115,15 +115,20 @@ public final class Node {
     }
 
     /** One thread drives all ends, so that no time slice of the kernel's decides their shares. */
-    private String start(Verb verb) {
+    private String start(Verb verb, long staggerNs) {
         stopping = false;
         flows = ends.stream().map(end -> new Flow(end, verb, MESSAGE)).toList();
         Flow[] all = flows.toArray(Flow[]::new);
         streaming = CompletableFuture.runAsync(() -> {
+            long startNs = System.nanoTime();
+            int started = 0;
             for (boolean busy = true; busy; ) {
+                while (started < all.length && System.nanoTime() - startNs >= started * staggerNs) {
+                    started++;
+                }
                 busy = false;
-                for (Flow flow : all) {
-                    busy |= (stopping ? flow.limit(0) : flow).step();
+                for (int i = 0; i < started; i++) {
+                    busy |= (stopping ? all[i].limit(0) : all[i]).step();
                 }
             }
         });
