@@ -8,7 +8,8 @@ import picocli.CommandLine.Command;
         name = "bench/loss",
         description = "Measures jrxe between JVMs under loss, overload, dead peers and junk.",
         footer = {
-            "%nExperiments: goodput ping-pong buffer incast pause death junk requests",
+            "%nExperiments: goodput ping-pong buffer incast stalled pause death junk",
+            "             requests",
             "%nThe exit status is 1 after a wrong byte or an unexpected completion status;",
             "a missed bound is only reported.",
             "Example: bench/loss goodput -r 1"
@@ -21,6 +22,7 @@ public final class Loss extends Suite {
                 new Experiment("ping-pong", RandomLoss::pingPong),
                 new Experiment("buffer", Overload::smallBuffer),
                 new Experiment("incast", Overload::incast),
+                new Experiment("stalled", BackPressure::stalled),
                 new Experiment("pause", Outage::pause),
                 new Experiment("death", Outage::death),
                 new Experiment("junk", Flood::junk),
