@@ -7,10 +7,12 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.zip.CRC32;
 
-/** Checks the ICRCs in a pcap file the slow and obvious way, with none of the product's code. tshark does not. */
+/** Reads a pcap file, and checks ICRCs the slow and obvious way, with none of the product's code. tshark does not. */
 public final class Pcap {
     private static final int ETHERNET = 1;
     private static final int[] IPV4_MASKED = {1, 8, 10, 11, 26, 27, 32};
@@ -20,14 +22,23 @@ public final class Pcap {
 
     /** Returns how many packets the file has. */
     public static int checkedPackets(Path file) throws IOException {
+        int count = 0;
+        for (byte[] ip : packets(file)) {
+            checkIcrc(ip, ++count);
+        }
+        return count;
+    }
+
+    /** Each packet from its IP header on. */
+    public static List<byte[]> packets(Path file) throws IOException {
         ByteBuffer bytes = ByteBuffer.wrap(Files.readAllBytes(file));
         bytes.order(bytes.get(0) == (byte) 0xa1 ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN);
         int linkHeader = bytes.getInt(20) == ETHERNET ? 14 : 0;
-        int count = 0;
+        List<byte[]> packets = new ArrayList<>();
         for (int at = 24; at < bytes.limit(); at += 16 + bytes.getInt(at + 8)) {
-            checkIcrc(Arrays.copyOfRange(bytes.array(), at + 16 + linkHeader, at + 16 + bytes.getInt(at + 8)), ++count);
+            packets.add(Arrays.copyOfRange(bytes.array(), at + 16 + linkHeader, at + 16 + bytes.getInt(at + 8)));
         }
-        return count;
+        return packets;
     }
 
     private static void checkIcrc(byte[] ip, int number) {

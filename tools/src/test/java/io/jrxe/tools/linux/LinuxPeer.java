@@ -34,6 +34,10 @@ public final class LinuxPeer implements AutoCloseable {
     private static final int SHELL_PORT = 7000;
     private static final String EXIT_MARK = "on-peer-exit:";
 
+    private static final String REORDERING_DEVICE = "late0";
+    private static final int WHOLE_PACKET = 4400;
+    private static final int HEADERS = 80;
+
     private final Deque<Runnable> undo = new ArrayDeque<>();
 
     public InetAddress address() {
@@ -122,8 +126,36 @@ public final class LinuxPeer implements AutoCloseable {
     public void losePackets(int percent) {
         undo.push(() -> run("nft flush ruleset; tc qdisc del dev eth0 root"));
         run(("tc qdisc add dev eth0 root handle 1: netem loss %1$d%% limit 100000 && nft 'table inet loss { chain in {"
-                        + " type filter hook input priority 0; udp dport 4791 numgen random mod 100 < %1$d drop; }; }'")
+                        + " type filter hook input priority 0; udp dport 4791 numgen random mod 100 < %1$d counter drop; }; }'")
                 .formatted(percent));
+    }
+
+    /** How many packets {@link #losePackets} has dropped, in both directions together. */
+    public long lostPackets() {
+        return Pattern.compile("(?:counter packets|dropped) (\\d+)")
+                .matcher(run("nft list ruleset; tc -s qdisc show dev eth0 root"))
+                .results()
+                .mapToLong(found -> Long.parseLong(found.group(1)))
+                .sum();
+    }
+
+    /**
+     * Holds back this share of the RoCE packets over IPv4, at random, in each direction, so that others overtake them.
+     * netem acts only on what a device sends, so both directions take a detour through one more device.
+     */
+    public void reorderPackets(int percent, int milliseconds) {
+        undo.push(() -> run("tc qdisc del dev eth0 clsact; ip link del " + REORDERING_DEVICE));
+        String detour = "protocol ip u32 match ip protocol 17 0xff match ip dport 4791 0xffff"
+                + " action mirred egress redirect dev " + REORDERING_DEVICE;
+        // netem's "reorder" is the share that is not delayed. Behind a full device queue those would leave backwards.
+        run(String.join(
+                " && ",
+                "ip link add %s up txqueuelen 32767 type ifb".formatted(REORDERING_DEVICE),
+                "tc qdisc add dev %s root netem delay %dms reorder %d%% limit 100000"
+                        .formatted(REORDERING_DEVICE, milliseconds, 100 - percent),
+                "tc qdisc add dev eth0 clsact",
+                "tc filter add dev eth0 ingress " + detour,
+                "tc filter add dev eth0 egress " + detour));
     }
 
     /** Drops every RoCE packet that comes to the guest, until the result is run. */
@@ -140,16 +172,12 @@ public final class LinuxPeer implements AutoCloseable {
 
     /** Records the RoCE packets that the guest sends and receives while the action runs, as a pcap file. */
     public Path capture(Runnable action) throws IOException {
-        try (Program tcpdump = start("echo pid $$; exec tcpdump -Z root -i eth0 --immediate-mode -s 4400 -B 16384"
-                + " -U -w /tmp/roce.pcap udp port 4791")) {
-            String pid = tcpdump.awaitOutput("pid (\\d+)\n").group(1);
-            tcpdump.awaitOutput("listening on");
-            action.run();
-            run("kill -INT " + pid);
-            tcpdump.succeeds();
-        }
-        byte[] packets = Base64.getMimeDecoder().decode(run("base64 /tmp/roce.pcap"));
-        return Files.write(Files.createTempFile(sharedFolder(), "roce", ".pcap"), packets);
+        return capture("eth0", WHOLE_PACKET, action);
+    }
+
+    /** The same for their headers alone, in the order that {@link #reorderPackets} gives them, and before any loss. */
+    public Path captureReordered(Runnable action) throws IOException {
+        return capture(REORDERING_DEVICE, HEADERS, action);
     }
 
     @Override
@@ -157,6 +185,19 @@ public final class LinuxPeer implements AutoCloseable {
         while (!undo.isEmpty()) {
             undo.pop().run();
         }
+    }
+
+    private Path capture(String device, int length, Runnable action) throws IOException {
+        try (Program tcpdump = start("echo pid $$; exec tcpdump -Z root -i " + device + " --immediate-mode -s " + length
+                + " -B 16384 -w /tmp/roce.pcap udp port 4791")) {
+            String pid = tcpdump.awaitOutput("pid (\\d+)\n").group(1);
+            tcpdump.awaitOutput("listening on");
+            action.run();
+            run("kill -INT " + pid);
+            assertThat(tcpdump.succeeds()).contains("\n0 packets dropped by kernel");
+        }
+        byte[] packets = Base64.getMimeDecoder().decode(run("base64 /tmp/roce.pcap"));
+        return Files.write(Files.createTempFile(sharedFolder(), "roce", ".pcap"), packets);
     }
 
     private Runnable undoneBy(String command) {

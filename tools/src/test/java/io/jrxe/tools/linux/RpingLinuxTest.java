@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -61,12 +62,12 @@ class RpingLinuxTest {
 
     @ParameterizedTest
     @EnumSource
+    @Tag("recovery")
     void atTwoPercentLoss(Role role, LinuxPeer linux) {
         linux.losePackets(2);
         long repairs = repairs(linux);
-        role.start(jrxe, linux, "rping -s -S 65535", "rping -c -V -S 65535 -C 25 -a %s")
-                .client()
-                .succeeds();
+        Commands.Ends ends = role.start(jrxe, linux, "rping -s -S 65535", "rping -c -V -S 65535 -C 25 -a %s");
+        Elapsed.print("2% lost, jrxe is the " + role + ", rping", ends.client()::succeeds);
         assertThat(repairs(linux)).as("the loss was real").isGreaterThan(repairs);
     }
 
