@@ -102,7 +102,7 @@ class KeptRequestsTest extends Simulation {
     void responsesLeaveAtThePaceThatIsAskedFor() {
         agree();
         Frame pace = PACE.at(100);
-        pace.payload = ByteBuffer.allocate(Long.BYTES).putLong(1_000_000).array();
+        pace.payload = ByteBuffer.allocate(2 * Long.BYTES).putLong(1_000_000).array();
         play(pace, READ.at(100).to(range(16 << 10)));
         network.run(ofMillis(20));
         assertThat(sent()).hasSizeBetween(20, 40);

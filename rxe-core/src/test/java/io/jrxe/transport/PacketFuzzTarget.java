@@ -67,7 +67,7 @@ final class PacketFuzzTarget extends Simulation {
 
     private static final Op[] OPS = Op.values();
     private static final Set<Op> BARE = Set.of(READ, ACK, ATOMIC_ACK, COMPARE_SWAP, FETCH_ADD, FLUSH, RESEND);
-    private static final int[] SIZES = {0, 1, 8, 256, 256, 256, 44, 257};
+    private static final int[] SIZES = {0, 1, 8, 256, 256, 256, 44, 257, 16};
 
     private final ByteBuffer memory;
     private final byte[] before = new byte[SIZE];

@@ -18,8 +18,8 @@ public final class Extension {
     /** A RESEND has the form of a duplicate READ, for this many responses at most. */
     public static final int MAX_RESENT_PACKETS = 64;
 
-    /** The payload of a PACE: the bytes a second at which READ responses should leave, or 0 for any rate. */
-    public static final int PACE_LENGTH = Long.BYTES;
+    /** The payload of a PACE: the bytes a second at which READ responses should leave, or 0; the least RTT in ns. */
+    public static final int PACE_LENGTH = 2 * Long.BYTES;
 
     private Extension() {}
 

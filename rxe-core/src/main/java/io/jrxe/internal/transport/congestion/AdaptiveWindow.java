@@ -27,6 +27,7 @@ final class AdaptiveWindow implements CongestionControl {
     private static final long MAX_STEP = 8 << 10;
 
     private static final double BETA = 0.7;
+    private static final double HARMLESS_LOSS = 0.003;
 
     /** A shorter path is not paced: its ACKs space the turns, and timers would only break up full batches. */
     private static final long SHORT_PATH_NS = MICROSECONDS.toNanos(250);
@@ -45,6 +46,7 @@ final class AdaptiveWindow implements CongestionControl {
     private static final int CAUTION_AFTER_GO_BACK = 64;
     private static final int DRAIN_LENGTH = 2;
 
+    static final boolean TRACE = Boolean.getBoolean("trace");
     private final IoContext io;
     private final RttEstimator rtt;
     private final long socketWindow;
@@ -68,6 +70,9 @@ final class AdaptiveWindow implements CongestionControl {
     private final long[] leastRtts = new long[RTT_MEMORY];
     private int nextRtt;
 
+    private final LossRate recentLoss = new LossRate();
+    private final LossRate randomLoss = new LossRate();
+
     private int plateauRounds;
     private int cautiousRounds;
     private int drainRounds;
@@ -77,6 +82,7 @@ final class AdaptiveWindow implements CongestionControl {
     private long cutNs;
     private long windowBeforeCut;
     private long lostBeforeCut;
+    private double lossAtCut;
 
     /** The window fits {@code socketWindow}, unless the path is so long that most of it is on the wire. */
     AdaptiveWindow(IoContext io, RttEstimator rtt, long socketWindow) {
@@ -166,11 +172,12 @@ final class AdaptiveWindow implements CongestionControl {
             drainRounds--;
         } else if (limited || lost > 0 || (isShortPath() && window < socketWindow)) {
             if (limited) {
-                sampleRate((double) delivered / (io.now() - roundStartNs));
+                // ACKs that were held up come in a rush, which makes a round short.
+                sampleRate((double) delivered / Math.max(io.now() - roundStartNs, rtt.srttNs()));
             }
             adapt(roundRttNs == NO_RTT ? rtt.srttNs() : roundRttNs, limited);
         }
-        if (Boolean.getBoolean("trace")) System.out.printf("T %.1f w=%d del=%d lost=%d peak=%d rrtt=%d srtt=%d min=%d best=%.0f pl=%d ss=%b reo=%d%n", io.now()%100000000000L/1e6, window>>10, delivered>>10, lost>>10, peakInFlight>>10, roundRttNs==NO_RTT?-1:roundRttNs/1000, rtt.srttNs()/1000, rtt.minNs()/1000, bestRate*8000, plateauRounds, slowStart, rtt.reorderWindowNs()/1000);
+        if (TRACE) System.out.printf("T %.1f w=%d del=%d lost=%d peak=%d rrtt=%d srtt=%d min=%d best=%.0f pl=%d ss=%b reo=%d rl=%.4f rnd=%.4f%n", io.now()%100000000000L/1e6, window>>10, delivered>>10, lost>>10, peakInFlight>>10, roundRttNs==NO_RTT?-1:roundRttNs/1000, rtt.srttNs()/1000, rtt.minNs()/1000, bestRate*8000, plateauRounds, slowStart, rtt.reorderWindowNs()/1000, recentLoss.get(), randomLoss.get());
         roundStartNs = io.now();
         roundRttNs = NO_RTT;
         delivered = 0;
@@ -203,11 +210,15 @@ final class AdaptiveWindow implements CongestionControl {
         }
         long queueNs = Math.max(0, leastRttNs - rtt.minNs() - DELAY_TOLERANCE_NS);
         boolean queued = queueNs > 0;
-        boolean mayProbe = limited && !queued && cautiousRounds == 0;
+        boolean congested = weighLoss();
+        boolean mayProbe = limited && !queued && !congested && cautiousRounds == 0;
         cautiousRounds = Math.max(0, cautiousRounds - 1);
         if (lost > delivered / 4) {
             cutTo(Math.max(window / 2, delivered), lost);
             plateauRounds = PROBE_LENGTH;
+        } else if (lost > 0 && congested) {
+            cutTo(BETA * window, lost);
+            lossAtCut = recentLoss.get();
         } else if (lost > 0 && !(mayProbe && plateauRounds < PROBE_LENGTH)) {
             cutTo(Math.max(BETA * window, bestRate * (rtt.srttNs() - queueNs)), lost);
         } else if (slowStart) {
@@ -217,6 +228,23 @@ final class AdaptiveWindow implements CongestionControl {
             grow(mayProbe && plateauRounds == 0 ? Math.max(step, window / 4) : step);
         }
         checkMinRtt(queued);
+    }
+
+    /**
+     * Returns whether more is lost than chance explains, as when a queue is too short to show as delay. What is still
+     * lost after a cut is chance; and if that explains the cut, it is undone.
+     */
+    private boolean weighLoss() {
+        recentLoss.add(lost, delivered);
+        if (window < 0.9 * windowBeforeCut && roundStartNs != cutNs) {
+            randomLoss.add(lost, delivered);
+        }
+        double explained = 2 * randomLoss.get() + HARMLESS_LOSS;
+        if (lossAtCut > 0 && lossAtCut < explained) {
+            window = Math.max(window, windowBeforeCut);
+            lossAtCut = 0;
+        }
+        return recentLoss.get() > explained;
     }
 
     /** The route may have become longer. Half a window for a moment empties our share of the queue, and so tells. */
@@ -240,6 +268,7 @@ final class AdaptiveWindow implements CongestionControl {
         cutNs = io.now();
         windowBeforeCut = window;
         lostBeforeCut = lostBytes;
+        lossAtCut = 0;
         lost = 0;
         window = Math.min(window, Math.max(MIN_WINDOW, (long) target));
     }

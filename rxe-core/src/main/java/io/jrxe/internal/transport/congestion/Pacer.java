@@ -9,8 +9,10 @@ public final class Pacer {
     private static final long MIN_BURST = 4 << 10;
     private static final long MAX_BURST = 60 << 10;
 
-    /** Timers are late. So much of the time that they lose is made up for. */
-    private static final long CATCH_UP_NS = MICROSECONDS.toNanos(200);
+    // Timers are late. So much of the time that they lose is made up for, in one go.
+    private static final long MIN_CATCH_UP_NS = MICROSECONDS.toNanos(200);
+    private static final long MAX_CATCH_UP_NS = MICROSECONDS.toNanos(8000);
+    private static final int CATCH_UPS_PER_RTT = 4;
 
     // The steps of slowDown and speedUp, in bytes a second.
     private static final long FIRST_RATE = 1L << 30;
@@ -19,15 +21,19 @@ public final class Pacer {
 
     private long rate;
     private long nextNs;
+    private long catchUpNs = MIN_CATCH_UP_NS;
+    private long spentNs;
     private boolean spent;
+    private boolean waited;
 
     public boolean isOn() {
         return rate > 0;
     }
 
-    /** In bytes a second, or 0 to turn it off. */
-    public void setRate(long newRate) {
+    /** In bytes a second, or 0 to turn it off. A longer path is likely to have a longer queue, for larger bursts. */
+    public void setRate(long newRate, long minRttNs) {
         rate = newRate;
+        catchUpNs = Math.max(MIN_CATCH_UP_NS, Math.min(MAX_CATCH_UP_NS, minRttNs / CATCH_UPS_PER_RTT));
     }
 
     /** What may be sent in one go while it is on. */
@@ -37,13 +43,19 @@ public final class Pacer {
 
     /** How long the next burst must wait. */
     long delayNs(long nowNs) {
-        return spent && isOn() ? Math.max(0, nextNs - nowNs) : 0;
+        long delayNs = spent && isOn() ? Math.max(0, nextNs - nowNs) : 0;
+        waited |= delayNs > 0;
+        return delayNs;
     }
 
     public void spend(long bytes, long nowNs) {
         if (isOn()) {
-            long fromNs = spent ? nowNs + Math.max(nextNs - nowNs, -CATCH_UP_NS) : nowNs;
+            // Time in which there was nothing to send is not made up for.
+            boolean backlogged = waited || nowNs - spentNs < MIN_CATCH_UP_NS;
+            long fromNs = spent ? nowNs + Math.max(nextNs - nowNs, backlogged ? -catchUpNs : 0) : nowNs;
             nextNs = fromNs + (long) (1e9 * bytes / rate);
+            spentNs = nowNs;
+            waited = false;
         }
         spent = isOn();
     }

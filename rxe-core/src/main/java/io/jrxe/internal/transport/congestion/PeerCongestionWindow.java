@@ -96,7 +96,7 @@ public final class PeerCongestionWindow extends TxScheduler.Sender {
 
     @Override
     public boolean takeTurn() {
-        pacer.setRate(control.pacingRate());
+        pacer.setRate(control.pacingRate(), rtt.minNs());
         if (!hasTurnToGive()) {
             return false;
         }

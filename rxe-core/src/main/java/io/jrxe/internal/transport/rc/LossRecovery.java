@@ -196,7 +196,7 @@ final class LossRecovery {
         }
         PacketWriter packet = start(Opcode.PACE, inFlight.nextPsn, Extension.PACE_LENGTH);
         if (packet != null) {
-            packet.buffer.putLong(packet.payloadOffset(), wanted);
+            packet.buffer.putLong(packet.payloadOffset(), wanted).putLong(packet.payloadOffset() + Long.BYTES, window.rtt.minNs());
             io.txBatch.commit();
             pace = wanted;
             paceSentNs = io.now();

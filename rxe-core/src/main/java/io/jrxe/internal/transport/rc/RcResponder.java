@@ -373,7 +373,8 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
                 io.counters.increment(Counter.DROP_STALE);
             }
         } else if (packet.payloadLength() == Extension.PACE_LENGTH) {
-            resources.setPace(packet.buffer.getLong(packet.payloadOffset()));
+            int at = packet.payloadOffset();
+            resources.setPace(packet.buffer.getLong(at), packet.buffer.getLong(at + Long.BYTES));
         }
     }
 

@@ -143,8 +143,8 @@ final class ResponderResources extends TxScheduler.Sender {
     }
 
     /** In bytes a second, or 0 for no pacing. */
-    void setPace(long rate) {
-        asked.setRate(rate <= 0 ? 0 : Math.max(SLOWEST_PACE, rate));
+    void setPace(long rate, long minRttNs) {
+        asked.setRate(rate <= 0 ? 0 : Math.max(SLOWEST_PACE, rate), minRttNs);
     }
 
     /** Sends what is pending before a later request changes memory, as far as a bounded effort goes. */
