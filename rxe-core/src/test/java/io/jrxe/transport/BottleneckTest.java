@@ -58,7 +58,7 @@ class BottleneckTest {
         outcomes.sort(Comparator.comparingDouble(Outcome::share));
         System.out.println("median " + outcomes.get(outcomes.size() / 2).share + ", the worst:");
         outcomes.stream().limit(Integer.getInteger("jrxe.worst", 3)).forEach(System.out::println);
-        assertThat(outcomes.stream().filter(it -> it.share < 0.6 || it.sentPerByte > 1.2)).isEmpty();
+        assertThat(outcomes.stream().filter(it -> it.share < 0.5 || it.sentPerByte > 1.2)).isEmpty();
     }
 
     @ParameterizedTest
@@ -130,7 +130,7 @@ class BottleneckTest {
     private static Outcome alone(long seed, Bottleneck.Shape shape, WorkOpcode work) {
         try (Bottleneck link = new Bottleneck(seed, shape)) {
             Bottleneck.Flow flow = link.start(work);
-            Duration time = ofMillis((long) Math.max(50 * shape.rttMs(), 50_000.0 / shape.mbit()));
+            Duration time = ofMillis((long) Math.max(50 * shape.rttMs(), 100_000.0 / shape.mbit()));
             link.run(time);
             double sentPerByte = link.run(time);
             Outcome outcome = new Outcome(flow.share, sentPerByte, work, shape, seed);

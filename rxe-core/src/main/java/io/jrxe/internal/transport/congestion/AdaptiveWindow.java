@@ -13,8 +13,7 @@ import io.jrxe.internal.transport.io.IoContext;
  *
  * <p>While a queue stands on the path, it acts as TCP does, and so shares fairly with it: additive increase, and
  * multiplicative decrease on loss. But no cut goes below what sustains the measured delivery rate. Without a queue the
- * path may have room, whatever is lost, so the window probes for it: it grows by a quarter for as long as that delivers
- * more.
+ * path may have room, so the window grows by a quarter, unless its {@link LossClassifier} finds congestion.
  */
 final class AdaptiveWindow implements CongestionControl {
     private static final long INITIAL_WINDOW = 128 << 10;
@@ -27,7 +26,6 @@ final class AdaptiveWindow implements CongestionControl {
     private static final long MAX_STEP = 8 << 10;
 
     private static final double BETA = 0.7;
-    private static final double HARMLESS_LOSS = 0.003;
 
     /** A shorter path is not paced: its ACKs space the turns, and timers would only break up full batches. */
     private static final long SHORT_PATH_NS = MICROSECONDS.toNanos(250);
@@ -41,9 +39,8 @@ final class AdaptiveWindow implements CongestionControl {
     // In rounds.
     private static final int RATE_MEMORY = 8;
     private static final int RTT_MEMORY = 4;
-    private static final int PROBE_LENGTH = 3;
-    private static final int PROBE_INTERVAL = 16;
-    private static final int CAUTION_AFTER_GO_BACK = 64;
+    private static final int HOLD_AFTER_CONGESTION = 12;
+    private static final int HOLD_AFTER_GO_BACK = 64;
     private static final int DRAIN_LENGTH = 2;
 
     static final boolean TRACE = Boolean.getBoolean("trace");
@@ -61,28 +58,28 @@ final class AdaptiveWindow implements CongestionControl {
     private long peakInFlight;
     private long lastPeakInFlight;
 
-    // In bytes a nanosecond: the rates of the last rounds that used the window, their best, and what a probe must beat.
+    // In bytes a nanosecond: the rates of the last rounds that used the window, and their best.
     private final double[] rates = new double[RATE_MEMORY];
     private int nextRate;
     private double bestRate;
-    private double plateauRate;
 
     private final long[] leastRtts = new long[RTT_MEMORY];
     private int nextRtt;
-
-    private final LossRate recentLoss = new LossRate();
-    private final LossRate randomLoss = new LossRate();
-
-    private int plateauRounds;
-    private int cautiousRounds;
-    private int drainRounds;
     private long unqueuedNs;
 
-    // The last cut, which is undone if all that it was for turns up.
+    private final LossClassifier losses = new LossClassifier();
+
+    // The rounds that are left of slow growth after congestion or a go-back, and of half a window.
+    private int holdRounds;
+    private int goBackRounds;
+    private int drainRounds;
+
+    // The last cut, which is undone if all that it was for turns up, or proves to have been lost by chance.
     private long cutNs;
     private long windowBeforeCut;
     private long lostBeforeCut;
-    private double lossAtCut;
+    private long deliveredAtCut;
+    private boolean onTrial;
 
     /** The window fits {@code socketWindow}, unless the path is so long that most of it is on the wire. */
     AdaptiveWindow(IoContext io, RttEstimator rtt, long socketWindow) {
@@ -126,24 +123,28 @@ final class AdaptiveWindow implements CongestionControl {
         if (slowStart && (isShortPath() || 2 * Math.max(peakInFlight, lastPeakInFlight) >= window)) {
             grow(bytes);
         }
-        if (sentNs - roundStartNs >= 0 && io.now() != roundStartNs) {
+        if (sentNs - roundStartNs >= 0 && io.now() != roundStartNs && !rtt.isTooSoon(io.now() - roundStartNs)) {
             endRound();
         }
     }
 
     @Override
     public void onLost(long bytes, long sentNs) {
-        cautiousRounds = 0;
         if (sentNs - cutNs >= 0) {
             lost += bytes;
         }
     }
 
     @Override
-    public void onGoBack(boolean likelyAgain) {
-        cautiousRounds = likelyAgain ? CAUTION_AFTER_GO_BACK : 0;
+    public void onSelectiveRecovery() {
+        goBackRounds = 0;
+    }
+
+    @Override
+    public void onGoBack() {
+        goBackRounds = HOLD_AFTER_GO_BACK;
         if (io.now() - cutNs >= rtt.srttNs()) {
-            cutTo(Math.max(MIN_WINDOW_AFTER_GO_BACK, BETA * window), 1);
+            cutTo(Math.max(MIN_WINDOW_AFTER_GO_BACK, BETA * used()), 1);
         }
     }
 
@@ -152,7 +153,7 @@ final class AdaptiveWindow implements CongestionControl {
         if (lost > 0) {
             lost = Math.max(0, lost - bytes);
         } else if (lostBeforeCut > 0 && (lostBeforeCut -= bytes) <= 0) {
-            window = Math.max(window, windowBeforeCut);
+            undoCut();
         }
     }
 
@@ -175,9 +176,9 @@ final class AdaptiveWindow implements CongestionControl {
                 // ACKs that were held up come in a rush, which makes a round short.
                 sampleRate((double) delivered / Math.max(io.now() - roundStartNs, rtt.srttNs()));
             }
-            adapt(roundRttNs == NO_RTT ? rtt.srttNs() : roundRttNs, limited);
+            adapt(roundRttNs == NO_RTT ? rtt.srttNs() : roundRttNs);
         }
-        if (TRACE) System.out.printf("T %.1f w=%d del=%d lost=%d peak=%d rrtt=%d srtt=%d min=%d best=%.0f pl=%d ss=%b reo=%d rl=%.4f rnd=%.4f%n", io.now()%100000000000L/1e6, window>>10, delivered>>10, lost>>10, peakInFlight>>10, roundRttNs==NO_RTT?-1:roundRttNs/1000, rtt.srttNs()/1000, rtt.minNs()/1000, bestRate*8000, plateauRounds, slowStart, rtt.reorderWindowNs()/1000, recentLoss.get(), randomLoss.get());
+        if (TRACE) System.out.printf("T %.1f w=%d del=%d lost=%d peak=%d rrtt=%d srtt=%d min=%d best=%.0f hold=%d gb=%d ss=%b reo=%d%n", io.now()%100000000000L/1e6, window>>10, delivered>>10, lost>>10, peakInFlight>>10, roundRttNs==NO_RTT?-1:roundRttNs/1000, rtt.srttNs()/1000, rtt.minNs()/1000, bestRate*8000, holdRounds, goBackRounds, slowStart, rtt.reorderWindowNs()/1000);
         roundStartNs = io.now();
         roundRttNs = NO_RTT;
         delivered = 0;
@@ -192,59 +193,50 @@ final class AdaptiveWindow implements CongestionControl {
         for (double recent : rates) {
             bestRate = Math.max(bestRate, recent);
         }
-        plateauRate = Math.min(plateauRate, bestRate);
-        if (bestRate > 1.1 * plateauRate) {
-            plateauRate = bestRate;
-            plateauRounds = 0;
-        } else {
-            plateauRounds = (plateauRounds + 1) % PROBE_INTERVAL;
-        }
     }
 
     /** A busy host delays some ACKs, and a queue all of them, so the least of the recent RTTs tells the two apart. */
-    private void adapt(long roundLeastNs, boolean limited) {
+    private long standingQueueNs(long roundLeastNs) {
         leastRtts[nextRtt++ & (RTT_MEMORY - 1)] = roundLeastNs;
-        long leastRttNs = roundLeastNs;
+        long leastNs = roundLeastNs;
         for (long recentNs : leastRtts) {
-            leastRttNs = Math.min(leastRttNs, recentNs);
+            leastNs = Math.min(leastNs, recentNs);
         }
-        long queueNs = Math.max(0, leastRttNs - rtt.minNs() - DELAY_TOLERANCE_NS);
-        boolean queued = queueNs > 0;
-        boolean congested = weighLoss();
-        boolean mayProbe = limited && !queued && !congested && cautiousRounds == 0;
-        cautiousRounds = Math.max(0, cautiousRounds - 1);
-        if (lost > delivered / 4) {
-            cutTo(Math.max(window / 2, delivered), lost);
-            plateauRounds = PROBE_LENGTH;
-        } else if (lost > 0 && congested) {
-            cutTo(BETA * window, lost);
-            lossAtCut = recentLoss.get();
-        } else if (lost > 0 && !(mayProbe && plateauRounds < PROBE_LENGTH)) {
-            cutTo(Math.max(BETA * window, bestRate * (rtt.srttNs() - queueNs)), lost);
-        } else if (slowStart) {
-            slowStart = isShortPath() || roundLeastNs - rtt.minNs() < Math.max(SLOW_START_DELAY_NS, rtt.minNs() / 8);
-        } else {
-            long step = cautiousRounds > 0 ? MAX_STEP : Math.max(MIN_STEP, Math.min(MAX_STEP, window / 16));
-            grow(mayProbe && plateauRounds == 0 ? Math.max(step, window / 4) : step);
-        }
-        checkMinRtt(queued);
+        return Math.max(0, leastNs - rtt.minNs() - DELAY_TOLERANCE_NS);
     }
 
-    /**
-     * Returns whether more is lost than chance explains, as when a queue is too short to show as delay. What is still
-     * lost after a cut is chance; and if that explains the cut, it is undone.
-     */
-    private boolean weighLoss() {
-        recentLoss.add(lost, delivered);
-        if (window < 0.9 * windowBeforeCut && roundStartNs != cutNs) {
-            randomLoss.add(lost, delivered);
+    private void adapt(long roundLeastNs) {
+        long queueNs = standingQueueNs(roundLeastNs);
+        long delayNs = roundLeastNs - rtt.minNs();
+        if (roundStartNs != cutNs) { // else it has had no time to tell
+            losses.add(lost, delivered, window < 0.85 * deliveredAtCut);
         }
-        double explained = 2 * randomLoss.get() + HARMLESS_LOSS;
-        if (lossAtCut > 0 && lossAtCut < explained) {
-            window = Math.max(window, windowBeforeCut);
-            lossAtCut = 0;
+        holdRounds = Math.max(0, holdRounds - 1);
+        goBackRounds = Math.max(0, goBackRounds - 1);
+        if (onTrial && !losses.wasCongested()) {
+            undoCut();
+        } else if (lost > 0 && losses.isCongested()) {
+            cutTo(Math.max(used() / 2, Math.min(BETA * used(), delivered)), lost);
+            losses.onCut();
+            onTrial = true;
+            holdRounds = HOLD_AFTER_CONGESTION;
+        } else if (lost > 0 && queueNs > 0) {
+            cutTo(Math.max(BETA * used(), bestRate * (rtt.srttNs() - queueNs)), lost);
+        } else if (slowStart) {
+            slowStart = isShortPath() || delayNs < Math.max(SLOW_START_DELAY_NS, rtt.minNs() / 8);
+        } else if (isShortPath() || peakInFlight >= window - window / 4) {
+            grow(increase(delayNs));
         }
-        return recentLoss.get() > explained;
+        checkMinRtt(queueNs > 0);
+    }
+
+    private long increase(long delayNs) {
+        if (goBackRounds > 0) {
+            return MAX_STEP;
+        }
+        return holdRounds == 0 && delayNs <= DELAY_TOLERANCE_NS
+                ? window / 4
+                : Math.max(MIN_STEP, Math.min(MAX_STEP, window / 16));
     }
 
     /** The route may have become longer. Half a window for a moment empties our share of the queue, and so tells. */
@@ -263,12 +255,24 @@ final class AdaptiveWindow implements CongestionControl {
         window = Math.max(window, Math.min(window + bytes, Math.min(most, MAX_WINDOW)));
     }
 
+    /** What a cut starts from: the sender may not have filled the window. */
+    private long used() {
+        return Math.max(window / 2, Math.min(window, Math.max(peakInFlight, lastPeakInFlight)));
+    }
+
+    private void undoCut() {
+        window = Math.max(window, windowBeforeCut);
+        onTrial = false;
+        holdRounds = 0;
+    }
+
     private void cutTo(double target, long lostBytes) {
         slowStart = false;
         cutNs = io.now();
         windowBeforeCut = window;
         lostBeforeCut = lostBytes;
-        lossAtCut = 0;
+        onTrial = false;
+        deliveredAtCut = Math.min(window, delivered);
         lost = 0;
         window = Math.min(window, Math.max(MIN_WINDOW, (long) target));
     }

@@ -28,12 +28,11 @@ public interface CongestionControl {
     /** Bytes are lost, and will be resent alone. */
     default void onLost(long bytes, long sentNs) {}
 
-    /**
-     * All that is in flight will be resent.
-     *
-     * @param likelyAgain the next loss would cost as much
-     */
-    default void onGoBack(boolean likelyAgain) {}
+    /** All that is in flight will be resent. */
+    default void onGoBack() {}
+
+    /** The next loss will cost no go-back. */
+    default void onSelectiveRecovery() {}
 
     /** Bytes that were thought lost were only late. */
     default void onSpuriousLoss(long bytes) {}

@@ -78,7 +78,7 @@ public final class RttEstimator {
     }
 
     public void onLoss(long nowNs) {
-        reorderWindowNs -= reorderWindowNs / 64; // waiting for it was in vain
+        reorderWindowNs -= reorderWindowNs / 32; // waiting for it was in vain
         everLost = true;
         lostNs = nowNs;
     }

@@ -64,6 +64,8 @@ final class LossRecovery {
     boolean onSelectiveAck() {
         if (peer == Peer.OFFERED) {
             peer = Peer.SELECTIVE;
+            requester.path().outbound.control.onSelectiveRecovery();
+            requester.path().inbound.control.onSelectiveRecovery();
         }
         return isSelective();
     }
@@ -240,10 +242,11 @@ final class LossRecovery {
     /** Charges the loss to the direction that had it, and returns that. */
     private Scoreboard cutWindow() {
         Scoreboard board = requester.boardFor(requester.wqeAt(inFlight.unackedPsn));
-        boolean likelyAgain = peer == Peer.STANDARD || peer == Peer.OFFERED;
         board.window().rtt.onLoss(io.now());
-        board.window().control.onGoBack(likelyAgain);
-        if (likelyAgain) {
+        board.window().control.onGoBack();
+        if (isSelective()) {
+            board.window().control.onSelectiveRecovery();
+        } else {
             io.txScheduler.onGoBack();
         }
         return board;

@@ -347,7 +347,10 @@ public final class RcRequester extends Requester {
         int depth = qp.attr.maxRequesterReads;
         long span = recovery.isSelective() ? WINDOWS_OF_READS * window : window;
         long piece = Math.min(window / Math.min(2, depth), Math.max(cwnd.burst(), span / depth));
-        long packets = Math.min(Math.min(piece, ResponderResources.UNPACED_BYTES) / qp.mtu, ResponseDigests.MAX_PACKETS);
+        if (!recovery.isSelective() || cwnd.control.pacingRate() == 0) {
+            piece = Math.min(piece, ResponderResources.UNPACED_BYTES);
+        }
+        long packets = Math.min(piece / qp.mtu, ResponseDigests.MAX_PACKETS);
         return Math.min(wqe.endPsn, psn + Math.max(1, packets));
     }
 

@@ -77,12 +77,13 @@ final class Scoreboard extends TimerHeap.Entry {
     /** @param again it was sent before, so that its round trip cannot be told */
     void sent(long start, long end, long addedCost, boolean again) {
         Span span = spans.isEmpty() ? null : spans.get(spans.tail() - 1);
-        if (span == null || span.end != start || span.sentNs != io.now() || span.serial != sentSerial || span.timed == again) {
+        if (span == null || span.end != start || span.sentNs != io.now() || span.serial != sentSerial || span.again != again) {
             span = spans.add();
             span.start = start;
             span.cost = 0;
             span.sentNs = io.now();
             span.serial = ++sentSerial;
+            span.again = again;
             span.timed = !again;
         }
         span.end = end;
@@ -146,6 +147,7 @@ final class Scoreboard extends TimerHeap.Entry {
             lostHoles--;
         }
         part.fate = Fate.RESENT;
+        part.again &= window().rtt.isTooSoon(io.now() - part.sentNs);
         part.sentNs = io.now();
         part.serial = ++sentSerial;
         charge(part.cost);
@@ -238,7 +240,7 @@ final class Scoreboard extends TimerHeap.Entry {
         RttEstimator rtt = window().rtt;
         if (hole.fate == Fate.RESENT && !rtt.isTooSoon(io.now() - hole.sentNs)) {
             noteDelivered(hole);
-        } else if (hole.serial > probedSerial) {
+        } else if (hole.serial > probedSerial && !hole.again) {
             rtt.onReordered(io.now() - hole.overtakenNs);
             if (hole.fate != Fate.OVERTAKEN) {
                 window().control.onSpuriousLoss(filledCost);
@@ -273,7 +275,9 @@ final class Scoreboard extends TimerHeap.Entry {
         hole.fate = Fate.LOST;
         lostHoles++;
         window().rtt.onLoss(io.now());
-        window().control.onLost(hole.cost, hole.sentNs);
+        if (!hole.again) {
+            window().control.onLost(hole.cost, hole.sentNs);
+        }
         discharge(hole.cost);
     }
 
@@ -322,6 +326,9 @@ final class Scoreboard extends TimerHeap.Entry {
         private long serial;
         private boolean timed;
 
+        /** It left in a go-back. What overtakes it may be an earlier copy, which tells nothing of the path. */
+        private boolean again;
+
         // Of a hole.
         private Fate fate = Fate.OVERTAKEN;
         private long overtakenNs;
@@ -342,6 +349,7 @@ final class Scoreboard extends TimerHeap.Entry {
             front.cost = trimTo(psn);
             front.sentNs = sentNs;
             front.serial = serial;
+            front.again = again;
             front.fate = fate;
             front.overtakenNs = overtakenNs;
             return front;
