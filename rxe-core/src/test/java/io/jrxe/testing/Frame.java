@@ -53,7 +53,13 @@ public final class Frame {
 
     /** What offers the extension for selective recovery, with a PSN that has been executed. */
     public static Frame offer(int psn) {
-        return Op.WRITE_ONLY.at(psn).to(ByteBuffer.wrap("jrxeSACK".getBytes(StandardCharsets.US_ASCII)).getLong(), 1, 0);
+        return Op.WRITE_ONLY
+                .at(psn)
+                .to(
+                        ByteBuffer.wrap("jrxeSACK".getBytes(StandardCharsets.US_ASCII))
+                                .getLong(),
+                        1,
+                        0);
     }
 
     public Frame to(RemoteRegion range) {

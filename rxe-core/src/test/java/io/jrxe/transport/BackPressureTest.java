@@ -25,7 +25,7 @@ class BackPressureTest extends Simulation {
         network.run(ofSeconds(2));
         wire.clear();
         network.run(ofSeconds(10));
-        assertThat(sent()).filteredOn(it -> it.op != ACK).hasSizeBetween(10, 21).allMatch(it -> it.psn == 100);
+        assertThat(sent()).filteredOn(it -> it.op != ACK).hasSizeBetween(5, 11).allMatch(it -> it.psn == 100);
     }
 
     @ParameterizedTest
@@ -35,7 +35,7 @@ class BackPressureTest extends Simulation {
         network.run(ofMillis(millis));
         b.receive(MESSAGE);
         a.next().check();
-        assertThat(network.now()).isLessThan(ofMillis(millis + millis / 4 + 1));
+        assertThat(network.now()).isLessThan(ofMillis(millis + millis / 2 + 1));
     }
 
     @Test

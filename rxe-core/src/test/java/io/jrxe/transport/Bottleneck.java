@@ -75,7 +75,8 @@ final class Bottleneck implements AutoCloseable {
             flows.forEach(Flow::refill);
         }
         flows.forEach(flow -> flow.share = flow.bytes * 8e9 / time.toNanos() / bitsPerSecond);
-        return (double) (sentBytes - sentBefore) / flows.stream().mapToLong(flow -> flow.bytes).sum();
+        return (double) (sentBytes - sentBefore)
+                / flows.stream().mapToLong(flow -> flow.bytes).sum();
     }
 
     @Override

@@ -33,7 +33,8 @@ class BottleneckTest {
     })
     void theLinkStaysFull(int mbit, double rttMs, int queueKb, double loss, double reordering) {
         for (WorkOpcode work : List.of(WorkOpcode.SEND, WorkOpcode.WRITE, WorkOpcode.READ)) {
-            Outcome outcome = alone(1, new Bottleneck.Shape(mbit, rttMs, queueKb, loss, reordering, Mtu.MTU_4096), work);
+            Outcome outcome =
+                    alone(1, new Bottleneck.Shape(mbit, rttMs, queueKb, loss, reordering, Mtu.MTU_4096), work);
             assertThat(outcome.share).as("%s", outcome).isGreaterThan(0.85);
             assertThat(outcome.sentPerByte).as("%s", outcome).isLessThan(1.06);
         }
@@ -57,8 +58,9 @@ class BottleneckTest {
         }
         outcomes.sort(Comparator.comparingDouble(Outcome::share));
         System.out.println("median " + outcomes.get(outcomes.size() / 2).share + ", the worst:");
-        outcomes.stream().limit(Integer.getInteger("jrxe.worst", 3)).forEach(System.out::println);
-        assertThat(outcomes.stream().filter(it -> it.share < 0.5 || it.sentPerByte > 1.2)).isEmpty();
+        outcomes.stream().limit(3).forEach(System.out::println);
+        assertThat(outcomes.stream().filter(it -> it.share < 0.5 || it.sentPerByte > 1.2))
+                .isEmpty();
     }
 
     @ParameterizedTest
@@ -70,7 +72,6 @@ class BottleneckTest {
             link.start(work);
             link.run(ofSeconds(5));
             link.run(ofSeconds(5));
-            System.out.println(link.flows.get(0).share + " " + link.flows.get(1).share);
             assertThat(link.flows).allSatisfy(flow -> assertThat(flow.share).isBetween(0.38, 0.6));
         }
     }
@@ -113,16 +114,9 @@ class BottleneckTest {
                 Bottleneck.Flow flow = link.start(work);
                 link.run(ofMillis(500));
                 link.run(ofSeconds(1));
-                System.out.println(flow.share);
                 assertThat(flow.share).isGreaterThan(0.6);
             }
         }
-    }
-
-    @Test
-    void one() {
-        String[] a = System.getProperty("one", "300,4,48,0,0,5,READ").split(",");
-        System.out.println(alone(1, new Bottleneck.Shape(Integer.parseInt(a[0]), Double.parseDouble(a[1]), Integer.parseInt(a[2]), Double.parseDouble(a[3]), Double.parseDouble(a[4]), Mtu.ofCode(Integer.parseInt(a[5]))), WorkOpcode.valueOf(a[6])));
     }
 
     private record Outcome(double share, double sentPerByte, WorkOpcode work, Bottleneck.Shape shape, long seed) {}
@@ -133,11 +127,7 @@ class BottleneckTest {
             Duration time = ofMillis((long) Math.max(50 * shape.rttMs(), 100_000.0 / shape.mbit()));
             link.run(time);
             double sentPerByte = link.run(time);
-            Outcome outcome = new Outcome(flow.share, sentPerByte, work, shape, seed);
-            if (Boolean.getBoolean("jrxe.verbose")) {
-                System.out.println(outcome);
-            }
-            return outcome;
+            return new Outcome(flow.share, sentPerByte, work, shape, seed);
         }
     }
 

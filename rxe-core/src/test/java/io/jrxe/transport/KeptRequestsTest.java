@@ -63,7 +63,8 @@ class KeptRequestsTest extends Simulation {
     void afterTheOfferEachGapIsToldWithWhatIsKept() {
         agree();
         play(write(101), write(102), READ.at(105).to(range(600)));
-        assertThat(expect("SELECTIVE_ACK 100").get(0).payload).isEqualTo(Frame.selectiveAck(100, 101, 2, 105, 3).payload);
+        assertThat(expect("SELECTIVE_ACK 100").get(0).payload)
+                .isEqualTo(Frame.selectiveAck(100, 101, 2, 105, 3).payload);
         play(write(100));
         assertThat(expect("SELECTIVE_ACK 103").get(0).payload).isEqualTo(Frame.selectiveAck(103, 105, 3).payload);
         play(write(104), write(103));
@@ -85,7 +86,9 @@ class KeptRequestsTest extends Simulation {
         wire.clear();
         a.region.buffer().put(600, (byte) 1);
         play(RESEND.at(101).to(a.region.remote().slice(256, 512)));
-        assertThat(expect("RESPONSE_MIDDLE 101", "RESPONSE_MIDDLE 102")).map(it -> it.solicited).containsExactly(false, true);
+        assertThat(expect("RESPONSE_MIDDLE 101", "RESPONSE_MIDDLE 102"))
+                .map(it -> it.solicited)
+                .containsExactly(false, true);
         play(READ.at(100).to(range(1000)));
         assertThat(sent()).map(it -> it.solicited).containsExactly(false, false, true, false);
     }
@@ -153,7 +156,11 @@ class KeptRequestsTest extends Simulation {
     }
 
     private static byte[] block(Side side, int psn) {
-        return WRITE_ONLY.at(psn).to(side.region.remote().slice(0, 4096)).bytes(4096).encode(side.qp.number(), false);
+        return WRITE_ONLY
+                .at(psn)
+                .to(side.region.remote().slice(0, 4096))
+                .bytes(4096)
+                .encode(side.qp.number(), false);
     }
 
     private void agree() {

@@ -152,8 +152,10 @@ class LossTest extends Simulation {
         network.delayOnce(packet -> packet.payload().length > 0 && packet.psn() == 1500, ofMillis(1));
 
         transfer(work, 4 * MIB);
-        assertThat(a.count(Counter.KEPT_OUT_OF_ORDER) + b.count(Counter.KEPT_OUT_OF_ORDER)).isGreaterThan(kept);
-        assertThat(a.count(Counter.SELECTIVE_RESENDS) + a.count(Counter.COMPLETER_RETRY_ERR)).isEqualTo(resends);
+        assertThat(a.count(Counter.KEPT_OUT_OF_ORDER) + b.count(Counter.KEPT_OUT_OF_ORDER))
+                .isGreaterThan(kept);
+        assertThat(a.count(Counter.SELECTIVE_RESENDS) + a.count(Counter.COMPLETER_RETRY_ERR))
+                .isEqualTo(resends);
     }
 
     @Test

@@ -122,7 +122,8 @@ class SelectiveRequesterTest extends Simulation {
         play(RESPONSE_MIDDLE.at(102).bytes(256), RESPONSE_MIDDLE.at(103).bytes(256));
         expectSilence();
         a.expectCompletions("READ 2", "READ 3");
-        assertThat(IntStream.of(0, 299, 300, 512, 768).map(at -> a.bytes()[at])).containsExactly(105, 106, 102, 103, 104);
+        assertThat(IntStream.of(0, 299, 300, 512, 768).map(at -> a.bytes()[at]))
+                .containsExactly(105, 106, 102, 103, 104);
     }
 
     /** Else a reader could see a flag that was set after the data that it read next. */

@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.transport.io.IoContext;
+import io.jrxe.internal.transport.io.TxBatch;
 
 /**
  * A congestion window that tells congestion from random loss by delay and delivery rate, once in each round trip.
@@ -20,10 +21,10 @@ final class AdaptiveWindow implements CongestionControl {
     private static final long MIN_WINDOW = 12 << 10;
     private static final long MIN_WINDOW_AFTER_GO_BACK = 32 << 10;
     private static final long MAX_WINDOW = 16 << 20;
+    private static final long STEP_AFTER_GO_BACK = 8 << 10;
 
-    // The additive increase in a round.
-    private static final long MIN_STEP = 2 << 10;
-    private static final long MAX_STEP = 8 << 10;
+    /** A wide window regains a cut in about the time that CUBIC takes. */
+    private static final double GROWTH_PER_NS = 0.04e-9;
 
     private static final double BETA = 0.7;
 
@@ -43,10 +44,13 @@ final class AdaptiveWindow implements CongestionControl {
     private static final int HOLD_AFTER_GO_BACK = 64;
     private static final int DRAIN_LENGTH = 2;
 
-    static final boolean TRACE = Boolean.getBoolean("trace");
     private final IoContext io;
     private final RttEstimator rtt;
     private final long socketWindow;
+
+    /** The additive increase. With a cut to 0.7, TCP adds about half of a segment, which is larger than our packet. */
+    private final int step;
+
     private long window;
     private boolean slowStart = true;
 
@@ -65,6 +69,7 @@ final class AdaptiveWindow implements CongestionControl {
 
     private final long[] leastRtts = new long[RTT_MEMORY];
     private int nextRtt;
+    private long queueNs;
     private long unqueuedNs;
 
     private final LossClassifier losses = new LossClassifier();
@@ -82,10 +87,11 @@ final class AdaptiveWindow implements CongestionControl {
     private boolean onTrial;
 
     /** The window fits {@code socketWindow}, unless the path is so long that most of it is on the wire. */
-    AdaptiveWindow(IoContext io, RttEstimator rtt, long socketWindow) {
+    AdaptiveWindow(IoContext io, RttEstimator rtt, long socketWindow, int mtu) {
         this.io = io;
         this.rtt = rtt;
         this.socketWindow = socketWindow;
+        step = (mtu + TxBatch.PACKET_COST) * 2 / 3;
         window = Math.min(INITIAL_WINDOW, socketWindow);
         roundStartNs = io.now();
         unqueuedNs = io.now();
@@ -103,7 +109,8 @@ final class AdaptiveWindow implements CongestionControl {
         if (isShortPath()) {
             return 0;
         }
-        return (long) ((slowStart ? 2e9 : 1.2e9) * window() / Math.min(rtt.srttNs(), 2 * rtt.minNs()));
+        long rttNs = Math.min(Math.min(rtt.srttNs(), 2 * rtt.minNs()), rtt.minNs() + DELAY_TOLERANCE_NS + queueNs);
+        return (long) ((slowStart ? 2e9 : 1.2e9) * window() / rttNs);
     }
 
     @Override
@@ -178,7 +185,6 @@ final class AdaptiveWindow implements CongestionControl {
             }
             adapt(roundRttNs == NO_RTT ? rtt.srttNs() : roundRttNs);
         }
-        if (TRACE) System.out.printf("T %.1f w=%d del=%d lost=%d peak=%d rrtt=%d srtt=%d min=%d best=%.0f hold=%d gb=%d ss=%b reo=%d%n", io.now()%100000000000L/1e6, window>>10, delivered>>10, lost>>10, peakInFlight>>10, roundRttNs==NO_RTT?-1:roundRttNs/1000, rtt.srttNs()/1000, rtt.minNs()/1000, bestRate*8000, holdRounds, goBackRounds, slowStart, rtt.reorderWindowNs()/1000);
         roundStartNs = io.now();
         roundRttNs = NO_RTT;
         delivered = 0;
@@ -206,7 +212,7 @@ final class AdaptiveWindow implements CongestionControl {
     }
 
     private void adapt(long roundLeastNs) {
-        long queueNs = standingQueueNs(roundLeastNs);
+        queueNs = standingQueueNs(roundLeastNs);
         long delayNs = roundLeastNs - rtt.minNs();
         if (roundStartNs != cutNs) { // else it has had no time to tell
             losses.add(lost, delivered, window < 0.85 * deliveredAtCut);
@@ -218,7 +224,7 @@ final class AdaptiveWindow implements CongestionControl {
         } else if (lost > 0 && losses.isCongested()) {
             cutTo(Math.max(used() / 2, Math.min(BETA * used(), delivered)), lost);
             losses.onCut();
-            onTrial = true;
+            onTrial = queueNs == 0;
             holdRounds = HOLD_AFTER_CONGESTION;
         } else if (lost > 0 && queueNs > 0) {
             cutTo(Math.max(BETA * used(), bestRate * (rtt.srttNs() - queueNs)), lost);
@@ -232,11 +238,11 @@ final class AdaptiveWindow implements CongestionControl {
 
     private long increase(long delayNs) {
         if (goBackRounds > 0) {
-            return MAX_STEP;
+            return STEP_AFTER_GO_BACK;
         }
         return holdRounds == 0 && delayNs <= DELAY_TOLERANCE_NS
                 ? window / 4
-                : Math.max(MIN_STEP, Math.min(MAX_STEP, window / 16));
+                : step + (long) (GROWTH_PER_NS * rtt.srttNs() * window);
     }
 
     /** The route may have become longer. Half a window for a moment empties our share of the queue, and so tells. */

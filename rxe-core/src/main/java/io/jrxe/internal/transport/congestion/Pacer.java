@@ -12,7 +12,7 @@ public final class Pacer {
     // Timers are late. So much of the time that they lose is made up for, in one go.
     private static final long MIN_CATCH_UP_NS = MICROSECONDS.toNanos(200);
     private static final long MAX_CATCH_UP_NS = MICROSECONDS.toNanos(8000);
-    private static final int CATCH_UPS_PER_RTT = 4;
+    private static final int CATCH_UPS_PER_RTT = 8;
 
     // The steps of slowDown and speedUp, in bytes a second.
     private static final long FIRST_RATE = 1L << 30;

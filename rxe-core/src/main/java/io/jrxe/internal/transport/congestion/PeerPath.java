@@ -20,10 +20,10 @@ public final class PeerPath {
     private final UdpAddress address;
     private int users;
 
-    private PeerPath(IoContext io, UdpAddress address, long socketWindow) {
+    private PeerPath(IoContext io, UdpAddress address, long socketWindow, int mtu) {
         this.address = address;
-        outbound = newWindow(io, socketWindow);
-        inbound = newWindow(io, socketWindow);
+        outbound = newWindow(io, socketWindow, mtu);
+        inbound = newWindow(io, socketWindow, mtu);
     }
 
     /** We cannot see the peer's socket buffer, so we take it to be like ours, which READ responses must fit anyway. */
@@ -35,10 +35,12 @@ public final class PeerPath {
         return address.equals(peer);
     }
 
-    private PeerCongestionWindow newWindow(IoContext io, long socketWindow) {
+    private PeerCongestionWindow newWindow(IoContext io, long socketWindow, int mtu) {
         int fixed = io.options.window();
         return new PeerCongestionWindow(
-                io, rtt, fixed > 0 ? new CongestionControl.Fixed(fixed) : new AdaptiveWindow(io, rtt, socketWindow));
+                io,
+                rtt,
+                fixed > 0 ? new CongestionControl.Fixed(fixed) : new AdaptiveWindow(io, rtt, socketWindow, mtu));
     }
 
     /** A device's paths by peer, each kept while a queue pair uses it. */
@@ -52,8 +54,9 @@ public final class PeerPath {
             this.socketWindow = socketWindow;
         }
 
-        public PeerPath acquire(UdpAddress peer) {
-            PeerPath path = paths.computeIfAbsent(peer, unused -> new PeerPath(io, peer, socketWindow));
+        /** The first user's MTU is taken for the path's. */
+        public PeerPath acquire(UdpAddress peer, int mtu) {
+            PeerPath path = paths.computeIfAbsent(peer, unused -> new PeerPath(io, peer, socketWindow, mtu));
             path.users++;
             return path;
         }

@@ -78,7 +78,8 @@ final class KeptRequests extends TimerHeap.Entry {
         while (!arrivals.isEmpty() && arrivals.first().end <= responder.ePsn) {
             arrivals.remove();
         }
-        PacketWriter packet = responder.start(Opcode.SELECTIVE_ACK, responder.ePsn, arrivals.size() * Extension.RANGE_LENGTH);
+        PacketWriter packet =
+                responder.start(Opcode.SELECTIVE_ACK, responder.ePsn, arrivals.size() * Extension.RANGE_LENGTH);
         if (packet == null) {
             return false;
         }

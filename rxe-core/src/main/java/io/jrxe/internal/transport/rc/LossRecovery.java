@@ -51,7 +51,9 @@ final class LossRecovery {
 
     /** Linux and NICs send from other ports than they listen on, and so never get the offer. */
     void onHeard(UdpAddress source) {
-        if (peer == Peer.STANDARD && source.port() == qp.path().destination().port() && io.options.selectiveRecovery()) {
+        if (peer == Peer.STANDARD
+                && source.port() == qp.path().destination().port()
+                && io.options.selectiveRecovery()) {
             peer = Peer.MAYBE_JRXE;
         }
     }
@@ -174,7 +176,8 @@ final class LossRecovery {
         while (board.hasLoss() && board.cost() < costLimit) {
             Scoreboard.Span hole = board.firstLost();
             SendWqe wqe = requester.wqeAt(hole.start);
-            long most = Math.min(Math.min(hole.end, wqe.endPsn) - hole.start, requester.packetsIn(costLimit - board.cost()));
+            long most = Math.min(
+                    Math.min(hole.end, wqe.endPsn) - hole.start, requester.packetsIn(costLimit - board.cost()));
             long count = wqe.hasFailed() ? 0 : stageHole(board, wqe, hole.start, most);
             if (count == 0) {
                 return false;
@@ -198,7 +201,9 @@ final class LossRecovery {
         }
         PacketWriter packet = start(Opcode.PACE, inFlight.nextPsn, Extension.PACE_LENGTH);
         if (packet != null) {
-            packet.buffer.putLong(packet.payloadOffset(), wanted).putLong(packet.payloadOffset() + Long.BYTES, window.rtt.minNs());
+            packet.buffer
+                    .putLong(packet.payloadOffset(), wanted)
+                    .putLong(packet.payloadOffset() + Long.BYTES, window.rtt.minNs());
             io.txBatch.commit();
             pace = wanted;
             paceSentNs = io.now();

@@ -94,7 +94,8 @@ final class RcCompleter {
         if (isLatest && expectedPsn < inFlight.nextPsn && expectedPsn < inFlight.requests.firstMissingPsn()) {
             recovery.goBackOnce(); // the responder has had to drop what it kept
         }
-        int end = packet.payloadOffset() + Math.min(packet.payloadLength(), Extension.MAX_RANGES * Extension.RANGE_LENGTH);
+        int end = packet.payloadOffset()
+                + Math.min(packet.payloadLength(), Extension.MAX_RANGES * Extension.RANGE_LENGTH);
         for (int at = packet.payloadOffset(); at + Extension.RANGE_LENGTH <= end; at += Extension.RANGE_LENGTH) {
             long start = Psn.unwrap(packet.buffer.getInt(at), expectedPsn);
             long stop = Math.min(inFlight.nextPsn, start + packet.buffer.getInt(at + Integer.BYTES));
@@ -122,7 +123,8 @@ final class RcCompleter {
             early = new ReorderBuffer(io, recovery::goBack, requester.qp::abort);
         }
         return !outdatesLaterResponses(response, psn)
-                && early.add(response, psn, inFlight.unackedPsn, requester.qp.path().destination());
+                && early.add(
+                        response, psn, inFlight.unackedPsn, requester.qp.path().destination());
     }
 
     /** READs take effect in order, so a later one must not show older memory than this response does. */

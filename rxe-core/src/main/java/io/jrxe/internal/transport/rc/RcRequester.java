@@ -2,8 +2,8 @@ package io.jrxe.internal.transport.rc;
 
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.queue.SendWqe;
-import io.jrxe.internal.transport.congestion.PeerCongestionWindow.TurnEnd;
 import io.jrxe.internal.transport.congestion.PeerCongestionWindow;
+import io.jrxe.internal.transport.congestion.PeerCongestionWindow.TurnEnd;
 import io.jrxe.internal.transport.congestion.PeerPath;
 import io.jrxe.internal.transport.io.PacketPool;
 import io.jrxe.internal.transport.io.ReorderBuffer;
@@ -70,7 +70,7 @@ public final class RcRequester extends Requester {
         UdpAddress address = qp.path().destination();
         if (path == null || !path.leadsTo(address)) {
             leavePath();
-            path = paths.acquire(address);
+            path = paths.acquire(address, qp.mtu);
             inFlight.requests.use(path.outbound);
             inFlight.responses.use(path.inbound);
             recovery.onNewPeer();

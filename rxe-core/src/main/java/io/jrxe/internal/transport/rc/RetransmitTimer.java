@@ -103,7 +103,8 @@ final class RetransmitTimer extends TimerHeap.Entry {
     /** Something behind a hole has arrived. */
     void onSelectiveProgress() {
         if (mode == Mode.AWAITING_ACK) {
-            if (io.now() - silentSinceNs < RTTS_FOR_REPAIR * requester.path().rtt.srttNs()) {
+            if (io.now() - silentSinceNs
+                    < RTTS_FOR_REPAIR * requester.path().rtt.srttNs()) {
                 timeoutAtNs = io.now() + ackTimeoutNs();
             }
             overdueCount = 0;
@@ -159,7 +160,8 @@ final class RetransmitTimer extends TimerHeap.Entry {
         int naks = rnr.naks();
         String noted = io.dropLog.concerning(qp.path().destination(), attemptNs);
         if (naks > 0) {
-            return "; the peer had no receive posted, and sent " + naks + (naks == 1 ? " RNR NAK" : " RNR NAKs") + noted;
+            return "; the peer had no receive posted, and sent " + naks + (naks == 1 ? " RNR NAK" : " RNR NAKs")
+                    + noted;
         }
         return noted.isEmpty() && (overdueCount >= STALLED || retriesLeft < qp.attr.retryCount) ? sizeAsCause() : noted;
     }
@@ -170,8 +172,13 @@ final class RetransmitTimer extends TimerHeap.Entry {
         if (payload <= HARMLESS_PAYLOAD || (payload <= largestDelivered && !heardInAttempt)) {
             return "";
         }
-        int length = IpHeader.length(io.address) + IpHeader.UDP_LENGTH + PacketLayout.BTH_LENGTH + payload + PacketLayout.ICRC_LENGTH;
-        return (heardInAttempt ? "; the peer answers, so" : "; if the peer is alive,") + " the path may drop packets of "
+        int length = IpHeader.length(io.address)
+                + IpHeader.UDP_LENGTH
+                + PacketLayout.BTH_LENGTH
+                + payload
+                + PacketLayout.ICRC_LENGTH;
+        return (heardInAttempt ? "; the peer answers, so" : "; if the peer is alive,")
+                + " the path may drop packets of "
                 + length + " bytes or more: lower the path MTU from " + qp.mtu
                 + " (DeviceOptions maxMtu, or a command's -m), or give the route the path's true MTU";
     }

@@ -1,16 +1,13 @@
 package io.jrxe.internal.transport.rc;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 /**
  * Keeps a requester quiet while its peer posts no receives. Without a limit on RNR retries, the wait grows with the time
  * that has been waited. A finite count keeps the wait that the peer asks for, since the two together are a timeout.
  */
 final class RnrBackoff {
-    /** A late receive is noticed after a further quarter of its lateness at most. */
-    private static final int SHARE_OF_WAITED = 4;
+    /** About a second. */
+    private static final long MAX_PERIOD_NS = 1 << 30;
 
-    private static final long MAX_WAIT_NS = MILLISECONDS.toNanos(500);
     private static final long MIN_PACKETS_AFTER_PROGRESS = 4;
     private static final long NO_LIMIT = Integer.MAX_VALUE;
 
@@ -37,7 +34,9 @@ final class RnrBackoff {
         }
         maxPackets = naks > 1 ? 1 : Math.min(NO_LIMIT, Math.max(MIN_PACKETS_AFTER_PROGRESS, acknowledgedSinceNak));
         acknowledgedSinceNak = 0;
-        return unlimited ? Math.max(askedNs, Math.min(MAX_WAIT_NS, (nowNs - firstNakNs) / SHARE_OF_WAITED)) : askedNs;
+        // Retries fall on multiples of a power of two, so that those of many queue pairs share a wake-up and a batch.
+        long periodNs = Long.highestOneBit(Math.min(MAX_PERIOD_NS, (nowNs - firstNakNs) / 2));
+        return unlimited && periodNs > askedNs ? askedNs + Math.floorMod(-(nowNs + askedNs), periodNs) : askedNs;
     }
 
     void onProgress(long packets) {

@@ -77,7 +77,11 @@ final class Scoreboard extends TimerHeap.Entry {
     /** @param again it was sent before, so that its round trip cannot be told */
     void sent(long start, long end, long addedCost, boolean again) {
         Span span = spans.isEmpty() ? null : spans.get(spans.tail() - 1);
-        if (span == null || span.end != start || span.sentNs != io.now() || span.serial != sentSerial || span.again != again) {
+        if (span == null
+                || span.end != start
+                || span.sentNs != io.now()
+                || span.serial != sentSerial
+                || span.again != again) {
             span = spans.add();
             span.start = start;
             span.cost = 0;
@@ -115,7 +119,8 @@ final class Scoreboard extends TimerHeap.Entry {
             }
         }
         if (delivered > 0) {
-            window().onDelivered(delivered, sentNs, timedSerial == 0 ? CongestionControl.NO_RTT : time(sentNs, timedSerial));
+            window().onDelivered(
+                            delivered, sentNs, timedSerial == 0 ? CongestionControl.NO_RTT : time(sentNs, timedSerial));
             discharge(delivered);
         }
         return news;
@@ -147,7 +152,6 @@ final class Scoreboard extends TimerHeap.Entry {
             lostHoles--;
         }
         part.fate = Fate.RESENT;
-        part.again &= window().rtt.isTooSoon(io.now() - part.sentNs);
         part.sentNs = io.now();
         part.serial = ++sentSerial;
         charge(part.cost);
@@ -161,6 +165,7 @@ final class Scoreboard extends TimerHeap.Entry {
     void giveUpOnHoles() {
         for (Span hole : holes) {
             if (hole.fate != Fate.LOST) {
+                hole.again = true;
                 lose(hole);
             }
         }
@@ -326,7 +331,7 @@ final class Scoreboard extends TimerHeap.Entry {
         private long serial;
         private boolean timed;
 
-        /** It left in a go-back. What overtakes it may be an earlier copy, which tells nothing of the path. */
+        /** An earlier copy may be on its way too, so its fate tells nothing of the path. */
         private boolean again;
 
         // Of a hole.
