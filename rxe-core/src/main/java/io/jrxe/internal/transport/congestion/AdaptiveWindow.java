@@ -222,7 +222,7 @@ final class AdaptiveWindow implements CongestionControl {
         if (onTrial && !losses.wasCongested()) {
             undoCut();
         } else if (lost > 0 && losses.isCongested()) {
-            cutTo(Math.max(used() / 2, Math.min(BETA * used(), delivered)), lost);
+            cutTo(Math.max(0.5 * used(), Math.min(BETA * used(), (double) delivered)), lost);
             losses.onCut();
             onTrial = queueNs == 0;
             holdRounds = HOLD_AFTER_CONGESTION;
