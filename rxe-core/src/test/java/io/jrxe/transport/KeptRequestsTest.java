@@ -10,19 +10,26 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.DeviceContext;
+import io.jrxe.internal.transport.io.IoContext;
 import io.jrxe.internal.transport.io.PacketPool;
 import io.jrxe.internal.transport.io.ReorderBuffer;
+import io.jrxe.internal.wire.Packet;
+import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.testing.Frame;
 import io.jrxe.testing.Side;
 import io.jrxe.testing.Simulation;
 import io.jrxe.verbs.AddressHandle;
 import io.jrxe.verbs.Mtu;
+import io.jrxe.verbs.QpAttributes;
 import io.jrxe.verbs.QpState;
 import io.jrxe.verbs.QpType;
 import io.jrxe.verbs.RemoteRegion;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.Test;
 
 /** A responder against scripted requesters whose packets come out of order. The first PSN is 100. */
@@ -106,11 +113,32 @@ class KeptRequestsTest extends Simulation {
         agree();
         Frame pace = PACE.at(100);
         pace.payload = ByteBuffer.allocate(2 * Long.BYTES).putLong(1_000_000).array();
-        play(pace, READ.at(100).to(range(16 << 10)));
+        play(pace, READ.at(100).to(range(16 << 10)), write(164));
         network.run(ofMillis(20));
         assertThat(sent()).hasSizeBetween(20, 40);
         network.runUntilQuiet();
-        assertThat(sent()).last().hasToString("RESPONSE_LAST 163");
+        assertThat(sent()).map(Frame::toString).endsWith("RESPONSE_LAST 163", "ACK 164");
+    }
+
+    @Test
+    void aBurstOfResendsGetsABoundedAnswer() {
+        agree();
+        play(READ.at(100).to(range(16 << 10)));
+        wire.clear();
+        play(Stream.generate(() -> RESEND.at(100).to(range(16 << 10))).limit(60).toArray(Frame[]::new));
+        assertThat(sent()).hasSizeBetween(64, 30 * 64);
+    }
+
+    @Test
+    void aNewDestinationHasMadeNoOffer() {
+        agree();
+        InetSocketAddress other = new InetSocketAddress("10.0.0.8", 4791);
+        a.qp.modify(QpState.SQD);
+        a.qp.modify(QpState.SQD, new QpAttributes().destination(AddressHandle.of(other)));
+        a.qp.modify(QpState.RTS);
+        network.inject(other, a.device.address(), write(101).encode(a.qp.number(), false));
+        settle();
+        expect("NAK 0x60 100");
     }
 
     @Test
@@ -143,6 +171,28 @@ class KeptRequestsTest extends Simulation {
 
         network.runUntilQuiet();
         assertThat(pool.bytes()).isZero();
+    }
+
+    /** As when a queue pair with no retries left loses its kept responses to its own kept requests. */
+    @Test
+    void aBufferThatIsClearedWhileRoomIsMadeForItKeepsNothing() {
+        script(QpType.RC);
+        IoContext io = Internals.of(a.device, DeviceContext.class).progress.engine.io;
+        Packet packet = new Packet(ByteBuffer.wrap(block(a, 1)));
+        packet.wrap(0, packet.buffer.capacity());
+        UdpAddress peer = UdpAddress.of(PEER);
+        ReorderBuffer small = new ReorderBuffer(io, () -> {}, Assertions::fail);
+        List<ReorderBuffer> others = Stream.generate(() -> new ReorderBuffer(io, small::clear, Assertions::fail))
+                .limit(2)
+                .toList();
+        for (ReorderBuffer large : others) {
+            for (int psn = 1; large.add(packet, psn, 0, peer); psn++) {}
+        }
+        for (int psn = 1; small.add(packet, psn, 0, peer); psn++) {}
+
+        assertThat(small.isEmpty()).isTrue();
+        others.forEach(ReorderBuffer::clear);
+        assertThat(io.packetPool.bytes()).isZero();
     }
 
     private void fill(Side side, InetSocketAddress from, int packets) {

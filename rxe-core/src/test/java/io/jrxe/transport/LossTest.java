@@ -237,6 +237,21 @@ class LossTest extends Simulation {
     }
 
     @Test
+    void norDoesItTakeItAgainWithItsNextPost() {
+        setup.timeout = 0;
+        connect(MIB);
+        Side healthy = another();
+        b.qp.close();
+        a.post(request(WorkOpcode.WRITE, 1));
+        network.run(Duration.ofSeconds(5));
+        a.post(request(WorkOpcode.WRITE, MIB));
+        settle();
+
+        healthy.perform(request(WorkOpcode.WRITE, MIB)).check();
+        a.expectCompletions();
+    }
+
+    @Test
     void everyQueuePairOfADeadPeerFailsOnTimeAndOtherPeersCarryOn() {
         connect(MIB);
         List<Side> doomed = Stream.generate(() -> toPeer(a.sibling(), QpState.RTS))

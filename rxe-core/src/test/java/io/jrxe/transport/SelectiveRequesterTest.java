@@ -3,6 +3,7 @@ package io.jrxe.transport;
 import static io.jrxe.testing.Frame.nak;
 import static io.jrxe.testing.Op.ACK;
 import static io.jrxe.testing.Op.ATOMIC_ACK;
+import static io.jrxe.testing.Op.PACE;
 import static io.jrxe.testing.Op.RESPONSE_FIRST;
 import static io.jrxe.testing.Op.RESPONSE_LAST;
 import static io.jrxe.testing.Op.RESPONSE_MIDDLE;
@@ -17,7 +18,9 @@ import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.QpState;
 import io.jrxe.verbs.QpType;
 import io.jrxe.verbs.RemoteRegion;
+import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -160,6 +163,33 @@ class SelectiveRequesterTest extends Simulation {
         expect("FETCH_ADD 101");
         play(ATOMIC_ACK.at(101));
         a.expectCompletions("FETCH_AND_ADD 2", "WRITE 3");
+    }
+
+    @Test
+    void theEndOfPacingIsRepeatedSinceItMayBeLost() {
+        options.probes(false);
+        peerPort = PEER.getPort();
+        loseFirstPacket();
+        network.run(ofMillis(1));
+        play(Frame.selectiveAck(100), ACK.at(100));
+        assertThat(pacesOfRead(101, ofMillis(1))).isEmpty();
+        assertThat(pacesOfRead(102, Duration.ZERO)).singleElement().matches(rate -> rate > 0);
+        network.run(ofMillis(1));
+        assertThat(pacesOfRead(103, Duration.ZERO)).containsExactly(0L);
+        assertThat(pacesOfRead(104, Duration.ZERO)).isEmpty();
+        network.run(ofMillis(100));
+        assertThat(pacesOfRead(105, Duration.ZERO)).containsExactly(0L);
+    }
+
+    private List<Long> pacesOfRead(int psn, Duration roundTrip) {
+        a.post(a.request(8).read(FAR));
+        settle();
+        network.run(roundTrip);
+        play(RESPONSE_ONLY.at(psn).bytes(8));
+        return sent().stream()
+                .filter(it -> it.op == PACE)
+                .map(it -> ByteBuffer.wrap(it.payload).getLong())
+                .toList();
     }
 
     private void loseFirstPacket() {

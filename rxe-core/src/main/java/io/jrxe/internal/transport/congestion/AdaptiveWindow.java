@@ -228,6 +228,9 @@ final class AdaptiveWindow implements CongestionControl {
             holdRounds = HOLD_AFTER_CONGESTION;
         } else if (lost > 0 && queueNs > 0) {
             cutTo(Math.max(BETA * used(), bestRate * (rtt.srttNs() - queueNs)), lost);
+            // A flow that joined a queue has taken that for the path. The dip that follows a cut must not look like
+            // room.
+            holdRounds = HOLD_AFTER_CONGESTION;
         } else if (slowStart) {
             slowStart = isShortPath() || delayNs < Math.max(SLOW_START_DELAY_NS, rtt.minNs() / 8);
         } else if (isShortPath() || peakInFlight >= window - window / 4) {

@@ -25,7 +25,7 @@ public final class PacketPool {
     private static final int OBJECT_BYTES = 128;
 
     /** A packet's room is a power of two for its payload, and this for the rest. */
-    private static final int HEADER_BYTES = 64;
+    public static final int HEADER_BYTES = 64;
 
     private static final int SMALLEST_SHIFT = 6;
     private static final int SIZES = 7;

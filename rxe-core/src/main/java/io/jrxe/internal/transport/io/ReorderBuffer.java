@@ -68,7 +68,12 @@ public final class ReorderBuffer extends TimerHeap.Entry {
         }
         int length = span <= slots.length ? slots.length : Math.max(MIN_SLOTS, Integer.highestOneBit((int) span) * 2);
         int cost = PacketPool.costOf(packet.length()) + (length - slots.length) * SLOT_BYTES;
-        if (bytes + cost > MAX_BYTES || !io.packetPool.reserve(account, this, cost)) {
+        PacketPool.Account payer = account;
+        if (bytes + cost > MAX_BYTES || !io.packetPool.reserve(payer, this, cost)) {
+            return false;
+        }
+        if (account == null) { // making room has failed this buffer's own queue pair
+            io.packetPool.release(payer, cost);
             return false;
         }
         bytes += cost;

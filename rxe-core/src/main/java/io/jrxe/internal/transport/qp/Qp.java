@@ -343,6 +343,7 @@ public final class Qp implements Pd.Member {
             requester.checkDrained();
         } else if (from == QpState.SQD) {
             requester.onAttrChanged();
+            responder.onAttrChanged();
             requester.resume();
         }
         failIfOverrun();

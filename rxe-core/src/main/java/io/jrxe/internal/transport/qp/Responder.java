@@ -32,6 +32,8 @@ public abstract class Responder {
 
     public void onReceivePosted() {}
 
+    public void onAttrChanged() {}
+
     public void stop() {}
 
     final void start(int psn) {

@@ -1,5 +1,7 @@
 package io.jrxe.internal.transport.rc;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.queue.SendWqe;
 import io.jrxe.internal.transport.congestion.PeerCongestionWindow;
@@ -19,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  * responder that takes up the offer of the {@link Extension} tells what it has kept, and gets only the holes.
  */
 final class LossRecovery {
+    private static final long ZERO_PACE_PERIOD_NS = MILLISECONDS.toNanos(100);
+
     private final RcRequester requester;
     private final Qp qp;
     private final IoContext io;
@@ -35,6 +39,7 @@ final class LossRecovery {
     /** READs before this PSN may be answered twice, with other bytes the second time. */
     private long repeatedBeforePsn;
 
+    private boolean hasPaced;
     private long pace;
     private long paceSentNs;
 
@@ -147,10 +152,10 @@ final class LossRecovery {
         if (!requester.mayProbeWith(inFlight.unackedPsn)) {
             return;
         }
-        io.counters.increment(Counter.PROBES);
         if (!isSelective() && inFlight.hasHoles()) {
             return; // the reordering window is about to end
         }
+        io.counters.increment(Counter.PROBES);
         repeatedBeforePsn = inFlight.unsentPsn;
         inFlight.requests.onProbe();
         inFlight.responses.onProbe();
@@ -196,7 +201,8 @@ final class LossRecovery {
     void tellPace() {
         PeerCongestionWindow window = inFlight.responses.window();
         long wanted = window.control.pacingRate();
-        if (!isSelective() || (wanted == 0 && pace == 0) || io.now() - paceSentNs < window.rtt.srttNs() / 2) {
+        long periodNs = wanted == 0 && pace == 0 ? ZERO_PACE_PERIOD_NS : window.rtt.srttNs() / 2;
+        if (!isSelective() || (hasPaced ? io.now() - paceSentNs < periodNs : wanted == 0)) {
             return;
         }
         PacketWriter packet = start(Opcode.PACE, inFlight.nextPsn, Extension.PACE_LENGTH);
@@ -205,6 +211,7 @@ final class LossRecovery {
                     .putLong(packet.payloadOffset(), wanted)
                     .putLong(packet.payloadOffset() + Long.BYTES, window.rtt.minNs());
             io.txBatch.commit();
+            hasPaced = true;
             pace = wanted;
             paceSentNs = io.now();
         }

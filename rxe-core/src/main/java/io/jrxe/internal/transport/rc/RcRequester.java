@@ -241,7 +241,7 @@ public final class RcRequester extends Requester {
         if (!inFlight.hasHoles()) {
             return timer.rnr.maxPackets();
         }
-        int kept = ReorderBuffer.MAX_BYTES / PacketPool.costOf(qp.mtu + TxBatch.PACKET_COST / 8);
+        int kept = ReorderBuffer.MAX_BYTES / PacketPool.costOf(qp.mtu + PacketPool.HEADER_BYTES);
         return Math.min(timer.rnr.maxPackets(), Math.min(kept, ReorderBuffer.MAX_SPAN) * 3 / 4);
     }
 
@@ -333,8 +333,8 @@ public final class RcRequester extends Requester {
     }
 
     /**
-     * Responses have no congestion window, so a long READ is split into requests that fit ours: two of them, or on a paced
-     * path as many as may be outstanding, since each is answered in one burst.
+     * A responder keeps no congestion window, so a long READ is split into requests that fit ours: two of them, or on a
+     * paced path as many as may be outstanding, since a standard responder answers each in one burst.
      */
     private long endOfRequest(SendWqe wqe, long psn, PeerCongestionWindow cwnd) {
         if (psn < inFlight.unsentPsn) {

@@ -15,6 +15,7 @@ import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.PacketWriter;
 import io.jrxe.internal.wire.Psn;
 import io.jrxe.internal.wire.Syndrome;
+import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.Counter;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +47,8 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
 
     /** The requester has offered the {@link Extension}. */
     boolean selective;
+
+    private @Nullable UdpAddress offeredBy;
 
     /** A NAK was sent, so no other follows until the expected PSN arrives. */
     private boolean nakSent;
@@ -138,6 +141,14 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
     @Override
     public void resume() {
         resources.resume();
+    }
+
+    @Override
+    public void onAttrChanged() {
+        if (selective && !qp.path().destination().equals(offeredBy)) {
+            selective = false;
+            resources.setPace(0, 0);
+        }
     }
 
     @Override
@@ -359,6 +370,7 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
     /** The requester has gone back, so the answer need tell of nothing that is kept. */
     private void acceptOffer() {
         selective = true;
+        offeredBy = qp.path().destination();
         if (start(Opcode.SELECTIVE_ACK, ePsn, 0) != null) {
             io.txBatch.commit();
         }

@@ -22,12 +22,15 @@ import org.jspecify.annotations.Nullable;
  * order, and are kept, so that a duplicate request is answered again without being executed again.
  */
 final class ResponderResources extends TxScheduler.Sender {
-    /** A longer READ was not cut to a window by its requester, so its responses are paced. */
+    /** The responses to a longer READ are paced: as its requester asks, or else by its repeated requests. */
     static final int UNPACED_BYTES = 512 << 10;
 
     private static final int TURN_BYTES = 128 << 10;
     private static final int CATCH_UP_TURNS = 8;
     private static final long SLOWEST_PACE = 32 << 10;
+
+    /** RESENDs take no turns, so those of one poll get no more than this. The requester asks again for the rest. */
+    private static final int MAX_RESENT_BYTES = 1 << 20;
 
     private final RcResponder responder;
     private final Qp qp;
@@ -42,6 +45,8 @@ final class ResponderResources extends TxScheduler.Sender {
     private long cursor;
 
     private boolean lastLongReadWasClean;
+    private long resentNs;
+    private long resentBytes;
 
     ResponderResources(RcResponder responder) {
         this.responder = responder;
@@ -115,7 +120,7 @@ final class ResponderResources extends TxScheduler.Sender {
         return true;
     }
 
-    /** Answers a RESEND at once, ahead of what is pending. Returns false if it matches nothing that has been sent. */
+    /** Answers a RESEND at once, ahead of what is pending. Returns false if it is one too many, or matches nothing sent. */
     boolean resend(Packet request, long firstPsn) {
         long index = indexOf(firstPsn, Operation.READ);
         if (index < 0) {
@@ -127,7 +132,13 @@ final class ResponderResources extends TxScheduler.Sender {
         if (firstPsn >= endPsn || (resource.length > 0 && !isWithin(resource, request, firstPsn))) {
             return false;
         }
-        asked.spend((endPsn - firstPsn) * (qp.mtu + TxBatch.PACKET_COST), qp.io.now());
+        long cost = (endPsn - firstPsn) * (qp.mtu + TxBatch.PACKET_COST);
+        resentBytes = cost + (resentNs == qp.io.now() ? resentBytes : 0);
+        resentNs = qp.io.now();
+        if (resentBytes > MAX_RESENT_BYTES) {
+            return false;
+        }
+        asked.spend(cost, qp.io.now());
         for (long psn = firstPsn; psn < endPsn; psn++) {
             Opcode opcode = Opcode.readResponse(psn == resource.firstPsn, psn + 1 == resource.endPsn);
             try {
@@ -147,9 +158,12 @@ final class ResponderResources extends TxScheduler.Sender {
         asked.setRate(rate <= 0 ? 0 : Math.max(SLOWEST_PACE, rate), minRttNs);
     }
 
-    /** Sends what is pending before a later request changes memory, as far as a bounded effort goes. */
+    /**
+     * Sends what is pending before a later request changes memory, as far as a bounded effort goes. Only a fence promises
+     * that, so it gives way to the requester's pace.
+     */
     void catchUp() {
-        for (int turn = 0; turn < CATCH_UP_TURNS && !txBatch.isBlocked() && takeTurn(false); turn++) {}
+        for (int turn = 0; turn < CATCH_UP_TURNS && !asked.isOn() && !txBatch.isBlocked() && takeTurn(); turn++) {}
     }
 
     void resume() {
@@ -165,13 +179,10 @@ final class ResponderResources extends TxScheduler.Sender {
 
     @Override
     public boolean takeTurn() {
-        return takeTurn(asked.isOn());
-    }
-
-    private boolean takeTurn(boolean asAsked) {
         if (!arePending()) {
             return false;
         }
+        boolean asAsked = asked.isOn();
         boolean isLong = resources.get(cursor).length > UNPACED_BYTES;
         Pacer pacer = asAsked || !isLong ? asked : longReads;
         long allowance = qp.cnpLimiter.allow(asAsked || isLong ? qp.cnpLimiter.allow(TURN_BYTES, pacer) : TURN_BYTES);

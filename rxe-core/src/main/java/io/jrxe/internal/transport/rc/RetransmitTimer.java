@@ -73,6 +73,9 @@ final class RetransmitTimer extends TimerHeap.Entry {
     void onSent() {
         if (mode == Mode.IDLE) {
             restart();
+        } else if (overdueCount >= STALLED) {
+            requester.inFlight.requests.releaseCwnd();
+            requester.inFlight.responses.releaseCwnd();
         }
     }
 

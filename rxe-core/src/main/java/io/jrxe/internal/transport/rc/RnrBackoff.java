@@ -22,7 +22,7 @@ final class RnrBackoff {
         return naks;
     }
 
-    /** How many packets may be unacknowledged. No more is sent in vain than has been taken since the last refusal. */
+    /** How many packets may be unacknowledged: about as many as were taken since the last refusal, so few are wasted. */
     long maxPackets() {
         return maxPackets;
     }
