@@ -5,10 +5,14 @@ import static io.jrxe.ucma.TwoHosts.TIMEOUT;
 import static io.jrxe.ucma.TwoHosts.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.device.DeviceContext;
+import io.jrxe.internal.spi.Link;
 import io.jrxe.verbs.Rxe;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.util.concurrent.Semaphore;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -56,9 +60,13 @@ class ExitTest {
                     .build();
             Endpoint peer = Endpoints.create(onAnyUdpPort())
                     .connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), 7471), options, TIMEOUT);
+            Link link = Internals.of(peer.protectionDomain().device(), DeviceContext.class).link;
+            Runnable stall = new Semaphore(0)::acquireUninterruptibly;
             for (Message message = peer.receive(TIMEOUT); message.length() > 0; message = peer.receive(TIMEOUT)) {
                 peer.send(message.data(), TIMEOUT);
             }
+            // Else the loop would take over, and send the ACK, in the few milliseconds that an exit takes.
+            link.schedule(0, stall);
             if (arguments[1].equals("exit")) {
                 System.exit(0);
             }
