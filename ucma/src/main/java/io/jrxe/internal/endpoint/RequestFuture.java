@@ -1,5 +1,7 @@
 package io.jrxe.internal.endpoint;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.progress.Progress;
 import io.jrxe.internal.runtime.CloseOnce;
@@ -25,6 +27,11 @@ final class RequestFuture<T extends @Nullable Object> extends AbandonableFuture<
 
     /** It is being completed on the spot, so a new stage must wait for that. */
     private static final int TOO_LATE = 2;
+
+    private static final int DELIVERED = 3;
+
+    /** The wait for that is bounded, since a stage from {@code allOf} may be running there, and wait for the adder. */
+    private static final long DELIVERY_WAIT_NS = SECONDS.toNanos(1);
 
     private final Calls<?> calls;
     private volatile int stages;
@@ -91,6 +98,7 @@ final class RequestFuture<T extends @Nullable Object> extends AbandonableFuture<
             execute(calls.executor, () -> CloseOnce.runCallback(this::deliver));
         } else if (getNumberOfDependents() == 0 && STAGES.compareAndSet(this, NONE, TOO_LATE)) {
             deliver();
+            STAGES.lazySet(this, DELIVERED);
         } else {
             calls.path.progress.run(() -> calls.callbacks.add(this));
         }
@@ -103,12 +111,18 @@ final class RequestFuture<T extends @Nullable Object> extends AbandonableFuture<
      */
     @Override
     public <U extends @Nullable Object> CompletableFuture<U> newIncompleteFuture() {
-        if (!STAGES.compareAndSet(this, NONE, SOME)) {
-            while (stages == TOO_LATE && !isDone()) {
-                LockSupport.parkNanos(1);
-            }
+        if (!STAGES.compareAndSet(this, NONE, SOME) && stages == TOO_LATE) {
+            awaitDelivery();
         }
         return super.newIncompleteFuture();
+    }
+
+    /** Being done is not enough: the completing thread sets the result first, and then runs any stage that it finds. */
+    private void awaitDelivery() {
+        long startNs = System.nanoTime();
+        while (stages == TOO_LATE && System.nanoTime() - startNs < DELIVERY_WAIT_NS) {
+            LockSupport.parkNanos(1);
+        }
     }
 
     @Override
