@@ -195,6 +195,20 @@ class LossTest extends Simulation {
         assertThat(later).hasSizeGreaterThan(afterLoss.size());
     }
 
+    /** The first is Linux or a NIC. The second may be a jrxe, which keeps what comes early. */
+    @ParameterizedTest
+    @CsvSource({"49443, true", "4791, false"})
+    void aQuickAckAfterAGoBackUndoesTheCutOnlyIfThePeerMayHaveKeptPackets(int port, boolean staysCut) {
+        peerPort = port;
+        script(QpType.RC);
+        List<Frame> first = startLongWrite();
+        network.run(Duration.ofNanos(150_000));
+        List<Frame> second = acknowledge(first);
+
+        play(nak(second.get(0).psn, 0x60));
+        assertThat(acknowledge(sent()).size() < second.size()).isEqualTo(staysCut);
+    }
+
     @ParameterizedTest
     @EnumSource(names = {"WRITE", "READ"})
     void queuePairsTakeFairTurns(WorkOpcode work) {

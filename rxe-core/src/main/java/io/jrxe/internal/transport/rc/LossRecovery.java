@@ -34,6 +34,8 @@ final class LossRecovery {
     private boolean goingBack;
 
     private long wentBackNs;
+
+    /** The direction of a go-back that may yet prove needless. */
     private @Nullable Scoreboard wentBackFor;
 
     /** READs before this PSN may be answered twice, with other bytes the second time. */
@@ -123,7 +125,9 @@ final class LossRecovery {
     void goBack() {
         if (!requester.stopped && inFlight.unackedPsn < inFlight.unsentPsn && requester.timer.spendRetry()) {
             wentBackNs = io.now();
-            wentBackFor = cutWindow();
+            Scoreboard board = cutWindow();
+            // A standard responder has dropped all behind the gap, so this is needed even if the packet was only late.
+            wentBackFor = peer == Peer.STANDARD && board == inFlight.requests ? null : board;
             rewind(false);
             offer();
         }
