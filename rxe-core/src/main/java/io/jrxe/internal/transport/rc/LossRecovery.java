@@ -34,8 +34,6 @@ final class LossRecovery {
     private boolean goingBack;
 
     private long wentBackNs;
-
-    /** The direction of a go-back that may yet prove needless. */
     private @Nullable Scoreboard wentBackFor;
 
     /** READs before this PSN may be answered twice, with other bytes the second time. */
@@ -95,7 +93,10 @@ final class LossRecovery {
             wentBackFor = null;
             if (window.rtt.isTooSoon(io.now() - wentBackNs)) {
                 window.rtt.onReordered(window.rtt.reorderWindowNs() + io.now() - wentBackNs);
-                window.control.onSpuriousLoss(window.control.window());
+                // With a standard peer a late packet costs a window's worth, as a lost one does, so the cut stands.
+                if (peer != Peer.STANDARD) {
+                    window.control.onSpuriousLoss(window.control.window());
+                }
             }
         }
     }
@@ -125,9 +126,7 @@ final class LossRecovery {
     void goBack() {
         if (!requester.stopped && inFlight.unackedPsn < inFlight.unsentPsn && requester.timer.spendRetry()) {
             wentBackNs = io.now();
-            Scoreboard board = cutWindow();
-            // A standard responder has dropped all behind the gap, so this is needed even if the packet was only late.
-            wentBackFor = peer == Peer.STANDARD && board == inFlight.requests ? null : board;
+            wentBackFor = cutWindow();
             rewind(false);
             offer();
         }
