@@ -21,6 +21,7 @@
     <module>rxe-core</module>
     <module>cma</module>
     <module>ucma</module>
+    <module>netty-channel</module>
     <module>examples</module>
     <module>tools</module>
     <module>bench</module>

@@ -8,6 +8,7 @@ module io.jrxe.cma {
 
     exports io.jrxe.cma;
     exports io.jrxe.internal.cma to
+            io.jrxe.netty,
             io.jrxe.ucma;
 
     opens io.jrxe.cma to

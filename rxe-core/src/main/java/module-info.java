@@ -18,29 +18,43 @@ module io.jrxe.core {
     exports io.jrxe.verbs;
     exports io.jrxe.internal to
             io.jrxe.cma,
+            io.jrxe.netty,
             io.jrxe.ucma;
     exports io.jrxe.internal.device to
             io.jrxe.cma,
+            io.jrxe.netty,
             io.jrxe.ucma;
     exports io.jrxe.internal.host to
+            io.jrxe.netty,
             io.jrxe.cma;
     exports io.jrxe.internal.lockdep to
             io.jrxe.cma,
             io.jrxe.ucma;
     exports io.jrxe.internal.memory to
+            io.jrxe.netty,
             io.jrxe.ucma;
     exports io.jrxe.internal.progress to
+            io.jrxe.netty,
             io.jrxe.ucma;
     exports io.jrxe.internal.transport to
+            io.jrxe.netty,
             io.jrxe.ucma;
+    exports io.jrxe.internal.spi to
+            io.jrxe.netty;
+    exports io.jrxe.internal.transport.io to
+            io.jrxe.netty;
     exports io.jrxe.internal.transport.qp to
+            io.jrxe.netty,
             io.jrxe.ucma;
     exports io.jrxe.internal.queue to
+            io.jrxe.netty,
             io.jrxe.ucma;
     exports io.jrxe.internal.runtime to
             io.jrxe.cma,
+            io.jrxe.netty,
             io.jrxe.ucma;
     exports io.jrxe.internal.wire to
             io.jrxe.cma,
+            io.jrxe.netty,
             io.jrxe.ucma;
 }

@@ -110,7 +110,7 @@ public final class Device implements AutoCloseable {
     /**
      * Has one of your Netty event loops read the socket, in place of the device's own thread, until that loop shuts down
      * or another is given. Make it the executor of your handlers and futures too, and a message changes no thread. Timers
-     * stay on the device's thread. Nothing may block on that loop, or the whole device waits.
+     * stay on the device's thread, which also stands in while that loop is blocked or busy for over a millisecond.
      *
      * @param eventLoop an {@code IoEventLoop} of Netty's epoll transport, such as {@code channel.eventLoop()}
      * @throws IllegalArgumentException if it is anything else
@@ -118,7 +118,7 @@ public final class Device implements AutoCloseable {
      */
     public void runOn(Executor eventLoop) {
         context.node.checkOpen();
-        context.link.runOn(eventLoop);
+        context.progress.runOn(eventLoop);
     }
 
     /** Whether it has been closed. */

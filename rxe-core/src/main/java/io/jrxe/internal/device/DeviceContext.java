@@ -22,9 +22,11 @@ import io.jrxe.verbs.Mtu;
 import io.jrxe.verbs.RdmaException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.Map;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +47,7 @@ public final class DeviceContext implements EngineHost {
 
     private final BeanRegistration bean;
     private final CloseOnce closing;
+    private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
 
     DeviceContext(
             RxeContext rxe, InetAddress address, DeviceOptions options, Function<DeviceContext, Object> newHandle) {
@@ -79,6 +82,11 @@ public final class DeviceContext implements EngineHost {
 
     public void handOver() {
         progress.run(progress::handOver);
+    }
+
+    /** What a module above keeps for each device, made when it is first asked for (Linux: {@code ib_get_client_data}). */
+    public <T> T attachment(Class<T> type, Function<DeviceContext, T> create) {
+        return type.cast(attachments.computeIfAbsent(type, absent -> create.apply(this)));
     }
 
     /** Under the engine lock. Gives a region or a window its key, for as long as the returned node is open. */

@@ -1,11 +1,12 @@
 package io.jrxe.internal.host;
 
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The host's interfaces and routes. Any call may make system calls; none sends a packet. One that cannot get an answer
+ * The host's interfaces and routes. Any call may make system calls; none sends a packet out. One that cannot get an answer
  * throws an {@link io.jrxe.verbs.RdmaException}. Thread safe.
  */
 public interface HostNetwork {
@@ -18,6 +19,11 @@ public interface HostNetwork {
 
     /** Whether a socket can be bound to the address, which is true of more than {@link #addresses}: 127.0.0.2, say. */
     boolean isLocal(InetAddress address);
+
+    /** Whether the address is this host's, and a datagram to it is refused since nobody has that UDP port. */
+    default boolean refusesUdp(InetSocketAddress address) {
+        return false;
+    }
 
     NetdevState netdevOf(InetAddress local);
 

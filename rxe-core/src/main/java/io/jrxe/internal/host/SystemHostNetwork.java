@@ -8,8 +8,10 @@ import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
+import java.net.PortUnreachableException;
 import java.net.SocketException;
 import java.net.StandardProtocolFamily;
+import java.nio.ByteBuffer;
 import java.nio.channels.DatagramChannel;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -47,6 +49,22 @@ public final class SystemHostNetwork implements HostNetwork {
         return !address.isAnyLocalAddress()
                 && !address.isMulticastAddress()
                 && canBind(new InetSocketAddress(address, 0));
+    }
+
+    /** Binding the port would tell too, but could take it from a server that is starting. */
+    @Override
+    public boolean refusesUdp(InetSocketAddress address) {
+        if (!isLocal(address.getAddress())) {
+            return false;
+        }
+        try (DatagramChannel probe = DatagramChannel.open()) {
+            probe.connect(address).configureBlocking(false);
+            probe.write(ByteBuffer.allocate(1));
+            probe.read(ByteBuffer.allocate(1));
+            return false;
+        } catch (IOException e) {
+            return e instanceof PortUnreachableException;
+        }
     }
 
     public static boolean canBind(InetSocketAddress address) {

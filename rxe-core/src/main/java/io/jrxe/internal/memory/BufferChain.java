@@ -28,13 +28,13 @@ public final class BufferChain {
         chunks = parts.toArray(new Chunk[0]);
         ends = new long[chunks.length];
         for (int i = 0; i < chunks.length; i++) {
-            ends[i] = startOf(i) + chunks[i].buffer.capacity();
+            ends[i] = startOf(i) + chunks[i].length();
         }
     }
 
     private BufferChain(Chunk only) {
         chunks = new Chunk[] {only};
-        ends = new long[] {only.buffer.capacity()};
+        ends = new long[] {only.length()};
     }
 
     /** The whole of one buffer that is not empty, and whose limit nobody moves. */
@@ -229,7 +229,7 @@ public final class BufferChain {
             }
             for (int done = 0, i = indexOf(offset); done < length; i++) {
                 int index = indexIn(i, offset + done);
-                int part = Math.min(length - done, chunks[i].buffer.capacity() - index);
+                int part = Math.min(length - done, chunks[i].length() - index);
                 copy(chunks[i], index, other, otherOffset + done, part, inwards);
                 done += part;
             }

@@ -16,6 +16,10 @@ public class Chunk {
         this.buffer = buffer;
     }
 
+    public int length() {
+        return buffer.capacity();
+    }
+
     public void read(int index, ByteBuffer target, int targetOffset, int length) {
         target.put(targetOffset, buffer, index, length);
     }

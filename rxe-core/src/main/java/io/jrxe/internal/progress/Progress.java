@@ -10,6 +10,7 @@ import io.jrxe.internal.transport.Engine;
 import io.jrxe.internal.transport.qp.Qp;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
+import java.util.concurrent.Executor;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -69,7 +70,7 @@ public final class Progress {
             if (waiters.hasSleeper()) {
                 waiters.followDeadline();
             } else if (standby.loopServes() && !closed) {
-                background.wakeBy(engine.nextDeadline());
+                background.setAlarm();
             }
         } catch (RuntimeException | Error e) {
             engine.io.dropLog.unexpected(e); // the caller's own work is done, and its result must reach it
@@ -109,6 +110,28 @@ public final class Progress {
             engine.sendHeld();
             standby.discount(scheduler.nanoTime() - engine.io.now());
         }
+    }
+
+    /** An event loop is about to call {@link #flush}, so what is due may wait for that. If it is late, the alarm sends. */
+    public void holdForFlush() {
+        background.hold();
+    }
+
+    /** Makes one pass of sending, in which fresh ACKs leave only beside a reply. Returns whether another should follow. */
+    @DontInline
+    public boolean flush() {
+        if (closed) {
+            return false;
+        }
+        engine.sendPosts();
+        boolean more = engine.hasSenders();
+        background.onFlush(more);
+        return more;
+    }
+
+    /** Has a user's event loop read the socket. Needs no lock. */
+    public void runOn(Executor eventLoop) {
+        link.runOn(eventLoop, background::onReadableOnUserLoop);
     }
 
     /** Sends what is due, unless a poll will within microseconds. */
@@ -155,6 +178,7 @@ public final class Progress {
     /** The JVM is about to end: sends what is held, and holds nothing from now on. */
     public void onExit() {
         standby.onExit();
+        background.onExit();
         if (!closed) {
             engine.sendHeld();
         }

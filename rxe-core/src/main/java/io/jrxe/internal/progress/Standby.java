@@ -58,7 +58,20 @@ final class Standby {
     }
 
     boolean loopServes() {
-        return watcher == Watcher.LOOP;
+        return watcher == Watcher.LOOP || watcher == Watcher.USER_LOOP;
+    }
+
+    boolean userLoopServes() {
+        return watcher == Watcher.USER_LOOP;
+    }
+
+    /** Returns false, having changed nothing, unless the device's own loop watches. */
+    boolean leaveToUserLoop() {
+        boolean watching = watcher == Watcher.LOOP;
+        if (watching) {
+            watch(Watcher.USER_LOOP);
+        }
+        return watching;
     }
 
     boolean hasLeader() {

@@ -20,9 +20,19 @@ public interface Link extends PacketIo {
     /** Says whom an arrival is to wake. The loop always looks at multicast groups. */
     void watch(Watcher watcher);
 
-    /** Has a user's event loop watch the socket in place of the link's own. Needs no lock. */
-    default void runOn(Executor eventLoop) {
+    /** Whether {@link #runOn} takes this loop. Needs no lock. */
+    default boolean canRunOn(Executor eventLoop) {
+        return false;
+    }
+
+    /** Has a user's event loop watch the socket too, in place of an earlier one, and call the reader. Needs no lock. */
+    default void runOn(Executor eventLoop, Runnable reader) {
         throw new RdmaException(RdmaException.Reason.UNSUPPORTED, "only the native link can run on another event loop");
+    }
+
+    /** The loop of {@link #runOn}, once it watches and until it shuts down. Needs no lock. */
+    default @Nullable Executor userLoop() {
+        return null;
     }
 
     /** The largest IP packet that the host's route carries now. It makes system calls, and needs no lock. */
@@ -45,7 +55,9 @@ public interface Link extends PacketIo {
 
     /** Who may be asleep when something arrives. */
     enum Watcher {
+        /** The link's own loop, and the user's if there is one. */
         LOOP,
+        USER_LOOP,
         /** A thread in {@link Sleeper#sleep}. */
         SLEEPER,
         NOBODY

@@ -215,6 +215,17 @@ public final class Engine implements Qp.Roles {
         transmit(Pass.ALL);
     }
 
+    /** Like {@link #sendHeld}, but ACKs that are not due yet leave only beside other packets. */
+    public void sendPosts() {
+        io.setNow(io.host.nanoTime());
+        transmit(txScheduler.acksAreDue() ? Pass.ALL : Pass.ACKS_IF_ANY_PACKET);
+    }
+
+    /** Whether a poll would send more than ACKs now. */
+    public boolean hasSenders() {
+        return txScheduler.hasSenders();
+    }
+
     public boolean holdsPosts() {
         return heldPosts > 0;
     }

@@ -93,8 +93,7 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
         socketBuffer = socket.getReceiveBufferSize() / 2; // Linux doubles it, for its bookkeeping
         gate = new EpollGate(socket);
         cleanup.add(() -> LinuxSockets.close(gate.epoll));
-        Runnable reader = this::read;
-        loopWatch = new LoopWatch(gate.epoll, reader, register(LinuxSockets.handle(gate.epoll, reader)));
+        loopWatch = new LoopWatch(gate.epoll, register(LinuxSockets.handle(gate.epoll, this::read)));
         sleeper = new EpollSleeper(gate.epoll);
     }
 
@@ -146,12 +145,22 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
     @DontInline
     public void watch(Watcher watcher) {
         gate.setOpen(watcher != Watcher.NOBODY);
-        loopWatch.arm(watcher == Watcher.LOOP);
+        loopWatch.follow(watcher);
     }
 
     @Override
-    public void runOn(Executor eventLoop) {
-        loopWatch.moveTo(eventLoop);
+    public boolean canRunOn(Executor eventLoop) {
+        return LoopWatch.canWake(eventLoop);
+    }
+
+    @Override
+    public void runOn(Executor eventLoop, Runnable reader) {
+        loopWatch.moveTo(eventLoop, reader);
+    }
+
+    @Override
+    public @Nullable Executor userLoop() {
+        return loopWatch.userLoop();
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.jrxe.internal.link.epoll;
 
+import io.jrxe.internal.spi.Link.Watcher;
 import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoRegistration;
 import io.netty.channel.epoll.EpollIoHandle;
@@ -9,76 +10,86 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which event loop a readable socket wakes: the link's own, or one of the user's for as long as that runs. Thread safe;
- * its monitor is a leaf.
+ * Which event loops a readable socket wakes: the link's own, and one of the user's for as long as that runs. Thread
+ * safe; its monitor is a leaf.
  */
 final class LoopWatch {
     private final FileDescriptor gate;
-    private final Runnable reader;
     private final IoRegistration own;
-    private IoRegistration current;
-    private @Nullable IoEventLoop guest;
-    private boolean armed;
+    private volatile @Nullable IoEventLoop userLoop;
+    private @Nullable IoRegistration users;
+    private boolean wakesOwn;
+    private boolean wakesUsers;
     private boolean closed;
 
-    LoopWatch(FileDescriptor gate, Runnable reader, IoRegistration own) {
+    LoopWatch(FileDescriptor gate, IoRegistration own) {
         this.gate = gate;
-        this.reader = reader;
         this.own = own;
-        current = own;
     }
 
-    synchronized void arm(boolean wanted) {
-        if (wanted != armed) {
-            submit(current, wanted);
-            armed = wanted;
+    static boolean canWake(Executor executor) {
+        return executor instanceof IoEventLoop loop && loop.isCompatible(EpollIoHandle.class);
+    }
+
+    @Nullable
+    IoEventLoop userLoop() {
+        return userLoop;
+    }
+
+    synchronized void follow(Watcher watcher) {
+        if (wakesOwn != (watcher == Watcher.LOOP)) {
+            submit(own, !wakesOwn);
+            wakesOwn = !wakesOwn;
+        }
+        if (wakesUsers != (wakesOwn || watcher == Watcher.USER_LOOP)) {
+            if (users != null) {
+                submit(users, !wakesUsers);
+            }
+            wakesUsers = !wakesUsers;
         }
     }
 
-    void moveTo(Executor executor) {
-        if (!(executor instanceof IoEventLoop loop) || !loop.isCompatible(EpollIoHandle.class)) {
+    void moveTo(Executor executor, Runnable reader) {
+        if (!canWake(executor)) {
             throw new IllegalArgumentException(executor + " is not one event loop of Netty's epoll transport");
         }
-        loop.execute(() -> adopt(loop));
+        executor.execute(() -> adopt((IoEventLoop) executor, reader));
     }
 
     /** Comes before the gate is closed, so that a reused descriptor is never mistaken for it. */
     synchronized void close() {
-        if (!closed && guest != null) {
-            leaveCurrent();
-        }
+        leaveUserLoop();
         closed = true;
     }
 
-    /** On the guest, where registering does not wait. */
-    private synchronized void adopt(IoEventLoop loop) {
-        if (closed || loop.equals(guest) || loop.isShuttingDown()) {
+    /** On that loop, where registering does not wait. It fails if the loop has yet to see an earlier cancel. */
+    private synchronized void adopt(IoEventLoop loop, Runnable reader) {
+        if (closed || loop.equals(userLoop) || loop.isShuttingDown()) {
             return;
         }
         IoRegistration registration = loop.register(LinuxSockets.handle(gate, reader, () -> onShutdown(loop)))
-                .syncUninterruptibly()
                 .getNow();
-        switchTo(registration, loop);
+        if (registration != null) {
+            submit(registration, wakesUsers);
+            leaveUserLoop();
+            users = registration;
+            userLoop = loop;
+        }
     }
 
     private synchronized void onShutdown(IoEventLoop loop) {
-        if (!closed && loop.equals(guest)) {
-            switchTo(own, null);
+        if (loop.equals(userLoop)) {
+            leaveUserLoop();
         }
     }
 
-    private void switchTo(IoRegistration next, @Nullable IoEventLoop loop) {
-        submit(next, armed);
-        leaveCurrent();
-        current = next;
-        guest = loop;
-    }
-
-    private void leaveCurrent() {
-        submit(current, false); // a cancel takes effect only on its loop
-        if (guest != null) {
-            current.cancel();
+    private void leaveUserLoop() {
+        if (users != null) {
+            submit(users, false); // a cancel takes effect only on its loop
+            users.cancel();
         }
+        users = null;
+        userLoop = null;
     }
 
     /** After NONE, Netty cannot arm a registration again. */

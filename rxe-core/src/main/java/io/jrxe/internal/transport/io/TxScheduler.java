@@ -58,8 +58,8 @@ public final class TxScheduler extends TimerHeap.Entry {
         pendingAcks.add(responder);
     }
 
-    /** A NAK is pending, so the ACKs are due at once. */
-    public void onNak() {
+    /** Makes the pending ACKs due at once, as for a NAK among them. */
+    public void expediteAcks() {
         unacknowledgedMessages += MAX_UNACKNOWLEDGED_MESSAGES;
     }
 

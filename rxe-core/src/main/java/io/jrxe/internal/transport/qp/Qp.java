@@ -49,6 +49,9 @@ public final class Qp implements Pd.Member {
     /** Whether its owner replaces each receive within moments, so that a message should wait for one. */
     public boolean expectsReceives;
 
+    /** Whether a receive serves every later message too, for an owner that wants only the immediates of WRITEs. */
+    public boolean reusesReceive;
+
     /** The blocked callers whose result has come, and who have yet to run. A reply is likely to follow. */
     public int wokenCallers;
 
@@ -210,6 +213,11 @@ public final class Qp implements Pd.Member {
     void resume() {
         requester.resume();
         responder.resume();
+    }
+
+    /** How many bytes congestion control lets all queue pairs have on their way to this one's peer. */
+    public long congestionWindow() {
+        return requester.congestionWindow();
     }
 
     public boolean expectsAck() {

@@ -44,6 +44,10 @@ public abstract class Requester {
         return false;
     }
 
+    public long congestionWindow() {
+        return 0;
+    }
+
     /** Only RC has responses. */
     public void receiveResponse(Packet packet) {}
 

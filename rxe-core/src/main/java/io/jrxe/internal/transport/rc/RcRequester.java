@@ -107,6 +107,11 @@ public final class RcRequester extends Requester {
     }
 
     @Override
+    public long congestionWindow() {
+        return path == null ? 0 : path.outbound.control.window();
+    }
+
+    @Override
     public void receiveResponse(Packet packet) {
         timer.onHeard();
         completer.receive(packet);

@@ -333,7 +333,7 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
             scheduleAck(Syndrome.ACK);
             if (isNews) {
                 io.counters.increment(Counter.OUT_OF_SEQ_REQUEST);
-                io.txScheduler.onNak();
+                io.txScheduler.expediteAcks();
             }
         }
     }
@@ -393,7 +393,7 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
     private void scheduleAck(int syndrome) {
         pendingSyndrome = syndrome;
         if (syndrome != Syndrome.ACK) {
-            io.txScheduler.onNak();
+            io.txScheduler.expediteAcks();
         }
         if (!ackScheduled) {
             ackScheduled = true;

@@ -1,0 +1,173 @@
+package io.jrxe.internal.channel;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import io.jrxe.internal.DontInline;
+import io.jrxe.internal.device.DeviceContext;
+import io.jrxe.internal.progress.Progress;
+import io.jrxe.internal.spi.Link;
+import io.netty.channel.EventLoop;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs the channels that one event loop has on one device. A turn serves all that are ready and then flushes once, so
+ * what they write leaves together. The engine lock guards it.
+ */
+final class LoopDriver {
+    /** A loop takes the socket from another after this many turns in a row, so that it stays put while both are busy. */
+    private static final int TURNS_TO_TAKE_SOCKET = 16;
+
+    private final Group group;
+    private final EventLoop loop;
+    private final Progress progress;
+    private final boolean canReadSocket;
+    private final Runnable turn = this::takeTurn;
+    private final Runnable submit = this::submit;
+    private final Runnable submitAfterIo = this::submitAfterIo;
+    private ArrayDeque<StreamPump> ready = new ArrayDeque<>();
+    private ArrayDeque<StreamPump> running = new ArrayDeque<>();
+    private boolean scheduled;
+    private int channels;
+
+    private LoopDriver(Group group, EventLoop loop) {
+        this.group = group;
+        this.loop = loop;
+        progress = group.progress;
+        canReadSocket = group.link.canRunOn(loop);
+    }
+
+    /** Needs no lock. {@link #leave} must follow. */
+    static LoopDriver join(DeviceContext device, EventLoop loop) {
+        Group group = device.attachment(Group.class, Group::new);
+        return group.progress.call(() -> {
+            LoopDriver driver = group.drivers.computeIfAbsent(loop, absent -> new LoopDriver(group, loop));
+            driver.channels++;
+            return driver;
+        });
+    }
+
+    /** Needs no lock. */
+    void leave() {
+        progress.run(() -> {
+            if (--channels == 0) {
+                group.drivers.remove(loop);
+            }
+        });
+    }
+
+    void wake(StreamPump pump) {
+        if (!pump.queued) {
+            pump.queued = true;
+            ready.add(pump);
+        }
+        schedule();
+    }
+
+    /** The turn goes behind the loop's other tasks, which may write too. */
+    void schedule() {
+        progress.holdForFlush();
+        if (!scheduled) {
+            scheduled = true;
+            progress.defer(submit);
+        }
+    }
+
+    private void submit() {
+        try {
+            loop.execute(turn);
+        } catch (RejectedExecutionException e) {
+            onRejected();
+        }
+    }
+
+    /** A loop runs new tasks before it looks at its sockets again, so a busy channel would starve those. */
+    private void submitAfterIo() {
+        try {
+            var unused = loop.schedule(turn, 0, NANOSECONDS);
+        } catch (RejectedExecutionException e) {
+            onRejected();
+        }
+    }
+
+    /** A loop that has ended has closed its channels. One whose queue is full is tried again. */
+    private void onRejected() {
+        if (!loop.isShuttingDown()) {
+            var unused = group.link.schedule(MILLISECONDS.toNanos(1), submit);
+        }
+    }
+
+    @DontInline
+    private void takeTurn() {
+        ArrayDeque<StreamPump> due = takeReady();
+        try {
+            for (StreamPump pump = due.poll(); pump != null; pump = due.poll()) {
+                pump.run();
+            }
+        } finally {
+            flush();
+        }
+    }
+
+    private ArrayDeque<StreamPump> takeReady() {
+        progress.enter();
+        try {
+            ArrayDeque<StreamPump> due = ready;
+            ready = running;
+            running = due;
+            if (!due.isEmpty()) {
+                due.forEach(StreamPump::dequeue);
+                askForSocket();
+            }
+            return due;
+        } finally {
+            progress.exit();
+        }
+    }
+
+    private void flush() {
+        progress.enter();
+        try {
+            scheduled = progress.flush() || !ready.isEmpty();
+            if (scheduled) {
+                progress.defer(submitAfterIo);
+            }
+        } finally {
+            progress.exit();
+        }
+    }
+
+    /** A device has one socket, so only one loop can get its messages without a hand-over. */
+    private void askForSocket() {
+        group.turnsInARow = loop.equals(group.lastServed) ? group.turnsInARow + 1 : 1;
+        group.lastServed = loop;
+        Executor reader = group.link.userLoop();
+        if (canReadSocket
+                && !loop.equals(reader)
+                && (reader == null || group.turnsInARow % TURNS_TO_TAKE_SOCKET == 0)) {
+            progress.defer(() -> progress.runOn(loop));
+        }
+    }
+
+    /** The drivers of one device. */
+    private static final class Group {
+        final Progress progress;
+        final Link link;
+        final Map<EventLoop, LoopDriver> drivers = new HashMap<>();
+
+        @Nullable
+        EventLoop lastServed;
+
+        int turnsInARow;
+
+        Group(DeviceContext device) {
+            progress = device.progress;
+            link = device.link;
+        }
+    }
+}

@@ -1,0 +1,62 @@
+package io.jrxe.internal.channel;
+
+import io.jrxe.internal.progress.Progress;
+import io.jrxe.internal.rsocket.Rsocket;
+import io.netty.channel.EventLoop;
+
+/** Joins an rsocket to the event loop of its channel, for as long as the channel is registered there. */
+public final class StreamPump implements Rsocket.Listener {
+    /** Guarded by the engine lock. */
+    boolean queued;
+
+    private final Rsocket rsocket;
+    private final Runnable onReady;
+    private final LoopDriver driver;
+    private volatile boolean stopped;
+
+    /** On the loop. It runs {@code onReady} there whenever the rsocket may have changed, and once at the start. */
+    public StreamPump(Rsocket rsocket, EventLoop loop, Runnable onReady) {
+        this.rsocket = rsocket;
+        this.onReady = onReady;
+        driver = LoopDriver.join(rsocket.device, loop);
+        rsocket.setListener(this);
+        wake();
+    }
+
+    /** Asks for another run. */
+    public void wake() {
+        Progress progress = rsocket.device.progress;
+        progress.enter();
+        try {
+            onReady();
+        } finally {
+            progress.exit();
+        }
+    }
+
+    public void stop() {
+        stopped = true;
+        rsocket.setListener(null);
+        driver.leave();
+    }
+
+    @Override
+    public void onReady() {
+        driver.wake(this);
+    }
+
+    @Override
+    public void onFlushNeeded() {
+        driver.schedule();
+    }
+
+    void dequeue() {
+        queued = false;
+    }
+
+    void run() {
+        if (!stopped) {
+            onReady.run();
+        }
+    }
+}

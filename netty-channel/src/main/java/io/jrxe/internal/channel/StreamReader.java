@@ -1,0 +1,108 @@
+package io.jrxe.internal.channel;
+
+import io.jrxe.internal.DontInline;
+import io.jrxe.internal.rsocket.Rsocket;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.ChannelPipeline;
+import io.netty.channel.RecvByteBufAllocator;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.channel.socket.ChannelInputShutdownReadComplete;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.util.ReferenceCountUtil;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** Feeds a channel's pipeline from its rsocket: the bytes, and then the end. It runs on the event loop. */
+public final class StreamReader {
+    private final SocketChannel channel;
+    private final ReadInterest interest;
+    private volatile boolean inputShutdown;
+    private boolean sawEnd;
+
+    public StreamReader(SocketChannel channel, ReadInterest interest) {
+        this.channel = channel;
+        this.interest = interest;
+    }
+
+    public boolean isInputShutdown() {
+        return inputShutdown;
+    }
+
+    public void onInputShutdown() {
+        inputShutdown = true;
+    }
+
+    /** The end needs no {@code read()}, as on Netty's native transports, but it never overtakes a byte. */
+    public boolean hasWork(Rsocket rsocket) {
+        boolean ended = rsocket.isInputEnded();
+        return rsocket.hasBytes() ? interest.wantsRead() : ended && !sawEnd;
+    }
+
+    /** Makes one round of reads, or delivers the end. */
+    @DontInline
+    public void read(Rsocket rsocket) {
+        if (!hasWork(rsocket)) {
+            return;
+        }
+        if (rsocket.hasBytes()) {
+            readBytes(rsocket);
+        } else {
+            deliverEnd(rsocket.failure());
+        }
+    }
+
+    @SuppressWarnings("deprecation") // the type of the handle that Netty gives
+    private void readBytes(Rsocket rsocket) {
+        ChannelPipeline pipeline = channel.pipeline();
+        RecvByteBufAllocator.Handle handle = channel.unsafe().recvBufAllocHandle();
+        handle.reset(channel.config());
+        ByteBuf buffer = null;
+        try {
+            do {
+                buffer = handle.allocate(channel.alloc());
+                handle.attemptedBytesRead(buffer.writableBytes());
+                handle.lastBytesRead(rsocket.read(buffer));
+                handle.incMessagesRead(1);
+                interest.satisfy();
+                ByteBuf filled = buffer;
+                buffer = null;
+                pipeline.fireChannelRead(filled);
+            } while (handle.continueReading() && rsocket.hasBytes());
+            handle.readComplete();
+            pipeline.fireChannelReadComplete();
+        } catch (RuntimeException | Error e) {
+            ReferenceCountUtil.release(buffer);
+            pipeline.fireChannelReadComplete();
+            pipeline.fireExceptionCaught(e);
+            close(); // without a buffer it would fail again at once, for ever
+        }
+    }
+
+    private void deliverEnd(@Nullable IOException failure) {
+        ChannelPipeline pipeline = channel.pipeline();
+        boolean wasShutdown = inputShutdown;
+        sawEnd = true;
+        inputShutdown = true;
+        if (interest.wantsRead()) {
+            interest.satisfy();
+            pipeline.fireChannelReadComplete();
+        }
+        if (failure != null && channel.isOpen()) {
+            pipeline.fireExceptionCaught(failure);
+        }
+        if (!channel.config().isAllowHalfClosure()) {
+            if (!wasShutdown || failure != null) {
+                close();
+            }
+        } else if (channel.isOpen()) {
+            if (!wasShutdown) {
+                pipeline.fireUserEventTriggered(ChannelInputShutdownEvent.INSTANCE);
+            }
+            pipeline.fireUserEventTriggered(ChannelInputShutdownReadComplete.INSTANCE);
+        }
+    }
+
+    private void close() {
+        channel.unsafe().close(channel.unsafe().voidPromise());
+    }
+}

@@ -1,0 +1,161 @@
+package io.jrxe.internal.rsocket;
+
+import io.jrxe.internal.DontInline;
+import io.netty.buffer.ByteBuf;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+
+/**
+ * The inbound half of a stream: the unread bytes, and the buffers and credit that the peer is offered.
+ *
+ * <p>The buffers that it offers follow each other, and an rsocket fills each to its end. So a WRITE can only append, and
+ * takes memory as it arrives. Its bytes can be read at once, and the length in its immediate is only checked.
+ */
+final class ReceiveWindow extends StreamMemory {
+    /** A message takes no receive here, so credit is given long before it is needed. */
+    static final int CREDITS = 1 << 14;
+
+    private static final int MIN_AUTOMATIC_BYTES = 256 << 10;
+    private static final int MAX_OFFERS = 4;
+
+    private final Rsocket owner;
+    private final RsocketOptions options;
+    private final ByteQueue queue;
+    /** Where each offered buffer ends, by its number. */
+    private final long[] ends = new long[MAX_OFFERS];
+
+    private int automaticSize = MIN_AUTOMATIC_BYTES;
+    private int maxOffers = 1;
+    private long offers;
+    private long offeredEnd;
+    private long announced;
+    private int messages;
+    private int messagesAtCredit;
+    private boolean discarding;
+    private boolean ended;
+
+    ReceiveWindow(Rsocket owner, RsocketOptions options, PagePool pages) {
+        this.owner = owner;
+        this.options = options;
+        queue = new ByteQueue(pages);
+    }
+
+    void start(long peerSlots) {
+        maxOffers = (int) Math.min(MAX_OFFERS, peerSlots);
+    }
+
+    int unread() {
+        return queue.size();
+    }
+
+    /** How many buffers have been offered, the first included. */
+    long offers() {
+        return offers;
+    }
+
+    /** Whether enough has been read to be worth a buffer, and the slot for it is free. */
+    boolean hasOffer() {
+        boolean slotIsFree = offers < maxOffers || ends[(int) ((offers - maxOffers) % MAX_OFFERS)] <= queue.tail();
+        return unoffered() >= size() / maxOffers && slotIsFree && !ended;
+    }
+
+    boolean owesCredit() {
+        return messages - messagesAtCredit >= CREDITS / 2 && !ended;
+    }
+
+    /** Offers all the room that there is. An automatic size grows while the reader keeps up, and shrinks otherwise. */
+    PeerBuffer offer(int key) {
+        PeerBuffer buffer = new PeerBuffer(indexOf(offeredEnd), key, unoffered());
+        offeredEnd += buffer.length();
+        ends[(int) (offers++ % MAX_OFFERS)] = offeredEnd;
+        if (unread() > automaticSize / 2) {
+            automaticSize = Math.max(MIN_AUTOMATIC_BYTES, automaticSize - automaticSize / 8);
+        } else if (queue.head() > 0) {
+            automaticSize = Math.min(RsocketOptions.MAX_AUTOMATIC_BYTES, automaticSize + automaticSize / 8);
+        }
+        return buffer;
+    }
+
+    /** Returns the new limit. */
+    char giveCredit() {
+        messagesAtCredit = messages;
+        return (char) (messages + CREDITS);
+    }
+
+    void onData(int claimed, long written) throws ProtocolException {
+        announced += claimed;
+        messages++;
+        if (claimed == 0 || claimed != written || announced > queue.tail()) {
+            throw new ProtocolException("it announced " + claimed + " bytes that it did not append");
+        }
+    }
+
+    void onEnd() throws ProtocolException {
+        if (announced != queue.tail()) {
+            throw new ProtocolException("it appended bytes that it did not announce before its end");
+        }
+        ended = true;
+    }
+
+    int read(ByteBuf target) {
+        int length = Math.min(unread(), target.writableBytes());
+        queue.remove(target, length);
+        return length;
+    }
+
+    /** Nobody will read any more. The peer is not held back for that. */
+    void discardFromNowOn() {
+        discarding = true;
+        queue.discard(unread());
+    }
+
+    @Override
+    @DontInline
+    public void write(int index, ByteBuffer source, int sourceOffset, int length) {
+        if (admits(index, length)) {
+            queue.append(source, sourceOffset, length);
+            onAppended();
+        }
+    }
+
+    @Override
+    public void writeByte(int index, byte value) {
+        if (admits(index, 1)) {
+            queue.append(value);
+            onAppended();
+        }
+    }
+
+    @Override
+    public void writeWord(int index, ByteBuffer source, int sourceOffset) {
+        owner.onViolation("it sent an atomic WRITE");
+    }
+
+    private boolean admits(int index, int length) {
+        if (ended) {
+            owner.onViolation("it wrote after its end");
+        } else if (positionOf(index, queue.tail()) != queue.tail()) {
+            owner.onViolation("it did not write where the stream ends");
+        } else if (length > offeredEnd - queue.tail()) {
+            owner.onViolation("it wrote more than it was offered");
+        }
+        return !owner.hasEnded();
+    }
+
+    private void onAppended() {
+        if (discarding) {
+            queue.discard(unread());
+        } else {
+            owner.onInput();
+        }
+    }
+
+    private long unoffered() {
+        return queue.head() + size() - offeredEnd;
+    }
+
+    private int size() {
+        int chosen = options.receiveBuffer;
+        return chosen == RsocketOptions.AUTOMATIC ? automaticSize : chosen;
+    }
+}

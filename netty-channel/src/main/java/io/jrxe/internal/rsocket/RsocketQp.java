@@ -1,0 +1,148 @@
+package io.jrxe.internal.rsocket;
+
+import static java.util.Objects.requireNonNull;
+
+import io.jrxe.cma.CmId;
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.device.ResourceNode;
+import io.jrxe.internal.memory.AccessFlags;
+import io.jrxe.internal.memory.BufferChain;
+import io.jrxe.internal.memory.Mr;
+import io.jrxe.internal.queue.RecvWqe;
+import io.jrxe.internal.queue.SendWr;
+import io.jrxe.internal.transport.qp.Qp;
+import io.jrxe.verbs.Access;
+import io.jrxe.verbs.MemoryRegion;
+import io.jrxe.verbs.ProtectionDomain;
+import io.jrxe.verbs.QpType;
+import io.jrxe.verbs.WorkOpcode;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An rsocket's queue pair and regions, and how its messages are posted. Each has a protection domain of its own, so a
+ * peer's keys open nothing of another connection's.
+ */
+final class RsocketQp {
+    /** The id of a message that carries no data. */
+    static final long CONTROL_ID = 0;
+
+    static final long DISCONNECT_ID = -1;
+
+    private static final int SEND_DEPTH = 256;
+
+    final Qp qp;
+    final ProtectionDomain domain;
+
+    private final SendWindow output;
+    private final ReceiveWindow input;
+    private final MemoryRegion slots;
+    private final Mr inbound;
+    private final Mr outbound;
+    private final SendWr wr = new SendWr();
+    private @Nullable ConnectionData peer;
+    private int outstanding;
+
+    /** Needs no lock. What it makes goes with the domain. */
+    RsocketQp(RsocketDevice device, ProtectionDomain domain, CmId id, SendWindow output, ReceiveWindow input) {
+        this.domain = domain;
+        this.output = output;
+        this.input = input;
+        slots = domain.register(output.slots, Access.LOCAL_WRITE, Access.REMOTE_WRITE);
+        qp = Internals.of(
+                id.createQueuePair(domain.queuePair(QpType.RC)
+                        .completionQueue(device.completions)
+                        .sendDepth(SEND_DEPTH)
+                        .receiveDepth(1)),
+                Qp.class);
+        outbound = Mr.keyless(qp.domain()).lend(new BufferChain(List.of(output)));
+        inbound = Mr.ordinary(
+                qp.domain(), new BufferChain(List.of(input)), 0, AccessFlags.LOCAL_WRITE | AccessFlags.REMOTE_WRITE);
+        ResourceNode node = Internals.of(domain, ResourceNode.class);
+        node.run(() -> {
+            device.context.addKey("the stream", inbound, OptionalInt.empty(), OptionalLong.empty(), node);
+            qp.reusesReceive = true;
+            qp.initAttr.receives().add(new RecvWqe());
+        });
+        wr.opcode = WorkOpcode.WRITE;
+    }
+
+    /** Makes the first offer. */
+    ConnectionData describe() {
+        return new ConnectionData(
+                output.slots.order(),
+                input.giveCredit(),
+                new PeerBuffer(slots.iova(), slots.key(), SendWindow.SLOTS),
+                input.offer(inbound.postedKey()));
+    }
+
+    void start(ConnectionData theirs) {
+        peer = theirs;
+        output.start(theirs);
+        input.start(theirs.slots().length());
+    }
+
+    boolean hasRoom() {
+        return peer != null && outstanding < SEND_DEPTH;
+    }
+
+    boolean isIdle() {
+        return outstanding == 0;
+    }
+
+    void onSent() {
+        outstanding--;
+    }
+
+    void postData() {
+        clear();
+        output.nextMessage(wr, outbound);
+        post();
+    }
+
+    /** With the next buffer, if there is one to offer. */
+    void postCredit() {
+        clear();
+        if (input.hasOffer()) {
+            ConnectionData theirs = requireNonNull(peer);
+            PeerBuffer table = theirs.slots();
+            wr.remoteAddress = table.address() + input.offers() % table.length() * PeerBuffer.BYTES;
+            wr.rkey = table.key();
+            wr.unregistered = ByteBuffer.allocate(PeerBuffer.BYTES).order(theirs.order());
+            input.offer(inbound.postedKey()).writeTo(wr.unregistered, 0);
+        }
+        wr.immediateOrKey = Immediate.CREDIT | input.giveCredit();
+        post();
+    }
+
+    void postControl(int immediate) {
+        clear();
+        wr.id = immediate == Immediate.DISCONNECT ? DISCONNECT_ID : CONTROL_ID;
+        wr.immediateOrKey = immediate;
+        post();
+    }
+
+    /** An empty WRITE, which the peer's program never sees. */
+    void postKeepAlive() {
+        clear();
+        wr.hasImmediate = false;
+        post();
+    }
+
+    private void clear() {
+        wr.id = CONTROL_ID;
+        wr.hasImmediate = true;
+        wr.remoteAddress = 0;
+        wr.rkey = 0;
+        wr.unregistered = null;
+        wr.local.clear();
+    }
+
+    private void post() {
+        outstanding++;
+        qp.post(wr);
+    }
+}
