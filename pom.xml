@@ -20,8 +20,8 @@
     <module>dont-inline</module>
     <module>rxe-core</module>
     <module>cma</module>
-    <module>ucma</module>
     <module>netty-channel</module>
+    <module>ucma</module>
     <module>examples</module>
     <module>tools</module>
     <module>bench</module>

@@ -17,6 +17,13 @@
       <artifactId>cma</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- ArchitectureTest looks at all the library modules. -->
+    <dependency>
+      <groupId>io.jrxe</groupId>
+      <artifactId>netty-channel</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>

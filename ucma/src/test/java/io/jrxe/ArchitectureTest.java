@@ -30,7 +30,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
-/** The layers of docs/architecture.md, over the three library modules. */
+/** The layers of docs/architecture.md, over the four library modules. */
 class ArchitectureTest {
     /** From the bottom up. A package may use only those before it, and the API's value types. */
     private static final List<String> LAYERS = List.of(
@@ -65,6 +65,10 @@ class ArchitectureTest {
             "internal.cm",
             "internal.cma",
             "cma",
+            // netty-channel
+            "internal.rsocket",
+            "internal.channel",
+            "netty",
             // ucma
             "internal.eventfile",
             "internal.endpoint",
@@ -87,7 +91,7 @@ class ArchitectureTest {
         assertThat(LIBRARY.stream().map(ArchitectureTest::layerName).distinct())
                 .containsExactlyInAnyOrderElementsOf(LAYERS);
         assertThat(LAYERS)
-                .allSatisfy(layer -> assertThat(List.of("rxe-core", "cma", "ucma"))
+                .allSatisfy(layer -> assertThat(List.of("rxe-core", "cma", "netty-channel", "ucma"))
                         .anyMatch(module -> Files.exists(Path.of(
                                 "..", module, "src/main/java/io/jrxe", layer.replace('.', '/'), "package-info.java"))));
     }
@@ -107,10 +111,12 @@ class ArchitectureTest {
     }
 
     @Test
-    void onlyTheLinksTouchNettysSockets() {
+    void onlyTheLinksAndTheChannelTouchNettysTransport() {
         noClasses()
                 .that()
-                .resideOutsideOfPackage("..internal.link..")
+                .resideOutsideOfPackages("..internal.link..", "..internal.channel", "io.jrxe.netty")
+                .and()
+                .doNotHaveSimpleName("SocketErrors")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("io.netty.channel..")

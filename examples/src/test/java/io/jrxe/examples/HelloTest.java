@@ -5,17 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.BufferedReader;
 import java.io.IOException;
-import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 
 /** Two JVMs on real sockets. That each exits shows that no thread of ours keeps one alive. */
 class HelloTest {
     @Test
     void theClientReadsTheGreetingAndThanksTheServer() throws IOException, InterruptedException {
-        Process server = start(HelloServer.class);
+        Process server = Jvm.start(HelloServer.class);
         try (BufferedReader serverOutput = server.inputReader(UTF_8)) {
             assertThat(serverOutput.readLine()).isEqualTo("Waiting for a client");
-            Process client = start(HelloClient.class);
+            Process client = Jvm.start(HelloClient.class);
 
             assertThat(client.inputReader(UTF_8).lines()).containsExactly("Hello from the server's memory");
             assertThat(serverOutput.lines()).containsExactly("Thanks from the client");
@@ -24,16 +23,5 @@ class HelloTest {
         } finally {
             server.destroyForcibly();
         }
-    }
-
-    private static Process start(Class<?> main) throws IOException {
-        return new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "--enable-native-access=ALL-UNNAMED",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        main.getName())
-                .redirectErrorStream(true)
-                .start();
     }
 }

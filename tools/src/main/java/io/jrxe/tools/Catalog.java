@@ -10,6 +10,7 @@ import io.jrxe.tools.demo.Demo;
 import io.jrxe.tools.perftest.Perftest;
 import io.jrxe.tools.perftest.Verb;
 import io.jrxe.tools.pingpong.PingPong;
+import io.jrxe.tools.rstream.Rstream;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -44,6 +45,11 @@ final class Catalog {
             pair("ib_read_lat", "Measures the latency of READ", "-s 64", () -> Perftest.latency(Verb.READ)),
             pair("ib_atomic_bw", "Measures the rate of atomics", "-D 2", () -> Perftest.bandwidth(Verb.ATOMIC)),
             pair("ib_atomic_lat", "Measures the latency of atomics", "-n 5000", () -> Perftest.latency(Verb.ATOMIC)),
+            new Entry(
+                    "rstream",
+                    "Measures the latency and bandwidth of an rsocket, on the Netty channel",
+                    List.of("rstream -T v", "rstream -T v -s localhost"),
+                    Rstream::new),
             new Entry(
                     "ucmatose",
                     "Messages on any number of rdma_cm connections",

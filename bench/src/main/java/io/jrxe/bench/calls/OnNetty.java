@@ -9,25 +9,28 @@ import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.ServerChannel;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.channel.epoll.EpollIoHandler;
-import io.netty.channel.epoll.EpollServerSocketChannel;
-import io.netty.channel.epoll.EpollSocketChannel;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** Netty's TCP as it comes, with one event loop. A caller writes, and waits until the loop has counted a reply's bytes. */
+/** Netty as it comes, with one epoll loop. A caller writes, and waits until the loop has counted a reply's bytes. */
 @SuppressWarnings("FutureReturnValueIgnored") // A write that fails shows as a reply that never comes.
 final class OnNetty implements Transport {
     private final EventLoopGroup loop = new MultiThreadIoEventLoopGroup(1, EpollIoHandler.newFactory());
     private final Load load;
+    private final Class<? extends ServerChannel> serverType;
+    private final Class<? extends Channel> clientType;
     private final ByteBuf request;
 
-    OnNetty(Load load) {
+    OnNetty(Load load, Class<? extends ServerChannel> serverType, Class<? extends Channel> clientType) {
         this.load = load;
+        this.serverType = serverType;
+        this.clientType = clientType;
         request = constant(load.newRequest());
     }
 
@@ -36,7 +39,7 @@ final class OnNetty implements Transport {
         ByteBuf reply = constant(load.newReply());
         new ServerBootstrap()
                 .group(loop)
-                .channel(EpollServerSocketChannel.class)
+                .channel(serverType)
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel client) {
@@ -53,7 +56,7 @@ final class OnNetty implements Transport {
         Semaphore replies = new Semaphore(0);
         Channel server = new Bootstrap()
                 .group(loop)
-                .channel(EpollSocketChannel.class)
+                .channel(clientType)
                 .handler(new Counter(load.bytes(), context -> replies.release()))
                 .connect(SERVER)
                 .sync()

@@ -27,19 +27,21 @@ import picocli.CommandLine.Parameters;
             "Rows of endpoint-general: echo-8 echo-1k echo-4k callers-2 callers-4",
             "                 callers-64 callbacks-1 callbacks-16 virtual-1000 one-cpu",
             "                 paced fetch-4k fetch-256k",
+            "Rows of channel: callers-1 callers-200 in-flight-32 fetch-1m callers-16",
+            "                 fetch-64k paced cold-rate cold-reply",
             "%nThe exit status is 1 if a run failed; a missed target is only reported.",
             "Example: bench/compare targets write-1m -r 1"
         })
 public final class Compare extends Instrument {
     private static final int TARGET_ROUNDS = 7;
     private static final int RIVAL_ROUNDS = 4;
-    private static final int ENDPOINT_ROUNDS = 3;
+    private static final int CALL_ROUNDS = 3;
 
     @Parameters(
             index = "0",
             arity = "0..1",
             paramLabel = "TABLE",
-            description = "targets, rivals, endpoint or endpoint-general (default: the first two).")
+            description = "targets, rivals, endpoint, endpoint-general or channel (default: the first two).")
     private @Nullable String table;
 
     @Parameters(index = "1..*", paramLabel = "ROW", description = "The rows to measure (default: all).")
@@ -96,7 +98,7 @@ public final class Compare extends Instrument {
             throw new RunFailure("--rounds and --seconds must be at least 1");
         }
         List<String> tables = choose(
-                List.of("targets", "rivals", "endpoint", "endpoint-general"),
+                List.of("targets", "rivals", "endpoint", "endpoint-general", "channel"),
                 name -> name,
                 table == null ? List.of("targets", "rivals") : List.of(table));
         Loopback.splitBatches(split);
@@ -109,8 +111,9 @@ public final class Compare extends Instrument {
             switch (name) {
                 case "targets" -> targets(programs, requireNonNullElse(rounds, TARGET_ROUNDS));
                 case "rivals" -> rivals(programs, requireNonNullElse(rounds, RIVAL_ROUNDS));
-                case "endpoint" -> endpoint(name, EndpointRows.targets());
-                default -> endpoint(name, EndpointRows.general());
+                case "endpoint" -> calls(name, CallRows.targets());
+                case "channel" -> calls(name, CallRows.channel());
+                default -> calls(name, CallRows.general());
             }
         }
         return failed ? 1 : 0;
@@ -136,14 +139,14 @@ public final class Compare extends Instrument {
         save(fileName("rivals") + ".svg", Chart.draw(results));
     }
 
-    private void endpoint(String name, List<EndpointRow> all) throws IOException, InterruptedException {
-        int count = requireNonNullElse(rounds, ENDPOINT_ROUNDS);
+    private void calls(String name, List<CallRow> all) throws IOException, InterruptedException {
+        int count = requireNonNullElse(rounds, CALL_ROUNDS);
         StringBuilder conditions = new StringBuilder(conditions(count));
         if (warmUp != null || seconds != null) {
             conditions.append(" The times were not the rows' own.");
         }
         List<Duel> duels = new ArrayList<>();
-        for (EndpointRow row : choose(all, EndpointRow::name, rowNames)) {
+        for (CallRow row : choose(all, CallRow::name, rowNames)) {
             if (row.isSupported()) {
                 duels.add(row.lasting(warmUp, seconds).toDuel());
             } else {

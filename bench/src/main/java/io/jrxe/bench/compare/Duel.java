@@ -8,7 +8,7 @@ import io.jrxe.bench.run.Table;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The runs of one load on {@code Endpoint} and on its rival, and the ratio that they should reach, if there is one. */
+/** The runs of one load on jrxe and on its rival, and the ratio that they should reach, if there is one. */
 record Duel(
         String name,
         Series ours,
@@ -22,7 +22,7 @@ record Duel(
     }
 
     static Table table(List<Duel> duels) {
-        Table table = new Table("Row", "Endpoint", "Rival", "Its figure", "Ratio", "Target", "", "Every pair");
+        Table table = new Table("Row", "jrxe", "Rival", "Its figure", "Ratio", "Target", "", "Every pair");
         duels.forEach(duel -> duel.metrics.forEach(metric -> duel.addTo(table, metric)));
         return table;
     }

@@ -16,12 +16,15 @@ import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs the channels that one event loop has on one device. A turn serves all that are ready and then flushes once, so
+ * Runs the channels that one event loop has on one device. A turn serves those that are ready and then flushes once, so
  * what they write leaves together. The engine lock guards it.
  */
 final class LoopDriver {
     /** A loop takes the socket from another after this many turns in a row, so that it stays put while both are busy. */
     private static final int TURNS_TO_TAKE_SOCKET = 16;
+
+    /** With more, the peer would be idle while this loop works, and then this loop while the peer does. */
+    private static final int CHANNELS_PER_TURN = 32;
 
     private final Group group;
     private final EventLoop loop;
@@ -30,8 +33,10 @@ final class LoopDriver {
     private final Runnable turn = this::takeTurn;
     private final Runnable submit = this::submit;
     private final Runnable submitAfterIo = this::submitAfterIo;
-    private ArrayDeque<StreamPump> ready = new ArrayDeque<>();
-    private ArrayDeque<StreamPump> running = new ArrayDeque<>();
+    private final ArrayDeque<StreamPump> ready = new ArrayDeque<>();
+    /** Those of the current turn. Only the loop touches it. */
+    private final ArrayDeque<StreamPump> due = new ArrayDeque<>();
+
     private boolean scheduled;
     private int channels;
 
@@ -104,7 +109,7 @@ final class LoopDriver {
 
     @DontInline
     private void takeTurn() {
-        ArrayDeque<StreamPump> due = takeReady();
+        takeReady();
         try {
             for (StreamPump pump = due.poll(); pump != null; pump = due.poll()) {
                 pump.run();
@@ -114,17 +119,17 @@ final class LoopDriver {
         }
     }
 
-    private ArrayDeque<StreamPump> takeReady() {
+    private void takeReady() {
         progress.enter();
         try {
-            ArrayDeque<StreamPump> due = ready;
-            ready = running;
-            running = due;
-            if (!due.isEmpty()) {
-                due.forEach(StreamPump::dequeue);
+            if (!ready.isEmpty()) {
                 askForSocket();
             }
-            return due;
+            while (!ready.isEmpty() && due.size() < CHANNELS_PER_TURN) {
+                StreamPump pump = ready.remove();
+                pump.queued = false;
+                due.add(pump);
+            }
         } finally {
             progress.exit();
         }

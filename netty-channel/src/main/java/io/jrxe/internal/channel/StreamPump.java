@@ -50,10 +50,6 @@ public final class StreamPump implements Rsocket.Listener {
         driver.schedule();
     }
 
-    void dequeue() {
-        queued = false;
-    }
-
     void run() {
         if (!stopped) {
             onReady.run();

@@ -53,8 +53,16 @@ public final class Cm implements AutoCloseable {
         return other;
     }
 
-    /** Listens on the address that the user chose, or else on all that can be had. */
+    public ConnectionManager manager() {
+        return manager;
+    }
+
     public CmId listen(PortSpace space, int port) {
+        return file.listen(space, listenAddress(port), 0);
+    }
+
+    /** The address that the user chose, or else the wildcard, with a device on all addresses that can be had. */
+    public InetSocketAddress listenAddress(int port) {
         Failure.requireRange("-p", port, 0, DeviceFlags.MAX_PORT);
         InetAddress chosen = host.chosenAddress(null);
         if (chosen == null) {
@@ -64,15 +72,19 @@ public final class Cm implements AutoCloseable {
             }
             failures.values().forEach(failure -> host.note("not serving one address: " + failure.getMessage()));
         }
-        return file.listen(space, new InetSocketAddress(chosen == null ? EVERY_ADDRESS : chosen, port), 0);
+        return new InetSocketAddress(chosen == null ? EVERY_ADDRESS : chosen, port);
     }
 
     /** Tells the user, and scripts that wait to start a client, that the server is ready. */
     public void announce(CmId listener) {
+        announce(listener.localAddress().getPort());
+    }
+
+    public void announce(int port) {
         String devices = host.rxe().devices().stream()
                 .map(device -> Addresses.text(device.address()))
                 .collect(Collectors.joining(", "));
-        host.note("listening on rdma_cm port " + listener.localAddress().getPort() + " at " + devices);
+        host.note("listening on rdma_cm port " + port + " at " + devices);
     }
 
     /** Waits for a connection request, for as long as it takes. */

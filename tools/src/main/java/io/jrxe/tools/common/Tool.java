@@ -7,6 +7,7 @@ import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
 /** One of the commands. It succeeds by returning from {@link #run}, and fails by throwing. */
@@ -41,6 +42,11 @@ public abstract class Tool implements Callable<Integer> {
 
     protected final PrintWriter err() {
         return spec.commandLine().getErr();
+    }
+
+    /** For a command line that cannot be read. */
+    protected final ParameterException misuse(String message) {
+        return new ParameterException(spec.commandLine(), message);
     }
 
     /** Prints a line, with numbers in the form that scripts expect whatever the locale. */

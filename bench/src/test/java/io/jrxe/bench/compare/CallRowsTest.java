@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import picocli.CommandLine;
 
-class EndpointRowsTest {
+class CallRowsTest {
     @Test
     void aDuelShowsEachRatioAndAVerdictOnlyForATarget() throws InterruptedException {
         Series ours = new Series("ours", () -> Map.of(Metric.CALLS, 300.0, Metric.CPU, 5.0));
@@ -27,8 +27,8 @@ class EndpointRowsTest {
 
     @Test
     void theHelpNamesEveryRow() {
-        List<String> names = Stream.concat(EndpointRows.targets().stream(), EndpointRows.general().stream())
-                .map(EndpointRow::name)
+        List<String> names = Stream.concat(CallRows.targets().stream(), CallRows.general().stream())
+                .map(CallRow::name)
                 .toList();
 
         assertThat(names).doesNotHaveDuplicates();

@@ -11,8 +11,8 @@ import io.jrxe.bench.run.Series;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Describes a {@link Duel}. Unless told otherwise it compares calls a second with JDK sockets', on an idle host. */
-final class EndpointRow {
+/** Describes a {@link Duel}. Unless told otherwise it compares Endpoint's calls a second with JDK sockets', on an idle host. */
+final class CallRow {
     private final String name;
     private final Load load;
     private Setting setting = Setting.IDLE_HOST;
@@ -21,8 +21,10 @@ final class EndpointRow {
     private double warmUpSeconds = 5;
     private int seconds = 2;
     private boolean cold;
+    private Library ours = Library.ENDPOINT;
+    private Library rival = Library.SOCKETS;
 
-    EndpointRow(String name, Shape shape, int callers, int bytes) {
+    CallRow(String name, Shape shape, int callers, int bytes) {
         this.name = name;
         load = new Load(shape, callers, bytes);
     }
@@ -35,23 +37,29 @@ final class EndpointRow {
         return load.shape().isSupported();
     }
 
-    EndpointRow in(Setting setting) {
+    CallRow in(Setting setting) {
         this.setting = setting;
         return this;
     }
 
-    EndpointRow showing(Metric... metrics) {
+    CallRow onChannel() {
+        ours = Library.CHANNEL;
+        rival = Library.NETTY;
+        return this;
+    }
+
+    CallRow showing(Metric... metrics) {
         this.metrics = List.of(metrics);
         return this;
     }
 
-    EndpointRow aiming(Bound target) {
+    CallRow aiming(Bound target) {
         this.target = target;
         return this;
     }
 
     /** Replaces the times that are given. A cold row keeps its own, since they are what it is about. */
-    EndpointRow lasting(@Nullable Number warmUpSeconds, @Nullable Integer seconds) {
+    CallRow lasting(@Nullable Number warmUpSeconds, @Nullable Integer seconds) {
         if (!cold) {
             this.warmUpSeconds =
                     requireNonNullElse(warmUpSeconds, this.warmUpSeconds).doubleValue();
@@ -61,15 +69,15 @@ final class EndpointRow {
     }
 
     /** Measures one early second, against Netty, which has as much to load and compile. */
-    EndpointRow cold(int secondsBefore) {
+    CallRow cold(int secondsBefore) {
         lasting(secondsBefore, 1);
         cold = true;
+        rival = Library.NETTY;
         return this;
     }
 
     Duel toDuel() {
-        Library rival = cold ? Library.NETTY : Library.SOCKETS;
-        return new Duel(name, series(Library.ENDPOINT), rival.title(), series(rival), metrics, target);
+        return new Duel(name, series(ours), rival.title(), series(rival), metrics, target);
     }
 
     private Series series(Library library) {
