@@ -160,7 +160,10 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel impleme
     @SuppressWarnings("deprecation") // the type of the handle that Netty gives
     private void deliver() {
         readScheduled.set(false);
-        if (!open || !isRegistered() || !eventLoop().inEventLoop()) {
+        if (!open || !isRegistered()) {
+            return;
+        } else if (!eventLoop().inEventLoop()) {
+            scheduleRead(); // it has moved to another loop
             return;
         }
         IOException failure = listener.failure();

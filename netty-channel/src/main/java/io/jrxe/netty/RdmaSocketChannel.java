@@ -246,15 +246,14 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     protected void doWrite(ChannelOutboundBuffer outbound) throws IOException {
         Rsocket connected = requireNonNull(rsocket);
         try {
-            if (StreamWriter.write(outbound, connected) && pump != null) {
+            if (StreamWriter.write(outbound, connected, config.getWriteSpinCount()) && pump != null) {
                 pump.wake();
             }
         } catch (IOException e) {
-            // A close would drop the peer's last bytes, which are about to be read. The end follows them.
+            // A close would drop the peer's last bytes, which are about to be read. It is tried again then.
             if (!connected.isInputEnded() || !connected.hasBytes() || !interest.wantsRead() || !config.isAutoClose()) {
                 throw e;
             }
-            while (outbound.remove(e)) {}
         }
     }
 

@@ -10,6 +10,7 @@ import io.jrxe.cma.CmCounter;
 import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.cma.PortSpace;
+import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelOption;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
@@ -189,6 +190,33 @@ class BadPeerTest {
         server.channel.close();
         sim.run(Duration.ofSeconds(41));
         assertThat(sim.servers.counter(CmCounter.OPEN_IDS)).isOne();
+    }
+
+    @Test
+    void aPeerThatDisconnectsAgainAndAgainCannotKeepItsConnection() {
+        peer.connect();
+        sim.accept();
+
+        for (int i = 0; i < 9; i++) {
+            peer.control(RawRsocket.DISCONNECT);
+            sim.run(Duration.ofSeconds(5));
+        }
+        assertThat(sim.servers.counter(CmCounter.OPEN_IDS)).isOne();
+    }
+
+    @Test
+    void aWriteSucceedsOnlyIfThereIsCreditForAllOfIt() {
+        peer.request.putShort(2, (short) 1).putInt(36, 2);
+        peer.connect();
+        Recorder server = sim.accept();
+        peer.offer(1, peer.buffer.iova() + 2, peer.buffer.key(), 100, 1);
+        sim.run(Duration.ofSeconds(1));
+
+        ChannelFuture write = server.write("abcd");
+        sim.run(Duration.ofSeconds(1));
+        assertThat(write.isDone()).isFalse();
+        peer.control(CREDIT | 2);
+        sim.succeed(write);
     }
 
     static LongStream seeds() {

@@ -1,13 +1,19 @@
 package io.jrxe.netty;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.cma.CmCounter;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.ChannelInputShutdownReadComplete;
 import java.net.SocketException;
+import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -138,6 +144,38 @@ class EndingTest {
         sim.await(server::isClosed);
         assertThat(write.cause()).isInstanceOf(SocketException.class).hasMessageStartingWith("Broken pipe");
         assertThat(server.text()).isEqualTo("last words");
+    }
+
+    @Test
+    void anEndlessProducerEndsWithItsPeer() {
+        Runnable produce = () -> {
+            while (server.channel.isWritable()) {
+                server.write(new byte[100_000]);
+            }
+        };
+        server.channel.pipeline().addFirst(new ChannelInboundHandlerAdapter() {
+            @Override
+            public void channelWritabilityChanged(ChannelHandlerContext context) {
+                produce.run();
+            }
+        });
+        client.write("last words");
+        client.channel.close();
+        sim.network.run(Duration.ofSeconds(1));
+
+        produce.run();
+        sim.await(server::isClosed);
+        assertThat(server.text()).isEqualTo("last words");
+    }
+
+    @Test
+    void aWriteBehindALingeringCloseFails() {
+        client.channel.config().setSoLinger(10);
+        client.channel.write(Unpooled.copiedBuffer("a", UTF_8)).addListener(ChannelFutureListener.CLOSE);
+
+        assertThat(sim.failure(client.write("b"))).isInstanceOf(ClosedChannelException.class);
+        sim.await(server::isClosed);
+        assertThat(server.text()).isEqualTo("a");
     }
 
     @Test

@@ -4,7 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.Device;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelOption;
 import java.io.ByteArrayOutputStream;
 import java.time.Duration;
@@ -12,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -155,6 +158,26 @@ class TransferTest {
         sim.network.run(Duration.ofMillis(2));
         sim.serverLoop.runNow();
         assertThat(server.text()).isEqualTo("hello");
+    }
+
+    @Test
+    void aWriterThatFeedsItselfLetsItsLoopRunOtherTasks() {
+        sim.listen();
+        Recorder client = sim.connect();
+        Recorder server = sim.accept();
+        AtomicInteger written = new AtomicInteger();
+        client.write("x").addListener(new ChannelFutureListener() {
+            @Override
+            public void operationComplete(ChannelFuture done) {
+                if (written.incrementAndGet() < 10_000) {
+                    client.channel.write(Unpooled.copyBoolean(true)).addListener(this);
+                    client.channel.flush();
+                }
+            }
+        });
+
+        assertThat(written).hasValueLessThan(1000);
+        sim.await(() -> server.bytes.size() == 10_000);
     }
 
     @Test

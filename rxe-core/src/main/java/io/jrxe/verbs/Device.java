@@ -110,7 +110,7 @@ public final class Device implements AutoCloseable {
     /**
      * Has one of your Netty event loops read the socket, in place of the device's own thread, until that loop shuts down
      * or another is given. Make it the executor of your handlers and futures too, and a message changes no thread. Timers
-     * stay on the device's thread, which also stands in while that loop is blocked or busy for over a millisecond.
+     * stay on the device's thread, which also stands in while that loop is blocked or busy for over 4 ms.
      *
      * @param eventLoop an {@code IoEventLoop} of Netty's epoll transport, such as {@code channel.eventLoop()}
      * @throws IllegalArgumentException if it is anything else

@@ -26,7 +26,7 @@ final class LoopDriver {
     /** With more, the peer would be idle while this loop works, and then this loop while the peer does. */
     private static final int CHANNELS_PER_TURN = 32;
 
-    private final Group group;
+    private final DeviceLoops loops;
     private final EventLoop loop;
     private final Progress progress;
     private final boolean canReadSocket;
@@ -40,18 +40,18 @@ final class LoopDriver {
     private boolean scheduled;
     private int channels;
 
-    private LoopDriver(Group group, EventLoop loop) {
-        this.group = group;
+    private LoopDriver(DeviceLoops loops, EventLoop loop) {
+        this.loops = loops;
         this.loop = loop;
-        progress = group.progress;
-        canReadSocket = group.link.canRunOn(loop);
+        progress = loops.progress;
+        canReadSocket = loops.link.canRunOn(loop);
     }
 
     /** Needs no lock. {@link #leave} must follow. */
     static LoopDriver join(DeviceContext device, EventLoop loop) {
-        Group group = device.attachment(Group.class, Group::new);
-        return group.progress.call(() -> {
-            LoopDriver driver = group.drivers.computeIfAbsent(loop, absent -> new LoopDriver(group, loop));
+        DeviceLoops loops = device.attachment(DeviceLoops.class, DeviceLoops::new);
+        return loops.progress.call(() -> {
+            LoopDriver driver = loops.drivers.computeIfAbsent(loop, absent -> new LoopDriver(loops, loop));
             driver.channels++;
             return driver;
         });
@@ -61,7 +61,7 @@ final class LoopDriver {
     void leave() {
         progress.run(() -> {
             if (--channels == 0) {
-                group.drivers.remove(loop);
+                loops.drivers.remove(loop);
             }
         });
     }
@@ -103,7 +103,7 @@ final class LoopDriver {
     /** A loop that has ended has closed its channels. One whose queue is full is tried again. */
     private void onRejected() {
         if (!loop.isShuttingDown()) {
-            var unused = group.link.schedule(MILLISECONDS.toNanos(1), submit);
+            var unused = loops.link.schedule(MILLISECONDS.toNanos(1), submit);
         }
     }
 
@@ -138,7 +138,7 @@ final class LoopDriver {
     private void flush() {
         progress.enter();
         try {
-            scheduled = progress.flush() || !ready.isEmpty();
+            scheduled = progress.flush() || !ready.isEmpty() || !due.isEmpty();
             if (scheduled) {
                 progress.defer(submitAfterIo);
             }
@@ -149,18 +149,18 @@ final class LoopDriver {
 
     /** A device has one socket, so only one loop can get its messages without a hand-over. */
     private void askForSocket() {
-        group.turnsInARow = loop.equals(group.lastServed) ? group.turnsInARow + 1 : 1;
-        group.lastServed = loop;
-        Executor reader = group.link.userLoop();
+        loops.turnsInARow = loop.equals(loops.lastServed) ? loops.turnsInARow + 1 : 1;
+        loops.lastServed = loop;
+        Executor reader = loops.link.userLoop();
         if (canReadSocket
                 && !loop.equals(reader)
-                && (reader == null || group.turnsInARow % TURNS_TO_TAKE_SOCKET == 0)) {
+                && (reader == null || loops.turnsInARow % TURNS_TO_TAKE_SOCKET == 0)) {
             progress.defer(() -> progress.runOn(loop));
         }
     }
 
     /** The drivers of one device. */
-    private static final class Group {
+    private static final class DeviceLoops {
         final Progress progress;
         final Link link;
         final Map<EventLoop, LoopDriver> drivers = new HashMap<>();
@@ -170,7 +170,7 @@ final class LoopDriver {
 
         int turnsInARow;
 
-        Group(DeviceContext device) {
+        DeviceLoops(DeviceContext device) {
             progress = device.progress;
             link = device.link;
         }

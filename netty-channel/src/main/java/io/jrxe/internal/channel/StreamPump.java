@@ -5,7 +5,7 @@ import io.jrxe.internal.rsocket.Rsocket;
 import io.netty.channel.EventLoop;
 
 /** Joins an rsocket to the event loop of its channel, for as long as the channel is registered there. */
-public final class StreamPump implements Rsocket.Listener {
+public final class StreamPump implements Rsocket.Owner {
     /** Guarded by the engine lock. */
     boolean queued;
 
@@ -19,7 +19,7 @@ public final class StreamPump implements Rsocket.Listener {
         this.rsocket = rsocket;
         this.onReady = onReady;
         driver = LoopDriver.join(rsocket.device, loop);
-        rsocket.setListener(this);
+        rsocket.setOwner(this);
         wake();
     }
 
@@ -36,7 +36,7 @@ public final class StreamPump implements Rsocket.Listener {
 
     public void stop() {
         stopped = true;
-        rsocket.setListener(null);
+        rsocket.setOwner(null);
         driver.leave();
     }
 

@@ -54,10 +54,10 @@ public final class StreamReader {
     @SuppressWarnings("deprecation") // the type of the handle that Netty gives
     private void readBytes(Rsocket rsocket) {
         ChannelPipeline pipeline = channel.pipeline();
-        RecvByteBufAllocator.Handle handle = channel.unsafe().recvBufAllocHandle();
-        handle.reset(channel.config());
         ByteBuf buffer = null;
         try {
+            RecvByteBufAllocator.Handle handle = channel.unsafe().recvBufAllocHandle();
+            handle.reset(channel.config());
             do {
                 buffer = handle.allocate(channel.alloc());
                 handle.attemptedBytesRead(buffer.writableBytes());

@@ -12,6 +12,9 @@ import java.nio.channels.WritableByteChannel;
 
 /** Copies a channel's flushed messages to its rsocket. A write succeeds once it is copied. It runs on the event loop. */
 public final class StreamWriter {
+    /** A listener may write the next message, for ever. A write is only a copy here, so a spin takes this many. */
+    private static final int WRITES_PER_SPIN = 16;
+
     private StreamWriter() {}
 
     public static Object check(Object message) {
@@ -28,9 +31,12 @@ public final class StreamWriter {
      * @return true if the channel should try again soon, since the rsocket will not say when
      */
     @DontInline
-    public static boolean write(ChannelOutboundBuffer outbound, Rsocket rsocket) throws IOException {
+    public static boolean write(ChannelOutboundBuffer outbound, Rsocket rsocket, int spins) throws IOException {
+        long writesLeft = (long) spins * WRITES_PER_SPIN;
         for (Object message = outbound.current(); message != null; message = outbound.current()) {
-            if (message instanceof ByteBuf bytes) {
+            if (writesLeft-- == 0) {
+                return true;
+            } else if (message instanceof ByteBuf bytes) {
                 int length = bytes.isReadable() ? rsocket.write(bytes) : 0;
                 if (length == bytes.readableBytes()) {
                     outbound.progress(length);

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Rsocket {
     /** The owner's side. It is called under the engine lock. */
-    public interface Listener {
+    public interface Owner {
         /** There may be something to read, or room to write. */
         void onReady();
 
@@ -59,9 +59,9 @@ public final class Rsocket {
     private final RsocketQp queuePair;
     private final Qp qp;
     private final Turn turn = new Turn();
-    private final Tick tick = new Tick();
+    private final KeepAlive keepAlive = new KeepAlive();
 
-    private @Nullable Listener listener;
+    private @Nullable Owner owner;
     private volatile boolean hasBytes;
     private volatile boolean inputEnded;
     private volatile @Nullable String failure;
@@ -95,10 +95,10 @@ public final class Rsocket {
     }
 
     /** Also takes up a change of the options. */
-    public void setListener(@Nullable Listener next) {
+    public void setOwner(@Nullable Owner next) {
         progress.run(() -> {
-            listener = next;
-            tick.set();
+            owner = next;
+            keepAlive.set();
         });
     }
 
@@ -135,7 +135,7 @@ public final class Rsocket {
     }
 
     /**
-     * Copies readable bytes, without moving the reader index, and returns how many. After 0 the listener is told when
+     * Copies readable bytes, without moving the reader index, and returns how many. After 0 the owner is told when
      * there is room.
      */
     @DontInline
@@ -181,7 +181,7 @@ public final class Rsocket {
             }
             ticksWithoutAck = 0;
             closed = true;
-            listener = null;
+            owner = null;
             discardInput();
             sendNow();
         });
@@ -190,7 +190,7 @@ public final class Rsocket {
     /** Ends the connection without DISCONNECT, which the peer takes for a reset. What was written is sent once. */
     public void reset() {
         progress.run(() -> {
-            listener = null;
+            owner = null;
             discardInput();
             sendNow();
             end(null);
@@ -205,7 +205,7 @@ public final class Rsocket {
     void start(ConnectionData peer) {
         progress.run(() -> {
             queuePair.start(peer);
-            tick.set();
+            keepAlive.set();
             if (hasMessage()) {
                 sendNow();
             }
@@ -226,7 +226,7 @@ public final class Rsocket {
     void onInput() {
         if (!hasBytes) {
             hasBytes = true;
-            notifyListener();
+            notifyOwner();
         }
     }
 
@@ -254,7 +254,7 @@ public final class Rsocket {
             }
             if (writerWaits && room() > 0) {
                 writerWaits = false;
-                notifyListener();
+                notifyOwner();
             }
         } catch (ProtocolException e) {
             onViolation(String.valueOf(e.getMessage()));
@@ -265,11 +265,11 @@ public final class Rsocket {
 
     private void onAcknowledged(long id) {
         queuePair.onSent();
-        ticksWithoutAck = 0;
         if (id == RsocketQp.DISCONNECT_ID) {
             end(null);
         } else if (id != RsocketQp.CONTROL_ID) {
             output.onAcknowledged((int) id);
+            ticksWithoutAck = 0;
         }
     }
 
@@ -288,7 +288,7 @@ public final class Rsocket {
             if (immediate == Immediate.DISCONNECT) {
                 onPeerDisconnect();
             }
-            notifyListener();
+            notifyOwner();
         } else if (type != Immediate.IOMAP) {
             throw new ProtocolException(String.format("it sent the unknown message %#010x", immediate));
         }
@@ -296,7 +296,9 @@ public final class Rsocket {
 
     /** The queue pair stays until the peer's DREQ, in case our ACK is lost. */
     private void onPeerDisconnect() {
-        if (closed && !peerDisconnected) {
+        if (peerDisconnected) {
+            return;
+        } else if (closed) {
             shared.countClosing(-1);
         }
         peerDisconnected = true;
@@ -304,7 +306,7 @@ public final class Rsocket {
     }
 
     private int room() {
-        return output.room(qp.congestionWindow());
+        return closed ? 0 : output.room(qp.congestionWindow());
     }
 
     private boolean hasMessage() {
@@ -328,12 +330,12 @@ public final class Rsocket {
 
     /** With the next flush of the owner, if there is one. */
     private void sendSoon() {
-        if (listener == null) {
+        if (owner == null) {
             sendNow();
             return;
         }
         qp.io.txScheduler.schedule(turn);
-        listener.onFlushNeeded();
+        owner.onFlushNeeded();
     }
 
     private void sendNow() {
@@ -348,9 +350,9 @@ public final class Rsocket {
         hasBytes = false;
     }
 
-    private void notifyListener() {
-        if (listener != null) {
-            listener.onReady();
+    private void notifyOwner() {
+        if (owner != null) {
+            owner.onReady();
         }
     }
 
@@ -365,8 +367,8 @@ public final class Rsocket {
         }
         failure = peerDisconnected || sentDisconnect ? null : cause;
         inputEnded = true;
-        qp.io.timers.cancel(tick);
-        notifyListener();
+        qp.io.timers.cancel(keepAlive);
+        notifyOwner();
         progress.defer(() -> ended.complete(this));
     }
 
@@ -400,8 +402,8 @@ public final class Rsocket {
     }
 
     /** Sends the keepalives, and gives up a close that gets nowhere. */
-    private final class Tick extends TimerHeap.Entry {
-        Tick() {
+    private final class KeepAlive extends TimerHeap.Entry {
+        KeepAlive() {
             super(turn::abort);
         }
 

@@ -73,9 +73,19 @@ final class SendWindow extends StreamMemory {
         if (size == RsocketOptions.AUTOMATIC) {
             size = Math.max(MIN_AUTOMATIC_BYTES, Math.min(RsocketOptions.MAX_AUTOMATIC_BYTES, 2 * congestionWindow));
         }
-        return messages == creditLimit
+        long room = Math.min(size - queue.size(), offeredEnd - queue.tail());
+        return (int) Math.max(0, Math.min(room, coveredByCredit() - unposted()));
+    }
+
+    /** At least this many bytes can be posted without more credit. Each later buffer may cost a message that is short. */
+    private long coveredByCredit() {
+        int credit = (char) (creditLimit - messages);
+        if (credit > SLOTS) {
+            return (long) (credit - SLOTS) * MAX_MESSAGE_BYTES;
+        }
+        return credit == 0 || buffers.isEmpty()
                 ? 0
-                : (int) Math.max(0, Math.min(size - queue.size(), offeredEnd - queue.tail()));
+                : Math.min(MAX_MESSAGE_BYTES, buffers.element().length() - usedOfFirst);
     }
 
     void append(ByteBuf source, int length) {
@@ -86,6 +96,7 @@ final class SendWindow extends StreamMemory {
         return queue.tail() - posted;
     }
 
+    /** A peer could take credit back. */
     boolean hasMessage() {
         return unposted() > 0 && messages != creditLimit;
     }

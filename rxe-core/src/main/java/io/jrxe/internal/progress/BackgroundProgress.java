@@ -97,10 +97,13 @@ final class BackgroundProgress {
         if (held == Held.ACKS && (!engine.hasWork() || engine.hasSenders())) {
             held = Held.NOTHING;
         }
+        // A user's loop runs the timers as it reads, so only those that must be exact are worth a wake-up here.
+        boolean roughly = standby.userLoopServes();
         if (held == Held.NOTHING) {
-            return engine.nextDeadline();
+            return roughly ? engine.wakeUpTime() : engine.nextDeadline();
         }
-        long timerNs = engine.io.timers.nextDeadline(engine.io.now());
+        long nowNs = engine.io.now();
+        long timerNs = roughly ? engine.io.timers.wakeUpTime(nowNs) : engine.io.timers.nextDeadline(nowNs);
         return timerNs - heldUntilNs < 0 ? timerNs : heldUntilNs;
     }
 

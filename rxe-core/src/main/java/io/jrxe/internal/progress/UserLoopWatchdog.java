@@ -7,14 +7,16 @@ import io.jrxe.internal.spi.Link;
 /**
  * Leaves the socket to a user's event loop for as long as that keeps reading it. A handler may block there, and the
  * device's other users must not wait for it. So the device's own loop looks at each tick, and watches the socket too
- * after one without a read.
+ * after a few without a read.
  */
 final class UserLoopWatchdog {
     private static final long TICK_NS = MILLISECONDS.toNanos(1);
+    /** With fewer, a loop that only waits for a processor would lose the socket. */
+    private static final int TICKS_TO_TAKE_OVER = 4;
 
     private final Standby standby;
     private final Link link;
-    private boolean hasRead;
+    private int silentTicks;
     private boolean late;
     private long tickNs;
 
@@ -27,7 +29,7 @@ final class UserLoopWatchdog {
     void onUserLoop(long nowNs) {
         late = false;
         leaveToUserLoop(nowNs);
-        hasRead = true;
+        silentTicks = 0;
     }
 
     /** Returns whether the device's own loop has stopped watching just now, and so should not read. */
@@ -35,7 +37,7 @@ final class UserLoopWatchdog {
         if (late || link.userLoop() == null || !standby.leaveToUserLoop()) {
             return false;
         }
-        hasRead = false;
+        silentTicks = 0;
         tickNs = nowNs + TICK_NS;
         return true;
     }
@@ -50,10 +52,9 @@ final class UserLoopWatchdog {
         if (!standby.userLoopServes() || nowNs - tickNs < 0) {
             return false;
         }
-        if (!hasRead) {
+        if (++silentTicks == TICKS_TO_TAKE_OVER) {
             standby.takeOver();
         }
-        hasRead = false;
         tickNs = nowNs + TICK_NS;
         return !standby.userLoopServes();
     }

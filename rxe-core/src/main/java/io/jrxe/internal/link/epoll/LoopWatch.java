@@ -6,7 +6,10 @@ import io.netty.channel.IoRegistration;
 import io.netty.channel.epoll.EpollIoHandle;
 import io.netty.channel.epoll.EpollIoOps;
 import io.netty.channel.unix.FileDescriptor;
+import java.io.UncheckedIOException;
 import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,10 +45,8 @@ final class LoopWatch {
             wakesOwn = !wakesOwn;
         }
         if (wakesUsers != (wakesOwn || watcher == Watcher.USER_LOOP)) {
-            if (users != null) {
-                submit(users, !wakesUsers);
-            }
             wakesUsers = !wakesUsers;
+            onUsers(registration -> submit(registration, wakesUsers));
         }
     }
 
@@ -84,12 +85,24 @@ final class LoopWatch {
     }
 
     private void leaveUserLoop() {
-        if (users != null) {
-            submit(users, false); // a cancel takes effect only on its loop
-            users.cancel();
-        }
+        onUsers(registration -> {
+            submit(registration, false); // a cancel takes effect only on its loop
+            registration.cancel();
+        });
         users = null;
         userLoop = null;
+    }
+
+    /** Some versions of Netty end a loop without telling its registrations. */
+    private void onUsers(Consumer<IoRegistration> action) {
+        try {
+            if (users != null) {
+                action.accept(users);
+            }
+        } catch (UncheckedIOException | RejectedExecutionException loopEnded) {
+            users = null;
+            userLoop = null;
+        }
     }
 
     /** After NONE, Netty cannot arm a registration again. */
