@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- A user's project, with the one dependency. It is no part of the build: ../check adds the hello example and runs it. -->
+<!-- A user's project, with one dependency for each way in. It is no part of the build: ../check adds the hello example and runs it. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
 
@@ -16,6 +16,11 @@
     <dependency>
       <groupId>io.jrxe</groupId>
       <artifactId>ucma</artifactId>
+      <version>0.1.0</version>
+    </dependency>
+    <dependency>
+      <groupId>io.jrxe</groupId>
+      <artifactId>netty-channel</artifactId>
       <version>0.1.0</version>
     </dependency>
   </dependencies>

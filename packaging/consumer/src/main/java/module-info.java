@@ -1,3 +1,4 @@
 module consumer {
+    requires io.jrxe.netty;
     requires io.jrxe.ucma;
 }
