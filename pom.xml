@@ -22,6 +22,7 @@
     <module>cma</module>
     <module>netty-channel</module>
     <module>ucma</module>
+    <module>shaded</module>
     <module>examples</module>
     <module>tools</module>
     <module>bench</module>

@@ -4,6 +4,7 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module io.jrxe.core {
     requires static org.jspecify;
+    requires static jdk.jfr;
     requires java.management;
     requires io.netty.buffer;
     requires io.netty.common;
@@ -26,6 +27,10 @@ module io.jrxe.core {
             io.jrxe.ucma;
     exports io.jrxe.internal.host to
             io.jrxe.netty,
+            io.jrxe.cma;
+    exports io.jrxe.internal.jfr to
+            io.jrxe.cma;
+    exports io.jrxe.internal.jmx to
             io.jrxe.cma;
     exports io.jrxe.internal.lockdep to
             io.jrxe.cma,

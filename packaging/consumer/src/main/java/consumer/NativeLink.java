@@ -12,7 +12,11 @@ import java.nio.file.Path;
 public final class NativeLink {
     private NativeLink() {}
 
-    public static void main(String[] args) throws IOException {
+    public static void main(String[] args) throws IOException, ReflectiveOperationException {
+        if (args.length > 0) {
+            // The application's own Netty loads its native library first.
+            Class.forName("io.netty.channel.epoll.Epoll").getMethod("ensureAvailability").invoke(null);
+        }
         try (var rxe = Rxe.create()) {
             var device = rxe.openDevice(InetAddress.getLoopbackAddress());
             boolean loaded = Files.readString(Path.of("/proc/self/maps")).contains("netty_transport_native_epoll");

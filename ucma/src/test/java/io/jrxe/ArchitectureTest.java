@@ -36,6 +36,7 @@ class ArchitectureTest {
     private static final List<String> LAYERS = List.of(
             // rxe-core
             "internal",
+            "internal.jfr",
             "internal.lockdep",
             "internal.runtime",
             "internal.wire",

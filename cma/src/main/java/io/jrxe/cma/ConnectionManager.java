@@ -11,6 +11,7 @@ import io.jrxe.verbs.Rxe;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 
@@ -78,6 +79,11 @@ public final class ConnectionManager implements AutoCloseable {
      */
     public Map<InetAddress, RdmaException> openHostDevices() {
         return cma.opener.openEverywhere();
+    }
+
+    /** Lists the open ids, oldest first, without holding them up ({@code rdma resource show cm_id}). */
+    public List<CmIdInfo> ids() {
+        return cma.listIds().stream().map(CmIdInfo::new).toList();
     }
 
     /** Reads a counter. */

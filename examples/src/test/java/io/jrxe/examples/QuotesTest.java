@@ -16,7 +16,7 @@ class QuotesTest {
     private static final Pattern JAVA_BLOCK = Pattern.compile("(?ms)^```java\\R(.*?)^```");
 
     @ParameterizedTest
-    @ValueSource(strings = {"README.md", "docs/guide.md", "docs/netty.md"})
+    @ValueSource(strings = {"README.md", "docs/guide.md", "docs/netty.md", "docs/hardware.md"})
     void everyJavaBlockIsARunOfLinesFromAnExample(String page) throws IOException {
         StringBuilder sources = new StringBuilder();
         try (Stream<Path> files = Files.walk(Path.of("src"))) {

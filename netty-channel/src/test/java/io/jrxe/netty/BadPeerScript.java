@@ -3,6 +3,7 @@ package io.jrxe.netty;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.cma.CmCounter;
+import io.netty.channel.Channel;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -35,7 +36,7 @@ final class BadPeerScript {
 
     static void run(byte[] bytes) {
         try (SimulatedChannels sim = new SimulatedChannels(1)) {
-            sim.listen();
+            Channel listener = sim.listen();
             Recorder bystander = sim.connect();
             Recorder itsServer = sim.accept();
             bystander.write("secret".repeat(4000));
@@ -46,6 +47,7 @@ final class BadPeerScript {
             sim.await(() -> itsServer.bytes.size() == 24_001);
             assertThat(itsServer.text()).isEqualTo("secret".repeat(4000) + "!");
             sim.await(() -> sim.servers.counter(CmCounter.OPEN_IDS) == 2);
+            sim.succeed(listener.close());
         }
     }
 

@@ -9,7 +9,10 @@ import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.channel.ChannelFactory;
 import io.netty.channel.EventLoopGroup;
+import io.netty.util.NetUtil;
+import java.net.DatagramSocket;
 import java.net.InetAddress;
+import java.net.SocketException;
 
 /** A server's stack and a client's, on free UDP ports of one loopback address. */
 final class LoopbackStacks implements AutoCloseable {
@@ -29,6 +32,16 @@ final class LoopbackStacks implements AutoCloseable {
         clients = ConnectionManager.create(clientDevice.rxe());
         serverChannels = RdmaServerSocketChannel.factory(servers);
         clientChannels = RdmaSocketChannel.factory(clients);
+    }
+
+    /** The shared stack cannot listen where something else, such as the kernel's rxe, has UDP port 4791. */
+    static boolean isRocePortFree() {
+        try {
+            new DatagramSocket(4791, NetUtil.LOCALHOST).close();
+            return true;
+        } catch (SocketException e) {
+            return false;
+        }
     }
 
     ServerBootstrap server(EventLoopGroup group) {

@@ -43,7 +43,8 @@ final class SimulatedChannels implements AutoCloseable {
         servers = ConnectionManager.create(network.newHost("10.0.0.2"));
         clientLoop = newLoop();
         serverLoop = newLoop();
-        client = new Bootstrap().group(clientLoop).channelFactory(RdmaSocketChannel.factory(clients));
+        // Netty's shared resolvers would keep the loop, and so all of this, for good.
+        client = new Bootstrap().disableResolver().group(clientLoop).channelFactory(RdmaSocketChannel.factory(clients));
         server = new ServerBootstrap()
                 .group(serverLoop)
                 .channelFactory(RdmaServerSocketChannel.factory(servers))

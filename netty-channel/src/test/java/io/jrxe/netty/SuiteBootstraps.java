@@ -19,12 +19,15 @@ final class SuiteBootstraps implements AutoCloseable {
     private final EventLoopGroup nio = new MultiThreadIoEventLoopGroup(4, NioIoHandler.newFactory());
     private final EventLoopGroup epoll = new MultiThreadIoEventLoopGroup(4, EpollIoHandler.newFactory());
     private final LoopbackStacks stacks = new LoopbackStacks(NetUtil.LOCALHOST);
+    private final boolean sharedStackListens = LoopbackStacks.isRocePortFree();
 
     List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> pairs() {
         return List.of(
-                pair(
-                        () -> new ServerBootstrap().group(epoll).channel(RdmaServerSocketChannel.class),
-                        this::sharedClient),
+                sharedStackListens
+                        ? pair(
+                                () -> new ServerBootstrap().group(epoll).channel(RdmaServerSocketChannel.class),
+                                this::sharedClient)
+                        : pair(() -> stacks.server(epoll), () -> stacks.client(epoll)),
                 pair(() -> stacks.server(nio), () -> stacks.client(nio)));
     }
 

@@ -7,11 +7,12 @@ import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.sim.SimulatedHost;
 import io.jrxe.internal.sim.SimulatedWire;
 import io.jrxe.internal.sim.Simulator;
-import io.jrxe.internal.sim.WirePacket;
 import io.jrxe.internal.wire.AddressVector;
+import io.jrxe.internal.wire.FaultRule;
 import io.jrxe.internal.wire.Icrc;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.internal.wire.WirePacket;
 import io.jrxe.verbs.Rxe;
 import io.netty.util.NetUtil;
 import java.net.InetAddress;
@@ -135,22 +136,27 @@ public final class SimulatedNetwork implements AutoCloseable {
 
     /** Drops the next packet that matches. */
     public Rule dropOnce(Predicate<? super SimulatedPacket> matches) {
-        return add(matches, true, 0, 0);
+        return add(matches, true, 0, 0, false);
     }
 
     /** Delivers the next packet that matches twice. */
     public Rule duplicateOnce(Predicate<? super SimulatedPacket> matches) {
-        return add(matches, true, 2, 0);
+        return add(matches, true, 2, 0, false);
     }
 
     /** Delivers the next packet that matches this much later. */
     public Rule delayOnce(Predicate<? super SimulatedPacket> matches, Duration delay) {
-        return add(matches, true, 1, Nanos.of(delay));
+        return add(matches, true, 1, Nanos.of(delay), false);
+    }
+
+    /** Flips one bit of the next packet that matches, so that its ICRC is wrong. */
+    public Rule corruptOnce(Predicate<? super SimulatedPacket> matches) {
+        return add(matches, true, 1, 0, true);
     }
 
     /** Drops every packet that matches. */
     public Rule drop(Predicate<? super SimulatedPacket> matches) {
-        return add(matches, false, 0, 0);
+        return add(matches, false, 0, 0, false);
     }
 
     /** Shows every packet as it is sent. Like the predicates, the observer must not call into jrxe. */
@@ -234,11 +240,10 @@ public final class SimulatedNetwork implements AutoCloseable {
         return simulator.toString();
     }
 
-    private Rule add(Predicate<? super SimulatedPacket> matches, boolean once, int copies, long latenessNs) {
-        SimulatedWire.FaultRule rule =
-                new SimulatedWire.FaultRule(packet -> matches.test(show(packet)), once, copies, latenessNs);
-        wire.faultRules.add(rule);
-        return () -> wire.faultRules.remove(rule);
+    private Rule add(
+            Predicate<? super SimulatedPacket> matches, boolean once, int copies, long latenessNs, boolean corrupts) {
+        return wire.faultRules.add(
+                new FaultRule(packet -> matches.test(show(packet)), once, copies, latenessNs, corrupts))::run;
     }
 
     /** Observers and predicates get the same object for one packet. */

@@ -1,14 +1,14 @@
 package io.jrxe.sim;
 
-import io.jrxe.internal.sim.WirePacket;
 import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.internal.wire.WirePacket;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
-/** A packet that a device has sent into a {@link SimulatedNetwork}, before anything has happened to it. Immutable. */
+/** A packet on a {@link SimulatedNetwork} or at a link with {@link LinkFaults}, before anything has happened to it. Immutable. */
 public final class SimulatedPacket {
     private final UdpAddress source;
     private final AddressVector path;

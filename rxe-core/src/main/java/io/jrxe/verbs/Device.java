@@ -6,6 +6,7 @@ import io.jrxe.internal.device.DeviceContext;
 import io.jrxe.internal.device.ResourceNode;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -53,6 +54,16 @@ public final class Device implements AutoCloseable {
     /** A counter's value since the device was opened. */
     public long counter(Counter counter) {
         return context.progress.engine.io.counters.get(counter);
+    }
+
+    /** Lists its queue pairs by number, jrxe's own included, without holding them up ({@code rdma resource show qp}). */
+    public List<QueuePairInfo> queuePairs() {
+        return context.queuePairs().stream().map(QueuePairInfo::new).toList();
+    }
+
+    /** Lists its registered regions, without holding them up ({@code rdma resource show mr}). */
+    public List<RegionInfo> regions() {
+        return context.regions().stream().map(RegionInfo::new).toList();
     }
 
     /** Makes a protection domain ({@code ibv_alloc_pd}). */

@@ -156,7 +156,7 @@ public final class Rxe implements AutoCloseable {
             return this;
         }
 
-        /** Whether each device's counters are in JMX, under {@code io.jrxe:type=Device}. On by default. */
+        /** Whether its devices and its connection manager are in JMX, under {@code io.jrxe}. On by default. */
         public Builder jmx(boolean jmx) {
             this.jmx = jmx;
             return this;

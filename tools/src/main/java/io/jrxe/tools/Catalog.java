@@ -5,8 +5,9 @@ import io.jrxe.tools.cm.Mckey;
 import io.jrxe.tools.cm.Rping;
 import io.jrxe.tools.cm.Ucmatose;
 import io.jrxe.tools.cm.Udaddy;
-import io.jrxe.tools.common.Tool;
+import io.jrxe.tools.common.Subcommand;
 import io.jrxe.tools.demo.Demo;
+import io.jrxe.tools.inspect.Rdma;
 import io.jrxe.tools.perftest.Perftest;
 import io.jrxe.tools.perftest.Verb;
 import io.jrxe.tools.pingpong.PingPong;
@@ -23,6 +24,13 @@ final class Catalog {
 
     static final List<Entry> ENTRIES = List.of(
             new Entry("demo", "Times SEND, WRITE and READ between two JVMs, beside TCP", List.of("demo"), Demo::new),
+            new Entry(
+                    "ibv_devices", "Lists the addresses that can be a device", List.of("ibv_devices"), DeviceList::new),
+            new Entry(
+                    "rdma",
+                    "Shows the queue pairs, ids, regions and counters of a running JVM",
+                    List.of("rdma resource show qp", "rdma statistic show pid 1234"),
+                    Rdma::new),
             new Entry(
                     "ibv_devinfo",
                     "Lists the usable addresses, and says what to do about a slow one",
@@ -71,15 +79,19 @@ final class Catalog {
     private Catalog() {}
 
     /** A command, and its example: the arguments of each command line, the server's first. */
-    record Entry(String name, String summary, List<String> example, Supplier<Tool> tool) {
-        CommandLine describe(CommandLine line) {
+    record Entry(String name, String summary, List<String> example, Supplier<? extends Subcommand> tool) {
+        CommandLine parser(Subcommand command) {
+            CommandLine line = command.parser(example);
+            String operands = line.getCommandSpec().positionalParameters().stream()
+                    .map(operand -> operand.arity().min() == 0
+                            ? " [" + operand.paramLabel() + "]"
+                            : " " + operand.paramLabel() + "...")
+                    .collect(Collectors.joining());
             line.getCommandSpec()
                     .name(name)
                     .usageMessage()
-                    .customSynopsis("jrxe " + name + " [OPTIONS]"
-                            + (line.getCommandSpec().positionalParameters().isEmpty() ? "" : " [SERVER]"))
-                    .description(summary + ".", "")
-                    .footer(example.stream().map(command -> "  jrxe " + command).toArray(String[]::new));
+                    .customSynopsis("jrxe " + name + " [OPTIONS]" + operands)
+                    .description(summary + ".", "");
             return line;
         }
     }
@@ -106,7 +118,7 @@ final class Catalog {
     }
 
     /** A program whose client is the same command line with the server's name added. */
-    private static Entry pair(String name, String summary, String options, Supplier<Tool> tool) {
+    private static Entry pair(String name, String summary, String options, Supplier<? extends Subcommand> tool) {
         String server = name + " " + options;
         return new Entry(name, summary, List.of(server, server + " localhost"), tool);
     }

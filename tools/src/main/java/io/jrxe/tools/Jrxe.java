@@ -1,7 +1,7 @@
 package io.jrxe.tools;
 
 import io.jrxe.tools.common.Failure;
-import io.jrxe.tools.common.Tool;
+import io.jrxe.tools.common.Subcommand;
 import io.jrxe.verbs.RdmaException;
 import java.io.PrintWriter;
 import java.nio.charset.Charset;
@@ -65,14 +65,12 @@ public final class Jrxe {
             return MISUSED;
         }
         try {
-            Tool tool = entry.tool().get();
-            CommandLine line = entry.describe(new CommandLine(tool))
-                    .setOut(out)
-                    .setErr(err)
-                    .setExpandAtFiles(false)
-                    .setOverwrittenOptionsAllowed(true)
-                    .setCaseInsensitiveEnumValuesAllowed(true);
-            return CommandLine.printHelpIfRequested(line.parseArgs(arguments)) ? 0 : tool.call();
+            Subcommand command = entry.tool().get();
+            CommandLine line = entry.parser(command).setOut(out).setErr(err);
+            if (!CommandLine.printHelpIfRequested(line.parseArgs(arguments))) {
+                command.execute();
+            }
+            return 0;
         } catch (ParameterException e) {
             err.println(name + ": " + explain(e) + "; see jrxe " + name + " --help");
             return MISUSED;
@@ -81,16 +79,14 @@ public final class Jrxe {
             return INTERRUPTED;
         } catch (Failure | RdmaException | IllegalArgumentException | IllegalStateException | OutOfMemoryError e) {
             err.println(name + ": " + e.getMessage());
-            return FAILED;
+            return e instanceof Failure failure && failure.isMisuse() ? MISUSED : FAILED;
         }
     }
 
     private static String explain(ParameterException problem) {
         if (problem instanceof UnmatchedArgumentException unmatched) {
             String first = unmatched.getUnmatched().get(0);
-            return first.startsWith("-")
-                    ? "the option " + first + " is not supported"
-                    : "'" + first + "' is unexpected";
+            return first.startsWith("-") ? "there is no option " + first : "'" + first + "' is unexpected";
         }
         return String.valueOf(problem.getMessage());
     }

@@ -93,7 +93,8 @@ class CmToolsTest {
     @ParameterizedTest
     @CsvSource({
         "ib_write_bw -R -q 3 -b, 65536, 30",
-        "ib_read_bw -z, 65536, 10",
+        "ib_read_bw --comm_rdma_cm, 65536, 10",
+        "ib_write_bw -R --write_with_imm, 65536, 10",
         "ib_send_bw -R -c UD -b -q 2, 4096, 20",
         "ib_send_lat -R -c UD, 2, 10",
         "ib_write_lat -R, 2, 10",
@@ -104,6 +105,14 @@ class CmToolsTest {
         assertThat(PerftestTest.rows(jrxe.cmPair(line, line + " 127.0.0.1").succeed())
                         .get(0))
                 .startsWith(size, iterations);
+    }
+
+    @Test
+    void reversedLetsTheServerSendOverRdmaCm() {
+        String line = "ib_send_bw -R --reversed -n 50 --warm-up 0 --stats";
+        Commands.Ends ends = jrxe.cmPair(line, line + " 127.0.0.1");
+        assertThat(PerftestTest.counter(ends.succeed(), "sent_pkts")).isLessThan(50 * 16);
+        assertThat(PerftestTest.counter(ends.server().output(), "sent_pkts")).isGreaterThan(50 * 16);
     }
 
     @Test

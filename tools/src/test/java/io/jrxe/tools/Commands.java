@@ -5,12 +5,14 @@ import java.io.PrintWriter;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
 
@@ -79,6 +81,13 @@ public final class Commands implements AfterEachCallback {
         command.addAll(jrxe());
         started.push(Program.spawn(command));
         return started.peek();
+    }
+
+    /** Skips the test on a host that cannot run this {@link #inNamespace}. */
+    public void requireNamespace(String script) {
+        Assumptions.assumeTrue(
+                Files.exists(Path.of("/usr/bin/unshare")) && inNamespace(script).awaitStatus() == 0,
+                "it needs unshare, ip, veth and the right to make namespaces");
     }
 
     private static List<String> jrxe() {

@@ -1,10 +1,7 @@
 package io.jrxe.tools;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import java.nio.file.Files;
-import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -24,10 +21,7 @@ class HostNetworkTest {
 
     @BeforeEach
     void requireNamespaces() {
-        assumeTrue(
-                Files.exists(Path.of("/usr/bin/unshare"))
-                        && commands.inNamespace(TWO_LINKS).awaitStatus() == 0,
-                "it needs unshare, ip, veth and the right to make namespaces");
+        commands.requireNamespace(TWO_LINKS);
     }
 
     /** The second interface has no address without a label, so the JDK does not list it. */

@@ -41,6 +41,13 @@ public final class Pcap {
         return packets;
     }
 
+    /** What Wireshark shows of the packets that pass a display filter. */
+    public static String tshark(Path file, String filter, String... options) {
+        List<String> command = new ArrayList<>(List.of("tshark", "-n", "-r", file.toString(), "-Y", filter));
+        command.addAll(List.of(options));
+        return Program.spawn(command).succeeds();
+    }
+
     private static void checkIcrc(byte[] ip, int number) {
         boolean ipv6 = ip[0] >> 4 == 6;
         for (int offset : ipv6 ? IPV6_MASKED : IPV4_MASKED) {

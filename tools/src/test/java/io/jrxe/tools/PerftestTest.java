@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
@@ -37,7 +38,13 @@ class PerftestTest {
         "ib_send_lat -n 20 -c UD -e, 2, 20",
         "ib_write_lat -n 300 -s 5000, 5000, 300",
         "ib_read_lat -n 20, 2, 20",
-        "ib_atomic_lat -n 20, 8, 20"
+        "ib_atomic_lat -n 20, 8, 20",
+        "ib_write_bw --iter=0x14 --siz 010 --hop_limit=3 --source_ip 127.0.0.1 --odp --sl 3, 8, 20",
+        "ib_send_bw -n 600 -s 64 -r 16 --recv_post_list 7 -q 2 --mr_per_qp, 64, 1200",
+        "ib_send_bw -n 600 -s 64 -r 16 --recv_post_list 8 -q 2 --use-srq, 64, 1200",
+        "ib_read_bw -n 20 -q 3 --mr_per_qp -b, 65536, 60",
+        "ib_write_bw -n 600 -s 64 --write_with_imm -e, 64, 600",
+        "ib_write_lat -n 20 --write_with_imm, 2, 20"
     })
     void aRunReportsItsSizeAndCount(String line, int size, int iterations) {
         List<double[]> rows = rows(jrxe.pair(line + COLD, line + COLD).succeed());
@@ -78,6 +85,47 @@ class PerftestTest {
         double[] row = rows(ends.succeed()).get(0);
         assertThat(row[3]).isCloseTo(row[4] * 1e6 * (1 << 20) * 8 / 1e9, withinPercentage(10));
         assertThat(rows(ends.server().output()).get(0)).isEqualTo(row);
+    }
+
+    @Test
+    void anEndlessRunReportsUntilItIsStopped() {
+        String line = "ib_write_bw --run_infinitely -D 1 -s 4K" + COLD;
+        Commands.Ends ends = jrxe.pair(line, line);
+        ends.client().awaitOutput("(\n 4096 .*){2}\n");
+        ends.client().close();
+        assertThat(ends.client().awaitStatus()).isEqualTo(130);
+        assertThat(rows(ends.client().output())).allMatch(row -> row[1] > 0 && row[3] > 0);
+        ends.server().awaitStatus();
+    }
+
+    @Test
+    void bothDirectionsAddUp() {
+        String line = "ib_write_bw -b -n 50 --report-both --cpu_util" + COLD;
+        String output = jrxe.pair(line, line).succeed();
+        List<double[]> rows = rows(output);
+        assertThat(output).containsSubsequence("CPU_Util[%]", "Local results", "Remote results");
+        assertThat(rows.get(0)[3]).isCloseTo(rows.get(1)[3] + rows.get(2)[3], withinPercentage(1));
+        assertThat(rows.get(0)[5]).isBetween(0.0, 100.0);
+    }
+
+    @Test
+    void everyLatencyIsListedInOrderOfTimeAndThenOfSize() {
+        String line = "ib_read_lat -n 30 -U -H" + COLD;
+        List<List<Double>> lists = Stream.of(jrxe.pair(line, line).succeed().split("#, usec\n", -1))
+                .skip(1)
+                .map(part -> part.lines()
+                        .takeWhile(sample -> sample.matches("\\d+, .*"))
+                        .map(sample -> Double.valueOf(sample.substring(sample.indexOf(' '))))
+                        .toList())
+                .toList();
+        assertThat(lists.get(1)).hasSize(28).isSorted().containsExactlyInAnyOrderElementsOf(lists.get(0));
+    }
+
+    @Test
+    void aBandwidthUnderItsLimitFails() {
+        String line = "ib_write_bw -n 5" + COLD;
+        assertThat(jrxe.pair(line, line + " --limit_bw 1000000000").client().fails())
+                .contains("below its limit");
     }
 
     @Test

@@ -48,6 +48,11 @@ public final class Program implements AutoCloseable {
         }
     }
 
+    /** Of a program from {@link #spawn}. */
+    public long pid() {
+        return pid;
+    }
+
     /** Sends a signal, such as INT, to a program from {@link #spawn}. */
     public void signal(String signal) {
         assertThat(pid).as("the id of a spawned process").isPositive();

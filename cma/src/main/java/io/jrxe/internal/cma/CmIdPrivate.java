@@ -11,6 +11,7 @@ import io.jrxe.internal.cm.RcSession;
 import io.jrxe.internal.cm.Session;
 import io.jrxe.internal.cm.SessionListener;
 import io.jrxe.internal.cm.SidrSession;
+import io.jrxe.internal.jfr.FlightEvents;
 import io.jrxe.internal.mad.CmMessage.Req;
 import io.jrxe.internal.mad.CmMessage.Request;
 import io.jrxe.internal.runtime.Cleanup;
@@ -294,8 +295,17 @@ public final class CmIdPrivate {
         }
     }
 
+    void record(String step, String failure) {
+        InetSocketAddress from = local;
+        InetSocketAddress to = remote;
+        FlightEvents.connection(step, from == null ? "" : show(from), to == null ? "" : show(to), failure);
+    }
+
     void abandonSession() {
         if (protocol != null) {
+            if (FlightEvents.areOn()) {
+                record("CLOSED", "");
+            }
             protocol.session().abandon();
             protocol = null;
         }

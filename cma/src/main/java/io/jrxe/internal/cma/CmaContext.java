@@ -5,11 +5,14 @@ import io.jrxe.cma.PortSpace;
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.cm.IbCm;
 import io.jrxe.internal.device.RxeContext;
+import io.jrxe.internal.jmx.BeanRegistration;
+import io.jrxe.internal.jmx.StackBean;
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.lockdep.PseudoLock;
 import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.CloseOnce;
+import io.jrxe.internal.runtime.Listing;
 import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.runtime.WorkQueue;
@@ -19,6 +22,7 @@ import java.time.Duration;
 import java.util.EnumMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
@@ -60,6 +64,8 @@ public final class CmaContext {
     private final Map<CmCounter, Long> counters = new EnumMap<>(CmCounter.class);
     private final Set<Runnable> closeActions = new LinkedHashSet<>();
     private final CloseOnce closing;
+    private final BeanRegistration bean =
+            new BeanRegistration("ConnectionManager", "id", Integer.toHexString(hashCode()), this::newBean);
     private boolean closed;
 
     public CmaContext(Rxe rxe, Config config, Function<CmIdPrivate, Object> newHandle) {
@@ -87,6 +93,7 @@ public final class CmaContext {
     public void start() {
         try {
 
+            stack.showInJmx(bean);
             devices.watch();
         } catch (RuntimeException e) {
             close();
@@ -125,6 +132,11 @@ public final class CmaContext {
         };
     }
 
+    /** Takes the state lock, for a few ids at a time. */
+    public List<IdSnapshot> listIds() {
+        return Listing.of(lock::run, () -> List.copyOf(ids), id -> id.isClosed() ? null : IdSnapshot.of(id));
+    }
+
     /** Runs the action, with no lock held, when the manager has closed its ids. Returns what withdraws it. */
     public Runnable onClose(Runnable action) {
         lock.run(() -> {
@@ -141,10 +153,19 @@ public final class CmaContext {
         }));
         closing.run(() -> Cleanup.runAll(
                 () -> lock.get(() -> List.copyOf(closeActions)).forEach(Runnable::run),
+                bean::close,
                 devices::close,
                 eventQueue::close,
                 addressQueue::close,
                 madExecutor::close));
+    }
+
+    private StackBean newBean() {
+        StackBean shown = new StackBean("A jrxe connection manager");
+        for (CmCounter counter : CmCounter.values()) {
+            shown.counter(counter.name().toLowerCase(Locale.ROOT), () -> lock.get(() -> counter(counter)));
+        }
+        return shown.listing("ids", "One line for each id", this::listIds);
     }
 
     private void requireOpen() {

@@ -50,6 +50,16 @@ public record IdEvent(
         return new IdEvent(type, id, listener, privateData, peer, cause);
     }
 
+    /** Tells Flight Recorder of failures, and of the steps that make and end a connection. */
+    void record() {
+        if (error != null
+                || type == CmEvent.Type.CONNECT_REQUEST
+                || type == CmEvent.Type.ESTABLISHED
+                || type == CmEvent.Type.DISCONNECTED) {
+            id.record(type.name(), error == null ? "" : error.message());
+        }
+    }
+
     @Override
     public String toString() {
         return type + " on " + id + (error == null ? "" : ": " + error.message());

@@ -4,6 +4,7 @@ import static io.jrxe.internal.runtime.Logging.LOG;
 
 import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
+import io.jrxe.internal.jfr.FlightEvents;
 import io.jrxe.internal.lockdep.TrackedLock;
 import java.lang.System.Logger.Level;
 import java.util.ArrayDeque;
@@ -48,6 +49,9 @@ public final class IdEventQueue {
     }
 
     void post(IdEvent event, @Nullable TrackedLock childLock) {
+        if (FlightEvents.areOn()) {
+            event.record();
+        }
         if (!id.isClosed()) {
             pending.add(new PendingEvent(event, childLock));
             schedule();

@@ -7,12 +7,15 @@ import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.memory.MemoryKey;
 import io.jrxe.internal.memory.Mr;
+import io.jrxe.internal.memory.MrSnapshot;
 import io.jrxe.internal.progress.Progress;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.CloseOnce;
+import io.jrxe.internal.runtime.Listing;
 import io.jrxe.internal.spi.Link;
 import io.jrxe.internal.transport.Engine;
 import io.jrxe.internal.transport.io.EngineHost;
+import io.jrxe.internal.transport.qp.QpSnapshot;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.AsyncEvent;
@@ -22,6 +25,8 @@ import io.jrxe.verbs.Mtu;
 import io.jrxe.verbs.RdmaException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
@@ -65,7 +70,7 @@ public final class DeviceContext implements EngineHost {
             Engine engine = new Engine(link, options, rxe.environment.random(), this);
             progress = new Progress(engine, link, rxe.scheduler, rxe.lockdep);
             node = new ResourceNode(progress, "the device", progress::close);
-            bean = new BeanRegistration(link.address(), engine.io.counters);
+            bean = new BeanRegistration("Device", "address", link.address(), () -> DeviceBean.of(this));
             cleanup.add(bean::close);
             rxe.showInJmx(bean);
             cleanup.add(node::close);
@@ -82,6 +87,20 @@ public final class DeviceContext implements EngineHost {
 
     public void handOver() {
         progress.run(progress::handOver);
+    }
+
+    /** By number. It takes the engine lock, for a few at a time. */
+    public List<QpSnapshot> queuePairs() {
+        Engine engine = progress.engine;
+        List<QpSnapshot> seen =
+                Listing.of(progress::run, engine::queuePairs, qp -> engine.has(qp) ? qp.snapshot() : null);
+        seen.sort(Comparator.comparingInt(qp -> qp.number));
+        return seen;
+    }
+
+    /** It takes the engine lock, for a few at a time. */
+    public List<MrSnapshot> regions() {
+        return Listing.of(progress::run, progress.engine.keys::all, key -> key.snapshot(link.address()));
     }
 
     /** What a module above keeps for each device, made when it is first asked for (Linux: {@code ib_get_client_data}). */

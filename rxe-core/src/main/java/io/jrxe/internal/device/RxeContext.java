@@ -5,9 +5,13 @@ import static io.jrxe.internal.runtime.Logging.LOG;
 import io.jrxe.internal.capture.PcapWriter;
 import io.jrxe.internal.host.NetdevMonitor;
 import io.jrxe.internal.jmx.BeanRegistration;
+import io.jrxe.internal.link.epoll.EpollSupport;
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.Scheduler;
+import io.jrxe.internal.transport.io.FaultInjector;
+import io.jrxe.internal.transport.io.IoContext;
+import io.jrxe.internal.wire.FaultRules;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
@@ -21,6 +25,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -47,7 +52,13 @@ public final class RxeContext {
     /** A device stays here until its close has ended. */
     final List<DeviceContext> devices = new CopyOnWriteArrayList<>();
 
+    /** The capture that was started through JMX. */
+    final AtomicReference<@Nullable PcapWriter> jmxCapture = new AtomicReference<>();
+
+    private final FaultRules outboundFaults = new FaultRules();
+    private final FaultRules inboundFaults = new FaultRules();
     private final Scheduler.Timer exitHook;
+    private volatile boolean injectsFaults;
     private volatile boolean exiting;
     private volatile boolean defersJmx;
     private boolean closed;
@@ -86,6 +97,7 @@ public final class RxeContext {
                 onExit();
             }
             followCaptures(device);
+            followFaults(device);
             toTell.forEach(watcher -> watcher.opened(device));
             for (String warning : device.link.features().warnings()) {
                 if (warningsGiven.add(warning)) {
@@ -99,10 +111,10 @@ public final class RxeContext {
         } catch (RuntimeException | Error e) {
             checkOpen();
             // All that is left to go wrong is getting a descriptor, a thread, memory or a class.
-            throw new RdmaException(
-                    e instanceof LinkageError ? Reason.UNSUPPORTED : Reason.LIMIT,
-                    "cannot open a device on " + address.getHostAddress() + ": " + e,
-                    e);
+            String message = "cannot open a device on " + address.getHostAddress() + ": " + e;
+            throw e instanceof LinkageError
+                    ? EpollSupport.explain(e, message)
+                    : new RdmaException(Reason.LIMIT, message, e);
         }
     }
 
@@ -159,7 +171,15 @@ public final class RxeContext {
                 scheduler::close);
     }
 
-    void showInJmx(BeanRegistration bean) {
+    /** The rules for what all devices send, or receive. Until this is called, the devices do not look for any. */
+    public FaultRules faultRules(boolean outbound) {
+        checkOpen();
+        injectsFaults = true;
+        devices.forEach(this::followFaults);
+        return outbound ? outboundFaults : inboundFaults;
+    }
+
+    public void showInJmx(BeanRegistration bean) {
         if (jmx && defersJmx) {
             bean.registerSoon(scheduler, logExecutor);
         } else if (jmx) {
@@ -195,6 +215,13 @@ public final class RxeContext {
 
     private void followCaptures(DeviceContext device) {
         device.progress.run(() -> device.progress.engine.io.setTaps(List.copyOf(captures)));
+    }
+
+    private void followFaults(DeviceContext device) {
+        IoContext io = device.progress.engine.io;
+        if (injectsFaults) {
+            device.progress.run(() -> io.faults = new FaultInjector(io, outboundFaults, inboundFaults));
+        }
     }
 
     private synchronized void checkOpen() {

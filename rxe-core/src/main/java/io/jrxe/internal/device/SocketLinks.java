@@ -57,10 +57,7 @@ public final class SocketLinks implements Link.Factory {
         try {
             Class.forName("io.netty.channel.IoHandle", false, SocketLinks.class.getClassLoader());
         } catch (ClassNotFoundException e) {
-            throw new RdmaException(
-                    Reason.UNSUPPORTED,
-                    "jrxe needs Netty 4.2, but Netty 4.1 or older is on the class path:"
-                            + " import netty-bom 4.2, or relocate jrxe's copy of Netty");
+            throw EpollSupport.explain(e, "jrxe needs netty-transport 4.2, which is not on the class path");
         }
     }
 

@@ -4,13 +4,12 @@ import static io.jrxe.internal.runtime.Logging.LOG;
 
 import io.jrxe.internal.runtime.Descriptors;
 import io.jrxe.internal.runtime.Scheduler;
-import io.jrxe.internal.transport.io.Counters;
-import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.RdmaException;
 import java.lang.System.Logger.Level;
 import java.lang.management.ManagementFactory;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 import javax.management.JMException;
 import javax.management.MBeanServer;
 import javax.management.MBeanServerFactory;
@@ -18,23 +17,27 @@ import javax.management.ObjectName;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a device's counters in JMX, as {@code io.jrxe:type=Device,address="..."}. A device works without its bean, so
- * failures are only logged. Thread safe.
+ * Keeps a bean in JMX, as {@code io.jrxe:type=TYPE,KEY="VALUE"}. A stack works without its beans, so failures are only
+ * logged. Thread safe.
  */
 public final class BeanRegistration {
     private static final long DELAY_NS = TimeUnit.SECONDS.toNanos(1);
 
-    private final UdpAddress address;
-    private final Counters counters;
+    private final String type;
+    private final String key;
+    private final Object value;
+    private final Supplier<StackBean> bean;
 
     // Guarded by this.
     private Scheduler.@Nullable Timer delay;
     private @Nullable ObjectName registered;
     private boolean closed;
 
-    public BeanRegistration(UdpAddress address, Counters counters) {
-        this.address = address;
-        this.counters = counters;
+    public BeanRegistration(String type, String key, Object value, Supplier<StackBean> bean) {
+        this.type = type;
+        this.key = key;
+        this.value = value;
+        this.bean = bean;
     }
 
     /** Starting JMX costs as much as starting Netty. So unless it runs already, the first messages go ahead of it. */
@@ -77,13 +80,14 @@ public final class BeanRegistration {
     }
 
     private void warn(Exception cause) {
-        LOG.log(Level.WARNING, "The counters of " + address + " are not in JMX: " + cause);
+        LOG.log(Level.WARNING, type + " " + value + " is not in JMX: " + cause);
     }
 
     private synchronized void registerWith(MBeanServer server) throws JMException {
         if (!closed) {
-            ObjectName name = new ObjectName("io.jrxe:type=Device,address=" + ObjectName.quote(address.toString()));
-            server.registerMBean(new CounterBean(counters), name);
+            ObjectName name =
+                    new ObjectName("io.jrxe:type=" + type + "," + key + "=" + ObjectName.quote(value.toString()));
+            server.registerMBean(bean.get(), name);
             registered = name;
         }
     }

@@ -3,6 +3,8 @@ package io.jrxe.internal.memory;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
 import io.netty.util.collection.IntObjectHashMap;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.OptionalInt;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
@@ -45,6 +47,12 @@ public final class KeyTable {
             byKey.remove(memoryKey.key);
         }
         memoryKey.release();
+    }
+
+    public List<MemoryKey> all() {
+        List<MemoryKey> all = new ArrayList<>(byKey.values());
+        all.addAll(byIndex.values());
+        return all;
     }
 
     /** The rkey check: finds the MR or MW that lets a request on this QP use a range with these rights. */

@@ -1,5 +1,6 @@
 package io.jrxe.internal.memory;
 
+import io.jrxe.internal.wire.UdpAddress;
 import org.jspecify.annotations.Nullable;
 
 /** An MR or an MW, as its rkey opens it: a range of addresses, with access flags, onto part of a region. */
@@ -27,6 +28,11 @@ public abstract sealed class MemoryKey permits Mr, Mw {
     public final int postedKey() {
         Binding last = posted;
         return last == null ? key : last.key();
+    }
+
+    /** Null for a window, and for a region that opens nothing now. */
+    public final @Nullable MrSnapshot snapshot(UdpAddress device) {
+        return valid && this instanceof Mr ? new MrSnapshot(device, key, iova, length, rights) : null;
     }
 
     public abstract Mr region();

@@ -9,6 +9,7 @@ import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.Addresses;
 import io.jrxe.internal.wire.IpHeader;
 import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.internal.wire.WirePacket;
 import io.jrxe.verbs.DeviceOptions;
 import java.io.IOException;
 import java.net.InetAddress;

@@ -1,8 +1,11 @@
 package io.jrxe.internal.sim;
 
+import io.jrxe.internal.wire.FaultRule;
+import io.jrxe.internal.wire.FaultRules;
 import io.jrxe.internal.wire.IpHeader;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.internal.wire.WirePacket;
 import java.net.InetAddress;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -10,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 
 /** Carries packets between links, and does to them what the rules and the dice say. */
@@ -19,7 +21,7 @@ public final class SimulatedWire {
     private static final int MAX_LATENESS = 4;
 
     public final List<Consumer<WirePacket>> observers = new CopyOnWriteArrayList<>();
-    public final List<FaultRule> faultRules = new CopyOnWriteArrayList<>();
+    public final FaultRules faultRules = new FaultRules();
     public double loss;
     public double duplication;
     public double reordering;
@@ -60,11 +62,10 @@ public final class SimulatedWire {
 
     void carry(WirePacket packet) {
         observers.forEach(observer -> observer.accept(packet));
-        for (FaultRule rule : faultRules) {
-            if (rule.chooses.test(packet)) {
-                impose(rule, packet);
-                return;
-            }
+        FaultRule rule = faultRules.ruleFor(packet);
+        if (rule != null) {
+            impose(rule, packet);
+            return;
         }
         for (int copies = happens(duplication) ? 2 : 1; copies > 0; copies--) {
             if (!happens(loss)) {
@@ -103,11 +104,8 @@ public final class SimulatedWire {
     }
 
     private void impose(FaultRule rule, WirePacket packet) {
-        if (rule.once) {
-            faultRules.remove(rule);
-        }
         for (int copy = 0; copy < rule.copies; copy++) {
-            transmit(packet, rule.latenessNs);
+            transmit(rule.alter(packet), rule.latenessNs);
         }
     }
 
@@ -124,20 +122,5 @@ public final class SimulatedWire {
 
     private boolean happens(double probability) {
         return probability > 0 && random.nextDouble() < probability;
-    }
-
-    /** What becomes of chosen packets, in place of the dice. Compared by identity. */
-    public static final class FaultRule {
-        final Predicate<WirePacket> chooses;
-        final boolean once;
-        final int copies;
-        final long latenessNs;
-
-        public FaultRule(Predicate<WirePacket> chooses, boolean once, int copies, long latenessNs) {
-            this.chooses = chooses;
-            this.once = once;
-            this.copies = copies;
-            this.latenessNs = latenessNs;
-        }
     }
 }

@@ -94,6 +94,14 @@ public final class Engine implements Qp.Roles {
         return qp;
     }
 
+    public List<Qp> queuePairs() {
+        return qps.snapshot();
+    }
+
+    public boolean has(Qp qp) {
+        return qp.equals(qps.find(qp.number));
+    }
+
     /** What is held leaves first, since the new state may drop it. */
     public void modifyQp(Qp qp, QpState to, QpAttr values, Set<QpAttr.Attribute> given) {
         boolean wasSqd = qp.state() == QpState.SQD;

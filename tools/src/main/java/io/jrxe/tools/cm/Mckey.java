@@ -7,6 +7,7 @@ import io.jrxe.tools.common.Addresses;
 import io.jrxe.tools.common.Cm;
 import io.jrxe.tools.common.CmConnection;
 import io.jrxe.tools.common.Failure;
+import io.jrxe.tools.common.OtherOptions;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
@@ -31,8 +32,15 @@ public final class Mckey extends MessageTool {
     String space;
 
     @Override
+    protected OtherOptions otherOptions() {
+        return new OtherOptions()
+                .refuse("RoCE's groups are IP's; use -m", "-M=")
+                .refuse("the host's own members always get what it sends", "-l");
+    }
+
+    @Override
     void test(Cm cm) throws InterruptedException {
-        requireSpace("-p", space, "0x111", "273");
+        requireSpace("-p", space, "0x111", "0x0111", "273");
         InetAddress group = Addresses.host(groupName);
         if (!group.isMulticastAddress()) {
             throw new Failure("-m " + groupName + " is not a multicast address");

@@ -4,9 +4,11 @@ import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.tools.common.Cm;
+import io.jrxe.tools.common.CmClient;
 import io.jrxe.tools.common.CmConnection;
 import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.Host;
+import io.jrxe.tools.common.OtherOptions;
 import io.jrxe.tools.common.Size;
 import io.jrxe.tools.common.Tool;
 import io.jrxe.verbs.Completion;
@@ -36,12 +38,16 @@ abstract class MessageTool extends Tool {
             description = "The size of a message (default 100).")
     int size = 100;
 
+    static OtherOptions ignoringFormat() {
+        return new OtherOptions().ignore("every form of IP address is understood", "-f=");
+    }
+
     abstract void test(Cm cm) throws InterruptedException;
 
     @Override
     protected final void run(Host host) throws InterruptedException {
-        Failure.requireRange("-c", connectionCount, 1, Integer.MAX_VALUE);
-        Failure.requireRange("-C", messages, 0, Integer.MAX_VALUE);
+        Failure.requireRange("-c", connectionCount, 1, 1 << 16);
+        Failure.requireRange("-C", messages, 0, 1 << 20);
         if (size == 0) {
             messages = 0;
         }
@@ -55,6 +61,12 @@ abstract class MessageTool extends Tool {
         CmConnection connection = new CmConnection(cm, id, Math.max(1, messages), size);
         connections.add(connection);
         return connection;
+    }
+
+    final CmClient.Established connect(CmClient client, ConnectParameters parameters) throws InterruptedException {
+        CmClient.Established established = client.connect(Math.max(1, messages), size, parameters);
+        connections.add(established.connection());
+        return established;
     }
 
     final void acceptAll(Cm cm, CmId listener, ConnectParameters parameters) throws InterruptedException {
@@ -107,7 +119,7 @@ abstract class MessageTool extends Tool {
     /** Checks the option that names the port space, which can only be the one that RoCE has. */
     static void requireSpace(String option, @Nullable String given, String... names) {
         if (given != null && !List.of(names).contains(given)) {
-            throw new Failure(option + " " + given + " is not supported: the port space must be " + names[0]);
+            throw Failure.misuse(option + " " + given + " is not supported: the port space must be " + names[0]);
         }
     }
 }

@@ -6,9 +6,11 @@ import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.tools.common.Cm;
+import io.jrxe.tools.common.CmClient;
 import io.jrxe.tools.common.CmConnection;
 import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.Host;
+import io.jrxe.tools.common.OtherOptions;
 import io.jrxe.tools.common.Size;
 import io.jrxe.tools.common.Timeouts;
 import io.jrxe.tools.common.Tool;
@@ -73,10 +75,10 @@ public final class Rping extends Tool {
     @Option(names = "-P", description = "Serve any number of clients, until Ctrl-C.")
     boolean persistent;
 
-    @Option(
-            names = {"-d", "-q"},
-            description = "Ignored.")
-    boolean ignored;
+    @Override
+    protected OtherOptions otherOptions() {
+        return new OtherOptions().ignore("the packets are the same, and --pcap shows them", "-d -q -t=");
+    }
 
     @Override
     protected void run(Host host) throws InterruptedException {
@@ -92,15 +94,14 @@ public final class Rping extends Tool {
         } else if (address == null) {
             throw new Failure("a client needs -a, the server's address");
         } else {
-            ping(cm, cm.resolve(PortSpace.TCP, address, port, unchanged -> {}));
+            ping(cm, new CmClient(cm, PortSpace.TCP, address, port, unchanged -> {}));
         }
     }
 
-    private void ping(Cm cm, CmId id) throws InterruptedException {
-        CmConnection server = new CmConnection(cm, id, DEPTH, Descriptor.LENGTH);
+    private void ping(Cm cm, CmClient client) throws InterruptedException {
+        CmConnection server = client.connect(DEPTH, Descriptor.LENGTH, ONE_READ).connection();
         MemoryRegion text = server.domain().allocate(size, Access.REMOTE_READ);
         MemoryRegion echo = server.domain().allocate(size, Access.LOCAL_WRITE, Access.REMOTE_WRITE);
-        cm.connect(id, ONE_READ);
         for (long round = 0; count == 0 || round < count; round++) {
             compose(text.buffer(), round);
             for (MemoryRegion region : List.of(text, echo)) {
@@ -114,7 +115,7 @@ public final class Rping extends Tool {
             }
             show("ping data: ", echo.buffer());
         }
-        cm.disconnect(List.of(id));
+        cm.disconnect(List.of(server.id()));
     }
 
     private void listen(Cm cm) throws InterruptedException {

@@ -1,10 +1,16 @@
 package io.jrxe.tools.cm;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.tools.common.Cm;
+import io.jrxe.tools.common.CmClient;
 import io.jrxe.tools.common.CmConnection;
+import io.jrxe.tools.common.Failure;
+import io.jrxe.tools.common.Numbers;
+import io.jrxe.tools.common.OtherOptions;
 import io.jrxe.tools.common.Timeouts;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -24,10 +30,18 @@ public final class Ucmatose extends MessageTool {
     @Option(names = "-p", paramLabel = "PORT", description = "The rdma_cm port (default 7471).")
     int port = 7471;
 
-    @Option(names = "-t", paramLabel = "BYTE", description = "The client's IP type of service.")
+    @Option(
+            names = "-t",
+            converter = Numbers.Strtol.class,
+            paramLabel = "BYTE",
+            description = "The client's IP type of service.")
     int typeOfService;
 
-    @Option(names = "-a", paramLabel = "CODE", description = "The ACK timeout, 4.096 us * 2^CODE.")
+    @Option(
+            names = "-a",
+            converter = Numbers.Strtol.class,
+            paramLabel = "CODE",
+            description = "The ACK timeout, 4.096 us * 2^CODE.")
     @Nullable
     Integer ackTimeout;
 
@@ -38,13 +52,16 @@ public final class Ucmatose extends MessageTool {
     @Nullable
     String space;
 
-    @Option(names = "-f", paramLabel = "FORMAT", description = "Ignored: every form of address is understood.")
-    @Nullable
-    String ignored;
+    @Override
+    protected OtherOptions otherOptions() {
+        return ignoringFormat();
+    }
 
     @Override
     void test(Cm cm) throws InterruptedException {
         requireSpace("-P", space, "tcp");
+        Failure.requireRange("-t", typeOfService, 0, 255);
+        Failure.requireRange("-a", requireNonNullElse(ackTimeout, 0), 0, 31);
         if (server == null) {
             serve(cm);
         } else {
@@ -71,10 +88,7 @@ public final class Ucmatose extends MessageTool {
         say("cmatose: starting client");
         say("cmatose: connecting");
         while (connections.size() < connectionCount) {
-            cm.connect(
-                    add(cm, cm.resolve(PortSpace.TCP, server, port, this::configure))
-                            .id(),
-                    PARAMETERS);
+            connect(new CmClient(cm, PortSpace.TCP, server, port, this::configure), PARAMETERS);
         }
         receiveAll();
         sendAll("sending replies");

@@ -1,11 +1,13 @@
 package io.jrxe.tools.cm;
 
-import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.tools.common.Cm;
+import io.jrxe.tools.common.CmClient;
 import io.jrxe.tools.common.CmConnection;
 import io.jrxe.tools.common.Failure;
+import io.jrxe.tools.common.Numbers;
+import io.jrxe.tools.common.OtherOptions;
 import io.jrxe.verbs.Completion;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -19,7 +21,11 @@ public final class Udaddy extends MessageTool {
     @Nullable
     String server;
 
-    @Option(names = "-t", paramLabel = "BYTE", description = "The client's IP type of service.")
+    @Option(
+            names = "-t",
+            converter = Numbers.Strtol.class,
+            paramLabel = "BYTE",
+            description = "The client's IP type of service.")
     int typeOfService;
 
     @Option(
@@ -29,13 +35,15 @@ public final class Udaddy extends MessageTool {
     @Nullable
     String space;
 
-    @Option(names = "-f", paramLabel = "FORMAT", description = "Ignored: every form of address is understood.")
-    @Nullable
-    String ignored;
+    @Override
+    protected OtherOptions otherOptions() {
+        return ignoringFormat();
+    }
 
     @Override
     void test(Cm cm) throws InterruptedException {
-        requireSpace("-p", space, "udp", "0x111", "273");
+        requireSpace("-p", space, "udp", "0x111", "0x0111", "273");
+        Failure.requireRange("-t", typeOfService, 0, 255);
         if (server == null) {
             say("udaddy: starting server");
             acceptAll(cm, cm.listen(PortSpace.UDP, PORT), ConnectParameters.defaults());
@@ -46,7 +54,10 @@ public final class Udaddy extends MessageTool {
             say("udaddy: starting client");
             say("udaddy: connecting");
             while (connections.size() < connectionCount) {
-                connect(cm, cm.resolve(PortSpace.UDP, server, PORT, id -> id.setTypeOfService(typeOfService)));
+                CmClient.Established found = connect(
+                        new CmClient(cm, PortSpace.UDP, server, PORT, id -> id.setTypeOfService(typeOfService)),
+                        ConnectParameters.defaults());
+                aim(found.connection(), found.event());
             }
             sendAll("initiating data transfers");
             receiveAll();
@@ -65,10 +76,5 @@ public final class Udaddy extends MessageTool {
                     .to(completion.replyAddress(), completion.immediate(), Q_KEY)
                     .immediate(connection.qpNumber());
         }
-    }
-
-    private void connect(Cm cm, CmId id) throws InterruptedException {
-        CmConnection connection = add(cm, id);
-        aim(connection, cm.connect(id, ConnectParameters.defaults()));
     }
 }

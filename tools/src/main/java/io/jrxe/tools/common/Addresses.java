@@ -2,22 +2,26 @@ package io.jrxe.tools.common;
 
 import java.io.IOException;
 import java.net.Inet4Address;
+import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
 import java.net.UnknownHostException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** IP addresses as people type and read them, and as GIDs. */
 public final class Addresses {
     private static final int GID_BYTES = 16;
+    static final InetAddress ANY_IPV6 = of(new byte[GID_BYTES]);
     private static final Pattern ZERO_GROUPS = Pattern.compile("(^|:)0(:0)+(:|$)");
     private static final Pattern LITERAL = Pattern.compile("[\\d.]{7,}|.*:.*:.*");
 
@@ -25,9 +29,17 @@ public final class Addresses {
 
     /** A host name or an address; IPv6 with or without brackets. */
     public static InetAddress host(String text) {
+        return host(text, false);
+    }
+
+    static InetAddress host(String text, boolean preferIpv6) {
         try {
             if (!text.isBlank()) {
-                return InetAddress.getAllByName(text.strip())[0];
+                InetAddress[] all = InetAddress.getAllByName(text.strip());
+                return Arrays.stream(all)
+                        .filter(address -> preferIpv6 && address instanceof Inet6Address)
+                        .findFirst()
+                        .orElse(all[0]);
             }
         } catch (UnknownHostException e) {
             String hint = text.matches("([^:]*|\\[.*]):\\d+") ? "; give the port with -p" : "";
@@ -47,6 +59,21 @@ public final class Addresses {
                 .min(Comparator.comparing((InetAddress address) -> address instanceof Inet4Address != wantsIpv4)
                         .thenComparing(InetAddress::isLinkLocalAddress))
                 .orElseThrow(() -> new Failure("the interface " + text + " has no IP address"));
+    }
+
+    /** An address of the other IP version on the same interface, link-local only if there is no other. */
+    static @Nullable InetAddress ofOtherFamily(InetAddress local) {
+        try {
+            NetworkInterface owner = NetworkInterface.getByInetAddress(
+                    local.isLoopbackAddress() ? InetAddress.getLoopbackAddress() : local);
+            return Stream.ofNullable(owner)
+                    .flatMap(NetworkInterface::inetAddresses)
+                    .filter(address -> !sameFamily(address, local))
+                    .min(Comparator.comparing(InetAddress::isLinkLocalAddress))
+                    .orElse(null);
+        } catch (SocketException e) {
+            throw new Failure("cannot list the network interfaces", e);
+        }
     }
 
     /** Whether the text is an address or an interface, and not the name of a Linux RDMA device such as rxe0. */

@@ -12,6 +12,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
@@ -22,7 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 /** rdma_cm as a sequence of blocking calls: an event file whose events are sorted by id. For one thread. */
 public final class Cm implements AutoCloseable {
-    private static final InetAddress EVERY_ADDRESS = Addresses.of(new byte[16]);
     // Only a peer that has begun to answer can outlast the deadline of a connect.
     private static final Duration OUTCOME = Timeouts.SILENCE;
 
@@ -53,6 +53,10 @@ public final class Cm implements AutoCloseable {
         return other;
     }
 
+    Host host() {
+        return host;
+    }
+
     public ConnectionManager manager() {
         return manager;
     }
@@ -65,14 +69,12 @@ public final class Cm implements AutoCloseable {
     public InetSocketAddress listenAddress(int port) {
         Failure.requireRange("-p", port, 0, DeviceFlags.MAX_PORT);
         InetAddress chosen = host.chosenAddress(null);
-        if (chosen == null) {
-            Map<InetAddress, RdmaException> failures = manager.openHostDevices();
-            if (host.rxe().devices().isEmpty() && !failures.isEmpty()) {
-                throw failures.values().iterator().next();
-            }
-            failures.values().forEach(failure -> host.note("not serving one address: " + failure.getMessage()));
+        if (chosen != null) {
+            openOnce(chosen, port);
+        } else if (host.rxe().devices().isEmpty()) {
+            openEverywhere(port);
         }
-        return new InetSocketAddress(chosen == null ? EVERY_ADDRESS : chosen, port);
+        return new InetSocketAddress(chosen == null ? Addresses.ANY_IPV6 : chosen, port);
     }
 
     /** Tells the user, and scripts that wait to start a client, that the server is ready. */
@@ -120,6 +122,7 @@ public final class Cm implements AutoCloseable {
         if (source == null) {
             id.resolveAddress(destination, Timeouts.FIRST_ANSWER);
         } else {
+            openOnce(source, 0);
             id.resolveAddress(new InetSocketAddress(source, 0), destination, Timeouts.FIRST_ANSWER);
         }
         await(id, CmEvent.Type.ADDRESS_RESOLVED);
@@ -129,7 +132,7 @@ public final class Cm implements AutoCloseable {
     /** An id that is ready to connect, once it has a queue pair. */
     public CmId resolve(PortSpace space, String server, int port, Consumer<CmId> options) throws InterruptedException {
         Failure.requireRange("-p", port, 1, DeviceFlags.MAX_PORT);
-        CmId id = resolveAddress(space, new InetSocketAddress(Addresses.host(server), port), options);
+        CmId id = resolveAddress(space, new InetSocketAddress(host.resolve(server), port), options);
         id.resolveRoute();
         await(id, CmEvent.Type.ROUTE_RESOLVED);
         return id;
@@ -146,10 +149,6 @@ public final class Cm implements AutoCloseable {
         return next(id);
     }
 
-    public CmEvent connect(CmId id, ConnectParameters parameters) throws InterruptedException {
-        return tryConnect(id, parameters).expect(CmEvent.Type.ESTABLISHED);
-    }
-
     public void accept(CmId id, ConnectParameters parameters) throws InterruptedException {
         id.accept(parameters);
         if (id.portSpace() == PortSpace.TCP) {
@@ -159,6 +158,12 @@ public final class Cm implements AutoCloseable {
 
     public CmEvent await(CmId id, CmEvent.Type type) throws InterruptedException {
         return next(id).expect(type);
+    }
+
+    /** The id's next event, which stays unread, or null if none comes in time. */
+    @Nullable
+    CmEvent peek(CmId id, Duration timeout) throws InterruptedException {
+        return awaitAny(id, System.nanoTime() + timeout.toNanos()) ? unread(id).element() : null;
     }
 
     /** Whether a connection has been ended, by either side. Never blocks. */
@@ -186,6 +191,35 @@ public final class Cm implements AutoCloseable {
     @Override
     public void close() {
         file.close();
+    }
+
+    private void openOnce(InetAddress address, int otherPort) {
+        if (host.rxe().devices().stream()
+                .noneMatch(device -> device.address().getAddress().equals(address))) {
+            host.open(address, otherPort);
+        }
+    }
+
+    /** Where UDP port 4791 is taken, it takes the number of the rdma_cm port: see {@link CmClient}. */
+    private void openEverywhere(int port) {
+        List<InetAddress> taken = new ArrayList<>();
+        List<RdmaException> failures = new ArrayList<>();
+        manager.openHostDevices().forEach((address, failure) -> {
+            try {
+                if (failure.reason() != RdmaException.Reason.IN_USE || host.choseUdpPort()) {
+                    throw failure;
+                }
+                host.openOnPort(address, port);
+                taken.add(address);
+            } catch (RdmaException e) {
+                failures.add(e);
+            }
+        });
+        if (host.rxe().devices().isEmpty() && !failures.isEmpty()) {
+            throw failures.get(0);
+        }
+        host.noteTaken(taken);
+        failures.forEach(failure -> host.note("not serving one address: " + failure.getMessage()));
     }
 
     private CmEvent next(CmId id) throws InterruptedException {

@@ -1,7 +1,11 @@
 package io.jrxe.tools.common;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.jrxe.verbs.DeviceOptions;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -15,6 +19,7 @@ final class DeviceFlags {
 
     @Option(
             names = "--udp-port",
+            converter = Numbers.Decimal.class,
             paramLabel = "PORT",
             description = "The local UDP port; 0 takes a free one. Linux and NICs need the default, 4791.")
     @Nullable
@@ -22,9 +27,11 @@ final class DeviceFlags {
 
     @Option(
             names = "--server-udp-port",
+            converter = Numbers.Decimal.class,
             paramLabel = "PORT",
             description = "The server's --udp-port, for a client that connects through rdma_cm (default 4791).")
-    int serverUdpPort = QpAddress.ROCE_PORT;
+    @Nullable
+    Integer serverUdpPort;
 
     @Option(
             names = "--socket-buffer",
@@ -40,10 +47,50 @@ final class DeviceFlags {
     @Option(names = "--stats", description = "Print the device's counters at the end.")
     boolean stats;
 
+    @Option(
+            names = "--fault",
+            paramLabel = "RULE",
+            converter = FaultFlag.Reader.class,
+            description =
+                    "Spoil a packet: drop, duplicate, damage or delay=TIME; then, after commas, out (default) or in,"
+                            + " psn=N, opcode=N, qp=N, and nth=N or every=N. As in drop,nth=5. It may be repeated.")
+    List<FaultFlag> faults = new ArrayList<>();
+
+    @Option(names = "--no-gso", description = "Send one packet for each system call.")
+    boolean noGso;
+
+    @Option(names = "--no-gro", description = "Receive one packet for each system call.")
+    boolean noGro;
+
+    @Option(names = "--no-probes", description = "Resend nothing before a NAK or the ACK timeout.")
+    boolean noProbes;
+
+    @Option(names = "--no-split-reads", description = "Ask for each READ in one request, however long.")
+    boolean noSplitReads;
+
+    @Option(names = "--go-back-n", description = "Keep no packet that comes early, as the standard has it.")
+    boolean goBackN;
+
+    @Option(names = "--icrc", paramLabel = "CHECK", description = "strict (default), relaxed or off.")
+    DeviceOptions.IcrcCheck icrc = DeviceOptions.IcrcCheck.STRICT;
+
     DeviceOptions toOptions() {
         int port = udpPort == null ? QpAddress.ROCE_PORT : udpPort;
         Failure.requireRange("--udp-port", port, 0, MAX_PORT);
-        Failure.requireRange("--server-udp-port", serverUdpPort, 1, MAX_PORT);
-        return DeviceOptions.builder().udpPort(port).socketBuffer(socketBuffer).build();
+        Failure.requireRange("--server-udp-port", requireNonNullElse(serverUdpPort, 1), 1, MAX_PORT);
+        try {
+            return DeviceOptions.builder()
+                    .udpPort(port)
+                    .socketBuffer(socketBuffer)
+                    .gso(!noGso)
+                    .gro(!noGro)
+                    .probes(!noProbes)
+                    .splitReads(!noSplitReads)
+                    .selectiveRecovery(!goBackN)
+                    .icrcCheck(icrc)
+                    .build();
+        } catch (IllegalArgumentException e) {
+            throw Failure.misuse(String.valueOf(e.getMessage()));
+        }
     }
 }

@@ -1,14 +1,16 @@
 package io.jrxe.tools.common;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.Rxe;
 import java.io.IOException;
 import java.io.PrintWriter;
-import java.net.Inet4Address;
+import java.net.DatagramSocket;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
+import java.net.SocketException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -16,23 +18,28 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** This end of a running command: its devices, set up as the common options say, and all that it has to close. */
 public final class Host implements AutoCloseable {
-    private static final int LAST_LOOPBACK_HOST = 254;
+    private static final String FOR_LINUX = " A Linux peer sends only there: for one, stop the other program (the"
+            + " kernel's rxe has it on all addresses), or use another address or network namespace.";
 
     private final DeviceFlags flags;
     private final PrintWriter out;
     private final Consumer<String> notes;
     private final Rxe rxe;
     private final Deque<AutoCloseable> owned = new ArrayDeque<>();
+    private boolean prefersIpv6;
+    private boolean toldOfTakenPort;
 
     Host(DeviceFlags flags, PrintWriter out, Consumer<String> notes) {
         this.notes = notes;
         this.flags = flags;
         this.out = out;
         rxe = own(Rxe.builder().deviceOptions(flags.toOptions()).build());
+        flags.faults.forEach(fault -> fault.applyTo(rxe));
         if (flags.pcap != null) {
             capture(flags.pcap);
         }
@@ -55,6 +62,14 @@ public final class Host implements AutoCloseable {
         }
     }
 
+    public void preferIpv6() {
+        prefersIpv6 = true;
+    }
+
+    public InetAddress resolve(String name) {
+        return Addresses.host(name, prefersIpv6);
+    }
+
     /** The local address that the user chose. Of an interface's addresses, one that can reach the peer. */
     public @Nullable InetAddress chosenAddress(@Nullable InetAddress peer) {
         InetAddress address = flags.device == null ? null : Addresses.local(flags.device, peer);
@@ -66,41 +81,65 @@ public final class Host implements AutoCloseable {
         notes.accept(text);
     }
 
-    /** Opens a device on the usual UDP port or, if that is taken, on a free one. */
-    public Device openOnAnyPort(InetAddress address) {
+    /**
+     * Opens a device. If UDP port 4791 is taken and the user named no other, it says so and takes {@code otherPort}, or with
+     * 0 a free one.
+     */
+    public Device open(InetAddress address, int otherPort) {
         try {
             return rxe.openDevice(address);
         } catch (RdmaException e) {
-            if (e.reason() != RdmaException.Reason.IN_USE) {
+            if (e.reason() != RdmaException.Reason.IN_USE || choseUdpPort()) {
                 throw e;
             }
-            return openOnFreePort(address);
+            Device device = openOnPort(address, otherPort);
+            noteTaken(List.of(address));
+            return device;
+        }
+    }
+
+    public Device openOnPort(InetAddress address, int udpPort) {
+        return rxe.openDevice(
+                address, rxe.deviceOptions().toBuilder().udpPort(udpPort).build());
+    }
+
+    boolean choseUdpPort() {
+        return flags.udpPort != null;
+    }
+
+    /** For a server that opens its device only when its client has come. Linux is never on loopback. */
+    void warnOfTakenPorts() {
+        if (!choseUdpPort()) {
+            noteTaken(Addresses.ofThisHost().stream()
+                    .filter(address -> !address.isLoopbackAddress()
+                            && !canBind(address, QpAddress.ROCE_PORT)
+                            && canBind(address, 0))
+                    .toList());
+        }
+    }
+
+    /** Says it once. */
+    void noteTaken(List<InetAddress> addresses) {
+        if (!addresses.isEmpty() && !toldOfTakenPort) {
+            toldOfTakenPort = true;
+            note("UDP port 4791 is taken on "
+                    + addresses.stream().map(Addresses::text).collect(Collectors.joining(", "))
+                    + ", so the peer must be jrxe." + FOR_LINUX);
         }
     }
 
     public int serverUdpPort() {
-        return flags.serverUdpPort;
+        return requireNonNullElse(flags.serverUdpPort, QpAddress.ROCE_PORT);
     }
 
-    /** Meets the peer over TCP, as its client or, with no server's name, as its server; and opens the device. */
-    public Meeting meet(@Nullable String server, int port, Runnable onListening) throws InterruptedException {
-        Failure.requireRange("-p", port, 1, DeviceFlags.MAX_PORT);
-        InetAddress serverAddress = server == null ? null : Addresses.host(server);
-        InetAddress chosen = chosenAddress(serverAddress);
-        // A wrong --device must fail now, not when a peer has come.
-        Device device = chosen == null ? null : rxe.openDevice(chosen);
-        TcpChannel channel = own(
-                serverAddress == null
-                        ? TcpChannel.accept(tcpAddress(chosen, port), onListening)
-                        : TcpChannel.connect(new InetSocketAddress(serverAddress, port)));
-        if (device == null) {
-            device = server == null ? rxe.openDevice(channel.localAddress()) : openClientDevice(channel);
-        }
-        return new Meeting(channel, device);
+    /** Whether the server's UDP port is neither given nor found yet. */
+    public boolean mayLookForServer() {
+        return flags.serverUdpPort == null;
     }
 
-    /** The outcome of {@link #meet}. */
-    public record Meeting(TcpChannel channel, Device device) {}
+    public void foundServerAt(int udpPort) {
+        flags.serverUdpPort = udpPort;
+    }
 
     @Override
     public void close() {
@@ -114,44 +153,13 @@ public final class Host implements AutoCloseable {
         }
     }
 
-    /** The set-up may come over another network than the data, unless the device is one that only this host reaches. */
-    private static InetSocketAddress tcpAddress(@Nullable InetAddress chosen, int port) {
-        return new InetSocketAddress(chosen != null && chosen.isLoopbackAddress() ? chosen : null, port);
-    }
-
-    /** A client on its server's machine must leave the server's address and port to the server. */
-    private Device openClientDevice(TcpChannel channel) {
-        InetAddress local = channel.localAddress();
-        if (local.isLoopbackAddress() && local instanceof Inet4Address) {
-            Device device = openOnSpareLoopbackAddress(channel.remoteAddress());
-            if (device != null) {
-                return device;
-            }
-        } else if (!local.equals(channel.remoteAddress())) {
-            return rxe.openDevice(local);
+    private static boolean canBind(InetAddress address, int udpPort) {
+        try {
+            new DatagramSocket(udpPort, address).close();
+            return true;
+        } catch (SocketException e) {
+            return false;
         }
-        return flags.udpPort == null ? openOnFreePort(local) : rxe.openDevice(local);
-    }
-
-    private Device openOnFreePort(InetAddress address) {
-        return rxe.openDevice(
-                address, rxe.deviceOptions().toBuilder().udpPort(0).build());
-    }
-
-    private @Nullable Device openOnSpareLoopbackAddress(InetAddress server) {
-        for (int last = 2; last <= LAST_LOOPBACK_HOST; last++) {
-            InetAddress candidate = Addresses.of((byte) 127, (byte) 0, (byte) 0, (byte) last);
-            try {
-                if (!candidate.equals(server)) {
-                    return rxe.openDevice(candidate);
-                }
-            } catch (RdmaException e) {
-                if (e.reason() != RdmaException.Reason.IN_USE) {
-                    break;
-                }
-            }
-        }
-        return null;
     }
 
     private void capture(Path file) {

@@ -15,7 +15,7 @@ public final class IbDeviceFlags {
     @Option(
             names = {"-i", "--ib-port"},
             paramLabel = "N",
-            description = "Ignored.")
+            description = "Ignored: a device has one port.")
     int port;
 
     public void applyTo(Host host) {

@@ -15,10 +15,11 @@ import java.security.SecureRandom;
  *
  * @param timeout the ACK timeout's code
  */
-public record ManualQpSetup(Mtu mtu, int timeout, int retryCount, int trafficClass) {
+public record ManualQpSetup(Mtu mtu, int timeout, int retryCount, int trafficClass, int hopLimit) {
     public static final int Q_KEY = 0x11111111;
     public static final int DEFAULT_TIMEOUT = 14;
     public static final int MAX_RETRIES = 7;
+    public static final int DEFAULT_HOP_LIMIT = 64;
     /** What precedes the payload in the receive buffer of a datagram. */
     public static final int GRH_BYTES = 40;
 
@@ -37,6 +38,15 @@ public record ManualQpSetup(Mtu mtu, int timeout, int retryCount, int trafficCla
         return new QpAddress(device.address(), qp.number(), RANDOM.nextInt() & QpAddress.MAX_24_BITS);
     }
 
+    /** Reads the value of {@code -m}. */
+    public static Mtu mtuOf(int bytes) {
+        try {
+            return Mtu.ofBytes(bytes);
+        } catch (IllegalArgumentException e) {
+            throw Failure.misuse("-m: " + e.getMessage());
+        }
+    }
+
     /** Refuses an MTU that the device's interface cannot carry. */
     public static Mtu requireCarried(Mtu mtu, Device device) {
         requireFits("-m", mtu.bytes(), device.queryPort().activeMtu());
@@ -50,7 +60,7 @@ public record ManualQpSetup(Mtu mtu, int timeout, int retryCount, int trafficCla
     }
 
     public AddressHandle pathTo(QpAddress remote) {
-        return AddressHandle.of(remote.device()).withTrafficClass(trafficClass);
+        return AddressHandle.of(remote.device()).withTrafficClass(trafficClass).withHopLimit(hopLimit);
     }
 
     /** Brings a queue pair from INIT to RTS. */

@@ -7,20 +7,23 @@ import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** Reads a number of bytes as people type it: 4096, 0x1000, 4K, 1M, 1GiB. The units are powers of two. */
-public final class Size implements ITypeConverter<Integer> {
-    private static final Pattern FORM = Pattern.compile("(?:0X([0-9A-F]{1,8})|(\\d{1,10}) ?(?:([KMG])I?)?B?)");
+public class Size implements ITypeConverter<Integer> {
+    private static final Pattern FORM = Pattern.compile("(0X[0-9A-F]+|\\d+) ?(?:([KMG])I?)?B?");
 
     @Override
-    public Integer convert(String text) {
+    public final Integer convert(String text) {
         Matcher parts = FORM.matcher(text.strip().toUpperCase(Locale.ROOT));
         if (!parts.matches()) {
             throw new TypeConversionException("'" + text + "' is not a size such as 4096, 64K or 1M");
         }
-        long number = parts.group(1) != null ? Long.parseLong(parts.group(1), 16) : Long.parseLong(parts.group(2));
-        int shift = parts.group(3) == null ? 0 : 10 * ("KMG".indexOf(parts.group(3)) + 1);
+        long number = Numbers.parse(parts.group(1), this instanceof Strtol);
+        int shift = parts.group(2) == null ? 0 : 10 * ("KMG".indexOf(parts.group(2)) + 1);
         if (number > Integer.MAX_VALUE >> shift) {
             throw new TypeConversionException("'" + text + "' is too large: sizes must be under 2G");
         }
         return (int) number << shift;
     }
+
+    /** Takes a leading 0 for octal. */
+    public static final class Strtol extends Size {}
 }

@@ -11,6 +11,7 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /** The TCP connection over which the ping-pong and perftest programs meet. */
 public final class TcpChannel implements SideChannel, AutoCloseable {
@@ -32,9 +33,13 @@ public final class TcpChannel implements SideChannel, AutoCloseable {
         key = socket.register(selector, 0);
     }
 
-    public static TcpChannel connect(InetSocketAddress server) throws InterruptedException {
+    public static TcpChannel connect(InetSocketAddress server, @Nullable InetAddress source)
+            throws InterruptedException {
         try {
             SocketChannel socket = SocketChannel.open();
+            if (source != null) {
+                bind(socket, source);
+            }
             // A connect that fails closes the socket.
             socket.socket().connect(server, (int) Timeouts.FIRST_ANSWER.toMillis());
             return new TcpChannel(socket);
@@ -137,6 +142,15 @@ public final class TcpChannel implements SideChannel, AutoCloseable {
     public void close() throws IOException {
         try (socket) {
             selector.close();
+        }
+    }
+
+    private static void bind(SocketChannel socket, InetAddress source) throws IOException {
+        try {
+            socket.bind(new InetSocketAddress(source, 0));
+        } catch (IOException e) {
+            socket.close();
+            throw new Failure("cannot bind to " + Addresses.text(source), e);
         }
     }
 

@@ -76,7 +76,7 @@ final class Bandwidth extends Traffic {
     @Override
     long finished() {
         // With -b and -D the ends of ib_send_bw swap no report, so each counts both directions.
-        return !options.sends() || options.seconds != null ? completed + received : completed;
+        return !options.sends() || options.isTimed() ? completed + received : completed;
     }
 
     @Override
@@ -86,7 +86,7 @@ final class Bandwidth extends Traffic {
 
     /** How many messages of the last counted run never arrived. */
     long lost() {
-        return options.seconds == null ? Math.max(0, toReceive - received) : 0;
+        return !options.isTimed() ? Math.max(0, toReceive - received) : 0;
     }
 
     private void fill(PerftestQp testQp) {

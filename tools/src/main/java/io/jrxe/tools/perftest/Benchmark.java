@@ -1,5 +1,8 @@
 package io.jrxe.tools.perftest;
 
+import static java.util.Objects.requireNonNullElse;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import io.jrxe.tools.common.Addresses;
 import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.ManualQpSetup;
@@ -12,6 +15,7 @@ import java.util.List;
 
 /** One test from the opening to the close. The order of its barriers is that of the Linux program, step for step. */
 final class Benchmark {
+    private static final int DEFAULT_PERIOD_SECONDS = 5;
     private static final Duration LOST_BY_JRXE = Duration.ofMillis(250);
     private static final Duration LOST_BY_OTHERS = Duration.ofSeconds(3);
 
@@ -60,6 +64,7 @@ final class Benchmark {
             barrier();
         }
         rendezvous.part();
+        SECONDS.sleep(options.secondsBeforeDestroy);
         report.end();
     }
 
@@ -87,7 +92,7 @@ final class Benchmark {
         for (int size : sizes) {
             Traffic.Tally tally = measure(traffic, size);
             if (options.sends()) {
-                report.latency(size, tally, traffic.roundTripsNs());
+                report.latency(size, tally, traffic.roundTripsNs(), traffic.samplesNs());
             }
         }
     }
@@ -96,25 +101,27 @@ final class Benchmark {
         Bandwidth traffic = new Bandwidth(options, resources, terms.peerIsJrxe() ? LOST_BY_JRXE : LOST_BY_OTHERS);
         Throughput ours = Throughput.NONE;
         for (int size : sizes) {
-            ours = Throughput.of(size, measure(traffic, size), options);
-            if (options.bidirectional && options.allSizes && !sendTest) {
+            Traffic.Tally tally = measure(traffic, size);
+            ours = Throughput.of(size, tally, options);
+            if (options.allSizes && !sendTest && startsInStep()) {
                 barrier();
             }
-            if (options.bidirectional && !(sendTest && options.seconds != null)) {
-                report.bandwidth(ours.plus(exchange.swap(ours)));
+            if (options.bidirectional && !(options.takesReceives() && options.isTimed())) {
+                report.bothWays(ours, exchange.swap(ours), tally.cpuPercent());
             } else if (!isPassive()) {
-                report.bandwidth(ours);
+                report.bandwidth(ours, tally.cpuPercent());
             }
             report.lost(traffic.lost());
             if (options.allSizes && sendTest) {
                 barrier();
             }
         }
-        if (!sendTest && !options.bidirectional) {
+        if (!startsInStep()) {
+            CpuLoad cpu = new CpuLoad(options.report.cpu);
             barrier();
             Throughput theirs = exchange.swap(ours);
             if (isPassive()) {
-                report.bandwidth(theirs);
+                report.bandwidth(theirs, cpu.sinceLastCall());
             }
         }
     }
@@ -123,12 +130,23 @@ final class Benchmark {
         if (terms.peerIsJrxe()) {
             warmUp.run(traffic, size);
         }
-        if (sendTest || options.bidirectional) {
+        if (options.takesReceives() || (options.bidirectional && !options.endless)) {
             barrier();
+        }
+        if (options.endless && !isPassive()) {
+            traffic.runForEver(
+                    size,
+                    requireNonNullElse(options.seconds, DEFAULT_PERIOD_SECONDS),
+                    tally -> report.bandwidth(Throughput.of(size, tally, options), tally.cpuPercent()));
         }
         return options.seconds == null || isPassive()
                 ? traffic.run(size, options.iterations)
                 : traffic.runFor(size, options.seconds, options.marginSeconds());
+    }
+
+    /** Whether both ends work, and so pass a barrier before each size and report for themselves. */
+    private boolean startsInStep() {
+        return options.takesReceives() || options.bidirectional;
     }
 
     private boolean isPassive() {

@@ -5,6 +5,7 @@ import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.tools.common.Cm;
+import io.jrxe.tools.common.CmClient;
 import io.jrxe.tools.common.CmConnection;
 import io.jrxe.tools.common.Host;
 import io.jrxe.tools.common.QpAddress;
@@ -43,12 +44,12 @@ final class CmRendezvous implements Rendezvous, SideChannel {
             }
             cm.announce(listener);
             onListening.run();
-            control = new CmConnection(cm, cm.awaitClient(), CONTROL_DEPTH, PerftestDest.BINARY_LENGTH);
+            control = new CmConnection(cm, cm.awaitClient(), CONTROL_DEPTH, PerftestDest.LONG_BINARY_LENGTH);
             cm.accept(control.id(), parameters(0));
         } else {
-            CmId id = cm.resolve(PortSpace.TCP, options.server, options.port, unchanged -> {});
-            control = new CmConnection(cm, id, CONTROL_DEPTH, PerftestDest.BINARY_LENGTH);
-            cm.connect(id, parameters(0));
+            control = new CmClient(cm, PortSpace.TCP, options.server, options.port, unchanged -> {})
+                    .connect(CONTROL_DEPTH, PerftestDest.LONG_BINARY_LENGTH, parameters(0))
+                    .connection();
         }
     }
 
@@ -131,6 +132,9 @@ final class CmRendezvous implements Rendezvous, SideChannel {
     private CmId acceptLane(PerftestResources resources) throws InterruptedException {
         CmId id = cm.awaitClientAgain(this);
         PerftestQp testQp = resources.add(id.createQueuePair(resources.builder()));
+        if (needsIntroduction() && !options.receives()) {
+            testQp.qp.post(testQp.receives[0]);
+        }
         cm.accept(id, parameters(options.verb.fetches() ? options.reads : 0));
         if (needsIntroduction()) {
             Completion hello = awaitCompletion(resources);
@@ -139,7 +143,9 @@ final class CmRendezvous implements Rendezvous, SideChannel {
                     hello.replyAddress(),
                     hello.immediate(),
                     testQp.qp.query().qKey());
-            resources.repost(hello.id());
+            if (options.receives()) {
+                resources.repost(hello.id());
+            }
         }
         return id;
     }
@@ -163,7 +169,7 @@ final class CmRendezvous implements Rendezvous, SideChannel {
             if (needsIntroduction()) {
                 qp.post(new SendRequest()
                         .send()
-                        .local(resources.source, 0, Integer.BYTES)
+                        .local(testQp.source, 0, Integer.BYTES)
                         .immediate(qp.number())
                         .to(outcome.addressHandle(), outcome.qpNumber(), outcome.qKey()));
                 awaitCompletion(resources);
@@ -172,9 +178,9 @@ final class CmRendezvous implements Rendezvous, SideChannel {
         }
     }
 
-    /** A datagram server that has to answer learns where from a first message. */
+    /** A datagram server that has to send learns where to from a first message. */
     private boolean needsIntroduction() {
-        return laneSpace == PortSpace.UDP && options.twoWay();
+        return laneSpace == PortSpace.UDP && (options.twoWay() || options.reversed);
     }
 
     private void configure(CmId id, PerftestResources resources) {

@@ -12,6 +12,7 @@ import java.util.regex.Pattern;
 
 /** perftest's control protocol. In every step the client writes first, and the server answers with as many bytes. */
 final class Exchange {
+    /** A peer from 6.28 on compares its options with ours only if we claim to be as new. */
     static final String VERSION = "6.06";
 
     // perftest reads its peer's version up to the first NUL, and never sees the rest.
@@ -20,6 +21,7 @@ final class Exchange {
     private static final int GREETING_BYTES = 16;
     private static final double OLDEST = 5.70;
     private static final double FIRST_UNKNOWN = 7;
+    private static final double FIRST_WITH_LONG_RECORDS = 6.29;
     private static final int PAGE = 4096;
     private static final int LARGEST_PAGE = 1 << 21;
     private static final int CACHE_LINE = 64;
@@ -28,6 +30,7 @@ final class Exchange {
     private final boolean client;
     private final boolean binaryKeys;
     private Pause pause = () -> {};
+    private int recordLength = PerftestDest.BINARY_LENGTH;
 
     /** What to do while the peer has not spoken. */
     interface Pause {
@@ -53,7 +56,9 @@ final class Exchange {
 
     Terms open(Mtu mtu) throws InterruptedException {
         String greeting = new String(swap(Arrays.copyOf(GREETING.getBytes(ISO_8859_1), GREETING_BYTES)), ISO_8859_1);
-        checkVersion(greeting);
+        if (versionOf(greeting) >= FIRST_WITH_LONG_RECORDS) {
+            recordLength = PerftestDest.LONG_BINARY_LENGTH;
+        }
         int page = swapInt(PAGE);
         swapInt(CACHE_LINE);
         int mtuCode = swap(new byte[] {(byte) ('0' + mtu.code()), 0})[0] - '0';
@@ -66,7 +71,9 @@ final class Exchange {
 
     /** Also the barrier. The peer keeps the last record that it was given, so every one must be true. */
     PerftestDest swap(PerftestDest ours) throws InterruptedException {
-        return binaryKeys ? PerftestDest.fromBinary(swap(ours.toBinary())) : PerftestDest.fromText(swap(ours.toText()));
+        return binaryKeys
+                ? PerftestDest.fromBinary(swap(ours.toBinary(recordLength)))
+                : PerftestDest.fromText(swap(ours.toText()));
     }
 
     Throughput swap(Throughput ours) throws InterruptedException {
@@ -106,7 +113,7 @@ final class Exchange {
         return theirs;
     }
 
-    private void checkVersion(String greeting) {
+    private double versionOf(String greeting) {
         Matcher version = PEER_VERSION.matcher(greeting);
         if (!version.matches()) {
             throw new Failure(channel.name() + " sent no perftest version; does it run the same program?");
@@ -116,5 +123,6 @@ final class Exchange {
             throw new Failure(channel.name() + " runs perftest version " + version.group(1)
                     + ", and we speak to 5.70 through 6.x");
         }
+        return number;
     }
 }

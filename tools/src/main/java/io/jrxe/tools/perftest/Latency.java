@@ -1,9 +1,11 @@
 package io.jrxe.tools.perftest;
 
 import io.jrxe.tools.common.Poller;
+import io.jrxe.verbs.MemoryRegion;
 import io.jrxe.verbs.QueuePair;
 import io.jrxe.verbs.SendRequest;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.concurrent.TimeUnit;
 import org.HdrHistogram.Histogram;
 
@@ -16,6 +18,8 @@ final class Latency extends Traffic {
     private final QueuePair qp;
     private final SendRequest request;
     private final ByteBuffer source;
+    private final MemoryRegion target;
+    private final long[] samplesNs;
     private final boolean writes;
     private final boolean fetches;
     private final boolean acknowledgesFirst;
@@ -35,16 +39,23 @@ final class Latency extends Traffic {
         poller = resources.poller;
         qp = resources.get(0).qp;
         request = resources.get(0).list[0];
-        source = resources.source.buffer();
-        writes = options.verb == Verb.WRITE;
+        source = resources.get(0).source.buffer();
+        target = resources.get(0).target;
+        writes = options.verb == Verb.WRITE && !options.immediate;
+        samplesNs = new long[options.report.listsSamples() ? (int) options.iterations : 0];
         fetches = options.verb.fetches();
         // With -e the Linux program takes its next event for its SEND's, and hangs if our reply overtakes that ACK.
         acknowledgesFirst = options.events && !peerIsJrxe;
-        opens = options.leads() == writes ? 0 : 1;
+        opens = options.leads() == (options.verb == Verb.WRITE) ? 0 : 1;
     }
 
     Histogram roundTripsNs() {
         return roundTripsNs;
+    }
+
+    /** The round trips of the last run in their order, if the report lists them. */
+    long[] samplesNs() {
+        return Arrays.copyOf(samplesNs, (int) Math.min(samplesNs.length, roundTripsNs.getTotalCount()));
     }
 
     @Override
@@ -100,12 +111,15 @@ final class Latency extends Traffic {
         // The first round trip also holds the wait for the peer to leave the barrier.
         if (++posted > 2) {
             roundTripsNs.recordValue(Math.min(nowNs - postedNs, LONGEST_NS));
+            if (posted - 3 < samplesNs.length) {
+                samplesNs[(int) posted - 3] = nowNs - postedNs;
+            }
         }
         postedNs = nowNs;
     }
 
     private void watchMemory() throws InterruptedException {
-        if (resources.target.pollByte(lastByte) == markIn) {
+        if (target.pollByte(lastByte) == markIn) {
             markIn++;
             answered++;
         } else if (resources.watchdog.idle()) {

@@ -2,6 +2,8 @@ package io.jrxe.tools.perftest;
 
 import io.jrxe.tools.common.Host;
 import io.jrxe.tools.common.IbDeviceFlags;
+import io.jrxe.tools.common.OtherOptions;
+import io.jrxe.tools.common.TcpMeeting;
 import io.jrxe.tools.common.Tool;
 import picocli.CommandLine.Mixin;
 
@@ -12,6 +14,9 @@ public final class Perftest extends Tool {
 
     @Mixin
     private IbDeviceFlags ibDevice = new IbDeviceFlags();
+
+    @Mixin
+    private AddressOptions addresses = new AddressOptions();
 
     private Perftest(PerftestOptions options) {
         this.options = options;
@@ -26,6 +31,16 @@ public final class Perftest extends Tool {
     }
 
     @Override
+    protected boolean readsOctal() {
+        return true;
+    }
+
+    @Override
+    protected OtherOptions otherOptions() {
+        return OtherPerftestOptions.table();
+    }
+
+    @Override
     protected void run(Host host) throws InterruptedException {
         if (options.version) {
             say("Version: %s", Exchange.VERSION);
@@ -33,11 +48,13 @@ public final class Perftest extends Tool {
         }
         options.check();
         ibDevice.applyTo(host);
-        host.preferDevice(options.sourceIp);
+        addresses.applyTo(host, options.usesCm());
         Report report = new Report(options, out(), err());
         Rendezvous rendezvous = options.usesCm()
                 ? new CmRendezvous(options, host, report::waiting)
-                : new TcpRendezvous(host, host.meet(options.server, options.port, report::waiting));
+                : new TcpRendezvous(
+                        host,
+                        TcpMeeting.hold(host, options.server, options.port, addresses.wishes(host), report::waiting));
         new Benchmark(options, rendezvous, report).run();
     }
 }

@@ -17,8 +17,10 @@ import java.util.regex.Pattern;
 public record PerftestDest(QpAddress qp, int readSlots, int key, long address) {
     public static final int TEXT_LENGTH = 108;
     public static final int BINARY_LENGTH = 56;
+    /** From version 6.29 on, a second address comes before the GID. It is for a test that we do not have. */
+    public static final int LONG_BINARY_LENGTH = 64;
 
-    private static final int GID_OFFSET = 32;
+    private static final int GID_FROM_END = 24;
     private static final HexFormat GID = HexFormat.ofDelimiter(":");
     private static final Pattern TEXT = Pattern.compile(
             "(#{4}):(#{4}):(#{6}):(#{6}):(#{8}):(#{16}):(#{2}(?::#{2}){15}):#{8}:\0".replace("#", "\\p{XDigit}"));
@@ -41,8 +43,8 @@ public record PerftestDest(QpAddress qp, int readSlots, int key, long address) {
                 HexFormat.fromHexDigitsToLong(fields.group(6)));
     }
 
-    public byte[] toBinary() {
-        return ByteBuffer.allocate(BINARY_LENGTH)
+    public byte[] toBinary(int length) {
+        return ByteBuffer.allocate(length)
                 .putInt(qp.lid())
                 .putInt(readSlots)
                 .putInt(qp.qpNumber())
@@ -50,17 +52,17 @@ public record PerftestDest(QpAddress qp, int readSlots, int key, long address) {
                 .putInt(key)
                 .putInt(0)
                 .putLong(address)
-                .put(qp.gid())
+                .put(length - GID_FROM_END, qp.gid())
                 .array();
     }
 
     public static PerftestDest fromBinary(byte[] record) {
-        if (record.length != BINARY_LENGTH) {
+        if (record.length != BINARY_LENGTH && record.length != LONG_BINARY_LENGTH) {
             throw outOfStep();
         }
         ByteBuffer fields = ByteBuffer.wrap(record);
         byte[] gid = new byte[16];
-        fields.get(GID_OFFSET, gid);
+        fields.get(record.length - GID_FROM_END, gid);
         return new PerftestDest(
                 QpAddress.of(fields.getInt(0), gid, fields.getInt(8), fields.getInt(12)),
                 fields.getInt(4),

@@ -7,17 +7,23 @@ import io.jrxe.tools.common.ManualQpSetup;
 import io.jrxe.tools.common.Size;
 import io.jrxe.verbs.Mtu;
 import io.jrxe.verbs.QpType;
-import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.TypeConversionException;
 
 /** What a perftest program was asked to do: its options, and the defaults that follow from them. */
 final class PerftestOptions {
     static final int MAX_QUEUE_PAIRS = 16384;
 
+    private static final int MAX_READS = 128;
+    private static final int MAX_SAMPLES = 100_000_000;
+    private static final int MAX_INLINE = 1024;
     private static final int ALL_SIZES_UP_TO = 1 << 23;
     private static final int MAX_UNRELIABLE_RECEIVES = 16000;
     private static final int LARGEST_MODERATED_SIZE = 8192;
@@ -25,12 +31,6 @@ final class PerftestOptions {
     enum Atomic {
         FETCH_AND_ADD,
         CMP_AND_SWAP
-    }
-
-    enum Output {
-        BANDWIDTH,
-        MESSAGE_RATE,
-        LATENCY
     }
 
     final Verb verb;
@@ -52,7 +52,7 @@ final class PerftestOptions {
     @Option(
             names = {"-s", "--size"},
             paramLabel = "BYTES",
-            converter = Size.class,
+            converter = Size.Strtol.class,
             description = "The size of a message (default 64K; latency 2).")
     @Nullable
     Integer size;
@@ -66,7 +66,7 @@ final class PerftestOptions {
             names = {"-n", "--iters"},
             paramLabel = "COUNT",
             description = "Messages on each queue pair (default ${DEFAULT-VALUE}).")
-    int iterations;
+    long iterations;
 
     @Option(
             names = {"-D", "--duration"},
@@ -74,6 +74,9 @@ final class PerftestOptions {
             description = "Run for a time instead of a count.")
     @Nullable
     Integer seconds;
+
+    @Option(names = "--run_infinitely", description = "Run until Ctrl-C, and report every -D seconds (default 5).")
+    boolean endless;
 
     @Option(
             names = {"-f", "--margin"},
@@ -85,6 +88,7 @@ final class PerftestOptions {
     @Option(
             names = {"-c", "--connection"},
             paramLabel = "TYPE",
+            converter = Service.class,
             description = "RC (default), UC or UD.")
     QpType type = QpType.RC;
 
@@ -121,7 +125,7 @@ final class PerftestOptions {
     @Option(
             names = {"-m", "--mtu"},
             paramLabel = "BYTES",
-            converter = Size.class,
+            converter = Size.Strtol.class,
             description = "The path MTU, 256 to 4096 (default: the largest that the port and the route carry).")
     @Nullable
     Integer mtu;
@@ -131,6 +135,17 @@ final class PerftestOptions {
             paramLabel = "COUNT",
             description = "Requests in one post (bandwidth; default 1).")
     int postList = 1;
+
+    @Option(names = "--recv_post_list", paramLabel = "COUNT", description = "Receives in one post (default 1).")
+    int receiveList = 1;
+
+    @Option(names = "--mr_per_qp", description = "Give each queue pair its own regions.")
+    boolean regionsPerQp;
+
+    @Option(
+            names = {"--write_with_imm", "--send_with_imm"},
+            description = "Add an immediate to each WRITE or SEND. A WRITE then completes a receive.")
+    boolean immediate;
 
     @Option(
             names = {"-Q", "--cq-mod"},
@@ -142,7 +157,7 @@ final class PerftestOptions {
     @Option(
             names = {"-I", "--inline_size"},
             paramLabel = "BYTES",
-            converter = Size.class,
+            converter = Size.Strtol.class,
             description = "Send messages up to this size inline (default 0).")
     int inline;
 
@@ -175,8 +190,14 @@ final class PerftestOptions {
     int trafficClass;
 
     @Option(
+            names = {"-L", "--hop_limit"},
+            paramLabel = "HOPS",
+            description = "The IP hop limit, or TTL (default 64; not with -R).")
+    int hopLimit = ManualQpSetup.DEFAULT_HOP_LIMIT;
+
+    @Option(
             names = {"-e", "--events"},
-            description = "Sleep on completion events instead of polling (not WRITE).")
+            description = "Sleep on completion events instead of polling (not a plain WRITE).")
     boolean events;
 
     @Option(
@@ -185,7 +206,7 @@ final class PerftestOptions {
     boolean cmQueuePairs;
 
     @Option(
-            names = {"-z", "--com_rdma_cm"},
+            names = {"-z", "--comm_rdma_cm", "--com_rdma_cm"},
             description = "Exchange the set-up through rdma_cm instead of TCP.")
     boolean cmExchange;
 
@@ -195,43 +216,19 @@ final class PerftestOptions {
             description = "The longest warm-up, if the peer is jrxe too (default 10; 0 for none).")
     double warmUpSeconds = 10;
 
-    @Option(names = "--report_gbits", description = "Report Gb/s (10^9 bits) instead of MB/s (2^20 bytes).")
-    boolean gigabits;
-
     @Option(
-            names = {"-N", "--noPeak"},
-            description = "Report no peak bandwidth.")
-    boolean noPeak;
+            names = "--wait_destroy",
+            paramLabel = "SECONDS",
+            description = "Keep the queue pairs for so long at the end.")
+    int secondsBeforeDestroy;
 
-    @Option(names = "--output", paramLabel = "FIGURE", description = "Print only bandwidth, message_rate or latency.")
-    @Nullable
-    Output output;
-
-    @Option(names = "--out_json", description = "Write the report as JSON too.")
-    boolean json;
-
-    @Option(names = "--out_json_file", paramLabel = "FILE", description = "Where (default perftest_out.json).")
-    Path jsonFile = Path.of("perftest_out.json");
-
-    @Option(names = "--source_ip", paramLabel = "ADDRESS", description = "As --device.")
-    @Nullable
-    String sourceIp;
+    @Mixin
+    ReportOptions report = new ReportOptions();
 
     @Option(
             names = {"-V", "--version"},
             description = "Show the perftest version that this program speaks.")
     boolean version;
-
-    @Option(
-            names = {"-x", "--gid-index", "-S", "--sl", "-X", "--vector"},
-            paramLabel = "N",
-            description = "Ignored.")
-    int ignoredNumber;
-
-    @Option(
-            names = {"-F", "--CPU-freq", "--perform_warm_up", "--use_old_post_send", "--disable_pcie_relaxed"},
-            description = "Ignored.")
-    boolean ignoredFlag;
 
     PerftestOptions(Verb verb, boolean latency) {
         this.verb = verb;
@@ -241,13 +238,19 @@ final class PerftestOptions {
     }
 
     void check() {
-        requireRange("-n", iterations, 5, 100_000_000);
+        allSizes &= !endless;
+        reads = Math.min(reads, MAX_READS);
+        requireRange("-n", iterations, 5, 1L << 32);
         requireRange("-q", queuePairs, 1, MAX_QUEUE_PAIRS);
         requireRange("-t", txDepth, 1, 15000);
         requireRange("-r", receiveDepth(), 1, 16384);
         requireRange("-l", postList, 1, sendDepth());
         requireRange("-Q", moderation(), 1, 15000);
-        requireRange("-o", reads, 1, 128);
+        requireRange("-o", reads, 1, MAX_READS);
+        requireRange("--recv_post_list", receiveList, 1, receiveDepth());
+        requireRange("-I", inline, 0, MAX_INLINE);
+        requireRange("-L", hopLimit, 1, 255);
+        requireRange("--wait_destroy", secondsBeforeDestroy, 0, Integer.MAX_VALUE);
         requireRange("-u", ackTimeout(), 0, 31);
         requireRange("-T", trafficClass, 0, 255);
         requireRange("--retry_count", retryCount, 0, ManualQpSetup.MAX_RETRIES);
@@ -257,21 +260,34 @@ final class PerftestOptions {
             requireRange("-f", marginSeconds(), 0, (seconds - 1) / 2);
         }
         if (mtu != null) {
-            Mtu.ofBytes(mtu);
+            ManualQpSetup.mtuOf(mtu);
         }
-        refuse(!(warmUpSeconds >= 0), "--warm-up cannot be negative");
+        if (!(warmUpSeconds >= 0)) {
+            throw Failure.misuse("--warm-up cannot be negative");
+        }
+        refuse(
+                endless && (latency || (bidirectional && takesReceives())),
+                "--run_infinitely is for bandwidth tests, and with -b for those without receives");
+        refuse(!latency && (report.listsSamples() || report.cycles), "-H, -U and -C are for latency tests");
+        refuse(
+                report.listsSamples() && (isTimed() || iterations > MAX_SAMPLES),
+                "-H and -U need -n, of at most " + MAX_SAMPLES);
+        refuse(immediate && verb.fetches(), "only a WRITE or a SEND has an immediate");
         refuse(latency && (bidirectional || queuePairs > 1 || postList > 1), "-b, -q and -l are for bandwidth tests");
         refuse(seconds != null && allSizes, "-D cannot be combined with -a");
-        refuse(seconds == null && iterations % postList != 0, "-n must be a multiple of -l");
+        refuse(!isTimed() && iterations % postList != 0, "-n must be a multiple of -l");
         refuse(postList > 1 && postList % moderation() != 0, "-l must be a multiple of -Q");
         refuse(verb == Verb.ATOMIC && largestSize() != Long.BYTES, "an atomic has 8 bytes: -s and -a do not apply");
-        refuse(verb == Verb.WRITE && events, "-e does not apply to WRITE, which completes nothing at the peer");
-        refuse(verb != Verb.SEND && sharedQueue, "--use-srq is for SEND");
+        refuse(
+                verb == Verb.WRITE && events && !immediate,
+                "-e does not apply to WRITE, which completes nothing at the peer");
+        refuse(!takesReceives() && sharedQueue, "--use-srq is for SEND and --write_with_imm");
         refuse(verb != Verb.SEND && type == QpType.UD, "-c UD is for SEND");
         refuse(verb.fetches() && type == QpType.UC, "-c UC is for SEND and WRITE");
         refuse(cmQueuePairs && type == QpType.UC, "-R cannot connect -c UC");
-        refuse(cmQueuePairs && reversed, "-R cannot be combined with --reversed");
-        refuse(output != null && latency != (output == Output.LATENCY), "--output names a figure of another test");
+        refuse(
+                report.output != null && latency != (report.output == ReportOptions.Output.LATENCY),
+                "--output names a figure of another test");
     }
 
     boolean isClient() {
@@ -288,7 +304,16 @@ final class PerftestOptions {
     }
 
     boolean receives() {
-        return verb == Verb.SEND && (!leads() || twoWay());
+        return takesReceives() && (!leads() || twoWay());
+    }
+
+    /** Whether each message completes a receive. */
+    boolean takesReceives() {
+        return verb == Verb.SEND || immediate;
+    }
+
+    boolean isTimed() {
+        return seconds != null || endless;
     }
 
     boolean twoWay() {
@@ -315,7 +340,7 @@ final class PerftestOptions {
     }
 
     int sendDepth() {
-        return seconds == null ? Math.min(txDepth, iterations) : txDepth;
+        return isTimed() ? txDepth : (int) Math.min(txDepth, iterations);
     }
 
     int receiveDepth() {
@@ -324,7 +349,7 @@ final class PerftestOptions {
         }
         // Nothing holds an unreliable sender back, so a missing receive is a lost message.
         int depth = type == QpType.RC || latency ? 512 : Math.max(512, MAX_UNRELIABLE_RECEIVES / queuePairs);
-        return seconds == null && type == QpType.RC ? Math.min(depth, iterations) : depth;
+        return !isTimed() && type == QpType.RC ? (int) Math.min(depth, iterations) : depth;
     }
 
     /** Every so many requests one is signalled. */
@@ -361,6 +386,17 @@ final class PerftestOptions {
     private static void refuse(boolean condition, String message) {
         if (condition) {
             throw new Failure(message);
+        }
+    }
+
+    static final class Service implements ITypeConverter<QpType> {
+        @Override
+        public QpType convert(String text) {
+            return Arrays.stream(QpType.values())
+                    .filter(service -> service.name().equalsIgnoreCase(text.strip()))
+                    .findFirst()
+                    .orElseThrow(() -> new TypeConversionException(
+                            text + " is not supported: jrxe has RC, UC and UD, as rxe does"));
         }
     }
 }

@@ -10,19 +10,16 @@ import io.jrxe.verbs.AddressHandle;
 import io.jrxe.verbs.Completion;
 import io.jrxe.verbs.CompletionQueue;
 import io.jrxe.verbs.Device;
-import io.jrxe.verbs.MemoryRegion;
 import io.jrxe.verbs.Mtu;
 import io.jrxe.verbs.ProtectionDomain;
 import io.jrxe.verbs.QpType;
 import io.jrxe.verbs.QueuePair;
-import io.jrxe.verbs.ReceiveRequest;
 import io.jrxe.verbs.SendRequest;
 import io.jrxe.verbs.SharedReceiveQueue;
 import java.time.Duration;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** The verbs objects of a test. All queue pairs share one completion queue and the two buffers. */
+/** The verbs objects of a test. All queue pairs share one completion queue and, unless told otherwise, two buffers. */
 final class PerftestResources {
     /** A latency test answers without waiting for the ACK of its last message, which may follow the reply. */
     static final int LATENCY_SLACK = 15;
@@ -32,12 +29,6 @@ final class PerftestResources {
     final StallWatchdog watchdog;
     final Poller poller;
 
-    /** What requests send from, and fetch into. */
-    final MemoryRegion source;
-
-    /** What the peer's requests reach. */
-    final MemoryRegion target;
-
     private final PerftestOptions options;
     private final ManualQpSetup qpSetup;
     private final ProtectionDomain domain;
@@ -45,18 +36,18 @@ final class PerftestResources {
     private final CompletionQueue empty;
     private final Completion never = new Completion();
     private final PerftestQp[] testQps;
+    private final int sourceBytes;
+    private final int targetBytes;
     private int count;
 
     PerftestResources(PerftestOptions options, Device device, Peer peer, Exchange.Terms terms, int largestSize) {
         this.options = options;
-        qpSetup = new ManualQpSetup(terms.mtu(), options.ackTimeout(), options.retryCount, options.trafficClass);
+        qpSetup = new ManualQpSetup(
+                terms.mtu(), options.ackTimeout(), options.retryCount, options.trafficClass, options.hopLimit);
         testQps = new PerftestQp[options.queuePairs];
         domain = device.createProtectionDomain();
-        source = domain.allocate(Math.max(Long.BYTES, largestSize), Access.LOCAL_WRITE);
-        target = domain.allocate(
-                Math.max(terms.cycleBuffer(), largestSize + ManualQpSetup.GRH_BYTES),
-                Access.LOCAL_WRITE,
-                options.verb.access);
+        sourceBytes = Math.max(Long.BYTES, largestSize);
+        targetBytes = Math.max(terms.cycleBuffer(), largestSize + ManualQpSetup.GRH_BYTES);
         sharedQueue = options.sharedQueue ? domain.createSharedReceiveQueue(options.receiveDepth(), 1) : null;
         int signalled = options.latency ? sendDepth() : sendDepth() / options.moderation() + 1;
         int receives = receiveDepth() * (options.sharedQueue ? 1 : testQps.length);
@@ -105,24 +96,29 @@ final class PerftestResources {
 
     /** Takes a queue pair on, and fills its receive queue, which from then on is kept full. */
     PerftestQp add(QueuePair qp) {
-        QpAddress address = ManualQpSetup.addressOf(qp);
-        SendRequest[] list = new SendRequest[options.postList];
-        Arrays.setAll(list, i -> new SendRequest());
-        ReceiveRequest receive = new ReceiveRequest().id(~count).local(target);
+        boolean shares = count > 0 && !options.regionsPerQp;
         PerftestQp testQp = new PerftestQp(
-                count, qp, new PerftestDest(address, options.readSlots(), target.key(), target.iova()), list, receive);
+                count,
+                qp,
+                shares ? testQps[0].source : domain.allocate(sourceBytes, Access.LOCAL_WRITE),
+                shares ? testQps[0].target : domain.allocate(targetBytes, Access.LOCAL_WRITE, options.verb.access),
+                options);
         if (options.receives() && (sharedQueue == null || count == 0)) {
-            for (int i = 0; i < receiveDepth(); i++) {
-                postReceive(testQp);
+            for (int left = receiveDepth(); left > 0; left -= options.receiveList) {
+                postReceives(testQp, Math.min(left, options.receiveList));
             }
         }
         testQps[count++] = testQp;
         return testQp;
     }
 
-    /** Receives have negative ids: the complement of their queue pair's index. */
+    /** Replaces the receives that were used, a list at a time. */
     void repost(long receiveId) {
-        postReceive(testQps[(int) ~receiveId]);
+        PerftestQp testQp = testQps[(int) ~receiveId];
+        if (++testQp.usedReceives == testQp.receives.length) {
+            testQp.usedReceives = 0;
+            postReceives(testQp, testQp.receives.length);
+        }
     }
 
     void connect(PerftestQp testQp) {
@@ -147,8 +143,11 @@ final class PerftestResources {
             testQp.completed = 0;
             for (SendRequest request : testQp.list) {
                 aim(request, testQp.remote)
-                        .local(source, 0, size)
+                        .local(testQp.source, 0, size)
                         .inline(!options.verb.fetches() && size <= options.inline);
+                if (options.immediate) {
+                    request.immediate(0);
+                }
             }
         }
     }
@@ -165,11 +164,11 @@ final class PerftestResources {
         };
     }
 
-    private void postReceive(PerftestQp testQp) {
+    private void postReceives(PerftestQp testQp, int number) {
         if (sharedQueue == null) {
-            testQp.qp.post(testQp.receive);
+            testQp.qp.post(testQp.receives, number);
         } else {
-            sharedQueue.post(testQp.receive);
+            sharedQueue.post(testQp.receives, number);
         }
     }
 

@@ -1,12 +1,15 @@
 package io.jrxe.tools.perftest;
 
 import io.jrxe.tools.common.Addresses;
+import io.jrxe.tools.common.Failure;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.Mtu;
 import java.io.PrintWriter;
+import java.util.Arrays;
 import java.util.Locale;
 import java.util.StringJoiner;
 import org.HdrHistogram.Histogram;
+import org.jspecify.annotations.Nullable;
 
 /** What a test prints, laid out as perftest lays it out, since scripts read it. */
 final class Report {
@@ -16,10 +19,15 @@ final class Report {
     private final PerftestOptions options;
     private final PrintWriter out;
     private final PrintWriter err;
+    private final ReportOptions style;
+    private final double unitsPerMicrosecond;
     private final JsonReport json = new JsonReport();
+    private @Nullable String shortfall;
 
     Report(PerftestOptions options, PrintWriter out, PrintWriter err) {
         this.options = options;
+        style = options.report;
+        unitsPerMicrosecond = style.unitsPerMicrosecond();
         this.out = out;
         this.err = err;
     }
@@ -30,6 +38,7 @@ final class Report {
 
     void settings(Device device, Mtu mtu) {
         String title = options.verb.title
+                + (options.immediate ? "_imm" : "")
                 + (options.verb == Verb.ATOMIC ? " " + options.atomic : "")
                 + (options.bidirectional ? " Bidirectional" : "")
                 + (options.postList > 1 ? " Post List" : "")
@@ -51,6 +60,9 @@ final class Report {
         }
         if (options.postList > 1) {
             line(" Post List       : %s", json.setting("Post_List", options.postList));
+        }
+        if (options.receiveList > 1) {
+            line(" Recv Post List  : %s", json.setting("Recv_Post_List", options.receiveList));
         }
         if (options.receives()) {
             line(" RX depth        : %s", json.setting("RX_depth", options.receiveDepth()));
@@ -78,49 +90,55 @@ final class Report {
             address("remote", resources.get(i).remote);
         }
         line(RULE);
-        if (!options.latency) {
-            line(
-                    " #bytes     #iterations    BW peak[%1$s/sec]    BW average[%1$s/sec]   MsgRate[Mpps]",
-                    options.gigabits ? "Gb" : "MB");
-        } else if (options.sends() && options.seconds != null) {
-            line(" #bytes        #iterations       t_avg[usec]    tps average");
-        } else if (options.sends()) {
-            line(" #bytes #iterations    t_min[usec]    t_max[usec]  t_typical[usec]    t_avg[usec]    t_stdev[usec]"
-                    + "   99%% percentile[usec]   99.9%% percentile[usec] ");
+        columns();
+    }
+
+    void bandwidth(Throughput result, double cpuPercent) {
+        json.beginResult(result.size(), result.iterations());
+        json.figure("BW_peak", result.peak());
+        json.figure("BW_average", result.average());
+        json.figure("MsgRate", result.messageRate());
+        row(result, cpuColumn(cpuPercent));
+        only(style.output == ReportOptions.Output.BANDWIDTH ? result.average() : result.messageRate());
+        if (result.average() < style.leastBandwidth || result.messageRate() < style.leastMessageRate) {
+            shortfall = (result.average() < style.leastBandwidth ? "the bandwidth" : "the message rate") + " at "
+                    + result.size() + " bytes is below its limit";
         }
     }
 
-    void bandwidth(Throughput result) {
-        json.beginResult(result.size(), result.iterations());
-        line(
-                options.gigabits && result.average() < 0.1
-                        ? " %-7d    %d           %-7.6f            %-7.6f            %-7.6f"
-                        : " %-7d    %-10d       %-7.2f            %-7.2f\t\t   %-7.6f",
-                result.size(),
-                result.iterations(),
-                json.figure("BW_peak", result.peak()),
-                json.figure("BW_average", result.average()),
-                json.figure("MsgRate", result.messageRate()));
-        only(options.output == PerftestOptions.Output.BANDWIDTH ? result.average() : result.messageRate());
+    void bothWays(Throughput ours, Throughput theirs, double cpuPercent) {
+        bandwidth(ours.plus(theirs), cpuPercent);
+        if (style.both && !options.allSizes) {
+            line("%s%n%n Local results: %n%s", RULE, RULE);
+            columns();
+            row(ours, cpuText(cpuPercent));
+            line("%s%n%n Remote results: %n%s", RULE, RULE);
+            columns();
+            row(theirs, cpuText(cpuPercent));
+        }
     }
 
-    void latency(int size, Traffic.Tally tally, Histogram roundTripsNs) {
+    void latency(int size, Traffic.Tally tally, Histogram roundTripsNs, long[] samplesNs) {
         // A ping-pong reports half the round trip; a READ or an atomic, all of it.
-        double nsPerUnit = options.verb.fetches() ? 1000 : 2000;
+        double nsPerUnit = (options.verb.fetches() ? 1000 : 2000) / unitsPerMicrosecond;
         json.beginResult(size, tally.messages());
         if (options.seconds != null) {
             double average = tally.elapsedNs() / nsPerUnit / tally.messages();
             line(
-                    " %-7d       %d            %-7.2f        %-7.2f",
+                    " %-7d       %d            %-7.2f        %-7.2f%s",
                     size,
                     tally.messages(),
                     json.figure("t_avg", average),
-                    json.figure("tps_average", tally.perSecond()));
+                    json.figure("tps_average", tally.perSecond()),
+                    cpuColumn(tally.cpuPercent()));
             only(average);
             return;
         }
+        if (style.listsSamples()) {
+            samples(samplesNs, nsPerUnit);
+        }
         line(
-                " %-7d %d          %-7.2f        %-7.2f      %-7.2f  \t       %-7.2f     \t%-7.2f\t\t%-7.2f \t\t%-7.2f",
+                " %-7d %d          %-7.2f        %-7.2f      %-7.2f  \t       %-7.2f     \t%-7.2f\t\t%-7.2f \t\t%-7.2f%s",
                 size,
                 tally.messages(),
                 json.figure("t_min", roundTripsNs.getMinValue() / nsPerUnit),
@@ -129,7 +147,8 @@ final class Report {
                 json.figure("t_avg", roundTripsNs.getMean() / nsPerUnit),
                 json.figure("t_stdev", roundTripsNs.getStdDeviation() / nsPerUnit),
                 json.figure("percentile_99", roundTripsNs.getValueAtPercentile(99) / nsPerUnit),
-                json.figure("percentile_99.9", roundTripsNs.getValueAtPercentile(99.9) / nsPerUnit));
+                json.figure("percentile_99.9", roundTripsNs.getValueAtPercentile(99.9) / nsPerUnit),
+                cpuColumn(tally.cpuPercent()));
         only(roundTripsNs.getMean() / nsPerUnit);
     }
 
@@ -141,8 +160,68 @@ final class Report {
 
     void end() {
         line(RULE);
-        if (options.json) {
-            json.write(options.jsonFile);
+        if (style.json) {
+            json.write(style.jsonFile);
+        }
+        if (shortfall != null) {
+            throw new Failure(shortfall);
+        }
+    }
+
+    /** As in perftest, the headings say usec with -C too. */
+    private void columns() {
+        String cpu = style.cpu ? "    CPU_Util[%]" : "";
+        if (!options.latency) {
+            line(
+                    " #bytes     #iterations    BW peak[%1$s/sec]    BW average[%1$s/sec]   MsgRate[Mpps]%2$s",
+                    style.gigabits ? "Gb" : "MB", cpu);
+        } else if (options.sends() && options.seconds != null) {
+            line(" #bytes        #iterations       t_avg[usec]    tps average%s", cpu);
+        } else if (options.sends()) {
+            line(
+                    " #bytes #iterations    t_min[usec]    t_max[usec]  t_typical[usec]    t_avg[usec]    t_stdev[usec]"
+                            + "   99%% percentile[usec]   99.9%% percentile[usec] %s",
+                    cpu);
+        }
+    }
+
+    private void row(Throughput result, String cpu) {
+        line(
+                style.gigabits && result.average() < 0.1
+                        ? " %-7d    %d           %-7.6f            %-7.6f            %-7.6f%s"
+                        : " %-7d    %-10d       %-7.2f            %-7.2f\t\t   %-7.6f%s",
+                result.size(),
+                result.iterations(),
+                result.peak(),
+                result.average(),
+                result.messageRate(),
+                cpu);
+    }
+
+    private String cpuColumn(double percent) {
+        return cpuText(style.cpu ? json.figure("CPU_util", percent) : 0);
+    }
+
+    private String cpuText(double percent) {
+        return style.cpu ? String.format(Locale.ROOT, "\t    %-3.2f", percent) : "";
+    }
+
+    private void samples(long[] samplesNs, double nsPerUnit) {
+        if (style.unsorted) {
+            list(samplesNs, nsPerUnit);
+        }
+        if (style.sorted) {
+            Arrays.sort(samplesNs);
+            list(samplesNs, nsPerUnit);
+        }
+        line(RULE);
+        columns();
+    }
+
+    private void list(long[] samplesNs, double nsPerUnit) {
+        out.println(style.cycles ? "#, cycles" : "#, usec");
+        for (int i = 0; i < samplesNs.length; i++) {
+            out.println(String.format(Locale.ROOT, "%d, %g", i + 1, samplesNs[i] / nsPerUnit));
         }
     }
 
@@ -166,13 +245,13 @@ final class Report {
 
     @SuppressWarnings("AnnotateFormatMethod")
     private void line(String format, Object... arguments) {
-        if (options.output == null) {
+        if (style.output == null) {
             out.println(String.format(Locale.ROOT, format, arguments));
         }
     }
 
     private void only(double figure) {
-        if (options.output != null) {
+        if (style.output != null) {
             out.println(String.format(Locale.ROOT, "%f", figure));
         }
     }

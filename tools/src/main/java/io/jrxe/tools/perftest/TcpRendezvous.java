@@ -4,13 +4,14 @@ import io.jrxe.tools.common.Host;
 import io.jrxe.tools.common.Routes;
 import io.jrxe.tools.common.SideChannel;
 import io.jrxe.tools.common.TcpChannel;
+import io.jrxe.tools.common.TcpMeeting;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.Mtu;
 import java.net.InetAddress;
 import org.jspecify.annotations.Nullable;
 
 /** The default way to meet. */
-record TcpRendezvous(Host host, Host.Meeting meeting) implements Rendezvous {
+record TcpRendezvous(Host host, TcpMeeting meeting) implements Rendezvous {
     @Override
     public SideChannel channel() {
         return meeting.channel();

@@ -10,8 +10,8 @@ record Throughput(long size, long iterations, double peak, double average, doubl
     static final Throughput NONE = new Throughput(0, 0, 0, 0, 0);
 
     static Throughput of(int size, Traffic.Tally tally, PerftestOptions options) {
-        double unitsPerMessage = size / (options.gigabits ? 1e9 / Byte.SIZE : 1 << 20);
-        double peak = options.noPeak || !options.sends() ? 0 : tally.peakPerSecond() * unitsPerMessage;
+        double unitsPerMessage = size / (options.report.gigabits ? 1e9 / Byte.SIZE : 1 << 20);
+        double peak = options.report.noPeak || !options.sends() ? 0 : tally.peakPerSecond() * unitsPerMessage;
         return new Throughput(
                 size, tally.messages(), peak, tally.perSecond() * unitsPerMessage, tally.perSecond() / 1e6);
     }

@@ -2,6 +2,7 @@ package io.jrxe.tools.perftest;
 
 import io.jrxe.tools.common.Timeouts;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
 /**
  * Runs and times the messages of one size. The work is done in short slices by {@link #pump}, which allocates nothing.
@@ -14,9 +15,10 @@ abstract class Traffic {
     final PerftestOptions options;
     final PerftestResources resources;
     private final Peak peak = new Peak();
+    private final CpuLoad cpu;
 
     /** What a run achieved. */
-    record Tally(long messages, long elapsedNs, double peakPerSecond) {
+    record Tally(long messages, long elapsedNs, double peakPerSecond, double cpuPercent) {
         double perSecond() {
             return messages * 1e9 / elapsedNs;
         }
@@ -25,6 +27,7 @@ abstract class Traffic {
     Traffic(PerftestOptions options, PerftestResources resources) {
         this.options = options;
         this.resources = resources;
+        cpu = new CpuLoad(options.report.cpu);
     }
 
     /** Starts a run of so many messages on each queue pair. */
@@ -42,6 +45,7 @@ abstract class Traffic {
     final Tally run(int size, long count) throws InterruptedException {
         resources.prepare(size);
         peak.reset();
+        cpu.sinceLastCall();
         long startNs = System.nanoTime();
         peak.mark(startNs, 0, 0);
         begin(size, count);
@@ -57,7 +61,8 @@ abstract class Traffic {
             progressNs = over || finished() > before ? nowNs : progressNs;
         } while (!over && !givesUp(nowNs - progressNs));
         long elapsedNs = progressNs - startNs;
-        return new Tally(finished(), elapsedNs, Math.max(peak.perSecond(), finished() * 1e9 / elapsedNs));
+        return new Tally(
+                finished(), elapsedNs, Math.max(peak.perSecond(), finished() * 1e9 / elapsedNs), cpu.sinceLastCall());
     }
 
     /** What is in flight at the end stays so: the peer stops by its own clock, and may take no more. */
@@ -65,17 +70,32 @@ abstract class Traffic {
         resources.prepare(size);
         begin(size, ENDLESS);
         long startNs = System.nanoTime();
-        long fromNs = pumpUntil(startNs + TimeUnit.SECONDS.toNanos(marginSeconds));
-        long before = finished();
-        long toNs = pumpUntil(startNs + TimeUnit.SECONDS.toNanos(seconds - marginSeconds));
-        Tally tally = new Tally(finished() - before, toNs - fromNs, 0);
+        pumpUntil(startNs + TimeUnit.SECONDS.toNanos(marginSeconds));
+        Tally tally = tallyUntil(startNs + TimeUnit.SECONDS.toNanos(seconds - marginSeconds));
         pumpUntil(startNs + TimeUnit.SECONDS.toNanos(seconds));
         return tally;
+    }
+
+    /** Ends only by throwing: at Ctrl-C, or when the peer has gone. */
+    final void runForEver(int size, int periodSeconds, Consumer<Tally> report) throws InterruptedException {
+        resources.prepare(size);
+        begin(size, ENDLESS);
+        while (true) {
+            report.accept(tallyUntil(System.nanoTime() + TimeUnit.SECONDS.toNanos(periodSeconds)));
+        }
     }
 
     /** Asked after each slice: whether the messages that are missing will never come. */
     boolean givesUp(long stalledNs) {
         return false;
+    }
+
+    private Tally tallyUntil(long endNs) throws InterruptedException {
+        cpu.sinceLastCall();
+        long fromNs = System.nanoTime();
+        long before = finished();
+        long toNs = pumpUntil(endNs);
+        return new Tally(finished() - before, toNs - fromNs, 0, cpu.sinceLastCall());
     }
 
     private long pumpUntil(long endNs) throws InterruptedException {

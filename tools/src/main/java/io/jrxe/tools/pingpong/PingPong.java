@@ -5,11 +5,13 @@ import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.Host;
 import io.jrxe.tools.common.IbDeviceFlags;
 import io.jrxe.tools.common.ManualQpSetup;
+import io.jrxe.tools.common.OtherOptions;
 import io.jrxe.tools.common.Peer;
 import io.jrxe.tools.common.QpAddress;
 import io.jrxe.tools.common.Routes;
 import io.jrxe.tools.common.Size;
 import io.jrxe.tools.common.TcpChannel;
+import io.jrxe.tools.common.TcpMeeting;
 import io.jrxe.tools.common.Tool;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.Mtu;
@@ -42,7 +44,7 @@ public class PingPong extends Tool {
     @Option(
             names = {"-s", "--size"},
             paramLabel = "BYTES",
-            converter = Size.class,
+            converter = Size.Strtol.class,
             description = "The size of a message (default ${DEFAULT-VALUE}).")
     int size;
 
@@ -70,12 +72,6 @@ public class PingPong extends Tool {
 
     @Mixin
     private IbDeviceFlags ibDevice = new IbDeviceFlags();
-
-    @Option(
-            names = {"-g", "--gid-idx", "-l", "--sl"},
-            paramLabel = "N",
-            description = "Ignored.")
-    int ignoredNumber;
 
     private PingPong(QpType type, int size) {
         this.type = type;
@@ -112,16 +108,35 @@ public class PingPong extends Tool {
 
     void checkOptions() {
         Failure.requireRange("-n", iterations, 1, Integer.MAX_VALUE);
-        Failure.requireRange("-r", receiveDepth, Math.max(1, sharers()), Integer.MAX_VALUE);
+        Failure.requireRange("-r", receiveDepth, Math.max(1, sharers()), 1 << 20);
+    }
+
+    @Override
+    protected final boolean readsOctal() {
+        return true;
+    }
+
+    @Override
+    protected final OtherOptions otherOptions() {
+        return new OtherOptions()
+                .ignore("a device has one GID, and RoCE no service levels", "-g= --gid-idx= -l= --sl=")
+                .ignore("memory is never pinned", "-o --odp -O --iodp -P --prefetch -U --allow-cc-unprotected")
+                .ignore("there is one way to post", "-N --new_send")
+                .refuse("it needs a NIC's clock or memory", "-t --ts -j --dm");
     }
 
     @Override
     protected final void run(Host host) throws InterruptedException {
         checkOptions();
         ibDevice.applyTo(host);
-        Host.Meeting meeting = host.meet(server, port, () -> host.note("listening on TCP port " + port));
+        TcpMeeting meeting = TcpMeeting.hold(
+                host, server, port, TcpMeeting.Wishes.NONE, () -> host.note("listening on TCP port " + port));
         ManualQpSetup qpSetup = new ManualQpSetup(
-                pathMtu(meeting.device()), ManualQpSetup.DEFAULT_TIMEOUT, ManualQpSetup.MAX_RETRIES, 0);
+                pathMtu(meeting.device()),
+                ManualQpSetup.DEFAULT_TIMEOUT,
+                ManualQpSetup.MAX_RETRIES,
+                0,
+                ManualQpSetup.DEFAULT_HOP_LIMIT);
         Peer peer = Peer.unwatched(Addresses.text(meeting.channel().remoteAddress()));
         PingPongLoop loop = new PingPongLoop(meeting.device(), peer, type, sharers(), size, receiveDepth, events);
         if (check && server != null) {
@@ -141,7 +156,7 @@ public class PingPong extends Tool {
         }
     }
 
-    private void connect(Host host, PingPongLoop loop, Host.Meeting meeting, ManualQpSetup qpSetup)
+    private void connect(Host host, PingPongLoop loop, TcpMeeting meeting, ManualQpSetup qpSetup)
             throws InterruptedException {
         TcpChannel channel = meeting.channel();
         List<QpAddress> local = loop.addresses();
@@ -175,14 +190,9 @@ public class PingPong extends Tool {
         @Option(
                 names = {"-m", "--mtu"},
                 paramLabel = "BYTES",
-                converter = Size.class,
+                converter = Size.Strtol.class,
                 description = "The path MTU (default 1024).")
         int mtu = 1024;
-
-        @Option(
-                names = {"-N", "--new_send"},
-                description = "Ignored.")
-        boolean ignoredFlag;
 
         Connected(QpType type) {
             super(type, 4096);
@@ -191,12 +201,12 @@ public class PingPong extends Tool {
         @Override
         void checkOptions() {
             super.checkOptions();
-            Mtu.ofBytes(mtu);
+            ManualQpSetup.mtuOf(mtu);
         }
 
         @Override
         Mtu pathMtu(Device device) {
-            return ManualQpSetup.requireCarried(Mtu.ofBytes(mtu), device);
+            return ManualQpSetup.requireCarried(ManualQpSetup.mtuOf(mtu), device);
         }
     }
 

@@ -9,6 +9,7 @@ import io.jrxe.tools.common.Addresses;
 import io.jrxe.tools.common.Cm;
 import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.Host;
+import io.jrxe.tools.common.OtherOptions;
 import io.jrxe.tools.common.Size;
 import io.jrxe.tools.common.Timeouts;
 import io.jrxe.tools.common.Tool;
@@ -50,9 +51,6 @@ public final class Rstream extends Tool {
             description = "The size of the send and receive buffers (default: they follow the traffic).")
     int bufferSize;
 
-    @Option(names = "-i", paramLabel = "BYTES", description = "The inline size. Ignored.")
-    int inlineSize;
-
     @Option(names = "-I", paramLabel = "COUNT", description = "Run one test, of so many iterations (default 1).")
     @Nullable
     Integer iterations;
@@ -83,9 +81,14 @@ public final class Rstream extends Tool {
     List<TestOption> testOptions = new ArrayList<>();
 
     @Override
+    protected OtherOptions otherOptions() {
+        return new OtherOptions().ignore("every write is copied", "-i=");
+    }
+
+    @Override
     protected void run(Host host) throws InterruptedException {
         if (format.toLowerCase(Locale.ROOT).startsWith("gid")) {
-            throw new Failure("-f gid is not supported: RoCEv2 names its peers by IP address");
+            throw Failure.misuse("-f gid is not supported: RoCEv2 names its peers by IP address");
         }
         Failure.requireRange("-p", port, server == null ? 0 : 1, 65535);
         Failure.requireRange("-k", keepAlive, 0, 86_400);
@@ -134,7 +137,7 @@ public final class Rstream extends Tool {
         try {
             return new Size().convert(text);
         } catch (TypeConversionException e) {
-            throw misuse("Invalid value for option '-S': " + e.getMessage());
+            throw Failure.misuse("Invalid value for option '-S': " + e.getMessage());
         }
     }
 

@@ -39,6 +39,7 @@ public final class LinuxPeer implements AutoCloseable {
     private static final int HEADERS = 80;
 
     private final Deque<Runnable> undo = new ArrayDeque<>();
+    private String environment = "";
 
     public InetAddress address() {
         return variable("RXE_PEER");
@@ -67,6 +68,16 @@ public final class LinuxPeer implements AutoCloseable {
         return Path.of("").toAbsolutePath();
     }
 
+    /** The folder of perftest 25.01. The programs on the guest's path are 4.5. */
+    public Path newerPerftest() {
+        return sharedFolder().resolve("newer-perftest");
+    }
+
+    /** From now on, {@link #start} takes its programs from {@link #newerPerftest}. */
+    public void preferNewerPerftest() {
+        environment = "PATH=" + newerPerftest() + ":$PATH; ";
+    }
+
     /** Builds the resource {@code NAME.c}, which lies beside a class, into a program that the guest can run. */
     public Path compile(Class<?> neighbour, String name, String... libraries) throws IOException {
         Path binary = sharedFolder().resolve(name);
@@ -90,7 +101,7 @@ public final class LinuxPeer implements AutoCloseable {
 
     /** Starts a command. Closing the result kills it with SIGKILL. */
     public Program start(String command) {
-        Program program = launch(command);
+        Program program = launch(environment + command);
         undo.push(program::close);
         return program;
     }

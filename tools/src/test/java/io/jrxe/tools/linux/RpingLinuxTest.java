@@ -138,9 +138,9 @@ class RpingLinuxTest {
         Path wire = linux.capture(() -> role.start(jrxe, linux, server, client).succeed());
         for (Path file : List.of(wire, ours)) {
             assertThat(Pcap.checkedPackets(file)).isGreaterThan(50);
-            assertThat(tshark(file, "_ws.malformed || _ws.expert.severity >= warning || !infiniband"))
+            assertThat(Pcap.tshark(file, "_ws.malformed || _ws.expert.severity >= warning || !infiniband"))
                     .isEmpty();
-            assertThat(tshark(file, "infiniband"))
+            assertThat(Pcap.tshark(file, "infiniband"))
                     .contains(
                             "ConnectRequest", "ReadyToUse", "Write Middle", "Read Response Last", "DisconnectRequest");
         }
@@ -154,10 +154,5 @@ class RpingLinuxTest {
     private static void killWhilePinging(Program program) {
         program.awaitOutput("rdma-ping-3:");
         program.close();
-    }
-
-    private static String tshark(Path file, String filter) {
-        return Program.spawn(List.of("tshark", "-n", "-r", file.toString(), "-Y", filter))
-                .succeeds();
     }
 }

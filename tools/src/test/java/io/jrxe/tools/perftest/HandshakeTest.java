@@ -76,7 +76,8 @@ class HandshakeTest {
             @ForAll long address) {
         PerftestDest keys = new PerftestDest(QpAddress.of(lid, gid, qpNumber, psn), 128, key, address);
         assertThat(PerftestDest.fromText(keys.toText())).isEqualTo(keys);
-        assertThat(PerftestDest.fromBinary(keys.toBinary())).isEqualTo(keys);
+        assertThat(PerftestDest.fromBinary(keys.toBinary(PerftestDest.BINARY_LENGTH)))
+                .isEqualTo(keys);
         assertThat(AddressRecord.decode(AddressRecord.encode(keys.qp()))).isEqualTo(keys.qp());
         assertThat(keys.toText()).hasSize(PerftestDest.TEXT_LENGTH);
     }

@@ -35,7 +35,8 @@ final class Handshakes {
         byte[] record = AddressRecord.encode(CLIENT);
         return List.of(
                 client("6.06", KEYS.toText(), 0),
-                client("6.06", KEYS.toBinary(), 0),
+                client("6.06", KEYS.toBinary(PerftestDest.BINARY_LENGTH), 0),
+                client("6.29", KEYS.toBinary(PerftestDest.LONG_BINARY_LENGTH), 0),
                 client("6.06\0jrxe", KEYS.toText(), 2),
                 join(record, AddressRecord.encode(QpAddress.of(0, new byte[16], 0, 0))),
                 ByteBuffer.allocate(Descriptor.LENGTH).putInt(12, 64).array());

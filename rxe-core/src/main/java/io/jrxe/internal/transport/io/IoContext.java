@@ -23,6 +23,8 @@ public final class IoContext {
     public final RxDemux rxDemux;
     public final PacketPool packetPool = new PacketPool();
 
+    public @Nullable FaultInjector faults;
+
     private List<? extends PacketTap> taps = List.of();
     private long nowNs;
     private @Nullable Waitable awaited;

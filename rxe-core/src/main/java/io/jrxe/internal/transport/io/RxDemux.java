@@ -54,8 +54,14 @@ public final class RxDemux {
         return receivedBytes;
     }
 
-    @DontInline
     public void dispatch() {
+        if (io.faults == null || !io.faults.takesDatagram()) {
+            dispatchUnharmed();
+        }
+    }
+
+    @DontInline
+    void dispatchUnharmed() {
         receivedBytes += inbox.length;
         offset = 0;
         index = 0;

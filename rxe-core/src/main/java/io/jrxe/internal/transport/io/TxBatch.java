@@ -8,6 +8,7 @@ import io.jrxe.internal.wire.IpHeader;
 import io.jrxe.internal.wire.Opcode;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.PacketWriter;
+import io.jrxe.internal.wire.WirePacket;
 import io.jrxe.verbs.Counter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -160,14 +161,26 @@ public final class TxBatch {
 
     private boolean sealAndSend(int from, int to) throws IOException {
         int packets = icrc.sealBatch(from, to, segmentSize, socket.address(), path.destination());
-        if (!socket.send(from, to - from, segmentSize, path)) {
+        return (io.faults != null && io.faults.takesBatch(socket.sendBuffer(), from, to, segmentSize, path))
+                || sendSealed(from, to, segmentSize, packets, path);
+    }
+
+    /** Sends it from a free place in the staging buffer. At a full socket it is lost. */
+    void sendAlone(WirePacket packet, int offset) throws IOException {
+        int length = packet.bytes().length;
+        socket.sendBuffer().put(offset, packet.bytes());
+        sendSealed(offset, offset + length, length, 1, packet.path());
+    }
+
+    private boolean sendSealed(int from, int to, int size, int packets, AddressVector way) throws IOException {
+        if (!socket.send(from, to - from, size, way)) {
             return false;
         }
         io.counters.increment(Counter.SEND_CALLS);
         io.counters.add(Counter.SENT_PKTS, packets);
-        for (int id = 0, at = from; at < to && io.isCapturing(); id++, at += segmentSize) {
-            int idAndFlags = IpHeader.idAndFlags(id);
-            io.capture(socket.sendBuffer(), at, Math.min(segmentSize, to - at), socket.address(), path, idAndFlags);
+        for (int id = 0, at = from; at < to && io.isCapturing(); id++, at += size) {
+            io.capture(
+                    socket.sendBuffer(), at, Math.min(size, to - at), socket.address(), way, IpHeader.idAndFlags(id));
         }
         return true;
     }

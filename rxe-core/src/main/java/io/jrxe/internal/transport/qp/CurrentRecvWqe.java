@@ -14,6 +14,7 @@ public final class CurrentRecvWqe {
     private final Qp qp;
     private RecvWqe wqe = new RecvWqe();
     private boolean taken;
+    long completed;
 
     CurrentRecvWqe(Qp qp) {
         this.qp = qp;
@@ -65,6 +66,7 @@ public final class CurrentRecvWqe {
 
     public void publish(Cqe entry) {
         qp.io.counters.increment(Counter.RDMA_RECVS);
+        completed++;
         qp.initAttr.receiveCq().publish(entry);
     }
 

@@ -1,5 +1,6 @@
 package io.jrxe.internal.transport.qp;
 
+import io.jrxe.internal.jfr.FlightEvents;
 import io.jrxe.internal.memory.KeyTable;
 import io.jrxe.internal.memory.Pd;
 import io.jrxe.internal.queue.Cqe;
@@ -116,6 +117,14 @@ public final class Qp implements Pd.Member {
         into.receivePsn = responder.expectedPsn();
     }
 
+    public QpSnapshot snapshot() {
+        QpSnapshot seen = new QpSnapshot(this);
+        requester.describe(seen);
+        seen.receivePsn = responder.expectedPsn();
+        seen.completedReceives = responder.recvWqe.completed;
+        return seen;
+    }
+
     /** Schedules an ACK for all that has arrived, whether or not it asked for one. */
     public void flushAck() {
         responder.flushAck();
@@ -132,7 +141,9 @@ public final class Qp implements Pd.Member {
         if (to == QpState.RESET) {
             reset();
         } else if (to == QpState.ERR) {
-            fail(this + " was moved to ERR");
+            if (state != QpState.ERR) {
+                enterError(this + " was moved to ERR");
+            }
         } else {
             attr.notifyDrained = false;
             attr.copy(values, given);
@@ -237,6 +248,7 @@ public final class Qp implements Pd.Member {
         String cause = describe("to") + " failed inside the device: " + thrown;
         try {
             if (state != QpState.ERR) {
+                recordFailure(cause);
                 raise(AsyncEvent.Type.QP_FATAL, cause);
             }
         } finally {
@@ -265,6 +277,7 @@ public final class Qp implements Pd.Member {
         if (initAttr.type() == QpType.RC) {
             fail(cause);
         } else {
+            recordFailure(cause);
             state = QpState.SQE;
             failure = cause;
             draining = false;
@@ -360,6 +373,13 @@ public final class Qp implements Pd.Member {
     private void fail(String cause) {
         if (state != QpState.ERR) {
             enterError(cause);
+            recordFailure(cause);
+        }
+    }
+
+    private void recordFailure(String cause) {
+        if (FlightEvents.areOn()) {
+            FlightEvents.queuePairFailure(io.address, number, cause);
         }
     }
 

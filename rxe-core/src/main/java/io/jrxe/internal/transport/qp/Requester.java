@@ -48,6 +48,13 @@ public abstract class Requester {
         return 0;
     }
 
+    public void describe(QpSnapshot seen) {
+        seen.sendPsn = nextPsn();
+        seen.queuedSends = queue.size();
+        seen.completedSends = queue.head();
+        seen.window = congestionWindow();
+    }
+
     /** Only RC has responses. */
     public void receiveResponse(Packet packet) {}
 

@@ -3,6 +3,7 @@ package io.jrxe.internal.transport.rc;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.jrxe.internal.DontInline;
+import io.jrxe.internal.jfr.FlightEvents;
 import io.jrxe.internal.queue.SendWqe;
 import io.jrxe.internal.transport.congestion.PeerCongestionWindow;
 import io.jrxe.internal.transport.io.IoContext;
@@ -11,6 +12,7 @@ import io.jrxe.internal.transport.qp.RequestPackets;
 import io.jrxe.internal.wire.Extension;
 import io.jrxe.internal.wire.Opcode;
 import io.jrxe.internal.wire.PacketWriter;
+import io.jrxe.internal.wire.Psn;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.WorkOpcode;
@@ -125,6 +127,7 @@ final class LossRecovery {
     @DontInline
     void goBack() {
         if (!requester.stopped && inFlight.unackedPsn < inFlight.unsentPsn && requester.timer.spendRetry()) {
+            record("go back N", inFlight.unackedPsn);
             wentBackNs = io.now();
             wentBackFor = cutWindow();
             rewind(false);
@@ -134,6 +137,7 @@ final class LossRecovery {
 
     /** Sends one packet and waits for its answer: a window's worth would be wasted on a dead peer. */
     void onTimeout() {
+        record("ACK timeout", inFlight.unackedPsn);
         cutWindow();
         rewind(true);
         requester.resend(inFlight.unackedPsn);
@@ -159,6 +163,7 @@ final class LossRecovery {
             return; // the reordering window is about to end
         }
         io.counters.increment(Counter.PROBES);
+        record("probe", inFlight.unackedPsn);
         repeatedBeforePsn = inFlight.unsentPsn;
         inFlight.requests.onProbe();
         inFlight.responses.onProbe();
@@ -191,6 +196,7 @@ final class LossRecovery {
                 return false;
             }
             io.counters.add(Counter.SELECTIVE_RESENDS, board == inFlight.requests && !wqe.isMessage() ? 1 : count);
+            record("resend hole", hole.start);
             long end = hole.start + count;
             if (end >= hole.end || count == most) {
                 io.txBatch.setAckReq();
@@ -276,6 +282,14 @@ final class LossRecovery {
                 io.txBatch.commit();
                 peer = Peer.OFFERED;
             }
+        }
+    }
+
+    @DontInline
+    private void record(String action, long psn) {
+        if (FlightEvents.areOn()) {
+            FlightEvents.recovery(
+                    io.address, qp.number, qp.path().destination(), action, Psn.onWire(psn), qp.congestionWindow());
         }
     }
 

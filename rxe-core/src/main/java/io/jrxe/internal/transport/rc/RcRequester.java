@@ -9,10 +9,12 @@ import io.jrxe.internal.transport.io.PacketPool;
 import io.jrxe.internal.transport.io.ReorderBuffer;
 import io.jrxe.internal.transport.io.TxBatch;
 import io.jrxe.internal.transport.qp.Qp;
+import io.jrxe.internal.transport.qp.QpSnapshot;
 import io.jrxe.internal.transport.qp.RequestPackets;
 import io.jrxe.internal.transport.qp.Requester;
 import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.PacketLayout;
+import io.jrxe.internal.wire.Psn;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.QpState;
@@ -38,6 +40,7 @@ public final class RcRequester extends Requester {
     private final PeerPath.Table paths;
     private @Nullable PeerPath path;
     private boolean paused;
+    private long resentPackets;
 
     /** Nothing starts until this PSN is acknowledged: a standard responder would discard it during a persistent FLUSH. */
     private long barrierPsn;
@@ -109,6 +112,14 @@ public final class RcRequester extends Requester {
     @Override
     public long congestionWindow() {
         return path == null ? 0 : path.outbound.control.window();
+    }
+
+    @Override
+    public void describe(QpSnapshot seen) {
+        super.describe(seen);
+        seen.unacknowledgedPsn = Psn.onWire(inFlight.unackedPsn);
+        seen.roundTripNs = path == null ? 0 : path.rtt.srttNs();
+        seen.resentPackets = resentPackets;
     }
 
     @Override
@@ -374,6 +385,8 @@ public final class RcRequester extends Requester {
                 : RequestPackets.rdAtomic(qp, wqe, psn, psn + most);
         if (count == 0) {
             retire();
+        } else if (psn < inFlight.unsentPsn) {
+            resentPackets += wqe.isMessage() ? Math.min(count, inFlight.unsentPsn - psn) : 1;
         }
         return count;
     }

@@ -1,0 +1,2 @@
+/** Events for Flight Recorder. */
+package io.jrxe.internal.jfr;
