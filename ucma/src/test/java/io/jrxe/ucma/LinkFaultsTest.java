@@ -15,7 +15,6 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
-import java.util.function.Predicate;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,7 +23,6 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Each fault hits the chosen packet alone, at either end of a real link, and the bytes still arrive. */
 class LinkFaultsTest extends LoopbackEndpoints {
     private static final int WRITE_MIDDLE = 0x07;
-    private static final Predicate<SimulatedPacket> MIDDLE = packet -> packet.opcode() == WRITE_MIDDLE;
 
     enum Place {
         SENDER,
@@ -39,7 +37,7 @@ class LinkFaultsTest extends LoopbackEndpoints {
     @ParameterizedTest
     @EnumSource
     void aDroppedPacketIsSentAgain(Place place) throws InterruptedException {
-        faults(place).dropOnce(MIDDLE);
+        faults(place).dropOnce(LinkFaultsTest::isMiddle);
         write();
         assertThat(serverDevice.counter(Counter.OUT_OF_SEQ_REQUEST)).isPositive();
         assertThat(serverDevice.counter(Counter.DROP_BAD_ICRC)).isZero();
@@ -49,7 +47,7 @@ class LinkFaultsTest extends LoopbackEndpoints {
     @ParameterizedTest
     @EnumSource
     void aDamagedPacketFailsItsIcrc(Place place) throws InterruptedException {
-        faults(place).corruptOnce(MIDDLE);
+        faults(place).corruptOnce(LinkFaultsTest::isMiddle);
         write();
         assertThat(serverDevice.counter(Counter.DROP_BAD_ICRC)).isEqualTo(1);
     }
@@ -57,7 +55,7 @@ class LinkFaultsTest extends LoopbackEndpoints {
     @ParameterizedTest
     @EnumSource
     void aDuplicateIsSeenAsOne(Place place) throws InterruptedException {
-        faults(place).duplicateOnce(MIDDLE);
+        faults(place).duplicateOnce(LinkFaultsTest::isMiddle);
         write();
         assertThat(serverDevice.counter(Counter.DUPLICATE_REQUEST)).isEqualTo(1);
         assertThat(serverDevice.counter(Counter.OUT_OF_SEQ_REQUEST)).isZero();
@@ -96,6 +94,10 @@ class LinkFaultsTest extends LoopbackEndpoints {
         connect();
         assertThat(seen.element().destinationQp()).isEqualTo(1);
         assertThat(seen.element().destination()).isEqualTo(serverDevice.address());
+    }
+
+    private static boolean isMiddle(SimulatedPacket packet) {
+        return packet.opcode() == WRITE_MIDDLE;
     }
 
     private LinkFaults faults(Place place) {
