@@ -28,6 +28,7 @@ final class AttachedJvm implements AutoCloseable {
     private final JMXConnector connector;
     private final MBeanServerConnection beans;
 
+    @SuppressWarnings("BanJNDI") // The address comes from a JVM of the same user.
     AttachedJvm(long pid) throws IOException {
         // Attaching sends SIGQUIT, which would end a process that is no JVM.
         if (!jvms().contains(pid)) {

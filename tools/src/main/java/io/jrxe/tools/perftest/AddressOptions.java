@@ -51,7 +51,7 @@ final class AddressOptions {
 
     /** Linux's perftest takes an IPv4 GID unless it is told otherwise, however the ends have met. */
     TcpMeeting.Wishes wishes(Host host) {
-        Boolean ipv6 = ipv6Data ? Boolean.TRUE : ipv6SetUp && gidIndex == null ? Boolean.FALSE : null;
+        Boolean ipv6 = ipv6Data ? Boolean.TRUE : (ipv6SetUp && gidIndex == null) ? Boolean.FALSE : null;
         return new TcpMeeting.Wishes(setUpSource == null ? null : host.resolve(setUpSource), ipv6);
     }
 }

@@ -55,7 +55,7 @@ record StreamTest(String name, int size, int transfers, int iterations) {
     /** In powers of 1024, with a tenth below ten units. */
     private static String sizeText(long bytes) {
         int power = Math.min(3, (Long.SIZE - 1 - Long.numberOfLeadingZeros(bytes)) / 10);
-        long tenths = bytes * 10 >> 10 * power;
+        long tenths = (bytes * 10) >> (10 * power);
         return tenths / 10
                 + (tenths < 100 && tenths % 10 != 0 ? "." + tenths % 10 : "")
                 + List.of("", "k", "m", "g").get(power);
