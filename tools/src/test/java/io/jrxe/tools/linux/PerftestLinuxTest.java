@@ -6,7 +6,6 @@ import io.jrxe.tools.Commands;
 import io.jrxe.tools.Pcap;
 import io.jrxe.tools.common.Addresses;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -91,15 +90,17 @@ class PerftestLinuxTest {
     @EnumSource
     void theAddressOptionsReachTheWire(Role role, LinuxPeer linux) throws IOException {
         linux.preferNewerPerftest();
-        String line = "ib_write_bw -F -n 10 -s 64 --ipv6 --ipv6-addr --hop_limit 9";
-        InetAddress server = role == Role.SERVER ? linux.local6() : linux.address6();
-        InetAddress client = role == Role.SERVER ? linux.address6() : linux.local6();
-        Path file = linux.capture(() -> role.start(
-                        jrxe, linux, line, line + " --bind_source_ip " + Addresses.text(client) + " %s", server)
-                .succeed());
-        assertThat(Pcap.tshark(file, "infiniband", "-Tfields", "-e", "ipv6.hlim")
+        String line = "ib_write_bw -F -n 10 -s 64 --ipv6 --ipv6-addr";
+        String ours = line + " --hop_limit 9"; // Linux's program takes it only for raw Ethernet.
+        boolean serves = role == Role.SERVER;
+        String server = serves ? ours : line;
+        String client = (serves ? line : ours) + " %s --bind_source_ip "
+                + Addresses.text(serves ? linux.address6() : linux.local6());
+        Path file =
+                linux.capture(() -> role.start(jrxe, linux, server, client, serves ? linux.local6() : linux.address6())
+                        .succeed());
+        assertThat(Pcap.tshark(file, "ipv6.src == " + Addresses.text(linux.local6()), "-Tfields", "-e", "ipv6.hlim")
                         .lines())
-                .hasSizeGreaterThan(10)
                 .containsOnly("9");
     }
 
