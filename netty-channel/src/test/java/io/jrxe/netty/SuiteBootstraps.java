@@ -19,11 +19,11 @@ final class SuiteBootstraps implements AutoCloseable {
     private final EventLoopGroup nio = new MultiThreadIoEventLoopGroup(4, NioIoHandler.newFactory());
     private final EventLoopGroup epoll = new MultiThreadIoEventLoopGroup(4, EpollIoHandler.newFactory());
     private final LoopbackStacks stacks = new LoopbackStacks(NetUtil.LOCALHOST);
-    private final boolean sharedStackListens = LoopbackStacks.isRocePortFree();
+    private final boolean hasRocePort = LoopbackStacks.isRocePortFree();
 
     List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> pairs() {
         return List.of(
-                sharedStackListens
+                hasRocePort
                         ? pair(
                                 () -> new ServerBootstrap().group(epoll).channel(RdmaServerSocketChannel.class),
                                 this::sharedClient)
@@ -37,7 +37,7 @@ final class SuiteBootstraps implements AutoCloseable {
     }
 
     List<BootstrapFactory<Bootstrap>> clients() {
-        return List.of(this::sharedClient, () -> stacks.client(nio));
+        return List.of(hasRocePort ? this::sharedClient : () -> stacks.client(epoll), () -> stacks.client(nio));
     }
 
     @Override

@@ -11,6 +11,9 @@ import io.jrxe.verbs.DeviceOptions.LinkType;
 import io.jrxe.verbs.Mtu;
 import io.jrxe.verbs.QpType;
 import io.jrxe.verbs.Rxe;
+import java.net.DatagramSocket;
+import java.net.SocketException;
+import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.condition.OS;
 
 /** The ways to join two devices. The real ones stay on loopback, and all but one take any free UDP ports. */
@@ -44,6 +47,9 @@ public enum Fabric {
         LinkType link = name().startsWith("NIO") ? LinkType.NIO : LinkType.NATIVE;
         assumeTrue(link == LinkType.NIO || OS.LINUX.isCurrentOs(), "the native link needs Linux");
         assumeTrue(new SystemHostNetwork().isLocal(ip(one)), "this host lacks " + one);
+        if (this == NATIVE_STANDARD_PORT) {
+            assumeRocePortFree();
+        }
         DeviceOptions options = DeviceOptions.builder()
                 .link(link)
                 .udpPort(this == NATIVE_STANDARD_PORT ? 4791 : 0)
@@ -52,6 +58,15 @@ public enum Fabric {
                 .build();
         Rxe rxe = Rxe.builder().deviceOptions(options).build();
         return new Devices(rxe.openDevice(ip(one)), rxe.openDevice(ip(other)), rxe::close);
+    }
+
+    /** Skips the test where something else, such as the kernel's rxe, has UDP port 4791. A group needs that port too. */
+    public static void assumeRocePortFree() {
+        try {
+            new DatagramSocket(4791).close();
+        } catch (SocketException e) {
+            Assumptions.abort("UDP port 4791 is taken");
+        }
     }
 
     public record Devices(Device one, Device other, Runnable closing) implements AutoCloseable {

@@ -276,6 +276,7 @@ class DeviceTest extends Simulation {
     @EnumSource(names = {"NATIVE", "NIO"})
     @EnabledOnOs(OS.LINUX)
     void threadsAreDaemonsAndNoThreadOrDescriptorOutlivesTheStack(Fabric fabric) {
+        Fabric.assumeRocePortFree();
         useEverything(fabric); // the JDK and Netty keep a few things for good
         Set<Thread> threads = Thread.getAllStackTraces().keySet();
         long descriptors = descriptors();

@@ -94,6 +94,7 @@ class CmToolsTest {
     @CsvSource({
         "ib_write_bw -R -q 3 -b, 65536, 30",
         "ib_read_bw --comm_rdma_cm, 65536, 10",
+        "ib_send_bw -R -c UD --reversed --use-srq, 4096, 10",
         "ib_write_bw -R --write_with_imm, 65536, 10",
         "ib_send_bw -R -c UD -b -q 2, 4096, 20",
         "ib_send_lat -R -c UD, 2, 10",

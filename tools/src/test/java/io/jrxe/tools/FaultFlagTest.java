@@ -3,9 +3,14 @@ package io.jrxe.tools;
 import static io.jrxe.tools.PerftestTest.counter;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Objects;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -37,6 +42,19 @@ class FaultFlagTest {
     void aGapBringsANak(String fault) {
         assertThat(counter(jrxe.pair(RUN, RUN + "--fault " + fault).succeed(), "rcvd_seq_err"))
                 .isPositive();
+    }
+
+    /** Each message is one datagram, so a PSN tells which it was. */
+    @Test
+    void eachRuleCountsThePacketsThatAnotherHasTaken(@TempDir Path folder) throws IOException {
+        String line = "ib_send_bw -c UD -n 8 -s 8 --warm-up 0";
+        Path file = folder.resolve("x.pcap");
+        jrxe.pair(line, line + " --fault drop,nth=3 --fault drop,nth=4 --pcap " + file)
+                .succeed();
+        List<Integer> psns = Pcap.packets(file).stream()
+                .map(ip -> ByteBuffer.wrap(ip).getInt(36))
+                .toList();
+        assertThat(psns).map(psn -> (psn - psns.get(0)) & 0xffffff).containsExactly(0, 1, 4, 5, 6, 7);
     }
 
     @Test

@@ -99,6 +99,15 @@ class PerftestTest {
     }
 
     @Test
+    void anEndlessSenderOfDatagramsEndsWithItsPeer() {
+        String line = "ib_send_bw -c UD --run_infinitely -D 1" + COLD;
+        Commands.Ends ends = jrxe.pair(line, line);
+        ends.client().awaitOutput("\n 4096 ");
+        ends.server().close();
+        assertThat(ends.client().fails()).contains("left before the end");
+    }
+
+    @Test
     void bothDirectionsAddUp() {
         String line = "ib_write_bw -b -n 50 --report-both --cpu_util" + COLD;
         String output = jrxe.pair(line, line).succeed();

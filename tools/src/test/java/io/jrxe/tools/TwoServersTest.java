@@ -15,7 +15,7 @@ class TwoServersTest {
 
     @BeforeEach
     void requireNamespaces() {
-        jrxe.requireNamespace("true");
+        jrxe.requireNamespace("ip link add type veth");
     }
 
     @ParameterizedTest
@@ -30,6 +30,20 @@ class TwoServersTest {
                 wait $!
                 """.formatted(mode)).succeeds();
         assertThat(output).containsPattern("\n 1001 +10 ").containsPattern("\n 1002 +10 ");
+    }
+
+    @Test
+    void aClientOfAnotherHostDoesWithoutItsUdpPort() {
+        String output = jrxe.inNamespace("""
+                exec 3< <(unshare --net bash -c 'echo $$; exec sleep 100'); read -r far <&3
+                ip link add near type veth peer name far netns $far
+                ip addr add 198.51.100.1/24 dev near; ip link set near up
+                nsenter -t $far -n bash -c 'ip addr add 198.51.100.2/24 dev far; ip link set far up'
+                serve rping -s -a 198.51.100.1
+                java=(nsenter -t $far -n "${java[@]}"); serve rping -s -a 198.51.100.2; java=("${java[@]:4}")
+                jrxe rping -c -a 198.51.100.2 -C 1 -v
+                """).succeeds();
+        assertThat(output).contains("UDP port 4791 is taken on 198.51.100.1", "rdma-ping-0");
     }
 
     @Test

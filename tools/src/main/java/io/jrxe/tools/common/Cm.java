@@ -120,6 +120,9 @@ public final class Cm implements AutoCloseable {
         options.accept(id);
         InetAddress source = host.chosenAddress(destination.getAddress());
         if (source == null) {
+            source = host.takenSourceFor(destination.getAddress());
+        }
+        if (source == null) {
             id.resolveAddress(destination, Timeouts.FIRST_ANSWER);
         } else {
             openOnce(source, 0);
@@ -219,6 +222,10 @@ public final class Cm implements AutoCloseable {
             throw failures.get(0);
         }
         host.noteTaken(taken);
+        if (!taken.isEmpty()) {
+            host.note("if the other program serves rdma_cm port " + port + " too, it gets the clients that lack"
+                    + " --server-udp-port " + port);
+        }
         failures.forEach(failure -> host.note("not serving one address: " + failure.getMessage()));
     }
 

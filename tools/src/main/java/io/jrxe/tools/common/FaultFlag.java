@@ -46,18 +46,32 @@ final class FaultFlag {
         }
     }
 
-    void applyTo(Rxe rxe) {
+    static void apply(List<FaultFlag> flags, Rxe rxe) {
+        for (int i = 0; i < flags.size(); i++) {
+            flags.get(i).applyTo(rxe, flags.subList(i + 1, flags.size()));
+        }
+    }
+
+    private void applyTo(Rxe rxe, List<FaultFlag> later) {
+        Predicate<SimulatedPacket> chooses = packet -> {
+            boolean chosen = count(packet);
+            if (chosen) {
+                // Their rules will not be asked, but their nth must not slip.
+                later.stream().filter(flag -> flag.inbound == inbound).forEach(flag -> flag.count(packet));
+            }
+            return chosen;
+        };
         LinkFaults faults = inbound ? LinkFaults.inbound(rxe) : LinkFaults.outbound(rxe);
         var unused = switch (action) {
-            case "duplicate" -> faults.duplicateOnce(this::chooses);
-            case "damage" -> faults.corruptOnce(this::chooses);
-            case "delay" -> faults.delayOnce(this::chooses, delay);
-            default -> repeats ? faults.drop(this::chooses) : faults.dropOnce(this::chooses);
+            case "duplicate" -> faults.duplicateOnce(chooses);
+            case "damage" -> faults.corruptOnce(chooses);
+            case "delay" -> faults.delayOnce(chooses, delay);
+            default -> repeats ? faults.drop(chooses) : faults.dropOnce(chooses);
         };
     }
 
-    /** The connection manager's packets count only if they are asked for, so that nth means the same with and without -R. */
-    private boolean chooses(SimulatedPacket packet) {
+    /** Returns whether its turn has come. The connection manager's packets count only if they are asked for. */
+    private boolean count(SimulatedPacket packet) {
         return (namesQp || packet.destinationQp() != CM_QP)
                 && tests.stream().allMatch(test -> test.test(packet))
                 && ++seen % nth == 0;

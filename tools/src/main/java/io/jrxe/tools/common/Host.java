@@ -8,8 +8,10 @@ import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.Rxe;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.io.UncheckedIOException;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.SocketException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
@@ -39,7 +41,7 @@ public final class Host implements AutoCloseable {
         this.flags = flags;
         this.out = out;
         rxe = own(Rxe.builder().deviceOptions(flags.toOptions()).build());
-        flags.faults.forEach(fault -> fault.applyTo(rxe));
+        FaultFlag.apply(flags.faults, rxe);
         if (flags.pcap != null) {
             capture(flags.pcap);
         }
@@ -101,6 +103,21 @@ public final class Host implements AutoCloseable {
     public Device openOnPort(InetAddress address, int udpPort) {
         return rxe.openDevice(
                 address, rxe.deviceOptions().toBuilder().udpPort(udpPort).build());
+    }
+
+    /** The address that routes to a server on another host, if its UDP port 4791 is taken. It sends nothing. */
+    @Nullable
+    InetAddress takenSourceFor(InetAddress server) {
+        if (server.isLoopbackAddress() || server.isMulticastAddress() || choseUdpPort()) {
+            return null;
+        }
+        try (DatagramSocket route = new DatagramSocket()) {
+            route.connect(new InetSocketAddress(server, QpAddress.ROCE_PORT));
+            InetAddress source = route.getLocalAddress();
+            return source.equals(server) || canBind(source, QpAddress.ROCE_PORT) ? null : source;
+        } catch (SocketException | UncheckedIOException noRoute) {
+            return null; // Resolving the address will say so.
+        }
     }
 
     boolean choseUdpPort() {

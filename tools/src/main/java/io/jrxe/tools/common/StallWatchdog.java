@@ -21,10 +21,22 @@ public final class StallWatchdog {
     private long listenedNs = lookedNs;
     private long heardNs = lookedNs;
     private long packets;
+    private boolean expectsPackets = true;
 
     public StallWatchdog(Device device, Peer peer) {
         this.device = device;
         this.peer = peer;
+    }
+
+    /** For an end that only sends, on a service without ACKs. */
+    public void expectNoPackets() {
+        expectsPackets = false;
+    }
+
+    public void checkPeer() {
+        if (peer.hasLeft()) {
+            throw Timeouts.departure(peer);
+        }
     }
 
     /**
@@ -52,10 +64,10 @@ public final class StallWatchdog {
         }
         lookedNs = nowNs;
         Timeouts.checkInterrupt();
-        if (nowNs - heardNs > AFTER_DEPARTURE_NS && peer.hasLeft()) {
-            throw Timeouts.departure(peer);
+        if (nowNs - heardNs > AFTER_DEPARTURE_NS) {
+            checkPeer();
         }
-        if (nowNs - heardNs > SILENCE_NS) {
+        if (expectsPackets && nowNs - heardNs > SILENCE_NS) {
             throw Timeouts.silence(peer, Timeouts.SILENCE);
         }
         return true;

@@ -28,8 +28,8 @@ public record TcpMeeting(TcpChannel channel, Device device) {
             throws InterruptedException {
         Failure.requireRange("-p", port, 1, DeviceFlags.MAX_PORT);
         InetAddress serverAddress = server == null ? null : host.resolve(server);
-        InetAddress chosen =
-                host.chosenAddress(Boolean.TRUE.equals(wishes.ipv6Data) ? Addresses.ANY_IPV6 : serverAddress);
+        InetAddress chosen = host.chosenAddress(
+                wishes.ipv6Data == null ? serverAddress : wishes.ipv6Data ? Addresses.ANY_IPV6 : null);
         // A wrong --device must fail now, not when a peer has come.
         Device device = chosen == null ? null : host.open(chosen, 0);
         if (chosen == null && server == null) {

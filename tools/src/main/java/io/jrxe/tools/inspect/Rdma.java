@@ -70,8 +70,12 @@ public final class Rdma extends Subcommand {
                                 .filter(line -> matches(line, filters))
                                 .forEach(line -> out().println(line + " pid " + each + " comm java"));
             } catch (IOException | JMException e) {
-                throw new Failure(
+                Failure failure = new Failure(
                         "cannot read JMX in process " + each + ", which must share this network namespace", e);
+                if (pids.size() == 1) {
+                    throw failure;
+                }
+                note(String.valueOf(failure.getMessage()));
             }
         }
     }

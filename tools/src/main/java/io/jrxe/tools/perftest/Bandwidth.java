@@ -30,6 +30,9 @@ final class Bandwidth extends Traffic {
         depth = options.sendDepth();
         moderation = options.moderation();
         lostAfterNs = lostAfter.toNanos();
+        if (options.isTimed() && options.type != QpType.RC && options.sends() && !options.twoWay()) {
+            resources.watchdog.expectNoPackets();
+        }
     }
 
     @Override

@@ -133,7 +133,7 @@ final class CmRendezvous implements Rendezvous, SideChannel {
         CmId id = cm.awaitClientAgain(this);
         PerftestQp testQp = resources.add(id.createQueuePair(resources.builder()));
         if (needsIntroduction() && !options.receives()) {
-            testQp.qp.post(testQp.receives[0]);
+            resources.postReceives(testQp, 1);
         }
         cm.accept(id, parameters(options.verb.fetches() ? options.reads : 0));
         if (needsIntroduction()) {

@@ -164,7 +164,7 @@ final class PerftestResources {
         };
     }
 
-    private void postReceives(PerftestQp testQp, int number) {
+    void postReceives(PerftestQp testQp, int number) {
         if (sharedQueue == null) {
             testQp.qp.post(testQp.receives, number);
         } else {

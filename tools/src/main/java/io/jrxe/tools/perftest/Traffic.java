@@ -82,6 +82,7 @@ abstract class Traffic {
         begin(size, ENDLESS);
         while (true) {
             report.accept(tallyUntil(System.nanoTime() + TimeUnit.SECONDS.toNanos(periodSeconds)));
+            resources.watchdog.checkPeer();
         }
     }
 

@@ -40,6 +40,7 @@ public final class TxBatch {
     private int count;
     private int end;
     private int unsent;
+    private int offered;
     private boolean blocked;
     private long stagedBytes;
 
@@ -153,6 +154,7 @@ public final class TxBatch {
         count = 0;
         end = 0;
         unsent = 0;
+        offered = 0;
         if (listener != null) {
             listener.onSent(refusal);
         }
@@ -161,15 +163,26 @@ public final class TxBatch {
 
     private boolean sealAndSend(int from, int to) throws IOException {
         int packets = icrc.sealBatch(from, to, segmentSize, socket.address(), path.destination());
-        return (io.faults != null && io.faults.takesBatch(socket.sendBuffer(), from, to, segmentSize, path))
+        return (io.faults != null && offerToFaults(io.faults, from, to))
                 || sendSealed(from, to, segmentSize, packets, path);
+    }
+
+    /** Once only, since a rule may count, and a full socket brings the same packets here again. */
+    private boolean offerToFaults(FaultInjector faults, int from, int to) throws IOException {
+        if (from < offered) {
+            return false;
+        }
+        offered = to;
+        return faults.takesBatch(socket.sendBuffer(), from, to, segmentSize, path);
     }
 
     /** Sends it from a free place in the staging buffer. At a full socket it is lost. */
     void sendAlone(WirePacket packet, int offset) throws IOException {
         int length = packet.bytes().length;
         socket.sendBuffer().put(offset, packet.bytes());
-        sendSealed(offset, offset + length, length, 1, packet.path());
+        if (!sendSealed(offset, offset + length, length, 1, packet.path())) {
+            io.counters.increment(Counter.SEND_BUFFER_FULL);
+        }
     }
 
     private boolean sendSealed(int from, int to, int size, int packets, AddressVector way) throws IOException {

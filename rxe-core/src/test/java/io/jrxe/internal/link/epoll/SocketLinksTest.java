@@ -179,6 +179,7 @@ class SocketLinksTest {
     @EnumSource(names = {"NATIVE", "NATIVE_STANDARD_PORT", "NIO", "SIMULATED", "SIMULATED_IPV6"})
     @EnabledOnOs(OS.LINUX)
     void eachMemberOfAGroupGetsACopy(Fabric fabric) {
+        Fabric.assumeRocePortFree();
         try (Fabric.Devices devices = fabric.open()) {
             InetAddress group = ip(fabric == Fabric.SIMULATED_IPV6 ? "ff15::4791" : "239.47.91.1");
             Fabric.Connection first = devices.connect(QpType.UD, new QpSetup());
