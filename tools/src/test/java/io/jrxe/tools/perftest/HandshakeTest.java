@@ -31,6 +31,13 @@ class HandshakeTest {
     }
 
     @Example
+    void theBinaryRecordHasItsGidAt32AndFrom629At40() {
+        byte[] gid = Handshakes.CLIENT.gid();
+        assertThat(Arrays.copyOfRange(Handshakes.KEYS.toBinary(56), 32, 48)).isEqualTo(gid);
+        assertThat(Arrays.copyOfRange(Handshakes.KEYS.toBinary(64), 40, 56)).isEqualTo(gid);
+    }
+
+    @Example
     void eachValidClientSuitsOneHandshake() throws InterruptedException {
         for (byte[] client : Handshakes.validClients()) {
             assertThat(Handshakes.play(client)).isOne();
