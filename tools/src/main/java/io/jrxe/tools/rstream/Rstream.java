@@ -157,13 +157,13 @@ public final class Rstream extends Tool {
         return options;
     }
 
-    private static void runOn(Channel channel, StreamRun run) throws InterruptedException {
+    private void runOn(Channel channel, StreamRun run) throws InterruptedException {
         channel.pipeline().addLast(run);
         try {
             do {
                 try {
                     run.done.get(Timeouts.SILENCE.toSeconds(), SECONDS);
-                    channel.close().await();
+                    close(channel);
                     return;
                 } catch (TimeoutException e) {
                     // A long test is no silence.
@@ -176,5 +176,14 @@ public final class Rstream extends Tool {
                     : new Failure(StreamRun.peerOf(channel).name() + ": "
                             + requireNonNull(e.getCause()).getMessage());
         }
+    }
+
+    /** The client goes first: with {@code -T a}, Linux's fails if the hang-up comes together with the last bytes. */
+    private void close(Channel channel) throws InterruptedException {
+        if (server == null) {
+            channel.config().setAutoRead(true);
+            channel.closeFuture().await(Timeouts.FIRST_ANSWER.toMillis());
+        }
+        channel.close().await();
     }
 }

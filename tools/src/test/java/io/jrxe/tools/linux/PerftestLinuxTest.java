@@ -90,15 +90,13 @@ class PerftestLinuxTest {
     @EnumSource
     void theAddressOptionsReachTheWire(Role role, LinuxPeer linux) throws IOException {
         linux.preferNewerPerftest();
-        String line = "ib_write_bw -F -n 10 -s 64 --ipv6 --ipv6-addr";
-        String ours = line + " --hop_limit 9"; // Linux's program takes it only for raw Ethernet.
-        boolean serves = role == Role.SERVER;
-        String server = serves ? ours : line;
-        String client = (serves ? line : ours) + " %s --bind_source_ip "
-                + Addresses.text(serves ? linux.address6() : linux.local6());
-        Path file =
-                linux.capture(() -> role.start(jrxe, linux, server, client, serves ? linux.local6() : linux.address6())
-                        .succeed());
+        // Linux's program takes a hop limit only for raw Ethernet, and a source address only for IPv4.
+        String theirs = "ib_write_bw -F -n 10 -s 64 --ipv6 --ipv6-addr -x 2";
+        String ours = theirs + " --hop_limit 9 --bind_source_ip " + Addresses.text(linux.local6());
+        Path file = linux.capture(() -> (role == Role.SERVER
+                        ? role.start(jrxe, linux, ours, theirs + " %s", linux.local6())
+                        : role.start(jrxe, linux, theirs, ours + " %s", linux.address6()))
+                .succeed());
         assertThat(Pcap.tshark(file, "ipv6.src == " + Addresses.text(linux.local6()), "-Tfields", "-e", "ipv6.hlim")
                         .lines())
                 .containsOnly("9");
