@@ -40,7 +40,7 @@ final class DevInfo extends Tool {
         List<Device> devices = new ArrayList<>();
         for (InetAddress address : addresses) {
             try {
-                devices.add(openOnAnyPort(host, address));
+                devices.add(host.openOnAnyPort(address));
             } catch (RdmaException e) {
                 if (chosen != null || e.reason() == RdmaException.Reason.UNSUPPORTED) {
                     throw e;
@@ -58,17 +58,6 @@ final class DevInfo extends Tool {
         } else {
             devices.forEach(
                     device -> describe(device, host.rxe().deviceOptions().udpPort()));
-        }
-    }
-
-    private static Device openOnAnyPort(Host host, InetAddress address) {
-        try {
-            return host.rxe().openDevice(address);
-        } catch (RdmaException e) {
-            if (e.reason() != RdmaException.Reason.IN_USE) {
-                throw e;
-            }
-            return host.openOnPort(address, 0);
         }
     }
 

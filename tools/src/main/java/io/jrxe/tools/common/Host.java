@@ -100,15 +100,30 @@ public final class Host implements AutoCloseable {
         }
     }
 
-    public Device openOnPort(InetAddress address, int udpPort) {
+    /** Opens a device on the usual or chosen UDP port or, if that is taken, silently on a free one. */
+    public Device openOnAnyPort(InetAddress address) {
+        try {
+            return rxe.openDevice(address);
+        } catch (RdmaException e) {
+            if (e.reason() != RdmaException.Reason.IN_USE) {
+                throw e;
+            }
+            return openOnPort(address, 0);
+        }
+    }
+
+    Device openOnPort(InetAddress address, int udpPort) {
         return rxe.openDevice(
                 address, rxe.deviceOptions().toBuilder().udpPort(udpPort).build());
     }
 
-    /** The address that routes to a server on another host, if its UDP port 4791 is taken. It sends nothing. */
+    /** The address that routes to a server on another host, if its UDP port 4791 is taken and no device is open yet. It sends nothing. */
     @Nullable
     InetAddress takenSourceFor(InetAddress server) {
-        if (server.isLoopbackAddress() || server.isMulticastAddress() || choseUdpPort()) {
+        if (server.isLoopbackAddress()
+                || server.isMulticastAddress()
+                || choseUdpPort()
+                || !rxe.devices().isEmpty()) {
             return null;
         }
         try (DatagramSocket route = new DatagramSocket()) {

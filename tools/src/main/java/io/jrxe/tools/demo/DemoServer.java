@@ -4,8 +4,6 @@ import io.jrxe.tools.common.Addresses;
 import io.jrxe.tools.common.Host;
 import io.jrxe.ucma.EndpointListener;
 import io.jrxe.ucma.Endpoints;
-import io.jrxe.verbs.Device;
-import io.jrxe.verbs.RdmaException;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.net.InetAddress;
@@ -23,7 +21,7 @@ final class DemoServer {
     /** Prints the UDP port and then the TCP port, once it listens. */
     static void serve(Host host, PrintWriter out) throws IOException, InterruptedException {
         SecondJvm.endWithParent();
-        int udpPort = openOnAnyPort(host).address().getPort();
+        int udpPort = host.openOnAnyPort(ADDRESS).address().getPort();
         EndpointListener rdma =
                 host.own(Endpoints.create(host.rxe())).listen(new InetSocketAddress(ADDRESS, EndpointLink.CM_PORT));
         ServerSocketChannel tcp = host.own(ServerSocketChannel.open()).bind(new InetSocketAddress(ADDRESS, 0));
@@ -35,13 +33,5 @@ final class DemoServer {
         out.println(udpPort);
         out.println(tcp.socket().getLocalPort());
         EndpointLink.serve(rdma);
-    }
-
-    private static Device openOnAnyPort(Host host) {
-        try {
-            return host.rxe().openDevice(ADDRESS);
-        } catch (RdmaException taken) {
-            return host.openOnPort(ADDRESS, 0); // Any other failure comes again.
-        }
     }
 }
