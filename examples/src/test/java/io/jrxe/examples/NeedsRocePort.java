@@ -18,8 +18,15 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 @ExtendWith(NeedsRocePort.Condition.class)
 @interface NeedsRocePort {
     final class Condition implements ExecutionCondition {
+        /** Asked once, or an earlier test's stack that is still closing would count as another program. */
+        private static final ConditionEvaluationResult AT_START = probe();
+
         @Override
         public ConditionEvaluationResult evaluateExecutionCondition(ExtensionContext context) {
+            return AT_START;
+        }
+
+        private static ConditionEvaluationResult probe() {
             try {
                 new DatagramSocket(4791, InetAddress.getLoopbackAddress()).close();
                 return ConditionEvaluationResult.enabled("UDP port 4791 is free");

@@ -16,6 +16,9 @@ import java.net.SocketException;
 
 /** A server's stack and a client's, on free UDP ports of one loopback address. */
 final class LoopbackStacks implements AutoCloseable {
+    /** Asked once, or an earlier test's stack that is still closing would count as another program. */
+    private static final boolean ROCE_PORT_WAS_FREE = probeRocePort();
+
     final Device serverDevice;
     final Device clientDevice;
     final ConnectionManager servers;
@@ -36,6 +39,10 @@ final class LoopbackStacks implements AutoCloseable {
 
     /** The shared stack cannot listen where something else, such as the kernel's rxe, has UDP port 4791. */
     static boolean isRocePortFree() {
+        return ROCE_PORT_WAS_FREE;
+    }
+
+    private static boolean probeRocePort() {
         try {
             new DatagramSocket(4791, NetUtil.LOCALHOST).close();
             return true;
