@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * taken, polling throws an {@link RdmaException} with {@code WORK_FAILED}.
  */
 public final class CompletionQueue implements AutoCloseable {
+    /** A poll that finds entries asks the clock whether to run the protocol only once for so many. */
+    private static final int ENTRIES_PER_LOOK = 32;
+
     final Cq cq;
     final ResourceNode node;
 
@@ -26,6 +29,7 @@ public final class CompletionQueue implements AutoCloseable {
     private final Progress progress;
     private final @Nullable CompletionChannel channel;
     private final @Nullable Runnable callHandler;
+    private long takenAtLastLook;
 
     CompletionQueue(
             Device device,
@@ -153,10 +157,12 @@ public final class CompletionQueue implements AutoCloseable {
     }
 
     private boolean hasEntryAfterPoll() {
-        if (hasEntry()) {
-            return true;
+        if (!hasEntry()) {
+            progress.poll(cq.changes, !cq.isArmed());
+        } else if (cq.taken() - takenAtLastLook >= ENTRIES_PER_LOOK && !cq.isArmed()) {
+            takenAtLastLook = cq.taken();
+            progress.pollBehindBacklog(cq.changes);
         }
-        progress.poll(cq.changes, !cq.isArmed());
         return hasEntry();
     }
 

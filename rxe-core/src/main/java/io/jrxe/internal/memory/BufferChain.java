@@ -128,7 +128,15 @@ public final class BufferChain {
     }
 
     public void read(long offset, ByteBuffer target, int targetOffset, int length) throws Fault {
-        copy(offset, target, targetOffset, length, false);
+        try {
+            if (chunks.length == 1 && length > 0) {
+                chunks[0].read((int) offset, target, targetOffset, length);
+            } else {
+                copyAcrossChunks(offset, target, targetOffset, length, false);
+            }
+        } catch (RuntimeException | Error e) {
+            throw failed(offset, e);
+        }
     }
 
     /** Reads {@code count} pieces that follow each other here, and are {@code stride} apart in the target. */
@@ -140,7 +148,15 @@ public final class BufferChain {
     }
 
     public void write(long offset, ByteBuffer source, int sourceOffset, int length) throws Fault {
-        copy(offset, source, sourceOffset, length, true);
+        try {
+            if (chunks.length == 1 && length > 0) {
+                chunks[0].write((int) offset, source, sourceOffset, length);
+            } else {
+                copyAcrossChunks(offset, source, sourceOffset, length, true);
+            }
+        } catch (RuntimeException | Error e) {
+            throw failed(offset, e);
+        }
     }
 
     /** Writes so that whoever sees the last byte also sees those before it. A bulk copy promises no order. */
@@ -221,28 +237,16 @@ public final class BufferChain {
         }
     }
 
-    private void copy(long offset, ByteBuffer other, int otherOffset, int length, boolean inwards) throws Fault {
-        try {
-            if (chunks.length == 1 && length > 0) {
-                copy(chunks[0], (int) offset, other, otherOffset, length, inwards);
-                return;
+    private void copyAcrossChunks(long offset, ByteBuffer other, int otherOffset, int length, boolean inwards) {
+        for (int done = 0, i = indexOf(offset); done < length; i++) {
+            int index = indexIn(i, offset + done);
+            int part = Math.min(length - done, chunks[i].length() - index);
+            if (inwards) {
+                chunks[i].write(index, other, otherOffset + done, part);
+            } else {
+                chunks[i].read(index, other, otherOffset + done, part);
             }
-            for (int done = 0, i = indexOf(offset); done < length; i++) {
-                int index = indexIn(i, offset + done);
-                int part = Math.min(length - done, chunks[i].length() - index);
-                copy(chunks[i], index, other, otherOffset + done, part, inwards);
-                done += part;
-            }
-        } catch (RuntimeException | Error e) {
-            throw failed(offset, e);
-        }
-    }
-
-    private static void copy(Chunk chunk, int index, ByteBuffer other, int otherOffset, int length, boolean inwards) {
-        if (inwards) {
-            chunk.write(index, other, otherOffset, length);
-        } else {
-            chunk.read(index, other, otherOffset, length);
+            done += part;
         }
     }
 

@@ -70,7 +70,11 @@ public final class SgList {
     }
 
     public void gather(long messageOffset, ByteBuffer target, int targetOffset, int size) throws Fault {
-        copy(messageOffset, target, targetOffset, size, false);
+        if (count == 1 && size > 0) {
+            elements[0].read(messageOffset, target, targetOffset, size);
+        } else {
+            copyAcrossRanges(messageOffset, target, targetOffset, size, false);
+        }
     }
 
     /** Gathers {@code pieces} that follow each other in the message, and are {@code stride} apart in the target. */
@@ -90,14 +94,15 @@ public final class SgList {
     }
 
     public void scatter(long messageOffset, ByteBuffer source, int sourceOffset, int size) throws Fault {
-        copy(messageOffset, source, sourceOffset, size, true);
+        if (count == 1 && size > 0) {
+            elements[0].write(messageOffset, source, sourceOffset, size);
+        } else {
+            copyAcrossRanges(messageOffset, source, sourceOffset, size, true);
+        }
     }
 
-    private void copy(long messageOffset, ByteBuffer packet, int packetOffset, int size, boolean inwards) throws Fault {
-        if (count == 1 && size > 0) {
-            elements[0].copy(messageOffset, packet, packetOffset, size, inwards);
-            return;
-        }
+    private void copyAcrossRanges(long messageOffset, ByteBuffer packet, int packetOffset, int size, boolean inwards)
+            throws Fault {
         long skip = messageOffset;
         for (int i = 0, done = 0; done < size; i++) {
             Sge element = elements[i];
@@ -106,7 +111,11 @@ public final class SgList {
                 continue;
             }
             int part = (int) Math.min(size - done, element.length - skip);
-            element.copy(skip, packet, packetOffset + done, part, inwards);
+            if (inwards) {
+                element.write(skip, packet, packetOffset + done, part);
+            } else {
+                element.read(skip, packet, packetOffset + done, part);
+            }
             done += part;
             skip = 0;
         }
@@ -138,13 +147,13 @@ public final class SgList {
             }
         }
 
-        void copy(long skip, ByteBuffer packet, int packetOffset, int size, boolean inwards) throws Fault {
-            long from = offset + skip;
-            if (inwards) {
-                region().local(from, size, AccessFlags.LOCAL_WRITE).write(from, packet, packetOffset, size);
-            } else {
-                region().local(from, size, 0).read(from, packet, packetOffset, size);
-            }
+        void read(long skip, ByteBuffer target, int targetOffset, int size) throws Fault {
+            region().local(offset + skip, size, 0).read(offset + skip, target, targetOffset, size);
+        }
+
+        void write(long skip, ByteBuffer source, int sourceOffset, int size) throws Fault {
+            region().local(offset + skip, size, AccessFlags.LOCAL_WRITE)
+                    .write(offset + skip, source, sourceOffset, size);
         }
     }
 }

@@ -166,6 +166,20 @@ public final class Progress {
         }
     }
 
+    /**
+     * A poll has found completions, and so need not run the engine. But if it never did, the loop would, and would keep
+     * the backlog up: then no post is ever held for a batch.
+     */
+    @DontInline
+    public void pollBehindBacklog(Waitable awaited) {
+        long nowNs = scheduler.nanoTime();
+        if (!closed && !standby.hasLeader() && !waiters.hasFollowers() && standby.countBacklogPoll(nowNs)) {
+            standby.polled(nowNs, false);
+            engine.receive(nowNs, awaited, false);
+            engine.respond(false);
+        }
+    }
+
     /** The caller will not poll for a while. */
     @DontInline
     public void handOver() {

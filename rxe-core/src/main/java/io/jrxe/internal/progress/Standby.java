@@ -105,9 +105,15 @@ final class Standby {
         }
     }
 
-    /** The time that a caller spends sending is no gap between its calls. */
+    /**
+     * The time that a caller spends sending is no gap between its calls or polls. Otherwise its posts, sent singly while
+     * the loop serves, would keep it from ever being expected back.
+     */
     void discount(long durationNs) {
         leftNs += durationNs;
+        if (loopServes()) {
+            polledNs += durationNs;
+        }
     }
 
     void beginLead() {
@@ -160,6 +166,18 @@ final class Standby {
             startTick(SLOW_TICK_NS);
         }
         watch(Watcher.SLEEPER);
+        return true;
+    }
+
+    /** A thread is busy with a backlog of completions. Returns whether it is time for it to run the engine. */
+    boolean countBacklogPoll(long nowNs) {
+        long gapNs = nowNs - polledNs;
+        if (!loopServes()) {
+            return gapNs >= TICK_NS / 2; // no sooner, or a slow consumer would run out of receives for it
+        }
+        if (gapNs <= STREAK_GAP_NS && !exiting) {
+            expectCaller();
+        }
         return true;
     }
 

@@ -28,6 +28,11 @@ public final class Cq {
         return entries.size();
     }
 
+    /** How many entries have been taken so far. */
+    public long taken() {
+        return entries.head();
+    }
+
     public boolean isEmpty() {
         return entries.isEmpty();
     }

@@ -12,6 +12,7 @@ import io.jrxe.internal.spi.PacketIo;
 import io.jrxe.internal.transport.congestion.PeerPath;
 import io.jrxe.internal.transport.io.EngineHost;
 import io.jrxe.internal.transport.io.IoContext;
+import io.jrxe.internal.transport.io.TxBatch;
 import io.jrxe.internal.transport.io.TxScheduler;
 import io.jrxe.internal.transport.io.TxScheduler.Pass;
 import io.jrxe.internal.transport.qp.Qp;
@@ -206,9 +207,11 @@ public final class Engine implements Qp.Roles {
         heldSinceNs = heldPosts == 0 ? io.now() : heldSinceNs;
         heldPosts += count;
         heldBytes += bytes;
-        // Half the queue at most, so that one batch can be filled while another is on its way.
-        int maxHeldPosts = Math.min(socket.maxSegments(), qp.initAttr.sendDepth() / 2);
-        return qp.expectsAck() && heldPosts < maxHeldPosts && heldBytes < MAX_HELD_BYTES;
+        long inFlight = qp.costInFlight();
+        // One batch should be filled while another is on its way: the other half of this queue, or other QPs' packets.
+        boolean overlaps = heldPosts < qp.initAttr.sendDepth() / 2
+                || heldBytes + (long) heldPosts * TxBatch.PACKET_COST <= inFlight;
+        return inFlight > 0 && overlaps && heldPosts < socket.maxSegments() && heldBytes < MAX_HELD_BYTES;
     }
 
     /** Sends what is held, and drops the timers that would wake the loop for nothing. */

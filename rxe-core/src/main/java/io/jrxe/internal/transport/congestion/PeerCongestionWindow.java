@@ -56,8 +56,8 @@ public final class PeerCongestionWindow extends TxScheduler.Sender {
         return inFlight == 0 || pacer.isOn() || inFlight + cost <= control.window() + control.slack();
     }
 
-    public boolean hasInFlight() {
-        return inFlight > 0;
+    public long inFlight() {
+        return inFlight;
     }
 
     public void enqueue(Flow flow) {

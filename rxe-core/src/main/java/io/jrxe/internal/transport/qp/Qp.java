@@ -164,8 +164,8 @@ public final class Qp implements Pd.Member {
             long length = requester.add(request);
             if (failure != null) {
                 requester.flushWqes(failure);
-            } else {
-                requester.resume();
+            } else if (requester.cursor == requester.queue.tail() - 1) {
+                requester.resume(); // whatever holds up an earlier WQE does that when it ends
             }
             return length;
         } catch (RuntimeException | Error e) {
@@ -231,8 +231,8 @@ public final class Qp implements Pd.Member {
         return requester.congestionWindow();
     }
 
-    public boolean expectsAck() {
-        return requester.expectsAck();
+    public long costInFlight() {
+        return requester.costInFlight();
     }
 
     public void receive(Packet packet, UdpAddress source) {

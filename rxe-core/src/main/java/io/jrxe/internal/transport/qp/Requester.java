@@ -39,9 +39,9 @@ public abstract class Requester {
     /** Asks for a turn, if there is anything to send. */
     public abstract void resume();
 
-    /** Whether a response will come soon, and with it a chance to send a fuller batch. */
-    public boolean expectsAck() {
-        return false;
+    /** What all QPs have on its way to or from this one's peer. Its responses bring a chance to send a fuller batch. */
+    public long costInFlight() {
+        return 0;
     }
 
     public long congestionWindow() {

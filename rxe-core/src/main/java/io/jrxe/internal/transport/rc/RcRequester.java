@@ -105,8 +105,8 @@ public final class RcRequester extends Requester {
     }
 
     @Override
-    public boolean expectsAck() {
-        return path != null && (path.outbound.hasInFlight() || path.inbound.hasInFlight());
+    public long costInFlight() {
+        return path == null ? 0 : path.outbound.inFlight() + path.inbound.inFlight();
     }
 
     @Override
@@ -241,7 +241,11 @@ public final class RcRequester extends Requester {
             if (count == 0) {
                 return onStageFailed(wqe);
             }
-            onStaged(wqe, psn, count);
+            book(psn + count, costOf(wqe, psn, count), isRdAtomic);
+            onStaged(wqe, psn + count);
+            if (isShortMessage(wqe) && !stageShortMessages(limitPsn, costLimit - board.cost())) {
+                return onStageFailed(queue.get(cursor));
+            }
             long excess = board.cost() - costLimit;
             if (excess >= 0 && (excess >= slack || io.txBatch.isFull())) {
                 end = cursor < queue.tail() ? TurnEnd.HAS_MORE : TurnEnd.DONE;
@@ -250,6 +254,35 @@ public final class RcRequester extends Requester {
         }
         setAckReq();
         return end;
+    }
+
+    /**
+     * Goes on with the new messages of one packet that come next, and books them as one, which is a good part of
+     * their cost. Returns false if one could not be staged.
+     */
+    private boolean stageShortMessages(long limitPsn, long maxCost) {
+        long psn = inFlight.nextPsn;
+        long cost = 0;
+        boolean staged = true;
+        while (staged && cursor == started && cursor < queue.tail() && psn < limitPsn && cost < maxCost) {
+            SendWqe wqe = queue.get(cursor);
+            if (!isShortMessage(wqe) || wqe.hasFailed() || !begin(wqe)) {
+                break;
+            }
+            staged = stage(wqe, psn, 1) > 0;
+            if (staged) {
+                cost += wqe.length + TxBatch.PACKET_COST;
+                onStaged(wqe, ++psn);
+            }
+        }
+        if (cost > 0) {
+            book(psn, cost, false);
+        }
+        return staged;
+    }
+
+    private boolean isShortMessage(SendWqe wqe) {
+        return wqe.isMessage() && wqe.length <= qp.mtu;
     }
 
     /** In PSNs. What is behind a hole must fit the buffer that keeps it. */
@@ -261,19 +294,21 @@ public final class RcRequester extends Requester {
         return Math.min(timer.rnr.maxPackets(), Math.min(kept, ReorderBuffer.MAX_SPAN) * 3 / 4);
     }
 
-    private void onStaged(SendWqe wqe, long psn, long count) {
-        long end = psn + count;
-        boolean isRdAtomic = !wqe.isMessage();
-        ackReqPending = true;
-        inFlight.sent(end, costOf(wqe, psn, count), isRdAtomic);
+    /** The PSNs up to {@code end} are on their way. */
+    private void book(long end, long cost, boolean isRdAtomic) {
+        inFlight.sent(end, cost, isRdAtomic);
         timer.onSent();
+    }
+
+    private void onStaged(SendWqe wqe, long end) {
+        ackReqPending = true;
         if (end == wqe.endPsn) {
             cursor++;
             wqesSinceAckReq++;
         }
         // Set AckReq when a receive completes, since its owner may close at once, and every sendDepth/4 WQEs.
         boolean completesReceive = end == wqe.endPsn && (wqe.opcode == WorkOpcode.SEND || wqe.hasImmediate);
-        if (isRdAtomic || completesReceive || wqesSinceAckReq >= Math.max(1, qp.initAttr.sendDepth() / 4)) {
+        if (!wqe.isMessage() || completesReceive || wqesSinceAckReq >= Math.max(1, qp.initAttr.sendDepth() / 4)) {
             setAckReq();
         }
     }
