@@ -46,7 +46,7 @@ abstract class MessageTool extends Tool {
 
     @Override
     protected final void run(Host host) throws InterruptedException {
-        Failure.requireRange("-c", connectionCount, 1, 1 << 16);
+        Failure.requireRange("-c", connectionCount, 1, Integer.MAX_VALUE);
         Failure.requireRange("-C", messages, 0, 1 << 20);
         if (size == 0) {
             messages = 0;

@@ -213,8 +213,8 @@ final class PerftestOptions {
     @Option(
             names = "--warm-up",
             paramLabel = "SECONDS",
-            description = "The longest warm-up, if the peer is jrxe too (default 10; 0 for none).")
-    double warmUpSeconds = 10;
+            description = "The longest warm-up, if the peer is jrxe too (default 4; 0 for none).")
+    double warmUpSeconds = 4;
 
     @Option(
             names = "--wait_destroy",
