@@ -5,10 +5,12 @@ import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelFactory;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.ReflectiveChannelFactory;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.channel.epoll.EpollIoHandler;
@@ -20,17 +22,22 @@ import java.util.function.Consumer;
 
 /** Netty as it comes, with one epoll loop. A caller writes, and waits until the loop has counted a reply's bytes. */
 @SuppressWarnings("FutureReturnValueIgnored") // A write that fails shows as a reply that never comes.
-final class OnNetty implements Transport {
+public final class OnNetty implements Transport {
     private final EventLoopGroup loop = new MultiThreadIoEventLoopGroup(1, EpollIoHandler.newFactory());
     private final Load load;
-    private final Class<? extends ServerChannel> serverType;
-    private final Class<? extends Channel> clientType;
+    private final ChannelFactory<? extends ServerChannel> servers;
+    private final ChannelFactory<? extends Channel> clients;
     private final ByteBuf request;
 
     OnNetty(Load load, Class<? extends ServerChannel> serverType, Class<? extends Channel> clientType) {
+        this(load, new ReflectiveChannelFactory<>(serverType), new ReflectiveChannelFactory<>(clientType));
+    }
+
+    public OnNetty(
+            Load load, ChannelFactory<? extends ServerChannel> servers, ChannelFactory<? extends Channel> clients) {
         this.load = load;
-        this.serverType = serverType;
-        this.clientType = clientType;
+        this.servers = servers;
+        this.clients = clients;
         request = constant(load.newRequest());
     }
 
@@ -39,7 +46,7 @@ final class OnNetty implements Transport {
         ByteBuf reply = constant(load.newReply());
         new ServerBootstrap()
                 .group(loop)
-                .channel(serverType)
+                .channelFactory(servers)
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel client) {
@@ -56,7 +63,7 @@ final class OnNetty implements Transport {
         Semaphore replies = new Semaphore(0);
         Channel server = new Bootstrap()
                 .group(loop)
-                .channel(clientType)
+                .channelFactory(clients)
                 .handler(new Counter(load.bytes(), context -> replies.release()))
                 .connect(SERVER)
                 .sync()
@@ -70,6 +77,10 @@ final class OnNetty implements Transport {
                 throw new IOException("no reply");
             }
         };
+    }
+
+    public void shutDown() throws InterruptedException {
+        loop.shutdownGracefully(0, 1, TimeUnit.SECONDS).sync();
     }
 
     private static ByteBuf constant(ByteBuffer bytes) {

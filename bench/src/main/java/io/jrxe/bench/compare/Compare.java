@@ -72,6 +72,9 @@ public final class Compare extends Instrument {
             description = "Of floor, jrxe, netty, aeron, ucx, fabric-tcp and fabric-rxd (default: all).")
     private List<String> contenderNames = List.of();
 
+    @Option(names = "--unpinned", description = "Pin no JVM of rivals. The targets are run both ways.")
+    private boolean unpinned;
+
     @Option(names = "--split", description = "Set gso_max_segs 1, so that every batch is split into its packets.")
     private boolean split;
 
@@ -103,14 +106,12 @@ public final class Compare extends Instrument {
                 table == null ? List.of("targets", "rivals") : List.of(table));
         Loopback.splitBatches(split);
         Loopback.setMtu(linkMtu);
-        Programs programs = new Programs(
-                requireNonNullElse(seconds, 1),
-                (warmUp == null ? "" : "--warm-up " + warmUp + " ") + jrxeOptions,
-                verbose);
+        Programs programs = new Programs(requireNonNullElse(seconds, 1), warmUp, jrxeOptions, verbose, true);
         for (String name : tables) {
             switch (name) {
                 case "targets" -> targets(programs, requireNonNullElse(rounds, TARGET_ROUNDS));
-                case "rivals" -> rivals(programs, requireNonNullElse(rounds, RIVAL_ROUNDS));
+                case "rivals" ->
+                    rivals(unpinned ? programs.unpinned() : programs, requireNonNullElse(rounds, RIVAL_ROUNDS));
                 case "endpoint" -> calls(name, CallRows.targets());
                 case "channel" -> calls(name, CallRows.channel());
                 default -> calls(name, CallRows.general());
@@ -170,7 +171,7 @@ public final class Compare extends Instrument {
     }
 
     private String fileName(String name) {
-        return split ? name + "-split" : name;
+        return name + (split ? "-split" : "") + (unpinned ? "-unpinned" : "");
     }
 
     private String conditions(int count) {

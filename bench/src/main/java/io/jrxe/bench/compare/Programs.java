@@ -1,11 +1,14 @@
 package io.jrxe.bench.compare;
 
+import static java.util.Objects.requireNonNullElse;
+
 import io.jrxe.bench.rivals.AeronUdp;
 import io.jrxe.bench.rivals.NettyTcp;
 import io.jrxe.bench.rivals.Workload;
 import io.jrxe.bench.run.Child;
 import io.jrxe.bench.run.Machine;
 import io.jrxe.bench.run.Metric;
+import io.jrxe.bench.run.Network;
 import io.jrxe.bench.run.Perftest;
 import io.jrxe.bench.run.RunFailure;
 import io.jrxe.bench.run.Side;
@@ -18,25 +21,36 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.agrona.IoUtil;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How each contender is run.
  *
  * @param seconds how long jrxe and the other JVMs are measured for, after their warm-up
+ * @param warmUp perftest's longest warm-up, if it is not to be the usual one
  * @param jrxeOptions what is added to each perftest command line
  * @param echo whether to show what perftest prints
+ * @param pinned whether each JVM is held to one CPU; the C programs always are
  */
-record Programs(int seconds, String jrxeOptions, boolean echo) {
+record Programs(int seconds, @Nullable Double warmUp, String jrxeOptions, boolean echo, boolean pinned) {
+    /** A pinned JVM's compilers share the CPU of its polling thread, and need longer than perftest's default. */
+    private static final double PINNED_WARM_UP = 10;
+
     private static final Pattern FIGURE = Pattern.compile("(\\w+) ([.0-9]+) (us|GB/s|Mmsg/s)");
     private static final int SPINNING_ROUND_TRIPS_PER_SECOND = 80_000;
     private static final int BLOCKING_ROUND_TRIPS_PER_SECOND = 15_000;
+
+    Programs unpinned() {
+        return new Programs(seconds, warmUp, jrxeOptions, echo, false);
+    }
 
     Trial jrxe(String commandLine) {
         // A latency test reports no percentiles under -D.
         int roundTrips =
                 commandLine.endsWith(" -e") ? BLOCKING_ROUND_TRIPS_PER_SECOND : SPINNING_ROUND_TRIPS_PER_SECOND;
         String length = commandLine.contains("_lat") ? "-n " + seconds * roundTrips : "-D " + seconds;
-        return new Perftest(String.join(" ", commandLine, length, jrxeOptions), echo);
+        String warming = pinned || warmUp != null ? "--warm-up " + requireNonNullElse(warmUp, PINNED_WARM_UP) : "";
+        return new Perftest(String.join(" ", commandLine, length, warming, jrxeOptions), echo, network());
     }
 
     /** Figures of {@code baselines/run}, by their names there. */
@@ -86,10 +100,16 @@ record Programs(int seconds, String jrxeOptions, boolean echo) {
         return figures;
     }
 
+    private Network network() {
+        return pinned ? Network.LOOPBACK : Network.UNPINNED_LOOPBACK;
+    }
+
     private Trial rival(List<String> jvmOptions, Class<?> main, Workload workload) {
         return () -> {
-            try (Child server = Side.SERVER.start(Child.java(jvmOptions, main, Side.SERVER, workload, seconds));
-                    Child client = Side.CLIENT.start(Child.java(jvmOptions, main, Side.CLIENT, workload, seconds))) {
+            try (Child server =
+                            network().start(Side.SERVER, Child.java(jvmOptions, main, Side.SERVER, workload, seconds));
+                    Child client = network()
+                            .start(Side.CLIENT, Child.java(jvmOptions, main, Side.CLIENT, workload, seconds))) {
                 server.await("ready");
                 client.tell("go");
                 // Only the receiver knows what arrived.

@@ -16,7 +16,7 @@ import org.openjdk.jmh.annotations.Setup;
 public class Icrcs extends Microbenchmark {
     private static final int ID = 5;
 
-    @Param({"64", "1024", "4096"})
+    @Param({"64", "4096"})
     public int size;
 
     private final UdpAddress from = new UdpAddress(RcEnd.ip("127.0.0.1"), PacketLayout.ROCE_PORT);

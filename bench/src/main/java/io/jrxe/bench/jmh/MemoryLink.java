@@ -45,6 +45,15 @@ final class MemoryLink implements Link {
         return queued - taken;
     }
 
+    /** Lets all else that waits overtake the first packet. */
+    void delayFirstPacket() {
+        int start = offsets[taken];
+        int size = Math.min(segmentSizes[taken], offsets[taken + 1] - start);
+        enqueue(queue, start, size, size);
+        offsets[taken] += size;
+        taken += offsets[taken] == offsets[taken + 1] ? 1 : 0;
+    }
+
     @Override
     public boolean send(int offset, int length, int segmentSize, AddressVector path) {
         return peer.enqueue(sendBuffer, offset, length, segmentSize);

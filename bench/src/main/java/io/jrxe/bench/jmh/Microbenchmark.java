@@ -12,13 +12,13 @@ import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.Warmup;
 
-/** The settings that every benchmark inherits: short enough to run them all in a few minutes. */
+/** The settings that every benchmark inherits. A shared machine is noisy, so there are many short samples. */
 @State(Scope.Thread)
 @BenchmarkMode(Mode.AverageTime)
 @OutputTimeUnit(NANOSECONDS)
-@Warmup(iterations = 3, time = 450, timeUnit = MILLISECONDS)
-@Measurement(iterations = 5, time = 200, timeUnit = MILLISECONDS)
-@Fork(value = 1, jvmArgsAppend = "--enable-native-access=ALL-UNNAMED")
+@Warmup(iterations = 4, time = 500, timeUnit = MILLISECONDS)
+@Measurement(iterations = 20, time = 100, timeUnit = MILLISECONDS)
+@Fork(value = 2, jvmArgsAppend = "--enable-native-access=ALL-UNNAMED")
 public abstract class Microbenchmark {
     protected Microbenchmark() {}
 

@@ -1,6 +1,7 @@
 package io.jrxe.bench.jmh;
 
 import io.jrxe.bench.traffic.Verb;
+import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.SendRequest;
 import java.util.Arrays;
@@ -84,6 +85,34 @@ public abstract class Stage extends TwoDevices {
         @TearDown(Level.Invocation)
         public void after() {
             complete();
+        }
+    }
+
+    /** The same when the first packet comes last, so that all the others are kept and then placed. */
+    public static class OutOfOrder extends Stage {
+        private long kept;
+
+        @Setup(Level.Invocation)
+        public void before() {
+            kept = far.device().counter(Counter.KEPT_OUT_OF_ORDER);
+            send();
+            farLink.delayFirstPacket();
+        }
+
+        @Benchmark
+        public void request() {
+            store();
+        }
+
+        /** The requester hears of the gap, and may send again. */
+        @TearDown(Level.Invocation)
+        public void after() {
+            require(far.device().counter(Counter.KEPT_OUT_OF_ORDER) - kept >= REQUESTS - 1, "packets to be kept");
+            complete();
+            store();
+            while (nearLink.backlog() > 0) {
+                reap();
+            }
         }
     }
 

@@ -20,7 +20,7 @@ import org.openjdk.jmh.annotations.TearDown;
 public abstract class TwoDevices extends Microbenchmark {
     private static final String ADDRESS = "127.0.0.1";
 
-    @Param({"1024", "4096"})
+    @Param("4096")
     public int mtu;
 
     final Completion[] completions = Completion.array(RcEnd.DEPTH);

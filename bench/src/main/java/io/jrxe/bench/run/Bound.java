@@ -12,6 +12,12 @@ public record Bound(boolean upper, double limit) {
         return new Bound(false, limit);
     }
 
+    /** The limit that lets a figure be worse than this one by this part of it. */
+    public Bound withMargin(double part) {
+        BigDecimal factor = BigDecimal.ONE.add(BigDecimal.valueOf(upper ? part : -part));
+        return new Bound(upper, BigDecimal.valueOf(limit).multiply(factor).doubleValue());
+    }
+
     /** Judges the median. One failed run spoils the sample, since leaving it out would flatter the rest. */
     public boolean isMetBy(Sample sample) {
         return sample.failures() == 0 && (upper ? sample.median() <= limit : sample.median() >= limit);

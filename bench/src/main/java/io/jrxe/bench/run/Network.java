@@ -4,7 +4,16 @@ import java.util.List;
 
 /** What joins the two sides of a measurement. */
 public interface Network {
-    Network LOOPBACK = new Network() {
+    Network LOOPBACK = new OnLoopback(true);
+    Network UNPINNED_LOOPBACK = new OnLoopback(false);
+
+    String address(Side side);
+
+    /** Starts a command at one end. */
+    Child start(Side side, List<String> command);
+
+    /** @param pinned whether each side is held to a CPU of its own */
+    record OnLoopback(boolean pinned) implements Network {
         @Override
         public String address(Side side) {
             return side.address();
@@ -12,12 +21,7 @@ public interface Network {
 
         @Override
         public Child start(Side side, List<String> command) {
-            return side.start(command);
+            return pinned ? side.start(command) : Child.start(command);
         }
-    };
-
-    String address(Side side);
-
-    /** Starts a command at one end. */
-    Child start(Side side, List<String> command);
+    }
 }

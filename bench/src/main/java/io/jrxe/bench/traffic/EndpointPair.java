@@ -5,7 +5,6 @@ import io.jrxe.ucma.EndpointListener;
 import io.jrxe.ucma.EndpointOptions;
 import io.jrxe.ucma.Endpoints;
 import io.jrxe.verbs.Access;
-import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.RemoteRegion;
 import io.jrxe.verbs.Rxe;
 import java.net.InetAddress;
@@ -23,8 +22,8 @@ public final class EndpointPair implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofSeconds(10);
     private static final InetAddress ADDRESS = RcEnd.ip("127.0.0.1");
 
-    private final Rxe nearHost = newHost();
-    private final Rxe farHost = newHost();
+    private final Rxe nearHost = Hosts.onAnyPort();
+    private final Rxe farHost = Hosts.onAnyPort();
     private final ExecutorService farThread = Executors.newSingleThreadExecutor();
     private final Endpoint near;
     private final Endpoint far;
@@ -117,12 +116,5 @@ public final class EndpointPair implements AutoCloseable {
         if (!arrived.equals(message)) {
             throw new IllegalStateException("the wrong bytes arrived");
         }
-    }
-
-    private static Rxe newHost() {
-        return Rxe.builder()
-                .deviceOptions(DeviceOptions.builder().udpPort(0).build())
-                .jmx(false)
-                .build();
     }
 }

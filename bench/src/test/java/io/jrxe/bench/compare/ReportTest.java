@@ -38,24 +38,27 @@ class ReportTest {
         Targets.Row row = new Targets.Row(
                 "lat",
                 new Series("ib_send_lat", () -> Map.of(Metric.TYPICAL, 5.0, Metric.P99, 18.0)),
-                new Series("udp_p50", () -> Map.of(Metric.TYPICAL, 4.0, Metric.P99, 6.0)),
+                new Series("unpinned", () -> Map.of(Metric.TYPICAL, 6.0, Metric.P99, 15.0)),
+                new Series("floor", () -> Map.of(Metric.TYPICAL, 4.0, Metric.P99, 6.0)),
+                new Series("model", () -> Map.of(Metric.TYPICAL, 5.0, Metric.P99, 9.0)),
                 Map.of(Metric.TYPICAL, Bound.atMost(1.4), Metric.P99, Bound.atMost(2)));
         Series.runInTurn(0, Targets.groups(List.of(row)).get(0));
 
         assertThat(Targets.table(List.of(row)).toString())
-                .contains("| 5.00 | `udp_p50` | 4.00 | 1.25 | ≤ 1.4 | met |")
-                .contains("| 18.0 | `udp_p99` | 6.00 | 3.00 | ≤ 2 | **missed** |");
+                .contains("| pinned | 5.00 | 4.00 | 5.00 | 1.25 | 1.00 | ≤ 1.4 | met |")
+                .contains("| unpinned | 6.00 | 4.00 | 5.00 | 1.50 | 1.20 | ≤ 1.54 | met |")
+                .contains("| pinned | 18.0 | 6.00 | 9.00 | 3.00 | 2.00 | ≤ 2 | **missed** |");
     }
 
     @Test
     void everyTargetRunsNextToItsFloor() {
-        List<Targets.Row> rows = new Targets(new Programs(1, "", false)).rows();
+        List<Targets.Row> rows = new Targets(new Programs(1, null, "", false, true)).rows();
         List<List<Series>> groups = Targets.groups(rows);
 
         assertThat(groups.stream().flatMap(List::stream)).doesNotHaveDuplicates();
         assertThat(rows)
                 .allSatisfy(row -> assertThat(groups)
-                        .anySatisfy(group -> assertThat(group).containsSequence(row.floor(), row.jrxe())));
+                        .anySatisfy(group -> assertThat(group).containsSequence(row.floor(), row.pinned())));
     }
 
     @Test

@@ -21,14 +21,17 @@ class BenchmarksTest {
                 .contains(
                         "| EndpointCalls.echo | size=64 |",
                         "| EndpointCalls.read | size=4096 |",
+                        "| ChannelCalls.echo | size=65536 |",
+                        "| SystemCalls.sendAndReceive | packets=15 size=4096 |",
+                        "| Stage.OutOfOrder.request | mtu=4096 size=65536 |",
                         "| Headers.decode |",
                         "| Headers.encode |",
                         "| Icrcs.checkUnknownId | size=4096 |",
                         "| Keys.lookUp | regions=10000 |",
-                        "| Stage.RequestToPackets.request | mtu=1024 size=65536 |",
+                        "| Stage.RequestToPackets.request | mtu=4096 size=65536 |",
                         "| Stage.PacketsToMemory.request | mtu=4096 size=64 |",
                         "| Stage.AckToCompletion.request | mtu=4096 size=4096 |",
-                        "| PostToPoll.request | link=memory mtu=1024 size=65536 verb=READ |",
+                        "| PostToPoll.request | link=memory mtu=4096 size=65536 verb=READ |",
                         "| PostToPoll.request | link=socket mtu=4096 size=64 verb=SEND |");
     }
 }
