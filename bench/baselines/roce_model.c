@@ -17,7 +17,7 @@
 
 enum { BTH = 12, ICRC = 4, PSN_AT = 8, MAX_BATCHES = 4 };
 
-/* Stands for the CRC of the IP and UDP headers, which is the same for a whole flow. */
+/* Stands for the CRC of the IP and UDP headers, which a table holds for each IPv4 id. */
 static const uint32_t HEADERS_CRC = 0x12345678;
 
 static _Alignas(4096) unsigned char memory[MAX_MESSAGE], staged[MAX_BATCHES][1 << 16], inbox[MAX_BATCHES][1 << 16];

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * taken, polling throws an {@link RdmaException} with {@code WORK_FAILED}.
  */
 public final class CompletionQueue implements AutoCloseable {
-    /** A poll that finds entries asks the clock whether to run the protocol only once for so many. */
+    /** Polls that find entries read the clock only once for so many. */
     private static final int ENTRIES_PER_LOOK = 32;
 
     final Cq cq;
@@ -161,7 +161,7 @@ public final class CompletionQueue implements AutoCloseable {
             progress.poll(cq.changes, !cq.isArmed());
         } else if (cq.taken() - takenAtLastLook >= ENTRIES_PER_LOOK && !cq.isArmed()) {
             takenAtLastLook = cq.taken();
-            progress.pollBehindBacklog(cq.changes);
+            progress.onBacklog();
         }
         return hasEntry();
     }

@@ -43,9 +43,7 @@ class PostBatchingTest extends Simulation {
                 .limit(POSTS)
                 .toList();
         sides.forEach(side -> Side.connect(side, b.sibling(), setup));
-        for (int i = 0; i < 100; i++) {
-            a.cq.poll(done);
-        }
+        spin();
         sides.forEach(side -> side.post(side.request(0)));
         a.cq.poll(done);
 
@@ -71,10 +69,7 @@ class PostBatchingTest extends Simulation {
 
     @Test
     void aThreadThatWorksThroughABacklogGetsBatchesAndLeavesNothingBehindForLong() {
-        for (int i = 0; i < BACKLOG; i++) {
-            a.post(write());
-        }
-        network.run(BOUND);
+        completeBacklog();
         long before = a.count(Counter.SEND_CALLS);
         for (int i = 0; i < BACKLOG; i++) {
             assertThat(a.cq.poll(done)).isTrue();
@@ -87,12 +82,34 @@ class PostBatchingTest extends Simulation {
     }
 
     @Test
+    void oneThatPostsOnlyAfterwardsHasNothingHeld() {
+        completeBacklog();
+        for (int i = 0; i < BACKLOG; i++) {
+            assertThat(a.cq.poll(done)).isTrue();
+        }
+        for (int i = 0; i < POSTS; i++) {
+            a.post(write());
+        }
+
+        assertThat(a.count(Counter.SENT_PKTS)).isEqualTo(BACKLOG + POSTS);
+    }
+
+    @Test
+    void aLoneQueuePairHoldsNoMoreThanHalfItsQueue() {
+        Side lone = a.sibling(builder -> builder.sendDepth(2));
+        Side.connect(lone, b.sibling(), setup);
+        spin();
+        lone.post(lone.request(0));
+        lone.post(lone.request(0));
+
+        assertThat(a.count(Counter.SENT_PKTS)).isEqualTo(2);
+    }
+
+    @Test
     void aFailureInTheMiddleOfAListLetsThoseBeforeItComplete() {
         sendTakesNs = 5000; // so that the first ACK covers only the first WRITE
         MemoryRegion closed = a.domain.allocate(8);
-        for (int i = 0; i < 100; i++) {
-            a.cq.poll(done);
-        }
+        spin();
         a.post(write());
         a.post(write(), write(), write().local(closed, 0, 8), write());
         closed.close();
@@ -100,6 +117,19 @@ class PostBatchingTest extends Simulation {
         network.run(Duration.ofMillis(50));
 
         a.expectCompletions("WRITE 1", "WRITE 2", "WRITE 3", "WRITE 4 LOCAL_PROTECTION_ERROR", "WRITE 5 FLUSHED");
+    }
+
+    private void spin() {
+        for (int i = 0; i < 100; i++) {
+            a.cq.poll(done);
+        }
+    }
+
+    private void completeBacklog() {
+        for (int i = 0; i < BACKLOG; i++) {
+            a.post(write());
+        }
+        network.run(BOUND);
     }
 
     private SendRequest write() {

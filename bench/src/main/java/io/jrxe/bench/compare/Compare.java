@@ -136,8 +136,9 @@ public final class Compare extends Instrument {
         }
         measure(groups, count);
         List<Result> results = Result.of(comparisons);
-        publish(fileName("rivals"), conditions(count), Result.table(results));
-        save(fileName("rivals") + ".svg", Chart.draw(results));
+        String file = fileName(unpinned ? "rivals-unpinned" : "rivals");
+        publish(file, conditions(count) + (unpinned ? " No JVM was pinned." : ""), Result.table(results));
+        save(file + ".svg", Chart.draw(results));
     }
 
     private void calls(String name, List<CallRow> all) throws IOException, InterruptedException {
@@ -171,7 +172,7 @@ public final class Compare extends Instrument {
     }
 
     private String fileName(String name) {
-        return name + (split ? "-split" : "") + (unpinned ? "-unpinned" : "");
+        return split ? name + "-split" : name;
     }
 
     private String conditions(int count) {

@@ -26,11 +26,11 @@ final class Targets {
     /** An unpinned run may be worse than the target by this part of it. */
     private static final double UNPINNED_MARGIN = 0.1;
 
-    /** @param model null if the floor is another run of jrxe */
+    /** A row whose floor is another pinned run of jrxe has neither an unpinned run nor a model. */
     record Row(
             String name,
             Series pinned,
-            Series unpinned,
+            @Nullable Series unpinned,
             Series floor,
             @Nullable Series model,
             Map<Metric, Bound> bounds) {}
@@ -52,7 +52,8 @@ final class Targets {
                 .findAny()
                 .orElseThrow()
                 .pinned();
-        add("qp1000", "ib_write_bw -s 65536 -q 1000", oneQp, null, Map.of(BANDWIDTH, atLeast(0.7)));
+        rows.add(new Row(
+                "qp1000", pinned("ib_write_bw -s 65536 -q 1000"), null, oneQp, null, Map.of(BANDWIDTH, atLeast(0.7))));
     }
 
     List<Row> rows() {
@@ -70,7 +71,7 @@ final class Targets {
                     .filter(group -> group.contains(row.floor()))
                     .findAny()
                     .ifPresentOrElse(
-                            group -> group.addAll(List.of(row.pinned(), row.unpinned())),
+                            group -> group.add(row.pinned()),
                             () -> groups.add(Stream.of(row.unpinned(), row.model(), row.floor(), row.pinned())
                                     .filter(Objects::nonNull)
                                     .collect(toCollection(ArrayList::new))));
@@ -83,20 +84,22 @@ final class Targets {
                 "Command", "CPUs", "jrxe", "Floor", "Model", "× the floor", "× the model", "Target", "", "Every pair");
         for (Row row : rows) {
             new EnumMap<>(row.bounds()).forEach((metric, bound) -> {
-                addLine(table, row, metric, true, bound);
-                addLine(table, row, metric, false, bound.withMargin(UNPINNED_MARGIN));
+                addLine(table, row, metric, "pinned", row.pinned(), bound);
+                if (row.unpinned() != null) {
+                    addLine(table, row, metric, "unpinned", row.unpinned(), bound.withMargin(UNPINNED_MARGIN));
+                }
             });
         }
         return table;
     }
 
-    private static void addLine(Table table, Row row, Metric metric, boolean pinned, Bound bound) {
-        Sample jrxe = (pinned ? row.pinned() : row.unpinned()).sample(metric);
+    private static void addLine(Table table, Row row, Metric metric, String cpus, Series runs, Bound bound) {
+        Sample jrxe = runs.sample(metric);
         Sample model = row.model() == null ? null : row.model().sample(metric);
         Sample ratios = jrxe.over(row.floor().sample(metric));
         table.row(
                 "`" + row.pinned().name() + "`, " + (metric == P99 ? "p99 " : "") + metric.unit(),
-                pinned ? "pinned" : "unpinned",
+                cpus,
                 jrxe,
                 row.floor().sample(metric),
                 model == null ? "" : model,
@@ -118,14 +121,14 @@ final class Targets {
     }
 
     private void add(String name, String commandLine, String figure, Map<Metric, Bound> bounds) {
-        add(name, commandLine, baseline("udp_" + figure), baseline("roce_" + figure), bounds);
-    }
-
-    private void add(String name, String commandLine, Series floor, @Nullable Series model, Map<Metric, Bound> bounds) {
-        Series pinned = new Series(commandLine, programs.jrxe(commandLine));
         Series unpinned =
                 new Series(commandLine + ", unpinned", programs.unpinned().jrxe(commandLine));
-        rows.add(new Row(name, pinned, unpinned, floor, model, bounds));
+        rows.add(new Row(
+                name, pinned(commandLine), unpinned, baseline("udp_" + figure), baseline("roce_" + figure), bounds));
+    }
+
+    private Series pinned(String commandLine) {
+        return new Series(commandLine, programs.jrxe(commandLine));
     }
 
     private Series baseline(String figure) {

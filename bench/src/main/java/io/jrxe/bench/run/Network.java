@@ -12,7 +12,7 @@ public interface Network {
     /** Starts a command at one end. */
     Child start(Side side, List<String> command);
 
-    /** @param pinned whether each side is held to a CPU of its own */
+    /** Two addresses of this host. If pinned, each side is held to a CPU of its own. */
     record OnLoopback(boolean pinned) implements Network {
         @Override
         public String address(Side side) {

@@ -108,7 +108,7 @@ public final class Progress {
     public void posted(Qp qp, int count, long bytes) {
         if (!engine.hold(qp, count, bytes) || !mayHold()) {
             engine.sendHeld();
-            standby.discount(scheduler.nanoTime() - engine.io.now());
+            standby.onSent(scheduler.nanoTime() - engine.io.now());
         }
     }
 
@@ -167,16 +167,13 @@ public final class Progress {
     }
 
     /**
-     * A poll has found completions, and so need not run the engine. But if it never did, the loop would, and would keep
-     * the backlog up: then no post is ever held for a batch.
+     * Polls have been finding completions, and so have not run the engine. The loop would keep that backlog up for ever,
+     * and no post would be held for a batch.
      */
     @DontInline
-    public void pollBehindBacklog(Waitable awaited) {
-        long nowNs = scheduler.nanoTime();
-        if (!closed && !standby.hasLeader() && !waiters.hasFollowers() && standby.countBacklogPoll(nowNs)) {
-            standby.polled(nowNs, false);
-            engine.receive(nowNs, awaited, false);
-            engine.respond(false);
+    public void onBacklog() {
+        if (!closed && !waiters.hasFollowers() && standby.countBacklog(scheduler.nanoTime())) {
+            remember();
         }
     }
 

@@ -31,6 +31,9 @@ final class Standby {
     private static final int STREAK_POLLS = 16;
     private static final long STREAK_GAP_NS = MICROSECONDS.toNanos(400);
 
+    /** So is one that takes completions as often, and has sent this many posts singly among them. */
+    private static final int STREAK_SENDS = 64;
+
     /** After this many polls without a sleep, the socket is removed from epoll. */
     private static final int POLLS_TO_BE_AWAKE = 1024;
 
@@ -41,6 +44,7 @@ final class Standby {
     private Watcher watcher = Watcher.NOBODY;
     private int pollsAwake;
     private int promptCalls;
+    private int singleSends;
     private long leftNs;
     private boolean exiting;
 
@@ -109,10 +113,12 @@ final class Standby {
      * The time that a caller spends sending is no gap between its calls or polls. Otherwise its posts, sent singly while
      * the loop serves, would keep it from ever being expected back.
      */
-    void discount(long durationNs) {
+    @SuppressWarnings("NonAtomicVolatileUpdate") // only the holder of the lock writes it
+    void onSent(long durationNs) {
         leftNs += durationNs;
         if (loopServes()) {
             polledNs += durationNs;
+            singleSends = Math.min(STREAK_SENDS, singleSends + 1);
         }
     }
 
@@ -169,20 +175,28 @@ final class Standby {
         return true;
     }
 
-    /** A thread is busy with a backlog of completions. Returns whether it is time for it to run the engine. */
-    boolean countBacklogPoll(long nowNs) {
-        long gapNs = nowNs - polledNs;
+    /**
+     * A thread has taken some more of a backlog of completions. Returns whether that has made the loop stand by, which
+     * it does for one tick if the thread has been sending post after post meanwhile.
+     */
+    boolean countBacklog(long nowNs) {
         if (!loopServes()) {
-            return gapNs >= TICK_NS / 2; // no sooner, or a slow consumer would run out of receives for it
+            return false;
         }
-        if (gapNs <= STREAK_GAP_NS && !exiting) {
-            expectCaller();
+        if (nowNs - polledNs > STREAK_GAP_NS || exiting) {
+            singleSends = 0;
         }
+        polledNs = nowNs;
+        if (singleSends < STREAK_SENDS) {
+            return false;
+        }
+        expectCaller();
         return true;
     }
 
     void takeOver() {
         streak = 0;
+        singleSends = 0;
         pollsAwake = 0;
         watch(Watcher.LOOP);
     }

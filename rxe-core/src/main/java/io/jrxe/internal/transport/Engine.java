@@ -57,7 +57,7 @@ public final class Engine implements Qp.Roles {
     /** Posts behind packets in flight are held until they fill a batch. */
     private static final int MAX_HELD_BYTES = 60 << 10;
 
-    /** The longest time that a post is held for batching. */
+    /** A poll sends the posts that have been held for this long. */
     private static final long MAX_HOLD_NS = MICROSECONDS.toNanos(30);
 
     public final KeyTable keys;
@@ -207,11 +207,10 @@ public final class Engine implements Qp.Roles {
         heldSinceNs = heldPosts == 0 ? io.now() : heldSinceNs;
         heldPosts += count;
         heldBytes += bytes;
-        long inFlight = qp.costInFlight();
         // One batch should be filled while another is on its way: the other half of this queue, or other QPs' packets.
         boolean overlaps = heldPosts < qp.initAttr.sendDepth() / 2
-                || heldBytes + (long) heldPosts * TxBatch.PACKET_COST <= inFlight;
-        return inFlight > 0 && overlaps && heldPosts < socket.maxSegments() && heldBytes < MAX_HELD_BYTES;
+                || heldBytes + (long) heldPosts * TxBatch.PACKET_COST <= qp.othersInFlight();
+        return qp.expectsAck() && overlaps && heldPosts < socket.maxSegments() && heldBytes < MAX_HELD_BYTES;
     }
 
     /** Sends what is held, and drops the timers that would wake the loop for nothing. */

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * the public calls then serve, more slowly.
  */
 final class NettyCalls {
-    /** {@code recvmsg} and {@code sendmmsg}, which alone carry a segment size with the datagram. */
+    /** {@code recvmsg}, which alone tells the segment size of a batch. */
     static final @Nullable Messages MESSAGES = findMessages();
 
     /** {@code sendto}, as (fd, IPv6, buffer address, from, to, recipient's 16 bytes, scope, port, flags). */
@@ -28,7 +28,6 @@ final class NettyCalls {
             MethodHandle create,
             MethodHandle init,
             MethodHandle receive,
-            MethodHandle send,
             MethodHandle senderAddress,
             MethodHandle senderLength,
             MethodHandle senderPort,
@@ -57,13 +56,10 @@ final class NettyCalls {
             MethodHandle init = lookup.findVirtual(
                     packet, "init", methodType(void.class, long.class, int.class, int.class, InetSocketAddress.class));
             MethodHandle receive = lookup.findVirtual(LinuxSocket.class, "recvmsg", methodType(int.class, packet));
-            MethodHandle send = lookup.findVirtual(
-                    LinuxSocket.class, "sendmmsg", methodType(int.class, packet.arrayType(), int.class, int.class));
             return new Messages(
                     MethodHandles.collectArguments(create, 0, MethodHandles.zero(array)),
                     erase(init, 0),
                     erase(receive, 1),
-                    erase(send, 1),
                     erase(lookup.findGetter(packet, "senderAddr", byte[].class), 0),
                     erase(lookup.findGetter(packet, "senderAddrLen", int.class), 0),
                     erase(lookup.findGetter(packet, "senderPort", int.class), 0),

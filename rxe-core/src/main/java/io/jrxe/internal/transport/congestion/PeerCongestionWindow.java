@@ -56,7 +56,7 @@ public final class PeerCongestionWindow extends TxScheduler.Sender {
         return inFlight == 0 || pacer.isOn() || inFlight + cost <= control.window() + control.slack();
     }
 
-    public long inFlight() {
+    long inFlight() {
         return inFlight;
     }
 

@@ -31,6 +31,11 @@ public final class PeerPath {
         return Math.min(MAX_SOCKET_WINDOW, socketBuffer);
     }
 
+    /** The cost of all that is on its way, in both directions. */
+    public long inFlight() {
+        return outbound.inFlight() + inbound.inFlight();
+    }
+
     public boolean leadsTo(UdpAddress peer) {
         return address.equals(peer);
     }

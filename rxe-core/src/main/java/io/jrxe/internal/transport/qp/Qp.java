@@ -231,8 +231,12 @@ public final class Qp implements Pd.Member {
         return requester.congestionWindow();
     }
 
-    public long costInFlight() {
-        return requester.costInFlight();
+    public boolean expectsAck() {
+        return requester.expectsAck();
+    }
+
+    public long othersInFlight() {
+        return requester.othersInFlight();
     }
 
     public void receive(Packet packet, UdpAddress source) {

@@ -39,8 +39,13 @@ public abstract class Requester {
     /** Asks for a turn, if there is anything to send. */
     public abstract void resume();
 
-    /** What all QPs have on its way to or from this one's peer. Its responses bring a chance to send a fuller batch. */
-    public long costInFlight() {
+    /** Whether a response will come soon, and with it a chance to send a fuller batch. */
+    public boolean expectsAck() {
+        return false;
+    }
+
+    /** What the other QPs have in flight to or from this one's peer. */
+    public long othersInFlight() {
         return 0;
     }
 

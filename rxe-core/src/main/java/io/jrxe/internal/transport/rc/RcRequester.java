@@ -105,8 +105,13 @@ public final class RcRequester extends Requester {
     }
 
     @Override
-    public long costInFlight() {
-        return path == null ? 0 : path.outbound.inFlight() + path.inbound.inFlight();
+    public boolean expectsAck() {
+        return path != null && path.inFlight() > 0;
+    }
+
+    @Override
+    public long othersInFlight() {
+        return path == null ? 0 : path.inFlight() - inFlight.requests.cost() - inFlight.responses.cost();
     }
 
     @Override
