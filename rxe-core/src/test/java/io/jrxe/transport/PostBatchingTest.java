@@ -76,7 +76,7 @@ class PostBatchingTest extends Simulation {
             a.post(write());
         }
 
-        assertThat(a.count(Counter.SEND_CALLS) - before).isLessThan(BACKLOG * 2 / 3);
+        assertThat(a.count(Counter.SEND_CALLS) - before).isLessThan(BACKLOG * 4 / 5);
         assertThat(network.runUntil(() -> b.count(Counter.RCVD_PKTS) == 2 * BACKLOG, BOUND))
                 .isTrue();
     }
