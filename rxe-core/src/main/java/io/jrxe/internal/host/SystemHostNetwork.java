@@ -59,7 +59,7 @@ public final class SystemHostNetwork implements HostNetwork {
         }
         try (DatagramChannel probe = DatagramChannel.open()) {
             probe.connect(address).configureBlocking(false);
-            probe.write(ByteBuffer.allocate(1));
+            probe.write(ByteBuffer.allocate(PacketLayout.PORT_PROBE_LENGTH));
             probe.read(ByteBuffer.allocate(1));
             return false;
         } catch (IOException e) {

@@ -13,6 +13,9 @@ public final class PacketLayout {
     /** A full 4096-byte payload under the longest headers, rounded up. */
     public static final int MAX_PACKET = 4160;
 
+    /** The datagram by which a client learns whether a process on its host has a UDP port. */
+    public static final int PORT_PROBE_LENGTH = 1;
+
     /** What rdma_cm leaves of an IP packet for all its headers. */
     public static final int HEADER_ROOM = 96;
 

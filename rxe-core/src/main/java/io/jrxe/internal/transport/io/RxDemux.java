@@ -6,6 +6,7 @@ import io.jrxe.internal.wire.BatchCheck;
 import io.jrxe.internal.wire.Icrc;
 import io.jrxe.internal.wire.IpHeader;
 import io.jrxe.internal.wire.Packet;
+import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.DeviceOptions.IcrcCheck;
 
@@ -131,7 +132,9 @@ public final class RxDemux {
             int shown = damaged ? IpHeader.DONT_FRAGMENT : idAndFlags;
             io.capture(inbox.buffer, offset, length, inbox.source, inbox.arrival, shown);
         }
-        if (!wellFormed) {
+        if (length == PacketLayout.PORT_PROBE_LENGTH) {
+            io.counters.increment(Counter.DROP_MALFORMED); // a client's, and no cause for a warning
+        } else if (!wellFormed) {
             drop(Counter.DROP_MALFORMED);
         } else if (damaged) {
             drop(Counter.DROP_BAD_ICRC);
