@@ -70,6 +70,7 @@ final class MemoryLink implements Link {
         if (++taken == queued) {
             taken = 0;
             queued = 0;
+            offsets[0] = 0;
         }
         return true;
     }
