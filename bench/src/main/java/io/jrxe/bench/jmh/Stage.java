@@ -1,5 +1,7 @@
 package io.jrxe.bench.jmh;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import io.jrxe.bench.traffic.Verb;
 import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.DeviceOptions;
@@ -11,6 +13,7 @@ import org.openjdk.jmh.annotations.OperationsPerInvocation;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.TearDown;
+import org.openjdk.jmh.annotations.Warmup;
 
 /**
  * The three stages of a list of WRITEs, in memory; scores are per request. Each benchmark times one stage and runs the
@@ -117,6 +120,7 @@ public abstract class Stage extends TwoDevices {
     }
 
     /** From those ACKs to completions in the application's hands. */
+    @Warmup(iterations = 6, time = 1, timeUnit = SECONDS) // Among long WRITEs it runs seldom, and is compiled late.
     public static class AckToCompletion extends Stage {
         @Setup(Level.Invocation)
         public void before() {
