@@ -4,7 +4,7 @@
 
   <groupId>io.jrxe</groupId>
   <artifactId>jrxe-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>jrxe</name>
   <description>Soft-RoCE for the JVM: RoCEv2 from an ordinary UDP socket</description>

@@ -5,16 +5,11 @@
   <parent>
     <groupId>io.jrxe</groupId>
     <artifactId>jrxe-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>netty-channel</artifactId>
   <description>Netty socket channels over RDMA, with the wire protocol of Linux's rsocket</description>
-
-  <properties>
-    <!-- No release has had this module, so api/ has nothing to hold it to. -->
-    <japicmp.skip>true</japicmp.skip>
-  </properties>
 
   <dependencies>
     <dependency>

@@ -5,7 +5,7 @@
   <parent>
     <groupId>io.jrxe</groupId>
     <artifactId>jrxe-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
 
   <artifactId>jrxe-shaded</artifactId>

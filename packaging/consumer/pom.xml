@@ -16,12 +16,12 @@
     <dependency>
       <groupId>io.jrxe</groupId>
       <artifactId>ucma</artifactId>
-      <version>0.1.0</version>
+      <version>0.2.0</version>
     </dependency>
     <dependency>
       <groupId>io.jrxe</groupId>
       <artifactId>netty-channel</artifactId>
-      <version>0.1.0</version>
+      <version>0.2.0</version>
     </dependency>
   </dependencies>
 
