@@ -11,7 +11,7 @@ public enum Access {
     REMOTE_WRITE,
     /** A peer may READ. */
     REMOTE_READ,
-    /** A peer may compare-and-swap and fetch-and-add. A region needs {@link #LOCAL_WRITE} too. */
+    /** A peer may compare-and-swap and fetch-and-add. A region needs {@link #LOCAL_WRITE} too, and direct memory that maps no file. */
     REMOTE_ATOMIC,
     /** Windows may be bound to the region ({@code IBV_ACCESS_MW_BIND}). */
     WINDOW_BIND,

@@ -143,9 +143,10 @@ public final class MemoryRegion implements AutoCloseable {
         Checks.that(
                 memory.length() == 0 || Long.compareUnsigned(iova + memory.length() - 1, iova) >= 0,
                 "the region would reach past the last address, 2^64 - 1");
-        Checks.that(
-                (rights & AccessFlags.REMOTE_ATOMIC) == 0 || memory.supportsAtomics(iova),
-                "REMOTE_ATOMIC needs direct buffers that are aligned to 8 bytes as their iova is");
+        String refusal = (rights & AccessFlags.REMOTE_ATOMIC) == 0 ? null : memory.whyNoAtomics(iova);
+        if (refusal != null) {
+            throw new IllegalArgumentException(refusal);
+        }
     }
 
     private byte read(long offset) {

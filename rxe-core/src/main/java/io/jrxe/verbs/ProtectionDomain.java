@@ -11,16 +11,25 @@ import java.util.OptionalLong;
 /**
  * A set of queue pairs and the memory that they may use ({@code ibv_pd}). A key works only through a queue pair of its
  * own domain. Closing a domain closes all that was made from it. Thread safe.
+ *
+ * <p>The domains that endpoints make lie inside each other, and {@code Endpoint} tells which keys work where.
  */
 public final class ProtectionDomain implements AutoCloseable {
     final Device device;
     final ResourceNode node;
 
-    final Pd pd = new Pd();
+    final Pd pd;
 
     ProtectionDomain(Device device) {
         this.device = device;
         node = new ResourceNode("the protection domain", () -> {}, device.context.node);
+        pd = new Pd(null, () -> new ProtectionDomain(this));
+    }
+
+    private ProtectionDomain(ProtectionDomain parent) {
+        device = parent.device;
+        node = ResourceNode.heldWhileInUse("the protection domain", parent.node);
+        pd = new Pd(parent.pd, () -> new ProtectionDomain(this));
     }
 
     /** The device that made it. */
@@ -67,6 +76,6 @@ public final class ProtectionDomain implements AutoCloseable {
     @Override
     public void close() {
         node.close();
-        device.context.storage.await(region -> region.domain == pd);
+        device.context.storage.await(region -> pd.contains(region.domain));
     }
 }

@@ -119,8 +119,8 @@ class DeviceTest extends Simulation {
         assertRefused(Reason.LIMIT, () -> a.qp.attach(ip("239.1.0.0")));
 
         KeyTable keys = new KeyTable(new Random(1), 1);
-        keys.add(Mr.fast(new Pd()), OptionalInt.empty());
-        assertRefused(Reason.LIMIT, () -> keys.add(Mr.fast(new Pd()), OptionalInt.empty()));
+        keys.add(Mr.fast(new Pd(null, Object::new)), OptionalInt.empty());
+        assertRefused(Reason.LIMIT, () -> keys.add(Mr.fast(new Pd(null, Object::new)), OptionalInt.empty()));
     }
 
     @Test

@@ -179,7 +179,10 @@ class RegionsTest extends Simulation {
         file.force();
         assumeTrue(isClean(), "the temporary folder is in memory");
         pair(QpType.RC);
-        RemoteRegion target = b.domain.register(file, setup.access).remote().slice(100_000, 9000);
+        RemoteRegion target = b.domain
+                .register(file, Access.LOCAL_WRITE, Access.REMOTE_WRITE, Access.FLUSH_PERSISTENT)
+                .remote()
+                .slice(100_000, 9000);
 
         a.post(a.request(9000).write(target).signalled(false));
         a.perform(

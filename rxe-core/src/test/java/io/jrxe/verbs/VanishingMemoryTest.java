@@ -48,6 +48,9 @@ class VanishingMemoryTest {
     private static final int LENGTH = 1024;
     private static final int WARM_ROUNDS = Integer.getInteger("jrxe.test.warmRounds", 100);
     private static final Access[] EVERY_RIGHT = Side.EVERY_RIGHT.toArray(Access[]::new);
+    private static final Access[] FILE_RIGHTS = Stream.of(EVERY_RIGHT)
+            .filter(right -> right != Access.REMOTE_ATOMIC)
+            .toArray(Access[]::new);
     private static final VarHandle LONGS = MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
     @AutoClose
@@ -66,8 +69,13 @@ class VanishingMemoryTest {
                         .map(local -> Arguments.of(use, local)));
     }
 
+    /** An atomic's result may go to a file, but its target cannot be one. */
+    static Stream<Arguments> usesOfFiles() {
+        return uses().filter(row -> (boolean) row.get()[1] || !isAtomic((MemoryUse) row.get()[0]));
+    }
+
     static Stream<Arguments> stores() {
-        return uses().filter(row -> switch ((MemoryUse) row.get()[0]) {
+        return usesOfFiles().filter(row -> switch ((MemoryUse) row.get()[0]) {
             case READ -> (boolean) row.get()[1];
             case FETCH_AND_ADD, COMPARE_AND_SWAP -> true;
             case GLOBAL_FLUSH, PERSISTENT_FLUSH -> false;
@@ -87,7 +95,7 @@ class VanishingMemoryTest {
     }
 
     @ParameterizedTest
-    @MethodSource("uses")
+    @MethodSource("usesOfFiles")
     void aTruncatedFile(MemoryUse use, boolean local) throws IOException {
         try (FileChannel file = FileChannel.open(folder.resolve("file"), CREATE, READ, WRITE)) {
             ByteBuffer buffer = file.map(FileChannel.MapMode.READ_WRITE, 0, LENGTH);
@@ -163,6 +171,33 @@ class VanishingMemoryTest {
         }
     }
 
+    @Test
+    void atomicsOnAMappedFileAreRefusedByNameHoweverTheyAreGranted() throws IOException {
+        try (FileChannel file = FileChannel.open(folder.resolve("file"), CREATE, READ, WRITE)) {
+            ByteBuffer mapped =
+                    file.map(FileChannel.MapMode.READ_WRITE, 0, LENGTH).slice(8, 64);
+            Side side = devices.connect().a();
+            List<ByteBuffer> mixed = List.of(ByteBuffer.allocateDirect(64).alignedSlice(8), mapped);
+            String refusal = "REMOTE_ATOMIC cannot be granted on a mapped file";
+            assertThatIllegalArgumentException()
+                    .isThrownBy(() -> side.domain
+                            .region()
+                            .buffers(mixed)
+                            .access(EVERY_RIGHT)
+                            .register())
+                    .withMessageContaining(refusal);
+            assertThatIllegalArgumentException()
+                    .isThrownBy(
+                            () -> new SendRequest().fastRegister(side.domain.createFastRegion(), 0, mixed, EVERY_RIGHT))
+                    .withMessageContaining(refusal);
+            MemoryRegion region = side.domain.register(mapped, Access.LOCAL_WRITE, Access.WINDOW_BIND);
+            MemoryWindow window = side.domain.createWindow(MemoryWindow.Type.TYPE_2);
+            assertThat(side.perform(new SendRequest().bind(window, region, 0, 8, Access.REMOTE_ATOMIC))
+                            .cause())
+                    .contains(refusal);
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
     void memoryThatItsOwnerIsChangingIsNotGoneAndLosesNoUpdate(boolean mapped) throws IOException {
@@ -172,7 +207,10 @@ class VanishingMemoryTest {
                     : ByteBuffer.allocateDirect(64).alignedSlice(8);
             Fabric.Connection link = devices.connect();
             Side a = link.a();
-            RemoteRegion remote = link.b().domain.register(words, EVERY_RIGHT).remote();
+            RemoteRegion remote = link.b()
+                    .domain
+                    .register(words, mapped ? FILE_RIGHTS : EVERY_RIGHT)
+                    .remote();
             AtomicBoolean stop = new AtomicBoolean();
             CompletableFuture<Long> owner = CompletableFuture.supplyAsync(() -> {
                 long adds = 0;
@@ -185,23 +223,24 @@ class VanishingMemoryTest {
             int rounds = 3000;
             try {
                 for (int i = 0; i < rounds; i++) {
-                    a.post(
-                            a.request(8)
-                                    .fetchAndAdd(remote.address(), remote.key(), 1)
-                                    .signalled(false),
-                            a.request(8).write(remote.slice(8, 8)).signalled(false));
+                    if (!mapped) {
+                        a.post(a.request(8)
+                                .fetchAndAdd(remote.address(), remote.key(), 1)
+                                .signalled(false));
+                    }
+                    a.post(a.request(8).write(remote.slice(8, 8)).signalled(false));
                     a.perform(a.request(16).read(remote)).check();
                 }
             } finally {
                 stop.set(true);
             }
-            assertThat(owner.join() + rounds).isEqualTo((long) LONGS.getVolatile(words, 0));
+            assertThat(owner.join() + (mapped ? 0 : rounds)).isEqualTo((long) LONGS.getVolatile(words, 0));
         }
     }
 
     private void warmUp(MemoryUse use, boolean local, ByteBuffer buffer) {
         Fabric.Connection link = devices.connect();
-        use(link, local, buffer);
+        use(use, link, local, buffer);
         for (int i = 0; i < (use == MemoryUse.PERSISTENT_FLUSH ? 1 : WARM_ROUNDS); i++) {
             link.a()
                     .perform(use.prepare(link.a().region, link.b(), link.b().region))
@@ -213,7 +252,7 @@ class VanishingMemoryTest {
     /** Returns the cause, as the end with the memory tells it. */
     private String assertFails(MemoryUse use, boolean local, ByteBuffer buffer) {
         Fabric.Connection link = devices.connect();
-        use(link, local, buffer);
+        use(use, link, local, buffer);
         assertThat(link.a()
                         .perform(use.prepare(link.a().region, link.b(), link.b().region))
                         .status())
@@ -221,9 +260,13 @@ class VanishingMemoryTest {
         return (local ? link.a() : link.b()).qp.failure();
     }
 
-    private static void use(Fabric.Connection link, boolean local, ByteBuffer buffer) {
+    private static boolean isAtomic(MemoryUse use) {
+        return use == MemoryUse.FETCH_AND_ADD || use == MemoryUse.COMPARE_AND_SWAP;
+    }
+
+    private static void use(MemoryUse use, Fabric.Connection link, boolean local, ByteBuffer buffer) {
         Side owner = local ? link.a() : link.b();
-        owner.region = owner.domain.register(buffer, EVERY_RIGHT);
+        owner.region = owner.domain.register(buffer, !local && isAtomic(use) ? EVERY_RIGHT : FILE_RIGHTS);
         (local ? link.b() : link.a()).allocate(LENGTH);
     }
 }

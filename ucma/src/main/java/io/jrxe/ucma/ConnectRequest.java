@@ -17,16 +17,23 @@ public final class ConnectRequest implements AutoCloseable {
     private final Endpoints owner;
     private final EndpointLifecycle connection;
     private final EndpointOptions listenerOptions;
+    private final Object peerGroup;
     private final CmEvent event;
     private final Device device;
     private volatile boolean closed;
     private volatile boolean accepted;
     private volatile @Nullable Endpoint endpoint;
 
-    ConnectRequest(Endpoints owner, EndpointLifecycle connection, EndpointOptions listenerOptions, CmEvent event) {
+    ConnectRequest(
+            Endpoints owner,
+            EndpointLifecycle connection,
+            EndpointOptions listenerOptions,
+            Object peerGroup,
+            CmEvent event) {
         this.owner = owner;
         this.connection = connection;
         this.listenerOptions = listenerOptions;
+        this.peerGroup = peerGroup;
         this.event = event;
         device = event.id().device();
     }
@@ -74,7 +81,7 @@ public final class ConnectRequest implements AutoCloseable {
         if (endpoint != null) {
             throw new IllegalStateException("The " + this + " has its endpoint already");
         }
-        Endpoint made = owner.newEndpoint(connection, options);
+        Endpoint made = owner.newEndpoint(connection, options, peerGroup);
         endpoint = made;
         return made;
     }

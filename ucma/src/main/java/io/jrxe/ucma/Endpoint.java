@@ -50,6 +50,10 @@ import org.jspecify.annotations.Nullable;
  * request never ran and no message was lost. An endpoint that threads share may prefer {@link
  * EndpointOptions.Builder#keepConnectionOnCancel}. Other threads use the buffer, so one from a confined arena is refused.
  *
+ * <p><b>Registered memory.</b> The peer can reach what was registered {@linkplain #register here}, in the {@link
+ * #protectionDomain}, or for {@linkplain Endpoints#protectionDomain all endpoints}. Local work may also use the regions of
+ * the device's other endpoints and listeners.
+ *
  * <p><b>Errors</b> are {@link RdmaException}s: {@code TIMED_OUT}; {@code WORK_FAILED} if a request was refused, {@code
  * UNREACHABLE} if the peer fell silent, {@code DISCONNECTED} if either side closed. The last three end the connection
  * and free its resources. Messages that had arrived can still be received, and every later call fails with that cause.
@@ -67,12 +71,13 @@ public final class Endpoint implements AutoCloseable {
             EndpointRuntime runtime,
             EndpointLifecycle connection,
             EndpointDevice endpointDevice,
-            EndpointOptions options) {
+            EndpointOptions options,
+            Object peerGroup) {
         this.runtime = runtime;
         this.connection = connection;
         this.options = options;
         localAddress = connection.whileOpen(connection.id::localAddress);
-        path = connection.open(endpointDevice, options.config(), Message::new);
+        path = connection.open(endpointDevice, options.config(), peerGroup, Message::new);
         calls = new Calls<>(runtime, endpointDevice, path, connection.peer, options.executor());
         closed = runtime.newFuture(options.executor());
         var unused = connection.ended.thenAccept(closed::succeed);
@@ -240,14 +245,14 @@ public final class Endpoint implements AutoCloseable {
 
     /**
      * Registers a buffer until the region is closed or the connection ends ({@code rdma_reg_read}, {@code
-     * rdma_reg_write}). Send the peer its {@link MemoryRegion#remote}. For memory that outlives a connection, use the
-     * {@link #protectionDomain}.
+     * rdma_reg_write}). Send the peer its {@link MemoryRegion#remote}, which works for no other peer. For memory that
+     * outlives a connection, or that several peers are to reach, use the {@link #protectionDomain}.
      *
      * @throws IllegalArgumentException if the rights do not fit: {@code REMOTE_WRITE} needs {@code LOCAL_WRITE} too,
-     *     and {@code REMOTE_ATOMIC} needs that and a direct buffer
+     *     and {@code REMOTE_ATOMIC} needs that and a direct buffer that maps no file
      */
     public MemoryRegion register(ByteBuffer buffer, Access... access) {
-        return connection.own(connection.whileOpen(() -> path.domain.register(buffer, access)));
+        return connection.whileOpen(() -> path.ownDomain.register(buffer, access));
     }
 
     /** Tells whether the send queue has room. An event loop that finds none should stop until {@link #whenWritable}. */
@@ -288,7 +293,10 @@ public final class Endpoint implements AutoCloseable {
         return connection.peer;
     }
 
-    /** The domain whose regions and windows this endpoint and its peer can use. */
+    /**
+     * The domain that it shares: with the other endpoints of its listener, or with those that connect to the same address.
+     * Their peers can reach its regions and windows, and no other peer can. Options may name another.
+     */
     public ProtectionDomain protectionDomain() {
         return path.domain;
     }

@@ -34,6 +34,10 @@ public final class EndpointListener implements AutoCloseable {
     private final EndpointOptions options;
     private final AsyncQueue<ConnectRequest> requests;
     private final CloseOnce closing;
+
+    /** Stands for its clients, and keeps no closed listener alive. */
+    private final Object peerGroup = new Object();
+
     private final CmId id;
     private final InetSocketAddress address;
 
@@ -62,16 +66,19 @@ public final class EndpointListener implements AutoCloseable {
     }
 
     /**
-     * The domain that this listener's endpoints share: register a file here once, for all clients.
+     * The domain that this listener's endpoints share: register a file here once, for all its clients and no other peer.
      *
-     * @throws IllegalStateException for a wildcard listener, which has one on each device: see {@link
-     *     Endpoints#protectionDomain}
+     * @throws IllegalStateException for a wildcard listener, which has one on each device: take {@link
+     *     Endpoint#protectionDomain} from a request's endpoint
      */
     public ProtectionDomain protectionDomain() {
         if (!id.hasDevice()) {
-            throw new IllegalStateException("The " + this + " has no one device; ask Endpoints for a request's domain");
+            throw new IllegalStateException(
+                    "The " + this + " has no one device; ask a request's endpoint for its domain");
         }
-        return Objects.requireNonNullElseGet(options.protectionDomain(), () -> owner.protectionDomain(id.device()));
+        return Objects.requireNonNullElseGet(
+                options.protectionDomain(),
+                () -> owner.requireOpen(id.device()).subdomains.of(peerGroup));
     }
 
     /** Accepts the next client, whoever it is. One that has given up meanwhile is skipped. */
@@ -149,7 +156,7 @@ public final class EndpointListener implements AutoCloseable {
         if (event.type() == CmEvent.Type.CONNECT_REQUEST) {
             EndpointLifecycle connection = owner.adopt(event.id(), event.id().remoteAddress());
             connection.onEvent(event);
-            ConnectRequest request = new ConnectRequest(owner, connection, options, event);
+            ConnectRequest request = new ConnectRequest(owner, connection, options, peerGroup, event);
             if (requests.offer(request)) {
                 var unused = connection.ended.thenRun(() -> requests.withdraw(request));
             } else {

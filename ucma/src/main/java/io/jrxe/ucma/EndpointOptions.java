@@ -102,8 +102,8 @@ public final class EndpointOptions {
         }
 
         /**
-         * Like {@link #receiveBuffers}, but all endpoints with the same protection domain, {@code count} and {@code
-         * size} draw on one shared receive queue. An unread message holds its buffer until its endpoint ends, so one
+         * Like {@link #receiveBuffers}, but all endpoints of a device with the same {@link #protectionDomain} option,
+         * {@code count} and {@code size} draw on one shared receive queue. An unread message holds its buffer until its endpoint ends, so one
          * endpoint that nobody reads can make all the others' peers wait.
          */
         public Builder sharedReceiveBuffers(int count, int size) {
@@ -166,8 +166,9 @@ public final class EndpointOptions {
         }
 
         /**
-         * A protection domain on the connection's device. By default all endpoints of a device share one, so a peer
-         * that knows the key of any region can reach it. Yours stays yours to close, after its endpoints.
+         * A protection domain on the connection's device, for endpoints whose peers are all to reach its regions. By
+         * default each listener has its own, and so has each server that you connect to. Yours stays yours to close, after
+         * its endpoints.
          */
         public Builder protectionDomain(ProtectionDomain domain) {
             protectionDomain = domain;

@@ -153,16 +153,16 @@ public final class Endpoints implements AutoCloseable {
             throws InterruptedException {
         Promise<Endpoint> promise = runtime.newBlockingCall(timeout);
         EndpointLifecycle connection = resolve(server, options, timeout);
-        CompletableFuture<Endpoint> made = connection.routed.thenApply(routed -> newEndpoint(routed, options));
+        CompletableFuture<Endpoint> made = connection.routed.thenApply(routed -> newClient(routed, options));
         return Connector.await(Connector.follow(promise, connection, made), timeout, server);
     }
 
-    /** The domain that the endpoints on this device share, unless their options name another. Do not close it. */
+    /**
+     * The domain for what is meant for everyone: the peer of any endpoint on this device can reach its regions, be it a
+     * client or a server, unless that endpoint's options name a domain from elsewhere. Do not close it.
+     */
     public ProtectionDomain protectionDomain(Device device) {
-        if (device.isClosed()) {
-            throw new IllegalStateException("The " + device + " is closed");
-        }
-        return endpointDevice(device).domain;
+        return requireOpen(device).domain;
     }
 
     /** The connection manager, and through it the {@link Rxe} with its devices, counters and captures. */
@@ -188,9 +188,20 @@ public final class Endpoints implements AutoCloseable {
         return connection;
     }
 
-    Endpoint newEndpoint(EndpointLifecycle connection, EndpointOptions options) {
+    Endpoint newEndpoint(EndpointLifecycle connection, EndpointOptions options, Object peerGroup) {
         return new Endpoint(
-                runtime, connection, connection.whileOpen(() -> endpointDevice(connection.id.device())), options);
+                runtime,
+                connection,
+                connection.whileOpen(() -> endpointDevice(connection.id.device())),
+                options,
+                peerGroup);
+    }
+
+    EndpointDevice requireOpen(Device device) {
+        if (device.isClosed()) {
+            throw new IllegalStateException("The " + device + " is closed");
+        }
+        return endpointDevice(device);
     }
 
     void forget(EndpointListener listener) {
@@ -203,8 +214,13 @@ public final class Endpoints implements AutoCloseable {
         EndpointLifecycle connection = resolve(server, options, timeout);
         return Connector.follow(promise, connection, connection.routed.thenCompose(routed -> {
             Duration left = Duration.ofNanos(Math.max(1, deadlineNs - runtime.scheduler.nanoTime()));
-            return newEndpoint(routed, options).startConnecting(left, new byte[0]);
+            return newClient(routed, options).startConnecting(left, new byte[0]);
         }));
+    }
+
+    /** Connections to one server share a domain, so its regions still serve after a reconnect. */
+    private Endpoint newClient(EndpointLifecycle connection, EndpointOptions options) {
+        return newEndpoint(connection, options, List.of(connection.peer, connection.id.peerUdpPort()));
     }
 
     private EndpointLifecycle resolve(InetSocketAddress server, EndpointOptions options, Duration timeout) {

@@ -14,33 +14,43 @@ public final class ResourceNode {
     private final String name;
     private final List<ResourceNode> parents;
     private final Runnable release;
+    private final boolean heldWhileInUse;
     private @Nullable Set<ResourceNode> children;
     private volatile boolean closed;
 
     /** Under the engine lock, with parents that are open. */
     public ResourceNode(String name, Runnable release, ResourceNode... parents) {
-        this(parents[0].progress, name, release, parents);
-    }
-
-    ResourceNode(Progress progress, String name, Runnable release, ResourceNode... parents) {
-        this.progress = progress;
-        this.name = name;
-        this.release = release;
-        this.parents = List.of(parents);
+        this(parents[0].progress, name, release, false, parents);
         for (ResourceNode parent : parents) {
-            if (parent.children == null) {
-                parent.children = new LinkedHashSet<>();
-            }
-            parent.children.add(this);
+            parent.addChild(this);
         }
     }
 
+    /** The root. */
+    ResourceNode(Progress progress, String name, Runnable release) {
+        this(progress, name, release, false);
+    }
+
+    private ResourceNode(
+            Progress progress, String name, Runnable release, boolean heldWhileInUse, ResourceNode... parents) {
+        this.progress = progress;
+        this.name = name;
+        this.release = release;
+        this.heldWhileInUse = heldWhileInUse;
+        this.parents = List.of(parents);
+    }
+
+    /** Needs no lock. Its parent refers to it only while it has children, so an empty one needs no close. */
+    public static ResourceNode heldWhileInUse(String name, ResourceNode parent) {
+        return new ResourceNode(parent.progress, name, () -> {}, true, parent);
+    }
+
     public boolean isClosed() {
-        return closed;
+        return closed || (heldWhileInUse && parents.get(0).isClosed());
     }
 
     public void checkOpen() {
-        if (closed) {
+        if (isClosed()) {
             throw new IllegalStateException(name + " is closed");
         }
     }
@@ -76,9 +86,23 @@ public final class ResourceNode {
         }
         release.run();
         for (ResourceNode parent : parents) {
-            if (parent.children != null) {
-                parent.children.remove(this);
-            }
+            parent.removeChild(this);
+        }
+    }
+
+    private void addChild(ResourceNode child) {
+        if (children == null) {
+            children = new LinkedHashSet<>();
+        }
+        children.add(child);
+        if (heldWhileInUse) {
+            parents.get(0).addChild(this);
+        }
+    }
+
+    private void removeChild(ResourceNode child) {
+        if (children != null && children.remove(child) && children.isEmpty() && heldWhileInUse) {
+            parents.get(0).removeChild(this);
         }
     }
 }

@@ -7,6 +7,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Buffers joined into one range with {@code long} offsets. Callers check ranges, and hold the engine lock. Whatever a
@@ -115,16 +116,24 @@ public final class BufferChain {
         return chunks.length > 0 && chunks[0].buffer.isDirect() ? chunks[0].buffer.alignmentOffset(0, Long.BYTES) : 0;
     }
 
-    /** Whether each aligned word, with the first byte at this address, is an aligned word of one direct buffer. */
-    public boolean supportsAtomics(long iova) {
+    /**
+     * Why it cannot take atomics with its first byte at this address, or null if it can.
+     *
+     * <p>An atomic on a page that is gone, or that a full disk has no room for, kills the JVM unless it is compiled. Only a
+     * plain store could try the page first, and that may undo one of the owner's. So a mapped file takes none.
+     */
+    public @Nullable String whyNoAtomics(long iova) {
         for (int i = 0; i < chunks.length; i++) {
             ByteBuffer buffer = chunks[i].buffer;
             long phase = (iova + startOf(i)) & 7;
             if (!buffer.isDirect() || buffer.alignmentOffset(0, Long.BYTES) != phase || (i > 0 && phase != 0)) {
-                return false;
+                return "REMOTE_ATOMIC needs direct buffers that are aligned to 8 bytes as their iova is";
+            } else if (chunks[i].mapsFile()) {
+                return "REMOTE_ATOMIC cannot be granted on a mapped file, where a full disk or a truncation would kill the"
+                        + " JVM: keep those words in a direct buffer";
             }
         }
-        return true;
+        return null;
     }
 
     public void read(long offset, ByteBuffer target, int targetOffset, int length) throws Fault {

@@ -49,6 +49,10 @@ public class Chunk {
         return (long) LONGS.getAndAdd(buffer, index, addend);
     }
 
+    boolean mapsFile() {
+        return false;
+    }
+
     /** Writes a range to its file, if it has one. This blocks, and alone needs no lock. */
     public void force(int index, int length) {}
 }

@@ -1,9 +1,7 @@
 package io.jrxe.internal.memory;
 
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.MappedByteBuffer;
-import java.util.BitSet;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -18,12 +16,8 @@ final class GuardedChunk extends Chunk {
     /** A sound copy leaves a random mark in place once in 256 times, so this many in a row mean a fault. */
     private static final int COPY_ATTEMPTS = 8;
 
-    private static final int PAGE_BYTES = 4096;
-    private static final int TOP_BYTE = ByteOrder.nativeOrder().equals(ByteOrder.BIG_ENDIAN) ? 0 : Long.BYTES - 1;
-
     private @Nullable ByteBuffer oneByte;
     private @Nullable Boolean mapsFile;
-    private @Nullable BitSet writablePages;
 
     GuardedChunk(ByteBuffer buffer) {
         super(buffer);
@@ -81,13 +75,13 @@ final class GuardedChunk extends Chunk {
     @Override
     public long compareAndSwap(int index, long expected, long value) {
         prepareAtomic(index);
-        return confirmAtomic(super.compareAndSwap(index, expected, value));
+        return super.compareAndSwap(index, expected, value);
     }
 
     @Override
     public long fetchAndAdd(int index, long addend) {
         prepareAtomic(index);
-        return confirmAtomic(super.fetchAndAdd(index, addend));
+        return super.fetchAndAdd(index, addend);
     }
 
     /** Forcing a range that was cut off its file succeeds, so its end is read afterwards. */
@@ -107,38 +101,14 @@ final class GuardedChunk extends Chunk {
         }
     }
 
-    /**
-     * An atomic that faults before it is compiled kills the JVM, so a plain access goes first. A hole can be read on a
-     * full disk, so a word of zeros needs a store. That races with the owner, and so is made once for each page, of the
-     * byte that a counter changes last.
-     */
+    /** A mapping that the JDK did not make is not known to be one, and an atomic that faults can kill the JVM. */
     private void prepareAtomic(int index) {
-        if (readByte(index) != 0 || !mapsFile()) {
-            return;
-        }
-        if (writablePages == null) {
-            writablePages = new BitSet();
-        }
-        int page = (int) (((long) buffer.alignmentOffset(0, PAGE_BYTES) + index) / PAGE_BYTES);
-        if (!writablePages.get(page)) {
-            ByteBuffer word = ByteBuffer.allocate(Long.BYTES);
-            read(index, word, 0, Long.BYTES);
-            if (word.getLong(0) == 0) {
-                writeByte(index + TOP_BYTE, (byte) 0);
-            }
-            writablePages.set(page);
-        }
-    }
-
-    private long confirmAtomic(long result) {
-        if (mapsFile()) {
-            throwPendingFault();
-        }
-        return result;
+        readByte(index);
     }
 
     /** Every direct buffer is a {@link MappedByteBuffer}, but only one with a file looks at the range to force. */
-    private boolean mapsFile() {
+    @Override
+    boolean mapsFile() {
         if (mapsFile == null) {
             try {
                 ((MappedByteBuffer) buffer).force(-1, 0);

@@ -61,7 +61,7 @@ public final class KeyTable {
         if (memoryKey == null || !memoryKey.valid || memoryKey.region().isClosed()) {
             throw refusal("is not a valid key", key, address, length);
         }
-        if (memoryKey.domain != queuePair.domain() || !memoryKey.isUsableBy(queuePair)) {
+        if (!memoryKey.isGrantedTo(queuePair)) {
             throw refusal("belongs to another protection domain or queue pair", key, address, length);
         }
         if ((memoryKey.rights & rights) != rights) {
@@ -80,9 +80,9 @@ public final class KeyTable {
         return memoryKey == null ? 0 : memoryKey.iova;
     }
 
-    public void invalidate(Pd.Member queuePair, int key) throws Fault {
+    public void invalidate(Pd.Member queuePair, int key, boolean byPeer) throws Fault {
         MemoryKey memoryKey = find(key);
-        if (memoryKey == null || memoryKey.domain != queuePair.domain() || !memoryKey.isUsableBy(queuePair)) {
+        if (memoryKey == null || !(byPeer ? memoryKey.isGrantedTo(queuePair) : memoryKey.isUsableBy(queuePair))) {
             throw new Fault(
                     Fault.Category.INVALID_REQUEST, String.format("key %#x is not one to invalidate here", key));
         }

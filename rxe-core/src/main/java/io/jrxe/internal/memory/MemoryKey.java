@@ -43,9 +43,14 @@ public abstract sealed class MemoryKey permits Mr, Mw {
     /** Whether the key's low byte is a tag that changes, so that all 256 keys are reserved. */
     abstract boolean isRetaggable();
 
-    /** Whether requests that arrive on this queue pair may use the key. */
+    /** Whether this queue pair's own requests may name the key. */
     boolean isUsableBy(Pd.Member queuePair) {
-        return true;
+        return domain.sharesRootWith(queuePair.domain());
+    }
+
+    /** Whether the requests of this queue pair's peer may. */
+    boolean isGrantedTo(Pd.Member queuePair) {
+        return domain.contains(queuePair.domain());
     }
 
     abstract void invalidate() throws Fault;

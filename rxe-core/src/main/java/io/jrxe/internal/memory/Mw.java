@@ -28,10 +28,10 @@ public final class Mw extends MemoryKey {
             require(target.allowsLocal(binding.offset(), binding.length(), 0), "its range is not in a valid region");
             require((target.rights & AccessFlags.WINDOW_BIND) != 0, "the region lacks WINDOW_BIND");
             require(!changes || (target.rights & AccessFlags.LOCAL_WRITE) != 0, "the region lacks LOCAL_WRITE");
-            require(
-                    (binding.rights() & AccessFlags.REMOTE_ATOMIC) == 0
-                            || target.memory().supportsAtomics(binding.iova() - binding.offset()),
-                    "atomics need direct, aligned memory");
+            if ((binding.rights() & AccessFlags.REMOTE_ATOMIC) != 0) {
+                String refusal = target.memory().whyNoAtomics(binding.iova() - binding.offset());
+                require(refusal == null, String.valueOf(refusal));
+            }
         }
         unbind();
         key = binding.key();
@@ -64,7 +64,16 @@ public final class Mw extends MemoryKey {
 
     @Override
     boolean isUsableBy(Pd.Member queuePair) {
-        return owner == null || owner == queuePair;
+        return owner == null ? super.isUsableBy(queuePair) : owner == queuePair;
+    }
+
+    /** A type 1 window names no queue pair, and so opens its region to no peer that the region is closed to. */
+    @Override
+    boolean isGrantedTo(Pd.Member queuePair) {
+        if (owner != null) {
+            return owner == queuePair;
+        }
+        return super.isGrantedTo(queuePair) && (region == null || region.isGrantedTo(queuePair));
     }
 
     @Override

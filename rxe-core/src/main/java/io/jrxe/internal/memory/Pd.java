@@ -2,11 +2,37 @@ package io.jrxe.internal.memory;
 
 import java.util.HashSet;
 import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/** A protection domain. Keys and queue pairs must have the same one. */
+/**
+ * A protection domain. The verbs make only roots, and endpoints divide theirs into subdomains. Local work may use any key
+ * under the same root. A peer may use only the keys of its queue pair's domain, and of the domains around that one.
+ */
 public final class Pd {
     /** The iovas that its open regions chose for themselves. */
     public final Set<Long> chosenIovas = new HashSet<>();
+
+    /** Makes a {@code ProtectionDomain} inside this one. It also keeps this one's reachable from its keys. */
+    public final Supplier<Object> newSubdomain;
+
+    private final @Nullable Pd parent;
+    private final Pd root;
+
+    public Pd(@Nullable Pd parent, Supplier<Object> newSubdomain) {
+        this.parent = parent;
+        this.newSubdomain = newSubdomain;
+        root = parent == null ? this : parent.root;
+    }
+
+    public boolean sharesRootWith(Pd other) {
+        return root == other.root;
+    }
+
+    /** Whether the other is this domain, or lies inside it. */
+    public boolean contains(Pd other) {
+        return other == this || (other.parent != null && contains(other.parent));
+    }
 
     /** A queue pair, as keys see it. A type 2 window tells one from another by identity. */
     public interface Member {

@@ -138,7 +138,7 @@ public final class SgList {
 
         void checkPostable(Pd domain, int rights) {
             Mr named = region();
-            if (named.domain != domain) {
+            if (!named.domain.sharesRootWith(domain)) {
                 throw new IllegalArgumentException(
                         String.format("the region with key %#x belongs to another protection domain", named.key));
             }

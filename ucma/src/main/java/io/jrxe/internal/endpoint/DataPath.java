@@ -29,7 +29,12 @@ import org.jspecify.annotations.Nullable;
  * the engine turns a completion into an outcome on the spot.
  */
 public final class DataPath {
+    /** What it shares with other endpoints. */
     public final ProtectionDomain domain;
+
+    /** Lies inside that, and holds the queue pair and the regions that only this peer may reach. */
+    public final ProtectionDomain ownDomain;
+
     public final QueuePair queuePair;
     final Progress progress;
     final Qp qp;
@@ -48,14 +53,22 @@ public final class DataPath {
     private final int entries;
     private final AtomicBoolean finished = new AtomicBoolean();
 
-    DataPath(EndpointLifecycle connection, EndpointDevice device, EndpointConfig options, MessageFactory<?> messages) {
+    DataPath(
+            EndpointLifecycle connection,
+            EndpointDevice device,
+            EndpointConfig options,
+            Object peerGroup,
+            MessageFactory<?> messages) {
         this.connection = connection;
         this.device = device;
         progress = device.progress;
-        domain = requireNonNullElse(options.protectionDomain(), device.domain);
+        ProtectionDomain named = options.protectionDomain();
+        domain = named == null ? device.subdomains.of(peerGroup) : named;
+        ownDomain = Subdomains.createIn(domain);
         keepsConnection = options.keepConnectionOnCancel();
         EndpointDevice.SharedReceives shared = options.receiving() == EndpointConfig.Receiving.SHARED
-                ? device.sharedReceives(domain, options.receiveDepth(), options.maxMessageSize())
+                ? device.sharedReceives(
+                        requireNonNullElse(named, device.domain), options.receiveDepth(), options.maxMessageSize())
                 : null;
         entries = options.sendDepth() + (shared == null ? options.receiveDepth() : 0);
         device.reserve(entries);
@@ -65,7 +78,8 @@ public final class DataPath {
                     ? new ReceiveBuffers(domain, options.receiveDepth(), options.maxMessageSize())
                     : null;
             // The queue pair comes last, since an id takes only one.
-            QueuePair.Builder builder = domain.queuePair(QpType.RC)
+            QueuePair.Builder builder = ownDomain
+                    .queuePair(QpType.RC)
                     .completionQueue(device.completions)
                     .sendDepth(options.sendDepth());
             queuePair = connection.id.createQueuePair(
@@ -153,8 +167,8 @@ public final class DataPath {
 
     /** After {@link #stop}: frees everything. */
     void finish() {
+        ownDomain.close();
         if (!finished.getAndSet(true)) {
-            queuePair.close();
             device.release(entries);
         }
     }

@@ -26,6 +26,7 @@ public final class EndpointDevice {
     private record SrqKey(ProtectionDomain domain, int count, int size) {}
 
     public final ProtectionDomain domain;
+    public final Subdomains subdomains;
     final CompletionQueue completions;
     final DeviceContext context;
     final Progress progress;
@@ -38,6 +39,7 @@ public final class EndpointDevice {
         context = Internals.of(device, DeviceContext.class);
         progress = context.progress;
         domain = device.createProtectionDomain();
+        subdomains = new Subdomains(domain);
         // Capacity takes memory only when it is used.
         completions = device.createCompletionQueue(Limits.COMPLETIONS);
         progress.run(() -> progress.engine.addDirectCq(Internals.of(completions, Cq.class)));

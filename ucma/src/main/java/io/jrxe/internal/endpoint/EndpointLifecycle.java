@@ -9,13 +9,10 @@ import io.jrxe.internal.cma.CmIdPrivate;
 import io.jrxe.internal.runtime.CloseOnce;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.wire.Addresses;
-import io.jrxe.verbs.MemoryRegion;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
@@ -38,10 +35,6 @@ public final class EndpointLifecycle {
     private final EndpointRuntime runtime;
     private final AtomicReference<@Nullable RdmaException> cause = new AtomicReference<>();
     private final CloseOnce finishing;
-    private final List<MemoryRegion> regions = new ArrayList<>(0);
-    /** The size at which the regions that their user has closed are forgotten. Guarded by {@link #regions}. */
-    private int sweepAt;
-
     private volatile boolean up;
     private volatile byte[] peerData = {};
     private volatile @Nullable DataPath path;
@@ -82,9 +75,10 @@ public final class EndpointLifecycle {
         return cause.get() == null;
     }
 
-    /** Gives the id its queue pair. */
-    public DataPath open(EndpointDevice endpointDevice, EndpointConfig options, MessageFactory<?> messages) {
-        DataPath made = whileOpen(() -> new DataPath(this, endpointDevice, options, messages));
+    /** Gives the id its queue pair. Endpoints with an equal {@code peerGroup} share a domain, unless their options name one. */
+    public DataPath open(
+            EndpointDevice endpointDevice, EndpointConfig options, Object peerGroup, MessageFactory<?> messages) {
+        DataPath made = whileOpen(() -> new DataPath(this, endpointDevice, options, peerGroup, messages));
         keepAlive = options.keepAlive();
         path = made;
         RdmaException early = cause.get();
@@ -94,21 +88,6 @@ public final class EndpointLifecycle {
             throw Promise.rethrown(early);
         }
         return made;
-    }
-
-    /** Ties a region's life to ours. */
-    public MemoryRegion own(MemoryRegion region) {
-        synchronized (regions) {
-            if (regions.size() >= sweepAt) {
-                regions.removeIf(MemoryRegion::isClosed);
-                sweepAt = 2 * regions.size() + 1;
-            }
-            regions.add(region);
-        }
-        if (!isOpen()) {
-            closeRegions();
-        }
-        return whileOpen(() -> region);
     }
 
     /** Runs a command on the id, which may be closed under it at any moment: the caller then hears why. */
@@ -144,7 +123,7 @@ public final class EndpointLifecycle {
 
     public void close() {
         stop(disconnected("is closed"));
-        closeRegions();
+        finishPath(); // a callback does not wait for a finish on another thread
         finish();
         id.close();
     }
@@ -193,22 +172,17 @@ public final class EndpointLifecycle {
         finishing.run(() -> {
             RdmaException why = requireNonNull(cause.get());
             cancelKeepAlive();
-            closeRegions();
-            DataPath current = path;
-            if (current != null) {
-                current.finish();
-            }
+            finishPath();
             Internals.of(id, CmIdPrivate.class).refCount.abandon();
             ended.complete(why);
         });
     }
 
-    private void closeRegions() {
-        List<MemoryRegion> open;
-        synchronized (regions) {
-            open = List.copyOf(regions);
+    private void finishPath() {
+        DataPath current = path;
+        if (current != null) {
+            current.finish();
         }
-        open.forEach(MemoryRegion::close);
     }
 
     private void scheduleKeepAlive() {

@@ -93,7 +93,7 @@ public final class MessagePlacer {
             recvWqe.place(placed, packet.buffer, packet.payloadOffset(), size);
         }
         if (packet.opcode().hasInvalidate()) {
-            qp.keys.invalidate(qp, packet.keyToInvalidate());
+            qp.keys.invalidate(qp, packet.keyToInvalidate(), true);
         }
     }
 

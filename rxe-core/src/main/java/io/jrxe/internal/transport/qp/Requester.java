@@ -149,7 +149,7 @@ public abstract class Requester {
             if (wqe.binding != null) {
                 wqe.binding.apply(qp);
             } else {
-                qp.keys.invalidate(qp, wqe.rkey);
+                qp.keys.invalidate(qp, wqe.rkey, false);
             }
         } catch (Fault fault) {
             wqe.fail(

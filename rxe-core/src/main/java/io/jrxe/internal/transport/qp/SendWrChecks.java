@@ -69,8 +69,9 @@ public final class SendWrChecks {
         require(
                 request,
                 binding == null
-                        || (binding.target().domain == domain
-                                && (binding.region() == null || binding.region().domain == domain)),
+                        || (binding.target().domain.sharesRootWith(domain)
+                                && (binding.region() == null
+                                        || binding.region().domain.sharesRootWith(domain))),
                 "names a window or region of another protection domain");
     }
 
