@@ -1,10 +1,10 @@
 package io.jrxe.netty;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.jrxe.cma.ConnectionManager;
 import io.jrxe.internal.channel.AsyncBind;
+import io.jrxe.internal.channel.Linger;
 import io.jrxe.internal.channel.LoopShutdownHook;
 import io.jrxe.internal.channel.ReadInterest;
 import io.jrxe.internal.channel.StreamConfig;
@@ -26,8 +26,7 @@ import io.netty.channel.EventLoop;
 import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.SocketChannelConfig;
-import io.netty.util.concurrent.Future;
-import io.netty.util.concurrent.Promise;
+import io.netty.util.concurrent.PromiseCombiner;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -60,6 +59,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     private final RsocketSetup setup;
     private final ReadInterest interest = new ReadInterest(this);
     private final StreamReader reader = new StreamReader(this, interest);
+    private final StreamWriter writer = new StreamWriter(super.unsafe().outboundBuffer());
     private final StreamConfig config;
     private final LoopShutdownHook shutdownHook = new LoopShutdownHook(this);
     /** The superclass's constructor asks for it, before any initializer here has run. */
@@ -67,6 +67,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
 
     private @Nullable ChannelPromise connectPromise;
     private @Nullable StreamPump pump;
+    private @Nullable Linger closing;
     private volatile @Nullable Rsocket rsocket;
     private volatile @Nullable InetSocketAddress bound;
     private volatile boolean outputShutdown;
@@ -88,7 +89,8 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
         config = new StreamConfig(this, options, interest);
     }
 
-    /** Makes channels on your own stack, for {@code Bootstrap.channelFactory}. Closing the stack resets them. */
+    /** Makes channels on your own stack, for {@code Bootstrap.channelFactory}. Closing the stack delivers what was
+     * written, and then resets those that are still open. */
     public static ChannelFactory<RdmaSocketChannel> factory(ConnectionManager manager) {
         RsocketStack stack = RsocketStack.of(manager);
         return () -> new RdmaSocketChannel(null, stack, null);
@@ -167,7 +169,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
 
     @Override
     public ChannelFuture shutdownOutput(ChannelPromise promise) {
-        return whileConnected(promise, connected -> socketUnsafe().shutdownOutput(promise));
+        return whileConnected(promise, connected -> endOutput(connected, promise));
     }
 
     @Override
@@ -178,10 +180,12 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     @Override
     public ChannelFuture shutdown(ChannelPromise promise) {
         return whileConnected(promise, connected -> {
+            PromiseCombiner both = new PromiseCombiner(eventLoop());
+            both.add(shutdownInput());
             if (!outputShutdown) {
-                socketUnsafe().shutdownOutput(newPromise());
+                both.add(shutdownOutput());
             }
-            var unused = shutdownInput(promise);
+            both.finish(promise);
         });
     }
 
@@ -245,15 +249,21 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     @Override
     protected void doWrite(ChannelOutboundBuffer outbound) throws IOException {
         Rsocket connected = requireNonNull(rsocket);
+        boolean again;
         try {
-            if (StreamWriter.write(outbound, connected, config.getWriteSpinCount()) && pump != null) {
-                pump.wake();
-            }
+            again = writer.write(connected, config.getWriteSpinCount());
         } catch (IOException e) {
-            // A close would drop the peer's last bytes, which are about to be read. It is tried again then.
-            if (!connected.isInputEnded() || !connected.hasBytes() || !interest.wantsRead() || !config.isAutoClose()) {
-                throw e;
+            if (!config.isAutoClose()) {
+                throw e; // Netty then shuts down only the output
+            } else if (connected.hasBytes() && interest.wantsRead()) {
+                return; // a listener may close, so the failure waits for the reader
             }
+            again = writer.failFlushed(e);
+            reader.closeAtEnd();
+            continueReading();
+        }
+        if (again && pump != null) {
+            pump.wake();
         }
     }
 
@@ -264,12 +274,12 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     }
 
     @Override
-    protected void doDisconnect() {
+    protected void doDisconnect() throws IOException {
         doClose();
     }
 
     @Override
-    protected void doClose() {
+    protected void doClose() throws IOException {
         open = false;
         stopPump();
         Rsocket connected = rsocket;
@@ -282,6 +292,10 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
         }
         if (connectPromise != null) {
             connectPromise.tryFailure(new ClosedChannelException());
+        }
+        IOException undelivered = closing == null ? null : closing.failure();
+        if (undelivered != null) {
+            throw undelivered;
         }
     }
 
@@ -307,6 +321,25 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
             promise.tryFailure(open ? new NotYetConnectedException() : new ClosedChannelException());
         }
         return promise;
+    }
+
+    private void endOutput(Rsocket connected, ChannelPromise promise) {
+        if (outputShutdown || closing != null) {
+            promise.tryFailure(new ClosedChannelException());
+        } else if (promise.setUncancellable()) {
+            writer.finish(connected);
+            doShutdownOutput();
+            if (!connected.isDraining()) {
+                socketUnsafe().shutdownOutput(promise);
+                return;
+            }
+            Linger linger = new Linger(connected, writer, eventLoop(), 0);
+            linger.execute(() -> {
+                socketUnsafe().shutdownOutput(newPromise());
+                IOException undelivered = linger.failure();
+                var unused = undelivered == null ? promise.trySuccess() : promise.tryFailure(undelivered);
+            });
+        }
     }
 
     private void startPump() {
@@ -361,26 +394,21 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
             var unused = setup.established.whenComplete(this::onSettled);
         }
 
-        /** With {@code SO_LINGER}, the close ends when the peer has everything or the time is up. */
         @Override
         protected @Nullable Executor prepareToClose() {
             Rsocket connected = rsocket;
             int seconds = config.getSoLinger();
-            if (connected == null || seconds <= 0 || eventLoop().isShuttingDown()) {
+            if (connected == null || seconds == 0) {
                 return null;
             }
+            writer.finish(connected);
             stopPump();
             connected.close();
-            return finish -> {
-                Promise<Object> lingering = eventLoop().newPromise();
-                Future<?> timer = eventLoop().schedule(() -> lingering.trySuccess(this), seconds, SECONDS);
-                timer.addListener(firedOrLoopEnds -> lingering.trySuccess(this));
-                lingering.addListener(done -> {
-                    timer.cancel(false);
-                    finish.run();
-                });
-                var unused = connected.ended.thenRun(() -> lingering.trySuccess(this));
-            };
+            if (connected.isDraining() || (seconds > 0 && !eventLoop().isShuttingDown())) {
+                closing = new Linger(connected, writer, eventLoop(), seconds);
+                shutdownHook.afterClose(closing::onLoopShutdown);
+            }
+            return closing;
         }
 
         void resumeWriting() {

@@ -169,13 +169,15 @@ class EndingTest {
     }
 
     @Test
-    void aWriteBehindALingeringCloseFails() {
+    void aLingeringCloseCompletesTheWritesBeforeItAndFailsLaterOnes() {
         client.channel.config().setSoLinger(10);
         client.channel.write(Unpooled.copiedBuffer("a", UTF_8)).addListener(ChannelFutureListener.CLOSE);
+        ChannelFuture flushedBefore = client.write("b");
 
-        assertThat(sim.failure(client.write("b"))).isInstanceOf(ClosedChannelException.class);
+        assertThat(sim.failure(client.write("c"))).isInstanceOf(ClosedChannelException.class);
+        sim.succeed(flushedBefore);
         sim.await(server::isClosed);
-        assertThat(server.text()).isEqualTo("a");
+        assertThat(server.text()).isEqualTo("ab");
     }
 
     @Test

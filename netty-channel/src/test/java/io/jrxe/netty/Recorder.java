@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.SimpleChannelInboundHandler;
@@ -13,11 +14,13 @@ import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
 
 /** Keeps all that reaches a channel's pipeline. */
 final class Recorder extends SimpleChannelInboundHandler<ByteBuf> {
     final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     final List<Object> events = new ArrayList<>();
+    final CompletableFuture<Channel> added = new CompletableFuture<>();
     SocketChannel channel;
     Throwable failure;
 
@@ -46,6 +49,7 @@ final class Recorder extends SimpleChannelInboundHandler<ByteBuf> {
     @Override
     public void handlerAdded(ChannelHandlerContext context) {
         channel = (SocketChannel) context.channel();
+        added.complete(channel);
     }
 
     @Override

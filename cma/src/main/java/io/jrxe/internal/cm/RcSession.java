@@ -106,7 +106,7 @@ public final class RcSession extends Session {
         int about = switch (state()) {
             case REQ_RCVD -> ABOUT_REQ;
             case REP_RCVD -> ABOUT_REP;
-            case REP_SENT -> ABOUT_OTHER;
+            case REP_SENT, ESTABLISHED -> ABOUT_OTHER;
             default -> throw new IllegalStateException("there is nothing to reject in " + state());
         };
         finishWith(new Rej(ids, about, RejectReason.CONSUMER, Bytes.EMPTY, privateData));

@@ -12,6 +12,7 @@ import io.jrxe.internal.cm.Session;
 import io.jrxe.internal.cm.SessionListener;
 import io.jrxe.internal.cm.SidrSession;
 import io.jrxe.internal.jfr.FlightEvents;
+import io.jrxe.internal.mad.Bytes;
 import io.jrxe.internal.mad.CmMessage.Req;
 import io.jrxe.internal.mad.CmMessage.Request;
 import io.jrxe.internal.runtime.Cleanup;
@@ -55,6 +56,9 @@ public final class CmIdPrivate {
     volatile @Nullable Mtu pathMtu;
     public volatile @Nullable QueuePair queuePair;
     public volatile @Nullable Object context;
+
+    /** Whether its close ends a connection by a REJ, for a peer that would take a DREQ for a clean end. */
+    public volatile boolean rejectsAtClose;
 
     @Nullable
     ListenState listenState;
@@ -306,7 +310,11 @@ public final class CmIdPrivate {
             if (FlightEvents.areOn()) {
                 record("CLOSED", "");
             }
-            protocol.session().abandon();
+            Session session = protocol.session();
+            if (rejectsAtClose && session.state() == Session.CmState.ESTABLISHED) {
+                session.reject(Bytes.EMPTY);
+            }
+            session.abandon();
             protocol = null;
         }
     }

@@ -147,6 +147,7 @@ public final class CmaContext {
     }
 
     public void close() {
+        devices.drain(device -> true);
         IdRefCount.closeAll(lock.get(() -> {
             closed = true;
             return List.copyOf(ids);

@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class CmaDevice implements IbCmHost {
     public final Device verbsDevice;
+    public final Drain drain;
     final IbCm ibCm;
     /** Whether the manager opened the device. Guarded by the lock of the {@link DeviceOpener}. */
     boolean onDemand;
@@ -42,6 +43,7 @@ public final class CmaDevice implements IbCmHost {
         this.cma = cma;
         this.verbsDevice = verbsDevice;
         context = Internals.of(verbsDevice, DeviceContext.class);
+        drain = new Drain(context);
         // A GUID of its own for each run, so that a peer which remembers an earlier one sees no stale connection.
         ibCm = new IbCm(address(), cma.random.nextLong(), cma.limits, this);
         gsiQp = new GsiQp(verbsDevice, cma.madExecutor, this::receive);

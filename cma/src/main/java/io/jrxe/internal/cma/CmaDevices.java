@@ -14,6 +14,7 @@ import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a {@link CmaDevice} on each device, and tells the ids when devices come and go. */
@@ -80,7 +81,21 @@ final class CmaDevices implements DeviceWatcher {
 
     @Override
     public void closing(DeviceContext context) {
+        drain(context.handle::equals);
         remove((Device) context.handle);
+    }
+
+    @Override
+    public void exiting() {
+        drain(device -> true);
+    }
+
+    /** Takes the state lock, and then waits. */
+    void drain(Predicate<Device> chosen) {
+        Drain.runAll(cma.lock.get(() -> byDevice.values().stream()
+                .filter(cmaDevice -> chosen.test(cmaDevice.verbsDevice))
+                .map(cmaDevice -> cmaDevice.drain)
+                .toList()));
     }
 
     private void remove(Device device) {

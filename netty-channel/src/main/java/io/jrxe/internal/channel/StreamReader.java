@@ -18,6 +18,8 @@ public final class StreamReader {
     private final ReadInterest interest;
     private volatile boolean inputShutdown;
     private boolean sawEnd;
+    private boolean sawFailure;
+    private boolean closesAtEnd;
 
     public StreamReader(SocketChannel channel, ReadInterest interest) {
         this.channel = channel;
@@ -32,10 +34,17 @@ public final class StreamReader {
         inputShutdown = true;
     }
 
+    /** A write has failed. TCP's channel would close at once, and drop what is unread. */
+    public void closeAtEnd() {
+        closesAtEnd = true;
+    }
+
     /** The end needs no {@code read()}, as on Netty's native transports, but it never overtakes a byte. */
     public boolean hasWork(Rsocket rsocket) {
         boolean ended = rsocket.isInputEnded();
-        return rsocket.hasBytes() ? interest.wantsRead() : ended && !sawEnd;
+        return rsocket.hasBytes()
+                ? interest.wantsRead()
+                : ended && (!sawEnd || closesAtEnd || rsocket.hasFailed() != sawFailure);
     }
 
     /** Makes one round of reads, or delivers the end. */
@@ -46,8 +55,17 @@ public final class StreamReader {
         }
         if (rsocket.hasBytes()) {
             readBytes(rsocket);
-        } else {
-            deliverEnd(rsocket.failure());
+            return;
+        }
+        IOException failure = sawFailure ? null : rsocket.failure();
+        sawFailure |= failure != null;
+        if (!sawEnd) {
+            deliverEnd(failure);
+        } else if (failure != null) {
+            channel.pipeline().fireExceptionCaught(failure);
+        }
+        if (closesAtEnd || (failure != null && !channel.config().isAllowHalfClosure())) {
+            close();
         }
     }
 
@@ -74,6 +92,7 @@ public final class StreamReader {
             ReferenceCountUtil.release(buffer);
             pipeline.fireChannelReadComplete();
             pipeline.fireExceptionCaught(e);
+            rsocket.cut("a read failed: " + e);
             close(); // without a buffer it would fail again at once, for ever
         }
     }
@@ -91,7 +110,7 @@ public final class StreamReader {
             pipeline.fireExceptionCaught(failure);
         }
         if (!channel.config().isAllowHalfClosure()) {
-            if (!wasShutdown || failure != null) {
+            if (!wasShutdown) {
                 close();
             }
         } else if (channel.isOpen()) {

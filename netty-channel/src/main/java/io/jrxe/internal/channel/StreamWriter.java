@@ -1,5 +1,7 @@
 package io.jrxe.internal.channel;
 
+import static java.util.Objects.requireNonNull;
+
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.rsocket.Rsocket;
 import io.netty.buffer.ByteBuf;
@@ -9,13 +11,33 @@ import io.netty.channel.FileRegion;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.WritableByteChannel;
+import org.jspecify.annotations.Nullable;
 
-/** Copies a channel's flushed messages to its rsocket. A write succeeds once it is copied. It runs on the event loop. */
+/**
+ * Copies a channel's flushed messages to its rsocket, and completes their writes. A write succeeds once it is copied, or,
+ * while the rsocket {@linkplain Rsocket#isDraining drains}, once it is acknowledged. It runs on the event loop.
+ */
 public final class StreamWriter {
-    /** A listener may write the next message, for ever. A write is only a copy here, so a spin takes this many. */
-    private static final int WRITES_PER_SPIN = 16;
+    /** A listener may write the next message, for ever. A round is only a copy here, so a spin takes this many. */
+    private static final int ROUNDS_PER_SPIN = 16;
 
-    private StreamWriter() {}
+    /** Netty's traffic shapers use the lowest of these flags. */
+    private static final int WRITABILITY_FLAG = 31;
+
+    private final ChannelOutboundBuffer outbound;
+    private final Copier copier = new Copier();
+    private @Nullable Rsocket rsocket;
+
+    /** How many bytes of the first flushed messages are copied, but not yet reported as written. */
+    private int copied;
+
+    private @Nullable IOException failure;
+    private boolean finished;
+    private int writesAtFinish;
+
+    public StreamWriter(ChannelOutboundBuffer outbound) {
+        this.outbound = outbound;
+    }
 
     public static Object check(Object message) {
         if (message instanceof ByteBuf || message instanceof FileRegion) {
@@ -29,54 +51,183 @@ public final class StreamWriter {
      * Leaves what does not fit where it is, which makes the channel unwritable in time.
      *
      * @return true if the channel should try again soon, since the rsocket will not say when
+     * @throws IOException from when none of the remaining writes can succeed
      */
     @DontInline
-    public static boolean write(ChannelOutboundBuffer outbound, Rsocket rsocket, int spins) throws IOException {
-        long writesLeft = (long) spins * WRITES_PER_SPIN;
-        for (Object message = outbound.current(); message != null; message = outbound.current()) {
-            if (writesLeft-- == 0) {
+    public boolean write(Rsocket connected, int spins) throws IOException {
+        rsocket = connected;
+        for (long rounds = (long) spins * ROUNDS_PER_SPIN; !finished && !outbound.isEmpty(); rounds--) {
+            if (rounds == 0) {
                 return true;
-            } else if (message instanceof ByteBuf bytes) {
-                int length = bytes.isReadable() ? rsocket.write(bytes) : 0;
-                if (length == bytes.readableBytes()) {
-                    outbound.progress(length);
-                    outbound.remove();
-                } else if (length > 0) {
-                    bytes.skipBytes(length);
-                    outbound.progress(length);
-                } else {
-                    return false;
-                }
-            } else if (message instanceof FileRegion region && region.transferred() < region.count()) {
-                Sink sink = new Sink(rsocket);
-                long length = region.transferTo(sink, region.transferred());
-                if (length <= 0) {
-                    return !sink.full;
-                }
-                outbound.progress(length);
-            } else {
-                outbound.remove();
+            }
+            boolean full = failure == null && copier.copyFlushed() == Stop.FULL;
+            if (!reportCopied(connected) || full) {
+                return false;
+            } else if (failure != null && !finished && !outbound.isEmpty()) {
+                throw failure;
             }
         }
         return false;
     }
 
-    private static final class Sink implements WritableByteChannel {
-        private final Rsocket rsocket;
-        boolean full;
+    /**
+     * Fails the flushed writes without closing the channel, and keeps it unwritable so that producers stop. Returns whether
+     * their listeners have flushed more.
+     */
+    public boolean failFlushed(IOException cause) {
+        outbound.setUserDefinedWritability(WRITABILITY_FLAG, false);
+        copied = 0;
+        for (int left = outbound.size(); left > 0; left--) {
+            outbound.remove(cause);
+        }
+        return !outbound.isEmpty();
+    }
 
-        Sink(Rsocket rsocket) {
-            this.rsocket = rsocket;
+    /**
+     * The output is about to end. TCP's buffers would hold what was flushed, so that is copied though the peer has no room
+     * for it yet. Those writes succeed only by {@link #onDelivered}.
+     */
+    public void finish(Rsocket connected) {
+        if (finished) {
+            return;
+        }
+        rsocket = connected;
+        finished = true;
+        if (failure == null && copier.copyFlushed() == Stop.END) {
+            writesAtFinish = outbound.size();
+        } else {
+            connected.cut("the output was ended with more flushed bytes than could be kept");
+        }
+    }
+
+    /** The peer has acknowledged all that was copied up to {@link #finish}. */
+    public void onDelivered() {
+        while (writesAtFinish > 0) {
+            writesAtFinish--;
+            outbound.remove();
+        }
+    }
+
+    /** Returns false if some must wait for their ACK. */
+    private boolean reportCopied(Rsocket connected) {
+        if (!connected.isDraining()) {
+            report(copied);
+            return true;
+        }
+        IOException ended = connected.writeFailureIfOver();
+        report((int) Math.max(0, copied - connected.unacknowledged()));
+        if (copied > 0 && failure == null) {
+            failure = ended;
+        }
+        return copied == 0 || ended != null;
+    }
+
+    /** A listener may end the output at any call of {@code outbound}, so {@link #copied} is right before each. */
+    private void report(int bytes) {
+        for (int left = bytes; !finished; ) {
+            Object message = outbound.current();
+            if (message instanceof ByteBuf whole && whole.readableBytes() <= left) {
+                int length = whole.readableBytes();
+                outbound.progress(length);
+                if (!finished) {
+                    left -= length;
+                    copied -= length;
+                    outbound.remove();
+                }
+            } else if (left > 0) {
+                int length = left;
+                left = 0;
+                copied -= length;
+                if (message instanceof ByteBuf part) {
+                    part.skipBytes(length);
+                }
+                outbound.progress(length);
+            } else if (message instanceof FileRegion region && copied == 0 && isTransferred(region)) {
+                outbound.remove();
+            } else {
+                return;
+            }
+        }
+    }
+
+    private static boolean isTransferred(FileRegion region) {
+        return region.transferred() >= region.count();
+    }
+
+    /** Why a copy stopped. */
+    private enum Stop {
+        END,
+        FULL,
+        /** It can go on once the copied writes are reported, unless it has failed. */
+        EARLY
+    }
+
+    /** Walks over the flushed messages, past the bytes that are copied already. */
+    private final class Copier implements ChannelOutboundBuffer.MessageProcessor, WritableByteChannel {
+        private long seen;
+        private Stop stop = Stop.END;
+
+        Stop copyFlushed() {
+            seen = 0;
+            stop = Stop.END;
+            try {
+                outbound.forEachFlushedMessage(this);
+                return stop;
+            } catch (Exception | Error e) {
+                failure = e instanceof IOException known ? known : new IOException("Cannot write: " + e, e);
+                requireNonNull(rsocket).cut("a write failed: " + e);
+                return Stop.EARLY;
+            }
+        }
+
+        @Override
+        public boolean processMessage(Object message) throws IOException {
+            if (message instanceof ByteBuf bytes) {
+                copy(bytes);
+            } else {
+                copy((FileRegion) message);
+            }
+            return stop == Stop.END;
+        }
+
+        private void copy(ByteBuf bytes) throws IOException {
+            long start = seen;
+            seen += bytes.readableBytes();
+            while (copied < seen && stop == Stop.END) {
+                append(bytes, (int) (copied - start));
+            }
+        }
+
+        /** A region does not tell how much of it has been reported, so it is never counted among other messages. */
+        private void copy(FileRegion region) throws IOException {
+            if (seen > 0 && !finished) {
+                stop = Stop.EARLY;
+                return;
+            }
+            while (!isTransferred(region) && stop == Stop.END) {
+                if (region.transferTo(this, region.transferred()) <= 0 && stop == Stop.END) {
+                    stop = Stop.EARLY;
+                }
+            }
+            seen = copied;
+            if (stop == Stop.END && !finished) {
+                stop = Stop.EARLY;
+            }
+        }
+
+        private int append(ByteBuf bytes, int offset) throws IOException {
+            int length = requireNonNull(rsocket).write(bytes, offset, finished);
+            copied += length;
+            if (length == 0) {
+                stop = Stop.FULL;
+            }
+            return length;
         }
 
         @Override
         public int write(ByteBuffer source) throws IOException {
-            if (!source.hasRemaining()) {
-                return 0;
-            }
-            int length = rsocket.write(Unpooled.wrappedBuffer(source));
+            int length = source.hasRemaining() ? append(Unpooled.wrappedBuffer(source), 0) : 0;
             source.position(source.position() + length);
-            full = length == 0;
             return length;
         }
 

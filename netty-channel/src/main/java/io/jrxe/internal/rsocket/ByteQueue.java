@@ -46,10 +46,10 @@ final class ByteQueue {
         tail++;
     }
 
-    void append(ByteBuf source, int length) {
+    void append(ByteBuf source, int offset, int length) {
         for (int done = 0, part; done < length; done += part, tail += part) {
             part = inOnePage(tail, length - done);
-            source.getBytes(source.readerIndex() + done, lastPage().array(), offsetOf(tail), part);
+            source.getBytes(source.readerIndex() + offset + done, lastPage().array(), offsetOf(tail), part);
         }
     }
 

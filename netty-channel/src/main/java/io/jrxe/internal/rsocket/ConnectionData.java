@@ -8,13 +8,15 @@ import java.nio.ByteOrder;
  * The private data of an rsocket's request or reply.
  *
  * @param order the byte order in which this end's slots are to be written
+ * @param knowsIomaps set by every rsocket of rdma-core's, and by none of ours
  * @param slots where the peer offers its buffers; the length counts slots
  * @param firstBuffer stands for slot 0 of the peer's table
  */
-record ConnectionData(ByteOrder order, int creditLimit, PeerBuffer slots, PeerBuffer firstBuffer) {
+record ConnectionData(ByteOrder order, boolean knowsIomaps, int creditLimit, PeerBuffer slots, PeerBuffer firstBuffer) {
     private static final int BYTES = 40;
     private static final byte VERSION = 1;
     private static final int BIG_ENDIAN_FLAG = 1;
+    private static final int IOMAP_FLAG = 2;
     private static final int MIN_SLOTS = 2;
 
     private static final int FLAGS_OFFSET = 1;
@@ -30,6 +32,7 @@ record ConnectionData(ByteOrder order, int creditLimit, PeerBuffer slots, PeerBu
         }
         ConnectionData data = new ConnectionData(
                 (bytes.get(FLAGS_OFFSET) & BIG_ENDIAN_FLAG) != 0 ? ByteOrder.BIG_ENDIAN : ByteOrder.LITTLE_ENDIAN,
+                (bytes.get(FLAGS_OFFSET) & IOMAP_FLAG) != 0,
                 bytes.getChar(CREDIT_OFFSET),
                 PeerBuffer.readFrom(bytes, SLOTS_OFFSET),
                 PeerBuffer.readFrom(bytes, BUFFER_OFFSET));

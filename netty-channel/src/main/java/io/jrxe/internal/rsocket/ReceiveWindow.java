@@ -28,6 +28,7 @@ final class ReceiveWindow extends StreamMemory {
     private int maxOffers = 1;
     private long offers;
     private long offeredEnd;
+    private long received;
     private long announced;
     private int messages;
     private int messagesAtCredit;
@@ -55,7 +56,7 @@ final class ReceiveWindow extends StreamMemory {
 
     /** Whether enough has been read to be worth a buffer, and the slot for it is free. */
     boolean hasOffer() {
-        boolean slotIsFree = offers < maxOffers || ends[(int) ((offers - maxOffers) % MAX_OFFERS)] <= queue.tail();
+        boolean slotIsFree = offers < maxOffers || ends[(int) ((offers - maxOffers) % MAX_OFFERS)] <= received;
         return unoffered() >= size() / maxOffers && slotIsFree && !ended;
     }
 
@@ -85,13 +86,13 @@ final class ReceiveWindow extends StreamMemory {
     void onData(int claimed, long written) throws ProtocolException {
         announced += claimed;
         messages++;
-        if (claimed == 0 || claimed != written || announced > queue.tail()) {
+        if (claimed == 0 || claimed != written || announced > received) {
             throw new ProtocolException("it announced " + claimed + " bytes that it did not append");
         }
     }
 
     void onEnd() throws ProtocolException {
-        if (announced != queue.tail()) {
+        if (announced != received) {
             throw new ProtocolException("it appended bytes that it did not announce before its end");
         }
         ended = true;
@@ -103,8 +104,12 @@ final class ReceiveWindow extends StreamMemory {
         return length;
     }
 
-    /** Nobody will read any more. The peer is not held back for that. */
-    void discardFromNowOn() {
+    /** What has arrived can still be read. The peer is not held back for that. */
+    void discardLaterBytes() {
+        discarding = true;
+    }
+
+    void discardAll() {
         discarding = true;
         queue.discard(unread());
     }
@@ -112,17 +117,17 @@ final class ReceiveWindow extends StreamMemory {
     @Override
     @DontInline
     public void write(int index, ByteBuffer source, int sourceOffset, int length) {
-        if (admits(index, length)) {
+        if (admit(index, length)) {
             queue.append(source, sourceOffset, length);
-            onAppended();
+            owner.onInput();
         }
     }
 
     @Override
     public void writeByte(int index, byte value) {
-        if (admits(index, 1)) {
+        if (admit(index, 1)) {
             queue.append(value);
-            onAppended();
+            owner.onInput();
         }
     }
 
@@ -131,27 +136,21 @@ final class ReceiveWindow extends StreamMemory {
         owner.onViolation("it sent an atomic WRITE");
     }
 
-    private boolean admits(int index, int length) {
+    /** Returns whether the bytes are to be kept. */
+    private boolean admit(int index, int length) {
         if (ended) {
             owner.onViolation("it wrote after its end");
-        } else if (positionOf(index, queue.tail()) != queue.tail()) {
+        } else if (positionOf(index, received) != received) {
             owner.onViolation("it did not write where the stream ends");
-        } else if (length > offeredEnd - queue.tail()) {
+        } else if (length > offeredEnd - received) {
             owner.onViolation("it wrote more than it was offered");
         }
-        return !owner.hasEnded();
-    }
-
-    private void onAppended() {
-        if (discarding) {
-            queue.discard(unread());
-        } else {
-            owner.onInput();
-        }
+        received += length;
+        return !owner.hasEnded() && !discarding;
     }
 
     private long unoffered() {
-        return queue.head() + size() - offeredEnd;
+        return (discarding ? received : queue.head()) + size() - offeredEnd;
     }
 
     private int size() {

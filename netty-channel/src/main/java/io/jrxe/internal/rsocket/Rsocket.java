@@ -1,10 +1,10 @@
 package io.jrxe.internal.rsocket;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.jrxe.cma.CmId;
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.Internals;
+import io.jrxe.internal.cma.CmIdPrivate;
+import io.jrxe.internal.cma.Drain;
 import io.jrxe.internal.device.DeviceContext;
 import io.jrxe.internal.device.ResourceNode;
 import io.jrxe.internal.progress.Progress;
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>It posts only when the engine gives it a turn. So all that was written since the last turn is one message.
  */
-public final class Rsocket {
+public final class Rsocket implements Drain.Member {
     /** The owner's side. It is called under the engine lock. */
     public interface Owner {
         /** There may be something to read, or room to write. */
@@ -42,6 +42,9 @@ public final class Rsocket {
     /** Bounds the time for which one call holds the engine lock. */
     private static final int MAX_COPY_BYTES = 256 << 10;
 
+    /** How far the last bytes of a stream may go beyond the peer's offers: as far as TCP's largest send buffer. */
+    private static final int MAX_OVERFLOW_BYTES = 4 << 20;
+
     /** A connection is checked this many times in a peer timeout. */
     private static final int TICKS_PER_TIMEOUT = 3;
 
@@ -52,9 +55,12 @@ public final class Rsocket {
     /** Completes on some thread of jrxe's, when the connection is over and its id should be closed. */
     public final CompletableFuture<Rsocket> ended = new CompletableFuture<>();
 
+    private final CmIdPrivate id;
+    private final Drain drain;
     private final RsocketDevice shared;
     private final Progress progress;
     private final SendWindow output;
+    private final OutputEnd outputEnd;
     private final ReceiveWindow input;
     private final RsocketQp queuePair;
     private final Qp qp;
@@ -64,25 +70,25 @@ public final class Rsocket {
     private @Nullable Owner owner;
     private volatile boolean hasBytes;
     private volatile boolean inputEnded;
-    private volatile @Nullable String failure;
+    private volatile boolean hasFailed;
+    private volatile String endCause = "Broken pipe: the peer has closed the connection";
     private boolean writerWaits;
-    private boolean outputShutdown;
-    private boolean closed;
-    private boolean sentShutdown;
-    private boolean sentDisconnect;
     private boolean peerDisconnected;
     private boolean over;
-    private int ticksWithoutAck;
+    private int overflowBytes;
 
     /** Needs no lock. The queue pair goes with the id, and all the rest with the domain. */
     Rsocket(CmId id, ProtectionDomain domain, RsocketOptions options) {
         this.options = options;
+        this.id = Internals.of(id, CmIdPrivate.class);
+        drain = this.id.requireDevice().drain;
         localAddress = id.localAddress();
         remoteAddress = id.remoteAddress();
         shared = RsocketDevice.of(domain.device());
         device = shared.context;
         progress = device.progress;
         output = new SendWindow(options, shared.pages);
+        outputEnd = new OutputEnd(output, progress::defer);
         input = new ReceiveWindow(this, options, shared.pages);
         queuePair = new RsocketQp(shared, domain, id, output, input);
         qp = queuePair.qp;
@@ -91,6 +97,7 @@ public final class Rsocket {
             qp.completionHandler = this::onCompletion;
             qp.peerTimeoutNs = options.peerTimeoutNs();
             var unused = new ResourceNode("the rsocket", this::onQueuePairClosed, node);
+            drain.add(this);
         });
     }
 
@@ -112,10 +119,44 @@ public final class Rsocket {
         return inputEnded;
     }
 
-    /** Why the connection broke, or null. Needs no lock. */
+    /** Why bytes are missing in either direction, or null. It may come after a clean end of the input. Needs no lock. */
     public @Nullable IOException failure() {
-        String cause = failure;
-        return cause == null ? null : new SocketException(cause);
+        return hasFailed ? new SocketException(endCause) : null;
+    }
+
+    /** Whether there is a {@link #failure}. Needs no lock. */
+    public boolean hasFailed() {
+        return hasFailed;
+    }
+
+    /**
+     * Whether the JVM is exiting or the stack is closing, so that only what the peer has acknowledged is safe. Ask after a
+     * write or a close: if it is not so by then, the {@link Drain} will wait for that one. Needs no lock.
+     */
+    public boolean isDraining() {
+        return drain.hasBegun();
+    }
+
+    public long unacknowledged() {
+        return progress.call(output::unacknowledged);
+    }
+
+    /** What a write would throw, once no more can be acknowledged. Until then null. */
+    public @Nullable IOException writeFailureIfOver() {
+        return progress.<@Nullable IOException>call(() -> over ? writeFailure() : null);
+    }
+
+    /**
+     * Completes with true when the peer has all that was written so far, and any end that was asked for. It is false once the
+     * connection is over, or the peer has made no progress for its timeout.
+     */
+    @Override
+    public CompletableFuture<Boolean> whenDelivered() {
+        return progress.call(() -> {
+            CompletableFuture<Boolean> delivered = outputEnd.addWaiter(!over);
+            outputEnd.settle(over);
+            return delivered;
+        });
     }
 
     /** Moves what there is, as far as it fits, and returns how many bytes that was. */
@@ -135,21 +176,27 @@ public final class Rsocket {
     }
 
     /**
-     * Copies readable bytes, without moving the reader index, and returns how many. After 0 the owner is told when
-     * there is room.
+     * Copies the readable bytes from an offset on, without moving the reader index, and returns how many. After 0 the owner is
+     * told when there is room.
+     *
+     * @param last the output is about to end, so these may go beyond the peer's offers. They arrive only if the peer reads
      */
     @DontInline
-    public int write(ByteBuf source) throws IOException {
+    public int write(ByteBuf source, int offset, boolean last) throws IOException {
         progress.enter();
         try {
             if (over || peerDisconnected) {
-                throw new SocketException(
-                        requireNonNullElse(failure, "Broken pipe: the peer has closed the connection"));
+                throw writeFailure();
             }
-            int length = Math.min(Math.min(source.readableBytes(), MAX_COPY_BYTES), room());
+            int wanted = Math.min(source.readableBytes() - offset, MAX_COPY_BYTES);
+            int length = Math.min(wanted, room());
+            if (length == 0 && last) {
+                length = shared.takeOverflow(Math.min(wanted, MAX_OVERFLOW_BYTES - overflowBytes));
+                overflowBytes += length;
+            }
             writerWaits = length == 0;
             if (length > 0) {
-                output.append(source, length);
+                output.append(source, offset, length);
                 sendSoon();
             }
             return length;
@@ -158,17 +205,29 @@ public final class Rsocket {
         }
     }
 
-    /** What is unread, and what arrives later, is dropped. */
+    /** Bytes are missing after those written so far. Once the peer has those, the connection is reset. */
+    public void cut(String why) {
+        progress.run(() -> {
+            if (!over && !peerDisconnected && !outputEnd.isCut()) {
+                endCause = "Connection reset: " + why;
+                outputEnd.cut();
+                sendSoon();
+                resetIfCut();
+            }
+        });
+    }
+
+    /** What arrives later is dropped. */
     public void shutdownInput() {
         progress.run(() -> {
-            discardInput();
+            input.discardLaterBytes();
             sendSoon();
         });
     }
 
     public void shutdownOutput() {
         progress.run(() -> {
-            outputShutdown = true;
+            outputEnd.shutdown();
             sendSoon();
         });
     }
@@ -176,11 +235,7 @@ public final class Rsocket {
     /** What was written still goes to the peer, and DISCONNECT after it. */
     public void close() {
         progress.run(() -> {
-            if (!closed && !over && !peerDisconnected) {
-                shared.countClosing(1);
-            }
-            ticksWithoutAck = 0;
-            closed = true;
+            outputEnd.close();
             owner = null;
             discardInput();
             sendNow();
@@ -205,6 +260,8 @@ public final class Rsocket {
     void start(ConnectionData peer) {
         progress.run(() -> {
             queuePair.start(peer);
+            // Linux takes a DREQ for the clean end of a stream, even without DISCONNECT.
+            id.rejectsAtClose = peer.knowsIomaps() && !peerDisconnected;
             keepAlive.set();
             if (hasMessage()) {
                 sendNow();
@@ -212,9 +269,17 @@ public final class Rsocket {
         });
     }
 
-    /** The connection manager says that the peer has gone. Every completion before that has been handled. */
+    /**
+     * The connection manager says that the peer has gone. Every completion before that has been handled. When two SHUTDOWNs
+     * cross, Linux sends no DISCONNECT.
+     */
     void onDisconnected() {
-        progress.run(() -> end("Connection reset by peer"));
+        progress.run(() -> {
+            if (!over && inputEnded && outputEnd.isPosted()) {
+                onPeerDisconnect();
+            }
+            end("Connection reset by peer");
+        });
     }
 
     // The rest is called under the engine lock.
@@ -263,14 +328,44 @@ public final class Rsocket {
         }
     }
 
-    private void onAcknowledged(long id) {
+    private void onAcknowledged(long message) {
         queuePair.onSent();
-        if (id == RsocketQp.DISCONNECT_ID) {
-            end(null);
-        } else if (id != RsocketQp.CONTROL_ID) {
-            output.onAcknowledged((int) id);
-            ticksWithoutAck = 0;
+        if (message > 0) {
+            output.onAcknowledged((int) message);
+            keepAlive.onProgress();
+            outputEnd.settle(false);
+            resetIfCut();
+            if (isDraining()) {
+                notifyOwner();
+            }
+        } else if (message != RsocketQp.CONTROL_ID) {
+            onEndKnownToPeer();
+            if (message == RsocketQp.DISCONNECT_ID) {
+                end(null);
+            }
         }
+    }
+
+    private void onEndKnownToPeer() {
+        id.rejectsAtClose = false;
+        outputEnd.onKnownToPeer();
+        outputEnd.settle(false);
+        giveOverflowBack();
+    }
+
+    private void resetIfCut() {
+        if (outputEnd.isCut() && output.unacknowledged() == 0) {
+            end(endCause);
+        }
+    }
+
+    private void giveOverflowBack() {
+        shared.giveOverflow(overflowBytes);
+        overflowBytes = 0;
+    }
+
+    private IOException writeFailure() {
+        return new SocketException(endCause);
     }
 
     private void onMessage(int immediate, long length) throws ProtocolException {
@@ -296,36 +391,23 @@ public final class Rsocket {
 
     /** The queue pair stays until the peer's DREQ, in case our ACK is lost. */
     private void onPeerDisconnect() {
-        if (peerDisconnected) {
-            return;
-        } else if (closed) {
-            shared.countClosing(-1);
+        if (!peerDisconnected) {
+            peerDisconnected = true;
+            keepAlive.onProgress();
+            onEndKnownToPeer();
         }
-        peerDisconnected = true;
-        ticksWithoutAck = 0;
     }
 
     private int room() {
-        return closed ? 0 : output.room(qp.congestionWindow());
+        return output.room(qp.congestionWindow());
     }
 
     private boolean hasMessage() {
-        return canPost() && (output.hasMessage() || input.hasOffer() || input.owesCredit() || endIsDue());
+        return canPost() && (output.hasMessage() || input.hasOffer() || input.owesCredit() || outputEnd.isDue());
     }
 
     private boolean canPost() {
-        return queuePair.hasRoom() && !over && !sentDisconnect && !peerDisconnected;
-    }
-
-    private boolean endIsDue() {
-        return (closed || (outputShutdown && !sentShutdown)) && output.unposted() == 0;
-    }
-
-    /** The second of two half-closes is a DISCONNECT. */
-    private void postEnd() {
-        sentShutdown = true;
-        sentDisconnect = closed || inputEnded;
-        queuePair.postControl(sentDisconnect ? Immediate.DISCONNECT : Immediate.SHUTDOWN);
+        return queuePair.hasRoom() && !over && !outputEnd.hasPostedDisconnect() && !peerDisconnected;
     }
 
     /** With the next flush of the owner, if there is one. */
@@ -346,7 +428,7 @@ public final class Rsocket {
     }
 
     private void discardInput() {
-        input.discardFromNowOn();
+        input.discardAll();
         hasBytes = false;
     }
 
@@ -356,17 +438,23 @@ public final class Rsocket {
         }
     }
 
-    /** After either side's DISCONNECT nothing is a failure: Linux stops acknowledging well before its DREQ. */
+    /**
+     * The cause is a failure only if bytes are missing: the peer's, or ours that it has not declined by its close. Linux stops
+     * acknowledging well before its DREQ.
+     */
     private void end(@Nullable String cause) {
         if (over) {
             return;
         }
         over = true;
-        if (closed && !peerDisconnected) {
-            shared.countClosing(-1);
+        if (cause != null && !peerDisconnected) {
+            endCause = cause;
+            hasFailed = !inputEnded || output.unacknowledged() > 0;
         }
-        failure = peerDisconnected || sentDisconnect ? null : cause;
         inputEnded = true;
+        outputEnd.settle(true);
+        giveOverflowBack();
+        drain.remove(this);
         qp.io.timers.cancel(keepAlive);
         notifyOwner();
         progress.defer(() -> ended.complete(this));
@@ -389,7 +477,7 @@ public final class Rsocket {
                 } else if (output.hasMessage()) {
                     queuePair.postData();
                 } else {
-                    postEnd();
+                    queuePair.postEnd(outputEnd.post(inputEnded));
                 }
             }
             return false;
@@ -401,8 +489,11 @@ public final class Rsocket {
         }
     }
 
-    /** Sends the keepalives, and gives up a close that gets nowhere. */
+    /** Sends the keepalives, and gives up on a peer that answers but takes nothing. The queue pair gives up on a silent one. */
     private final class KeepAlive extends TimerHeap.Entry {
+        private int ticksWithoutProgress;
+        private long unacknowledgedPsn;
+
         KeepAlive() {
             super(turn::abort);
         }
@@ -414,14 +505,31 @@ public final class Rsocket {
             }
         }
 
+        void onProgress() {
+            ticksWithoutProgress = 0;
+            unacknowledgedPsn = qp.unacknowledgedPsn();
+        }
+
         @Override
         public void expire() {
-            if (++ticksWithoutAck > TICKS_PER_TIMEOUT && (closed || peerDisconnected)) {
-                end(null);
-            } else if (!closed && canPost() && queuePair.isIdle()) {
+            boolean ending = outputEnd.isClosed() || outputEnd.isCut() || peerDisconnected;
+            if (!(ending || outputEnd.hasWaiters()) || hasNewAck()) {
+                onProgress();
+            } else if (++ticksWithoutProgress > TICKS_PER_TIMEOUT) {
+                outputEnd.settle(true);
+                if (ending) {
+                    end("Connection timed out: the peer took no more bytes for " + options.peerTimeoutMs + " ms");
+                }
+            }
+            if (!outputEnd.isClosed() && canPost() && queuePair.isIdle()) {
                 queuePair.postKeepAlive();
             }
             set();
+        }
+
+        /** On a slow link, one message may take longer than the timeout. */
+        private boolean hasNewAck() {
+            return qp.unacknowledgedPsn() != unacknowledgedPsn && output.hasBytesInFlight();
         }
     }
 }

@@ -31,6 +31,7 @@ final class RsocketQp {
     static final long CONTROL_ID = 0;
 
     static final long DISCONNECT_ID = -1;
+    static final long SHUTDOWN_ID = -2;
 
     private static final int SEND_DEPTH = 256;
 
@@ -74,6 +75,7 @@ final class RsocketQp {
     ConnectionData describe() {
         return new ConnectionData(
                 output.slots.order(),
+                false,
                 input.giveCredit(),
                 new PeerBuffer(slots.iova(), slots.key(), SendWindow.SLOTS),
                 input.offer(inbound.postedKey()));
@@ -118,9 +120,9 @@ final class RsocketQp {
         post();
     }
 
-    void postControl(int immediate) {
+    void postEnd(int immediate) {
         clear();
-        wr.id = immediate == Immediate.DISCONNECT ? DISCONNECT_ID : CONTROL_ID;
+        wr.id = immediate == Immediate.DISCONNECT ? DISCONNECT_ID : SHUTDOWN_ID;
         wr.immediateOrKey = immediate;
         post();
     }

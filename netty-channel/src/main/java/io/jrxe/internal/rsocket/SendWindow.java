@@ -10,8 +10,8 @@ import java.nio.ByteOrder;
 import java.util.ArrayDeque;
 
 /**
- * The outbound half of a stream: the unacknowledged bytes, and the buffers and credit that the peer has offered. It takes
- * only what the peer has room for, so a byte that was taken arrives whether or not the peer reads.
+ * The outbound half of a stream: the unacknowledged bytes, and the buffers and credit that the peer has offered. Its
+ * {@link #room} is only what the peer has room for, so such a byte arrives whether or not the peer reads.
  */
 final class SendWindow extends StreamMemory {
     static final int SLOTS = 4;
@@ -30,6 +30,7 @@ final class SendWindow extends StreamMemory {
     private long usedOfFirst;
     private long offeredEnd;
     private long posted;
+    private long acknowledged;
     private char messages;
     private char creditLimit;
     private boolean hasCreditUpdate;
@@ -88,17 +89,33 @@ final class SendWindow extends StreamMemory {
                 : Math.min(MAX_MESSAGE_BYTES, buffers.element().length() - usedOfFirst);
     }
 
-    void append(ByteBuf source, int length) {
-        queue.append(source, length);
+    void append(ByteBuf source, int offset, int length) {
+        queue.append(source, offset, length);
+    }
+
+    long written() {
+        return queue.tail();
+    }
+
+    long acknowledged() {
+        return acknowledged;
+    }
+
+    long unacknowledged() {
+        return queue.tail() - acknowledged;
+    }
+
+    boolean hasBytesInFlight() {
+        return posted > acknowledged;
     }
 
     long unposted() {
         return queue.tail() - posted;
     }
 
-    /** A peer could take credit back. */
+    /** A peer could take credit back, and the last bytes may be ahead of its offers. */
     boolean hasMessage() {
-        return unposted() > 0 && messages != creditLimit;
+        return unposted() > 0 && messages != creditLimit && !buffers.isEmpty();
     }
 
     /** Describes the next message, whose id is its length. */
@@ -120,6 +137,7 @@ final class SendWindow extends StreamMemory {
     }
 
     void onAcknowledged(int length) {
+        acknowledged += length;
         queue.discard(length);
     }
 

@@ -85,6 +85,10 @@ public final class DeviceContext implements EngineHost {
         return closing.hasBegun();
     }
 
+    public boolean inOwnLoop() {
+        return link.inOwnLoop();
+    }
+
     public void handOver() {
         progress.run(progress::handOver);
     }

@@ -7,6 +7,9 @@ public interface DeviceWatcher {
     /** The device and its resources still work. */
     void closing(DeviceContext device);
 
+    /** The JVM has begun to exit, and does so when this returns. Other shutdown hooks may be using the stack. */
+    default void exiting() {}
+
     /** Comes before the stack closes its devices. */
     default void rxeClosing() {}
 }

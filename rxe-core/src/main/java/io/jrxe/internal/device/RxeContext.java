@@ -94,7 +94,7 @@ public final class RxeContext {
             cleanup.add(device::close);
             List<DeviceWatcher> toTell = add(device);
             if (exiting) {
-                onExit();
+                stopHolding(device);
             }
             followCaptures(device);
             followFaults(device);
@@ -171,6 +171,17 @@ public final class RxeContext {
                 scheduler::close);
     }
 
+    /** The shutdown hook. It closes nothing. */
+    public void onExit() {
+        exiting = true;
+        devices.forEach(RxeContext::stopHolding);
+        watchers.forEach(DeviceWatcher::exiting);
+    }
+
+    public boolean isExiting() {
+        return exiting;
+    }
+
     /** The rules for what all devices send, or receive. Until this is called, the devices do not look for any. */
     public FaultRules faultRules(boolean outbound) {
         checkOpen();
@@ -207,10 +218,9 @@ public final class RxeContext {
         return List.copyOf(watchers);
     }
 
-    /** The JVM is about to end, perhaps with the ACK of a message that its program has received still held. */
-    private void onExit() {
-        exiting = true;
-        devices.forEach(device -> device.progress.run(device.progress::onExit));
+    /** The ACK of a message that the program has received may still be held. */
+    private static void stopHolding(DeviceContext device) {
+        device.progress.run(device.progress::onExit);
     }
 
     private void followCaptures(DeviceContext device) {

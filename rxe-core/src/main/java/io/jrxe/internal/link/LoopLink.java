@@ -154,8 +154,13 @@ public abstract class LoopLink<S> implements Link {
     }
 
     @Override
+    public final boolean inOwnLoop() {
+        return loop.inEventLoop();
+    }
+
+    @Override
     public final void awaitClosed() {
-        if (!loop.inEventLoop()) {
+        if (!inOwnLoop()) {
             loop.terminationFuture().awaitUninterruptibly(2, SECONDS);
         }
     }

@@ -10,7 +10,7 @@ public interface Scheduler extends AutoCloseable {
     /** Runs a short task that never blocks, once. After {@link #close} the task is dropped. */
     Timer schedule(long delayNs, Runnable task);
 
-    /** Runs a short task when the JVM begins to exit, or at once if it has. A simulation never exits. */
+    /** Runs a task when the JVM begins to exit, or at once if it has. A simulation never exits. */
     default Timer atExit(Runnable task) {
         return () -> {};
     }

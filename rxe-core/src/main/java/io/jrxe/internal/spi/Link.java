@@ -43,6 +43,11 @@ public interface Link extends PacketIo {
     /** Runs a task on the link's own loop. Needs no lock. */
     Scheduler.Timer schedule(long delayNs, Runnable task);
 
+    /** Whether the caller is that loop. Needs no lock. */
+    default boolean inOwnLoop() {
+        return false;
+    }
+
     /** A way to block on the socket itself, if there is one. */
     @Nullable
     Sleeper sleeper();

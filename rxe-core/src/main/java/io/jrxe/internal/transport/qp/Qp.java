@@ -231,6 +231,10 @@ public final class Qp implements Pd.Member {
         return requester.congestionWindow();
     }
 
+    public long unacknowledgedPsn() {
+        return requester.unacknowledgedPsn();
+    }
+
     public boolean expectsAck() {
         return requester.expectsAck();
     }

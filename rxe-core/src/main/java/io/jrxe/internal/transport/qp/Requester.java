@@ -53,6 +53,11 @@ public abstract class Requester {
         return 0;
     }
 
+    /** It grows whenever the peer acknowledges something new. Only RC has ACKs. */
+    public long unacknowledgedPsn() {
+        return 0;
+    }
+
     public void describe(QpSnapshot seen) {
         seen.sendPsn = nextPsn();
         seen.queuedSends = queue.size();

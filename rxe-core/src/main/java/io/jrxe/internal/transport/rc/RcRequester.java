@@ -120,6 +120,11 @@ public final class RcRequester extends Requester {
     }
 
     @Override
+    public long unacknowledgedPsn() {
+        return inFlight.unackedPsn;
+    }
+
+    @Override
     public void describe(QpSnapshot seen) {
         super.describe(seen);
         seen.unacknowledgedPsn = Psn.onWire(inFlight.unackedPsn);
