@@ -91,7 +91,10 @@ public final class ConnectionManager implements AutoCloseable {
         return cma.lock.get(() -> cma.counter(counter));
     }
 
-    /** Closes every id, as {@link CmId#close} does, and gives QP 1 back. The devices stay open. Harmless a second time. */
+    /**
+     * Closes every id, as {@link CmId#close} does, and gives QP 1 back. It first waits for what Netty channels on it have
+     * written, while their peers make progress. The devices stay open. Harmless a second time.
+     */
     @Override
     public void close() {
         cma.close();

@@ -112,7 +112,8 @@ public final class Rxe implements AutoCloseable {
     }
 
     /**
-     * Closes all that was made from this stack.
+     * Closes all that was made from this stack. It first waits for what its Netty channels have written, while their peers
+     * make progress.
      *
      * @throws IllegalStateException if {@code -Djrxe.validateLocks=true} is set and the validator has reports that
      *     nobody drained; everything is closed even so

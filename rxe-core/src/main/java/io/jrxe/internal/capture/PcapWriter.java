@@ -1,5 +1,7 @@
 package io.jrxe.internal.capture;
 
+import static io.jrxe.internal.runtime.Logging.LOG;
+
 import io.jrxe.internal.spi.Datagram;
 import io.jrxe.internal.spi.PacketTap;
 import io.jrxe.internal.wire.AddressVector;
@@ -9,6 +11,7 @@ import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -102,6 +105,11 @@ public final class PcapWriter implements PacketTap {
             drain();
             closed = true;
             file.close();
+            if (leftOut() > 0) {
+                LOG.log(
+                        Level.WARNING,
+                        "The capture " + path + " lacks " + leftOut() + " packets: the disk was too slow");
+            }
             if (failure != null) {
                 throw failure;
             }
@@ -112,7 +120,8 @@ public final class PcapWriter implements PacketTap {
         }
     }
 
-    private void drain() {
+    /** Writes what is queued. */
+    public void drain() {
         writing.lock();
         try {
             drainQueued.set(false);

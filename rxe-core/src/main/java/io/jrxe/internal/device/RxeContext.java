@@ -176,6 +176,7 @@ public final class RxeContext {
         exiting = true;
         devices.forEach(RxeContext::stopHolding);
         watchers.forEach(DeviceWatcher::exiting);
+        captures.forEach(PcapWriter::drain);
     }
 
     public boolean isExiting() {
