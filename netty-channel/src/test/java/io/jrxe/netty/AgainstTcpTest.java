@@ -128,6 +128,7 @@ class AgainstTcpTest {
                 ends.get(step.side).take(step);
                 if (step.settles) {
                     settle.run();
+                    ends.forEach(end -> end.wasPaused = end.isPaused());
                 }
             }
             ends.forEach(end -> end.recorder.channel.config().setAutoRead(true));
@@ -141,6 +142,10 @@ class AgainstTcpTest {
         final Recorder recorder;
         int written;
         int succeeded;
+
+        /** When the loops last ran. */
+        boolean wasPaused;
+
         boolean closedByScript;
         boolean closedWhilePaused;
         boolean endedWhilePaused;
@@ -186,7 +191,7 @@ class AgainstTcpTest {
         private void close() {
             if (!recorder.isClosed()) {
                 closedByScript = true;
-                closedWhilePaused = isPaused();
+                closedWhilePaused = wasPaused || isPaused();
                 recorder.channel.close();
             }
         }
