@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -193,6 +194,48 @@ class DrainTest {
         sim.await(server::isClosed);
         assertThat(server.bytes.toByteArray()).isEqualTo(CONTENT);
         assertThat(server.failure).hasMessage("Connection reset by peer");
+    }
+
+    @Test
+    void anInterruptedThreadThatClosesTheStackDeliversToo() {
+        sim.network.rate(1_000_000);
+        sim.succeed(client.write(CONTENT));
+
+        Thread.currentThread().interrupt();
+        sim.clients.close();
+
+        assertThat(Thread.interrupted()).isTrue();
+        sim.await(server::isClosed);
+        assertThat(server.bytes.toByteArray()).isEqualTo(CONTENT);
+    }
+
+    /** The shared stack closes with its last connection, which may be before the channel does. */
+    @Test
+    void aChannelThatEndedBeforeItsStackClosedClosesWithoutAnError() {
+        client.channel.config().setAllowHalfClosure(true);
+        sim.cut();
+        sim.succeed(client.write("lost"));
+        sim.await(() -> client.failure != null);
+
+        sim.clients.close();
+
+        sim.succeed(client.channel.close());
+    }
+
+    @Test
+    void afterOurHookAHalfCloseSucceedsBeforeTheCloseBehindIt() {
+        runExitHook();
+        List<String> order = new ArrayList<>();
+        ChannelFuture close;
+        try (var unused = sim.cut()) {
+            client.write("last");
+            client.channel.shutdownOutput().addListener(done -> order.add("half-close " + done.isSuccess()));
+            close = client.channel.close().addListener(done -> order.add("close " + done.isSuccess()));
+        }
+
+        sim.succeed(close);
+
+        assertThat(order).containsExactly("half-close true", "close true");
     }
 
     private ChannelFuture end(Ending ending) {

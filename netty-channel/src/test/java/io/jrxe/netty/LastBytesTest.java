@@ -6,6 +6,8 @@ import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.DefaultFileRegion;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
@@ -67,7 +69,9 @@ class LastBytesTest {
         assertThat(sim.failure(server.write("heartbeat"))).isInstanceOf(IOException.class);
         assertThat(server.channel.isWritable()).isFalse();
         sim.run(SECOND);
-        server.channel.config().setAutoRead(true);
+        if (!autoClose) {
+            server.channel.config().setAutoRead(true);
+        }
         sim.await(server::isClosed);
         assertThat(server.text()).isEqualTo("last words");
         if (error == null) {
@@ -75,6 +79,40 @@ class LastBytesTest {
         } else {
             assertThat(server.failure).hasMessageStartingWith(error);
         }
+    }
+
+    @Test
+    void aReaderThatWaitsToBeWritableClosesWhenItsPeerDies() {
+        server.channel.pipeline().addLast(new ChannelInboundHandlerAdapter() {
+            @Override
+            public void channelWritabilityChanged(ChannelHandlerContext context) {
+                context.channel().config().setAutoRead(context.channel().isWritable());
+            }
+        });
+        client.channel.config().setAutoRead(false);
+        server.write(new byte[4 << 20]);
+        sim.run(SECOND);
+        client.write("unread");
+        sim.run(SECOND);
+        assertThat(server.text()).isEmpty();
+
+        sim.cut();
+
+        sim.await(server::isClosed);
+        assertThat(server.text()).isEqualTo("unread");
+        assertThat(server.failure).hasMessageStartingWith("Connection timed out");
+    }
+
+    @Test
+    void anEmptyWriteBehindAFailedOneFailsToo() {
+        reset(client);
+        sim.network.run(SECOND);
+
+        ChannelFuture first = server.write("too late");
+        ChannelFuture marker = server.channel.writeAndFlush(Unpooled.EMPTY_BUFFER);
+
+        assertThat(sim.failure(first)).isInstanceOf(IOException.class);
+        assertThat(sim.failure(marker)).isInstanceOf(IOException.class);
     }
 
     @Test

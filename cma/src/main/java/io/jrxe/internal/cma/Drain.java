@@ -1,7 +1,6 @@
 package io.jrxe.internal.cma;
 
 import io.jrxe.internal.device.DeviceContext;
-import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.runtime.Signal;
 import java.util.Collection;
 import java.util.Set;
@@ -39,13 +38,7 @@ public final class Drain {
 
     /** With no lock held. All begin before any is awaited, so silent peers cost one timeout together. */
     static void runAll(Collection<Drain> drains) {
-        try {
-            for (Started started : drains.stream().map(Drain::begin).toList()) {
-                started.await();
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
+        drains.stream().map(Drain::begin).toList().forEach(Started::await);
     }
 
     private Started begin() {
@@ -63,12 +56,12 @@ public final class Drain {
 
     private record Started(DeviceContext device, CompletableFuture<?> delivered) {
         /** The device's own thread cannot wait for the ACKs that it is to receive. */
-        void await() throws InterruptedException {
+        void await() {
             if (!delivered.isDone() && !device.inOwnLoop()) {
                 Signal done = new Signal(device.rxe.scheduler);
                 var unused = delivered.thenRun(done::signalAll);
                 device.rxe.aboutToBlock();
-                done.await(delivered::isDone, Nanos.FOREVER);
+                done.awaitUninterruptibly(delivered::isDone);
             }
         }
     }

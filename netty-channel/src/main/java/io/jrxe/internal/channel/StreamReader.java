@@ -34,7 +34,10 @@ public final class StreamReader {
         inputShutdown = true;
     }
 
-    /** A write has failed. TCP's channel would close at once, and drop what is unread. */
+    /**
+     * A write has failed. TCP's channel would close at once, and drop what is unread. Here it is delivered first, even
+     * to a paused reader, which may be waiting to become writable.
+     */
     public void closeAtEnd() {
         closesAtEnd = true;
     }
@@ -43,7 +46,7 @@ public final class StreamReader {
     public boolean hasWork(Rsocket rsocket) {
         boolean ended = rsocket.isInputEnded();
         return rsocket.hasBytes()
-                ? interest.wantsRead()
+                ? interest.wantsRead() || closesAtEnd
                 : ended && (!sawEnd || closesAtEnd || rsocket.hasFailed() != sawFailure);
     }
 

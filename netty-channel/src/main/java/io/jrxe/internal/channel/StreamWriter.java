@@ -124,7 +124,7 @@ public final class StreamWriter {
 
     /** A listener may end the output at any call of {@code outbound}, so {@link #copied} is right before each. */
     private void report(int bytes) {
-        for (int left = bytes; !finished; ) {
+        for (int left = bytes; !finished && (left > 0 || failure == null); ) {
             Object message = outbound.current();
             if (message instanceof ByteBuf whole && whole.readableBytes() <= left) {
                 int length = whole.readableBytes();

@@ -1,6 +1,7 @@
 package io.jrxe.internal.rsocket;
 
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -76,13 +77,16 @@ final class OutputEnd {
         return !waiters.isEmpty();
     }
 
-    /** Tells the waiters whose bytes have arrived, and with {@code givingUp} the others too. */
+    /** Tells the waiters whose bytes have arrived, oldest first, and with {@code givingUp} the others too. */
     void settle(boolean givingUp) {
-        for (int i = waiters.size() - 1; i >= 0; i--) {
-            Waiter waiter = waiters.get(i);
+        if (waiters.isEmpty()) {
+            return;
+        }
+        for (Iterator<Waiter> each = waiters.iterator(); each.hasNext(); ) {
+            Waiter waiter = each.next();
             boolean delivered = output.acknowledged() >= waiter.position && (knownToPeer || !waiter.needsEnd);
             if (delivered || givingUp) {
-                waiters.remove(i);
+                each.remove();
                 afterUnlock.execute(() -> waiter.delivered.complete(delivered));
             }
         }

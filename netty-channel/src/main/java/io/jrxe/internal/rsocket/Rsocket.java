@@ -71,6 +71,7 @@ public final class Rsocket implements Drain.Member {
     private volatile boolean hasBytes;
     private volatile boolean inputEnded;
     private volatile boolean hasFailed;
+    private volatile boolean endedBeforeDrain;
     private volatile String endCause = "Broken pipe: the peer has closed the connection";
     private boolean writerWaits;
     private boolean peerDisconnected;
@@ -134,7 +135,7 @@ public final class Rsocket implements Drain.Member {
      * write or a close: if it is not so by then, the {@link Drain} will wait for that one. Needs no lock.
      */
     public boolean isDraining() {
-        return drain.hasBegun();
+        return drain.hasBegun() && !endedBeforeDrain;
     }
 
     public long unacknowledged() {
@@ -447,6 +448,7 @@ public final class Rsocket implements Drain.Member {
             return;
         }
         over = true;
+        endedBeforeDrain = !drain.hasBegun();
         if (cause != null && !peerDisconnected) {
             endCause = cause;
             hasFailed = !inputEnded || output.unacknowledged() > 0;
