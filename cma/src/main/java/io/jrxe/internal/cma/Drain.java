@@ -16,18 +16,18 @@ import java.util.concurrent.ConcurrentHashMap;
  */
 public final class Drain {
     private final DeviceContext device;
-    private final Set<Member> members = ConcurrentHashMap.newKeySet();
+    private final Set<Drained> members = ConcurrentHashMap.newKeySet();
     private volatile boolean begun;
 
     Drain(DeviceContext device) {
         this.device = device;
     }
 
-    public void add(Member member) {
+    public void add(Drained member) {
         members.add(member);
     }
 
-    public void remove(Member member) {
+    public void remove(Drained member) {
         members.remove(member);
     }
 
@@ -44,12 +44,12 @@ public final class Drain {
     private Started begin() {
         begun = true;
         CompletableFuture<?>[] deliveries =
-                members.stream().map(Member::whenDelivered).toArray(CompletableFuture<?>[]::new);
+                members.stream().map(Drained::whenDelivered).toArray(CompletableFuture<?>[]::new);
         return new Started(device, CompletableFuture.allOf(deliveries));
     }
 
     /** A connection that reports success before its peer has the bytes. */
-    public interface Member {
+    public interface Drained {
         /** Completes when the peer has acknowledged all so far, or has made no progress for its timeout. */
         CompletableFuture<?> whenDelivered();
     }

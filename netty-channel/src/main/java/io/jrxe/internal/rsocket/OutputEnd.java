@@ -10,10 +10,10 @@ import java.util.concurrent.Executor;
 final class OutputEnd {
     private final SendWindow output;
     private final Executor afterUnlock;
-    private final List<Waiter> waiters = new ArrayList<>(0);
+    private final List<Delivery> waiters = new ArrayList<>(0);
 
-    private Message wanted = Message.NONE;
-    private Message posted = Message.NONE;
+    private EndMessage wanted = EndMessage.NONE;
+    private EndMessage posted = EndMessage.NONE;
     private boolean cut;
     private boolean knownToPeer;
 
@@ -23,11 +23,11 @@ final class OutputEnd {
     }
 
     void shutdown() {
-        wanted = isClosed() ? wanted : Message.SHUTDOWN;
+        wanted = isClosed() ? wanted : EndMessage.SHUTDOWN;
     }
 
     void close() {
-        wanted = Message.DISCONNECT;
+        wanted = EndMessage.DISCONNECT;
     }
 
     /** Bytes are missing from here on, so the peer must hear of no clean end. */
@@ -36,7 +36,7 @@ final class OutputEnd {
     }
 
     boolean isClosed() {
-        return wanted == Message.DISCONNECT;
+        return wanted == EndMessage.DISCONNECT;
     }
 
     boolean isCut() {
@@ -49,16 +49,16 @@ final class OutputEnd {
 
     /** Returns the immediate to post. The second of two half-closes is a DISCONNECT. */
     int post(boolean inputEnded) {
-        posted = inputEnded ? Message.DISCONNECT : wanted;
+        posted = inputEnded ? EndMessage.DISCONNECT : wanted;
         return hasPostedDisconnect() ? Immediate.DISCONNECT : Immediate.SHUTDOWN;
     }
 
     boolean isPosted() {
-        return posted != Message.NONE;
+        return posted != EndMessage.NONE;
     }
 
     boolean hasPostedDisconnect() {
-        return posted == Message.DISCONNECT;
+        return posted == EndMessage.DISCONNECT;
     }
 
     /** The peer has acknowledged the end, or has closed and so needs none. */
@@ -68,7 +68,8 @@ final class OutputEnd {
 
     /** {@link #settle} must follow. */
     CompletableFuture<Boolean> addWaiter(boolean canStillEnd) {
-        Waiter waiter = new Waiter(output.written(), wanted != Message.NONE && canStillEnd, new CompletableFuture<>());
+        Delivery waiter =
+                new Delivery(output.written(), wanted != EndMessage.NONE && canStillEnd, new CompletableFuture<>());
         waiters.add(waiter);
         return waiter.delivered;
     }
@@ -82,8 +83,8 @@ final class OutputEnd {
         if (waiters.isEmpty()) {
             return;
         }
-        for (Iterator<Waiter> each = waiters.iterator(); each.hasNext(); ) {
-            Waiter waiter = each.next();
+        for (Iterator<Delivery> each = waiters.iterator(); each.hasNext(); ) {
+            Delivery waiter = each.next();
             boolean delivered = output.acknowledged() >= waiter.position && (knownToPeer || !waiter.needsEnd);
             if (delivered || givingUp) {
                 each.remove();
@@ -92,11 +93,11 @@ final class OutputEnd {
         }
     }
 
-    private enum Message {
+    private enum EndMessage {
         NONE,
         SHUTDOWN,
         DISCONNECT
     }
 
-    private record Waiter(long position, boolean needsEnd, CompletableFuture<Boolean> delivered) {}
+    private record Delivery(long position, boolean needsEnd, CompletableFuture<Boolean> delivered) {}
 }

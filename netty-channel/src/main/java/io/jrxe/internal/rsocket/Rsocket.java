@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>It posts only when the engine gives it a turn. So all that was written since the last turn is one message.
  */
-public final class Rsocket implements Drain.Member {
+public final class Rsocket implements Drain.Drained {
     /** The owner's side. It is called under the engine lock. */
     public interface Owner {
         /** There may be something to read, or room to write. */
