@@ -17,16 +17,16 @@
   </licenses>
 
   <modules>
-    <module>dont-inline</module>
+    <module>build/dont-inline</module>
     <module>rxe-core</module>
     <module>cma</module>
     <module>netty-channel</module>
     <module>ucma</module>
-    <module>shaded</module>
+    <module>build/shaded</module>
     <module>examples</module>
     <module>tools</module>
     <module>bench</module>
-    <module>stress</module>
+    <module>testing/stress</module>
   </modules>
 
   <properties>
@@ -142,7 +142,7 @@
         <configuration>
           <compilerArgs>
             <!-- "module" would flag exports to the modules that are compiled later. "exports" would have
-                 us pass JSpecify on to users; packaging/check makes sure instead that the API shows no hidden type. -->
+                 us pass JSpecify on to users; build/packaging/check makes sure instead that the API shows no hidden type. -->
             <arg>-Xlint:all,-processing,-requires-automatic,-module,-exports</arg>
             <arg>-Werror</arg>
             <!-- A cold JVM spins classes for each new shape of an invokedynamic concatenation. -->
@@ -262,7 +262,7 @@
       </build>
     </profile>
     <!-- The library modules, which are those with a module descriptor, also get a sources jar and a Javadoc jar,
-         and are held to the released API in api/. -->
+         and are held to the released API in build/api/. -->
     <profile>
       <id>library</id>
       <activation>
@@ -282,7 +282,7 @@
             <configuration>
               <oldVersion>
                 <file>
-                  <path>${project.basedir}/../api/${project.artifactId}.jar</path>
+                  <path>${project.basedir}/../build/api/${project.artifactId}.jar</path>
                 </file>
               </oldVersion>
               <parameter>

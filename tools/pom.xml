@@ -95,7 +95,7 @@
   </build>
 
   <profiles>
-    <!-- For rxe-peer/run-tests, which runs JUnit without Maven, as a user who cannot read the local repository. -->
+    <!-- For testing/rxe-peer/run-tests, which runs JUnit without Maven, as a user who cannot read the local repository. -->
     <profile>
       <id>against-linux</id>
       <build>

@@ -40,7 +40,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /**
- * Real memory that goes away, as this JVM reports it. {@code .ci/memory-faults} runs these on each JDK and with each
+ * Real memory that goes away, as this JVM reports it. {@code testing/memory-faults} runs these on each JDK and with each
  * compiler, and supplies the small disk.
  */
 @EnabledOnOs(OS.LINUX)

@@ -6,10 +6,11 @@
     <groupId>io.jrxe</groupId>
     <artifactId>jrxe-parent</artifactId>
     <version>0.2.0</version>
+    <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>stress</artifactId>
-  <description>jcstress tests of the hand-overs between threads. The build compiles them, and stress/run runs them.</description>
+  <description>jcstress tests of the hand-overs between threads. The build compiles them, and testing/stress/run runs them.</description>
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
@@ -59,7 +60,7 @@
         <errorprone.main>-implicit:class</errorprone.main>
       </properties>
     </profile>
-    <!-- For stress/run. -->
+    <!-- For testing/stress/run. -->
     <profile>
       <id>launch</id>
       <build>

@@ -6,6 +6,7 @@
     <groupId>io.jrxe</groupId>
     <artifactId>jrxe-parent</artifactId>
     <version>0.2.0</version>
+    <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>jrxe-shaded</artifactId>
