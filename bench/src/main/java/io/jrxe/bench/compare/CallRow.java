@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import io.jrxe.bench.calls.Library;
 import io.jrxe.bench.calls.Load;
 import io.jrxe.bench.calls.Shape;
-import io.jrxe.bench.run.Bound;
 import io.jrxe.bench.run.Metric;
 import io.jrxe.bench.run.Series;
 import java.util.List;
@@ -17,7 +16,6 @@ final class CallRow {
     private final Load load;
     private Setting setting = Setting.IDLE_HOST;
     private List<Metric> metrics = List.of(Metric.CALLS);
-    private @Nullable Bound target;
     private double warmUpSeconds = 5;
     private int seconds = 2;
     private boolean cold;
@@ -53,11 +51,6 @@ final class CallRow {
         return this;
     }
 
-    CallRow aiming(Bound target) {
-        this.target = target;
-        return this;
-    }
-
     /** Replaces the times that are given. A cold row keeps its own, since they are what it is about. */
     CallRow lasting(@Nullable Number warmUpSeconds, @Nullable Integer seconds) {
         if (!cold) {
@@ -77,7 +70,7 @@ final class CallRow {
     }
 
     Duel toDuel() {
-        return new Duel(name, series(ours), rival.title(), series(rival), metrics, target);
+        return new Duel(name, series(ours), rival.title(), series(rival), metrics);
     }
 
     private Series series(Library library) {

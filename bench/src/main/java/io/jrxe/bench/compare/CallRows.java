@@ -6,8 +6,6 @@ import static io.jrxe.bench.calls.Shape.FETCH;
 import static io.jrxe.bench.calls.Shape.PACED;
 import static io.jrxe.bench.calls.Shape.PIPELINE;
 import static io.jrxe.bench.calls.Shape.VIRTUAL_THREADS;
-import static io.jrxe.bench.run.Bound.atLeast;
-import static io.jrxe.bench.run.Bound.atMost;
 
 import io.jrxe.bench.calls.Shape;
 import io.jrxe.bench.run.Metric;
@@ -20,23 +18,20 @@ final class CallRows {
 
     private CallRows() {}
 
-    static List<CallRow> targets() {
+    static List<CallRow> endpoint() {
         return List.of(
-                target("callers-1", ECHO, 1, 64, 1.5).lasting(10, 3),
-                target("callers-16", ECHO, 16, 64, 0.8),
-                target("callers-200", ECHO, 200, 64, 1),
-                target("in-flight-32", PIPELINE, 1, 64, 3),
-                target("fetch-1m", FETCH, 1, KIB * KIB, 0.9),
-                target("fetch-64k", FETCH, 8, 64 * KIB, 0.7),
-                target("busy-host", ECHO, 1, 64, 0.5).lasting(20, 3).in(Setting.TWO_BUSY_PROCESSES),
-                target("cold-rate", ECHO, 1, 64, 0.6).cold(2),
-                new CallRow("cold-reply", ECHO, 1, 64)
-                        .cold(0)
-                        .showing(Metric.FIRST_REPLY)
-                        .aiming(atMost(1.2)));
+                longRow("callers-1", ECHO, 1, 64).lasting(10, 3),
+                longRow("callers-16", ECHO, 16, 64),
+                longRow("callers-200", ECHO, 200, 64),
+                longRow("in-flight-32", PIPELINE, 1, 64),
+                longRow("fetch-1m", FETCH, 1, KIB * KIB),
+                longRow("fetch-64k", FETCH, 8, 64 * KIB),
+                longRow("busy-host", ECHO, 1, 64).lasting(20, 3).in(Setting.TWO_BUSY_PROCESSES),
+                longRow("cold-rate", ECHO, 1, 64).cold(2),
+                new CallRow("cold-reply", ECHO, 1, 64).cold(0).showing(Metric.FIRST_REPLY));
     }
 
-    /** Rows without a target, which show whether a gain holds beside the rows that have one. */
+    /** Shorter rows, which show whether a gain on the rows of {@link #endpoint} holds for other loads. */
     static List<CallRow> general() {
         return List.of(
                 new CallRow("echo-8", ECHO, 1, 8),
@@ -56,12 +51,12 @@ final class CallRows {
 
     static List<CallRow> channel() {
         return Stream.of(
-                        target("callers-1", ECHO, 1, 64, 0.9),
-                        target("callers-200", ECHO, 200, 64, 1.2),
-                        target("in-flight-32", PIPELINE, 1, 64, 0.9),
-                        target("fetch-1m", FETCH, 1, KIB * KIB, 0.5),
-                        new CallRow("callers-16", ECHO, 16, 64).lasting(15, 3),
-                        new CallRow("fetch-64k", FETCH, 8, 64 * KIB).lasting(15, 3),
+                        longRow("callers-1", ECHO, 1, 64),
+                        longRow("callers-200", ECHO, 200, 64),
+                        longRow("in-flight-32", PIPELINE, 1, 64),
+                        longRow("fetch-1m", FETCH, 1, KIB * KIB),
+                        longRow("callers-16", ECHO, 16, 64),
+                        longRow("fetch-64k", FETCH, 8, 64 * KIB),
                         new CallRow("paced", PACED, 1, 64).showing(Metric.ROUND_TRIP, Metric.CPU),
                         new CallRow("cold-rate", ECHO, 1, 64).cold(2),
                         new CallRow("cold-reply", ECHO, 1, 64).cold(0).showing(Metric.FIRST_REPLY))
@@ -69,7 +64,7 @@ final class CallRows {
                 .toList();
     }
 
-    private static CallRow target(String name, Shape shape, int callers, int bytes, double ratio) {
-        return new CallRow(name, shape, callers, bytes).lasting(15, 3).aiming(atLeast(ratio));
+    private static CallRow longRow(String name, Shape shape, int callers, int bytes) {
+        return new CallRow(name, shape, callers, bytes).lasting(15, 3);
     }
 }

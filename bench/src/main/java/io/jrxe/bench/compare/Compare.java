@@ -29,7 +29,7 @@ import picocli.CommandLine.Parameters;
             "                 paced fetch-4k fetch-256k",
             "Rows of channel: callers-1 callers-200 in-flight-32 fetch-1m callers-16",
             "                 fetch-64k paced cold-rate cold-reply",
-            "%nThe exit status is 1 if a run failed; a missed target is only reported.",
+            "%nThe exit status is 1 if a run failed.",
             "Example: bench/compare targets write-1m -r 1"
         })
 public final class Compare extends Instrument {
@@ -72,7 +72,7 @@ public final class Compare extends Instrument {
             description = "Of floor, jrxe, netty, aeron, ucx, fabric-tcp and fabric-rxd (default: all).")
     private List<String> contenderNames = List.of();
 
-    @Option(names = "--unpinned", description = "Pin no JVM of rivals. The targets are run both ways.")
+    @Option(names = "--unpinned", description = "Pin no JVM of rivals. The table targets is run both ways.")
     private boolean unpinned;
 
     @Option(names = "--split", description = "Set gso_max_segs 1, so that every batch is split into its packets.")
@@ -112,7 +112,7 @@ public final class Compare extends Instrument {
                 case "targets" -> targets(programs, requireNonNullElse(rounds, TARGET_ROUNDS));
                 case "rivals" ->
                     rivals(unpinned ? programs.unpinned() : programs, requireNonNullElse(rounds, RIVAL_ROUNDS));
-                case "endpoint" -> calls(name, CallRows.targets());
+                case "endpoint" -> calls(name, CallRows.endpoint());
                 case "channel" -> calls(name, CallRows.channel());
                 default -> calls(name, CallRows.general());
             }
@@ -138,7 +138,6 @@ public final class Compare extends Instrument {
         List<Result> results = Result.of(comparisons);
         String file = fileName(unpinned ? "rivals-unpinned" : "rivals");
         publish(file, conditions(count) + (unpinned ? " No JVM was pinned." : ""), Result.table(results));
-        save(file + ".svg", Chart.draw(results));
     }
 
     private void calls(String name, List<CallRow> all) throws IOException, InterruptedException {

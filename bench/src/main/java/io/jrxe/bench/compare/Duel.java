@@ -1,28 +1,20 @@
 package io.jrxe.bench.compare;
 
-import io.jrxe.bench.run.Bound;
 import io.jrxe.bench.run.Metric;
 import io.jrxe.bench.run.Sample;
 import io.jrxe.bench.run.Series;
 import io.jrxe.bench.run.Table;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
-/** The runs of one load on jrxe and on its rival, and the ratio that they should reach, if there is one. */
-record Duel(
-        String name,
-        Series ours,
-        String rival,
-        Series theirs,
-        List<Metric> metrics,
-        @Nullable Bound target) {
+/** The runs of one load on jrxe and on its rival. */
+record Duel(String name, Series ours, String rival, Series theirs, List<Metric> metrics) {
     /** What runs back to back. */
     List<Series> group() {
         return List.of(ours, theirs);
     }
 
     static Table table(List<Duel> duels) {
-        Table table = new Table("Row", "jrxe", "Rival", "Its figure", "Ratio", "Target", "", "Every pair");
+        Table table = new Table("Row", "jrxe", "Rival", "Its figure", "Ratio", "Every pair");
         duels.forEach(duel -> duel.metrics.forEach(metric -> duel.addTo(table, metric)));
         return table;
     }
@@ -35,8 +27,6 @@ record Duel(
                 rival,
                 theirs.sample(metric),
                 Sample.format(ratios.median()),
-                target == null ? "" : target,
-                target == null ? "" : Table.verdict(target.isMetBy(ratios)),
                 ratios.list());
     }
 }

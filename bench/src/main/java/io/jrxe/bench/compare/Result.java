@@ -10,7 +10,7 @@ import java.util.Map;
 
 /** How the contenders did on one figure. */
 record Result(String title, Metric metric, Map<Contender, Sample> samples) {
-    static final String FOOTNOTE = "† fi_pingpong keeps one message in flight, and its latency is a mean.";
+    private static final String FOOTNOTE = "† fi_pingpong keeps one message in flight, and its latency is a mean.";
 
     static List<Result> of(List<Comparison> races) {
         List<Result> standings = new ArrayList<>();
@@ -46,7 +46,7 @@ record Result(String title, Metric metric, Map<Contender, Sample> samples) {
         return table + "\n" + FOOTNOTE + "\n";
     }
 
-    static String label(Contender contender) {
+    private static String label(Contender contender) {
         return contender.title() + (contender.isPingPongOnly() ? " †" : "");
     }
 

@@ -1,8 +1,5 @@
 package io.jrxe.bench.links;
 
-import static io.jrxe.bench.run.Bound.atLeast;
-
-import io.jrxe.bench.run.Bound;
 import io.jrxe.bench.run.Metric;
 import io.jrxe.bench.run.Perftest;
 import io.jrxe.bench.run.Series;
@@ -17,7 +14,7 @@ import java.util.Objects;
 
 /** One flow alone on a link: how much of the rate it gets, and how often it overruns the queue. */
 final class Goodput {
-    record Row(String name, String link, Bound target) {}
+    record Row(String name, String link) {}
 
     enum Contender {
         WRITE,
@@ -35,12 +32,12 @@ final class Goodput {
     }
 
     static final List<Row> ROWS = List.of(
-            new Row("clean", "--mbit 400 --rtt-ms 2", atLeast(0.9)),
-            new Row("lossy", "--mbit 400 --rtt-ms 2 --loss 1", atLeast(0.7)),
-            new Row("lossy-20ms", "--mbit 400 --rtt-ms 20 --loss 0.1 --queue-kb 1024", atLeast(0.7)),
-            new Row("reordered", "--mbit 400 --rtt-ms 10 --reorder 1", atLeast(0.8)),
-            new Row("long", "--mbit 400 --rtt-ms 80 --queue-kb 4096", atLeast(0.6)),
-            new Row("shallow", "--mbit 300 --rtt-ms 4 --queue-kb 48", atLeast(0.6)));
+            new Row("clean", "--mbit 400 --rtt-ms 2"),
+            new Row("lossy", "--mbit 400 --rtt-ms 2 --loss 1"),
+            new Row("lossy-20ms", "--mbit 400 --rtt-ms 20 --loss 0.1 --queue-kb 1024"),
+            new Row("reordered", "--mbit 400 --rtt-ms 10 --reorder 1"),
+            new Row("long", "--mbit 400 --rtt-ms 80 --queue-kb 4096"),
+            new Row("shallow", "--mbit 300 --rtt-ms 4 --queue-kb 48"));
 
     /** The link runs empty after each round of perftest's warm-up, so the margin of -D is what lets it fill. */
     private static final String PERFTEST = "-s 1M -t 16 -u 18 --warm-up 1 -f 1 -D %d %s";
@@ -48,7 +45,7 @@ final class Goodput {
     private final Settings settings;
     private final String perftestOptions;
     private final boolean verbose;
-    private final Table table = new Table("Row", "Link", "Flow", "Share of the rate", "Overflow, %", "Target", "");
+    private final Table table = new Table("Row", "Link", "Flow", "Share of the rate", "Overflow, %");
     private boolean failed;
 
     Goodput(Settings settings, String moreOptions, boolean verbose) {
@@ -72,17 +69,10 @@ final class Goodput {
         for (Contender contender : contenders) {
             Series series = runs.get(contender);
             if (series == null) {
-                table.row(name, link, contender, "not available", "", "", "");
+                table.row(name, link, contender, "not available", "");
             } else {
                 failed |= series.hasFailed();
-                table.row(
-                        name,
-                        link,
-                        contender,
-                        series.sample(Metric.SHARE),
-                        series.sample(Metric.OVERFLOW),
-                        contender.isTcp() ? "" : row.target(),
-                        contender.isTcp() ? "" : Table.verdict(row.target().isMetBy(series.sample(Metric.SHARE))));
+                table.row(name, link, contender, series.sample(Metric.SHARE), series.sample(Metric.OVERFLOW));
             }
             name = "";
             link = "";

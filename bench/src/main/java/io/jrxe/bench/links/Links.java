@@ -17,7 +17,7 @@ import picocli.CommandLine.Parameters;
         footer = {
             "%nRows of goodput: clean lossy lossy-20ms reordered long shallow",
             "Rows of sharing: cubic cubic-20ms cubic-shallow two-senders halved",
-            "%nThe exit status is 1 if a run failed; a missed target is only reported.",
+            "%nThe exit status is 1 if a run failed.",
             "Example: bench/links goodput lossy --only write -r 1"
         })
 public final class Links extends Instrument {

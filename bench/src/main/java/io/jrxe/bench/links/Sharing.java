@@ -1,11 +1,8 @@
 package io.jrxe.bench.links;
 
-import static io.jrxe.bench.run.Bound.atLeast;
-
 import io.jrxe.bench.links.SlowLink.Arrivals;
 import io.jrxe.bench.node.NodeProcess;
 import io.jrxe.bench.node.NodeProcess.Interval;
-import io.jrxe.bench.run.Bound;
 import io.jrxe.bench.run.Metric;
 import io.jrxe.bench.run.Sample;
 import io.jrxe.bench.run.Series;
@@ -19,8 +16,7 @@ import java.util.Map;
 
 /** A stream of WRITEs has a link to itself, and then must make room. */
 final class Sharing {
-    /** @param target for each flow's share of the rate */
-    record Row(String name, String link, Change change, Bound target) {}
+    record Row(String name, String link, Change change) {}
 
     enum Change {
         CUBIC("a CUBIC flow joins"),
@@ -35,17 +31,16 @@ final class Sharing {
     }
 
     static final List<Row> ROWS = List.of(
-            new Row("cubic", "--mbit 400 --rtt-ms 2", Change.CUBIC, atLeast(0.25)),
-            new Row("cubic-20ms", "--mbit 400 --rtt-ms 20 --queue-kb 1024", Change.CUBIC, atLeast(0.25)),
-            new Row("cubic-shallow", "--mbit 300 --rtt-ms 4 --queue-kb 48", Change.CUBIC, atLeast(0.25)),
-            new Row("two-senders", "--mbit 400 --rtt-ms 2", Change.SECOND_SENDER, atLeast(0.4)),
-            new Row("halved", "--mbit 400 --rtt-ms 2", Change.HALF_RATE, atLeast(0.9)));
+            new Row("cubic", "--mbit 400 --rtt-ms 2", Change.CUBIC),
+            new Row("cubic-20ms", "--mbit 400 --rtt-ms 20 --queue-kb 1024", Change.CUBIC),
+            new Row("cubic-shallow", "--mbit 300 --rtt-ms 4 --queue-kb 48", Change.CUBIC),
+            new Row("two-senders", "--mbit 400 --rtt-ms 2", Change.SECOND_SENDER),
+            new Row("halved", "--mbit 400 --rtt-ms 2", Change.HALF_RATE));
 
     private static final Duration HEAD_START = Duration.ofSeconds(2);
 
     private final Settings settings;
-    private final Table table =
-            new Table("Row", "Link", "Change", "jrxe's share", "The newcomer's", "Overflow, %", "Target", "");
+    private final Table table = new Table("Row", "Link", "Change", "jrxe's share", "The newcomer's", "Overflow, %");
     private boolean failed;
 
     Sharing(Settings settings) {
@@ -67,10 +62,7 @@ final class Sharing {
                 row.change().title,
                 first,
                 alone ? "" : other,
-                series.sample(Metric.OVERFLOW),
-                (alone ? "" : "both ") + row.target(),
-                Table.verdict(
-                        row.target().isMetBy(first) && (alone || row.target().isMetBy(other))));
+                series.sample(Metric.OVERFLOW));
     }
 
     boolean hasFailed() {

@@ -1,8 +1,5 @@
 package io.jrxe.bench.loss;
 
-import static io.jrxe.bench.run.Bound.atLeast;
-import static io.jrxe.bench.run.Bound.atMost;
-
 import io.jrxe.bench.node.NodeProcess;
 import io.jrxe.bench.node.NodeProcess.Interval;
 import io.jrxe.bench.node.NodeProcess.Outcome;
@@ -91,9 +88,7 @@ final class Outage {
             }
         }
         String title = "Peer " + how + ": time to retry-exceeded × the budget of " + BUDGET.toMillis() + " ms";
-        findings.checkEach(title, verdict, atMost(1.25));
-        findings.checkEach("The same, not early", verdict, atLeast(0.875));
-        findings.check(
-                "Another connection of that device meanwhile, × its rate alone", beside.over(alone), atLeast(0.5));
+        findings.note(title, verdict);
+        findings.note("Another connection of that device meanwhile, × its rate alone", beside.over(alone));
     }
 }

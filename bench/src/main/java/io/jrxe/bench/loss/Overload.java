@@ -1,7 +1,5 @@
 package io.jrxe.bench.loss;
 
-import static io.jrxe.bench.run.Bound.atLeast;
-
 import io.jrxe.bench.node.NodeProcess;
 import io.jrxe.bench.node.NodeProcess.Interval;
 import io.jrxe.bench.run.Findings;
@@ -38,7 +36,7 @@ final class Overload {
             Sample slow = stock.sample(Metric.BANDWIDTH);
             findings.note("`" + large.name() + "`, GB/s", fast);
             findings.note("`" + stock.name() + "`, GB/s", slow);
-            findings.check("The small buffer × the large", slow.over(fast), atLeast(0.5));
+            findings.note("The small buffer × the large", slow.over(fast));
         }
     }
 
@@ -74,7 +72,7 @@ final class Overload {
         }
         findings.note(title + ", all finishing, GB/s together", total);
         findings.note("Batches that the receiver's socket dropped in that second", overflows);
-        findings.checkEach("The smallest share × the fair one", least, atLeast(0.5));
+        findings.note("The smallest share × the fair one", least);
         findings.note("The largest share × the fair one", most);
     }
 

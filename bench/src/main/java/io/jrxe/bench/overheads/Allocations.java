@@ -1,7 +1,5 @@
 package io.jrxe.bench.overheads;
 
-import static io.jrxe.bench.run.Bound.atMost;
-
 import io.jrxe.bench.run.Child;
 import io.jrxe.bench.run.Findings;
 import io.jrxe.bench.run.Sample;
@@ -62,7 +60,7 @@ public final class Allocations {
                         .map(figure -> Sample.of(Double.parseDouble(figure)))
                         .toArray(Sample[]::new);
                 // Timers allocate a little by the clock. An object for each request or packet would give 1 or more.
-                findings.check(load.title + ": jrxe's objects a request", figures[0], atMost(0.9));
+                findings.check(load.title + ": jrxe's objects a request", figures[0], 0.9);
                 findings.note("jrxe's bytes a second; Netty's bytes a sending call", figures[1] + "; " + figures[2]);
                 System.err.println("    objects by site: " + child.await(SITES));
             }
@@ -70,7 +68,7 @@ public final class Allocations {
     }
 
     public static void main(String[] arguments) throws IOException, InterruptedException {
-        try (Pair pair = Pair.onLoopback(0, 1 << 20)) {
+        try (Pair pair = Pair.onLoopback(1 << 20)) {
             pair.far().postReceives(RcEnd.DEPTH);
             for (Load load : LOADS) {
                 new Allocations(pair, load).measure();

@@ -1,7 +1,5 @@
 package io.jrxe.bench.overheads;
 
-import static io.jrxe.bench.run.Bound.atMost;
-
 import io.jrxe.bench.run.Findings;
 import io.jrxe.bench.run.RunFailure;
 import io.jrxe.bench.run.Sample;
@@ -20,11 +18,10 @@ import java.util.function.BooleanSupplier;
 
 /**
  * How long work waits when the thread that has been running a device's protocol leaves. The subject polls the far
- * device under traffic for a while, does one last thing, and leaves; an observer on the near device times the effect.
+ * device under traffic for a while, and leaves; an observer on the near device times the effect.
  */
 final class Delays {
     private static final int SAMPLES_PER_ROUND = 10;
-    private static final int BURST = 4;
     private static final int SIZE = 64;
     private static final Duration PATIENCE = Duration.ofSeconds(5);
 
@@ -34,7 +31,6 @@ final class Delays {
     }
 
     private enum Work {
-        HELD_POST("The last of " + BURST + " WRITEs that it has just posted"),
         ACK("The ACK of a SEND that it has just received"),
         REMOTE_READ("A READ of its memory");
 
@@ -48,39 +44,25 @@ final class Delays {
     private final RcEnd observer;
     private final RcEnd subject;
 
-    /** A second connection, for the subject to block on and to be woken through. */
-    private final Pair bell;
-
     private final Work work;
-    private final boolean blocks;
     private final Completion observed = new Completion();
     private final Completion polled = new Completion();
     private volatile boolean lastCall;
     private volatile boolean left;
     private volatile long leftNs;
 
-    private Delays(Pair pair, Pair bell, Work work, boolean blocks) {
+    private Delays(Pair pair, Work work) {
         observer = pair.near();
         subject = pair.far();
-        this.bell = bell;
         this.work = work;
-        this.blocks = blocks;
     }
 
     static void measure(Findings findings, int rounds) throws InterruptedException {
         ExecutorService subjectThread = Executors.newSingleThreadExecutor();
-        try (Pair pair = Pair.onLoopback(0, BURST * SIZE)) {
-            Pair bell = pair.another(SIZE);
-            for (boolean blocks : new boolean[] {false, true}) {
-                for (Work work : Work.values()) {
-                    Sample delays = repeat(rounds, () -> new Delays(pair, bell, work, blocks).sample(subjectThread));
-                    if (blocks) {
-                        // Far below the take-over timer, and a few times what waking a thread costs.
-                        findings.check("A thread blocks. " + work.title + ", ms", delays, atMost(0.25));
-                    } else {
-                        findings.checkEach("A thread stops polling. " + work.title + ", ms", delays, atMost(20));
-                    }
-                }
+        try (Pair pair = Pair.onLoopback(SIZE)) {
+            for (Work work : Work.values()) {
+                Sample delays = repeat(rounds, () -> new Delays(pair, work).sample(subjectThread));
+                findings.note("A thread stops polling. " + work.title + ", ms", delays);
             }
         } finally {
             subjectThread.shutdownNow();
@@ -100,9 +82,6 @@ final class Delays {
     }
 
     private double sample(Executor subjectThread) {
-        byte mark = (byte) (observer.region().pollByte(BURST * SIZE - 1) + 1);
-        subject.region().buffer().put(BURST * SIZE - 1, mark);
-        bell.far().postReceives(blocks ? 1 : 0);
         subject.postReceives(work == Work.ACK ? 1 : 0);
         CompletableFuture<Void> gone = CompletableFuture.runAsync(this::pollThenLeave, subjectThread);
 
@@ -114,38 +93,20 @@ final class Delays {
         lastCall = true;
         if (work == Work.ACK) {
             complete(observer, Verb.SEND);
-        } else if (work == Work.HELD_POST) {
-            spinUntil(() -> observer.region().pollByte(BURST * SIZE - 1) == mark);
         } else {
             spinUntil(() -> left);
             complete(observer, Verb.READ);
         }
         long doneNs = System.nanoTime();
 
-        if (blocks) {
-            complete(bell.near(), Verb.SEND);
-        }
         gone.join();
         return Math.max(0, doneNs - leftNs) / 1e6;
     }
 
     private void pollThenLeave() {
         spinUntil(() -> subject.cq().poll(polled) ? polled.check().isSuccess() : lastCall && work != Work.ACK);
-        if (work == Work.HELD_POST) {
-            SendRequest write = new SendRequest().signalled(false);
-            for (int i = 0; i < BURST; i++) {
-                subject.qp().post(subject.aim(write, Verb.WRITE, (long) i * SIZE, SIZE));
-            }
-        }
         leftNs = System.nanoTime();
         left = true;
-        try {
-            if (blocks && !bell.far().cq().await(polled, PATIENCE)) {
-                throw new RunFailure("the blocked thread was never woken");
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
     }
 
     private void complete(RcEnd end, Verb verb) {

@@ -1,7 +1,5 @@
 package io.jrxe.bench.overheads;
 
-import static io.jrxe.bench.run.Bound.atMost;
-
 import com.sun.management.ThreadMXBean;
 import io.jrxe.bench.calls.Connection;
 import io.jrxe.bench.calls.Library;
@@ -37,10 +35,9 @@ public final class EndpointGarbage {
         try (Child server = Child.start(Child.java(List.of(), Server.class, Library.ENDPOINT, load))) {
             server.await(Server.READY);
             try (Child client = Child.start(Child.java(List.of(), EndpointGarbage.class, load))) {
-                findings.check(
+                findings.note(
                         "`Endpoint` echoes of " + load.bytes() + " B, " + style + ": bytes beside the message",
-                        Sample.of(Double.parseDouble(client.await(BYTES)) - load.bytes()),
-                        atMost(300));
+                        Sample.of(Double.parseDouble(client.await(BYTES)) - load.bytes()));
             }
         }
     }

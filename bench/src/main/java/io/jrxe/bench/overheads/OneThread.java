@@ -1,7 +1,5 @@
 package io.jrxe.bench.overheads;
 
-import static io.jrxe.bench.run.Bound.atLeast;
-
 import io.jrxe.bench.run.Findings;
 import io.jrxe.bench.run.Sample;
 import io.jrxe.bench.traffic.EndpointPair;
@@ -25,10 +23,9 @@ final class OneThread {
                 one.add(Calls.rate(pair::echoAlone, BURST));
                 two.add(rateOfTwoThreads(pair, BURST));
             }
-            findings.check(
+            findings.note(
                     "One thread makes both ends' blocking calls. Echoes, × their rate with a thread each",
-                    one.over(two),
-                    atLeast(0.5));
+                    one.over(two));
             findings.note("Echoes a second with one thread; with two", one + "; " + two);
         }
     }

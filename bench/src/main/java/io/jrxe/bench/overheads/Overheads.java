@@ -7,7 +7,7 @@ import picocli.CommandLine.Command;
 @Command(
         name = "bench/overheads",
         description = "Measures jrxe's delays, idle costs and garbage.",
-        footer = {"%nExperiments: idle-cpu delays idle-qps garbage", "Example: bench/overheads garbage"})
+        footer = {"%nExperiments: idle-cpu delays garbage", "Example: bench/overheads garbage"})
 public final class Overheads extends Suite {
     private Overheads() {
         super(
@@ -16,7 +16,6 @@ public final class Overheads extends Suite {
                 new Experiment("delays", Delays::measure),
                 new Experiment("delays", EndpointDelays::measure),
                 new Experiment("delays", OneThread::measure),
-                new Experiment("idle-qps", IdleQps::measure),
                 new Experiment("garbage", (findings, rounds) -> Allocations.measure(findings)),
                 new Experiment("garbage", (findings, rounds) -> EndpointGarbage.measure(findings)));
     }

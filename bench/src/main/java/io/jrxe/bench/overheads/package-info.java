@@ -1,4 +1,4 @@
-/** What jrxe costs beside the data path: delays, idle CPU, idle queue pairs and garbage. */
+/** What jrxe costs beside the data path: delays, idle CPU and garbage. */
 @NullMarked
 package io.jrxe.bench.overheads;
 

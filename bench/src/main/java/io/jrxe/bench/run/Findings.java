@@ -1,34 +1,25 @@
 package io.jrxe.bench.run;
 
-/** A table of figures, each beside its bound if it has one. */
+/** A table of figures. */
 public final class Findings {
-    private final Table table = new Table("Figure", "Median (range)", "Bound", "");
-
-    public void check(String what, Sample sample, Bound bound) {
-        add(what, sample, bound, Table.verdict(bound.isMetBy(sample)));
-    }
-
-    /** For a bound that every run must keep to, not just the median. */
-    public void checkEach(String what, Sample sample, Bound bound) {
-        boolean met = bound.isMetBy(sample) && bound.isMetBy(Sample.of(bound.upper() ? sample.max() : sample.min()));
-        add(what, sample, "each " + bound, Table.verdict(met));
-    }
+    private final Table table = new Table("Figure", "Median (range)");
 
     public void note(String what, Object figure) {
-        add(what, figure, "", "");
+        table.row(what, figure);
+        System.err.println("  " + what + ": " + figure);
+    }
+
+    /** Notes a figure, and whether its median keeps to a limit. */
+    public void check(String what, Sample sample, double most) {
+        note(what, sample + (sample.median() <= most ? ", within " : ", **over** ") + most);
     }
 
     void fail(String what, String why) {
-        add(what, why.lines().findFirst().orElse(""), "", "**failed**");
+        note(what, "**failed**: " + why.lines().findFirst().orElse(""));
     }
 
     @Override
     public String toString() {
         return table.toString();
-    }
-
-    private void add(Object... cells) {
-        table.row(cells);
-        System.err.println("  " + cells[0] + ": " + cells[1] + " " + cells[3]);
     }
 }

@@ -53,10 +53,7 @@ public abstract class Instrument implements Callable<Integer> {
     protected final void publish(String name, String conditions, Object table) throws IOException {
         String text = Machine.describe() + ". " + conditions + "\n\n" + table;
         System.out.println("\n" + text);
-        save(name + ".md", text);
-    }
-
-    protected final void save(String file, String text) throws IOException {
+        String file = name + ".md";
         Path folder = out != null ? out : Machine.root().resolve("bench/target/results");
         Files.writeString(Files.createDirectories(folder).resolve(file), text);
         System.err.println("wrote " + folder.resolve(file));

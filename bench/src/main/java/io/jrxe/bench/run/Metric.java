@@ -30,11 +30,4 @@ public enum Metric {
     public String unit() {
         return unit;
     }
-
-    public boolean isLatency() {
-        return switch (this) {
-            case TYPICAL, P99, P999, ROUND_TRIP, CPU, FIRST_REPLY -> true;
-            case BANDWIDTH, RATE, CALLS, SHARE, OTHER_SHARE, OVERFLOW -> false;
-        };
-    }
 }

@@ -16,10 +16,6 @@ public final class Table {
         text.append(Arrays.stream(cells).map(String::valueOf).collect(Collectors.joining(" | ", "| ", " |\n")));
     }
 
-    public static String verdict(boolean met) {
-        return met ? "met" : "**missed**";
-    }
-
     @Override
     public String toString() {
         return text.toString();

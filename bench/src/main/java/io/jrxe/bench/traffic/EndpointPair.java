@@ -51,14 +51,6 @@ public final class EndpointPair implements AutoCloseable {
         region = far.register(message.duplicate(), Access.REMOTE_READ).remote();
     }
 
-    public Endpoint near() {
-        return near;
-    }
-
-    public Endpoint far() {
-        return far;
-    }
-
     /**
      * Has a thread answer echoes until {@link #stopAnswering}. It then goes to sleep, straight after a receive.
      *

@@ -10,21 +10,14 @@ import java.util.List;
  * @param far the end that answers
  */
 public record Pair(RcEnd near, RcEnd far) implements AutoCloseable {
-    /** Over real sockets, at 127.0.{@code subnet}.1 and .2. */
-    public static Pair onLoopback(int subnet, long bytes) {
-        return of(
-                RcEnd.open(Rxe.create(), "127.0." + subnet + ".1", bytes),
-                RcEnd.open(Rxe.create(), "127.0." + subnet + ".2", bytes));
+    /** Over real sockets, at 127.0.0.1 and .2. */
+    public static Pair onLoopback(long bytes) {
+        return of(RcEnd.open(Rxe.create(), "127.0.0.1", bytes), RcEnd.open(Rxe.create(), "127.0.0.2", bytes));
     }
 
     public static Pair of(RcEnd near, RcEnd far) {
         RcEnd.join(near, far);
         return new Pair(near, far);
-    }
-
-    /** One more connection between the same two devices. */
-    public Pair another(long bytes) {
-        return of(new RcEnd(near.device(), bytes), new RcEnd(far.device(), bytes));
     }
 
     @Override

@@ -42,12 +42,8 @@ public final class RcEnd {
     private RemoteRegion remote = new RemoteRegion(0, 0, 0);
 
     public RcEnd(Device device, long bytes) {
-        this(device.createCompletionQueue(2 * DEPTH), bytes);
-    }
-
-    public RcEnd(CompletionQueue cq, long bytes) {
-        this.cq = cq;
-        ProtectionDomain pd = cq.device().createProtectionDomain();
+        cq = device.createCompletionQueue(2 * DEPTH);
+        ProtectionDomain pd = device.createProtectionDomain();
         qp = pd.queuePair(QpType.RC)
                 .completionQueue(cq)
                 .sendDepth(DEPTH)

@@ -2,7 +2,6 @@ package io.jrxe.bench.compare;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jrxe.bench.run.Bound;
 import io.jrxe.bench.run.Metric;
 import io.jrxe.bench.run.Series;
 import java.util.List;
@@ -13,21 +12,21 @@ import picocli.CommandLine;
 
 class CallRowsTest {
     @Test
-    void aDuelShowsEachRatioAndAVerdictOnlyForATarget() throws InterruptedException {
+    void aDuelShowsEachRatio() throws InterruptedException {
         Series ours = new Series("ours", () -> Map.of(Metric.CALLS, 300.0, Metric.CPU, 5.0));
         Series theirs = new Series("theirs", () -> Map.of(Metric.CALLS, 200.0, Metric.CPU, 10.0));
-        Duel aimed = new Duel("a", ours, "TCP", theirs, List.of(Metric.CALLS), Bound.atLeast(3));
-        Duel free = new Duel("b", ours, "TCP", theirs, List.of(Metric.CPU), null);
-        Series.runInTurn(0, aimed.group());
+        Duel calls = new Duel("a", ours, "TCP", theirs, List.of(Metric.CALLS));
+        Duel cpu = new Duel("b", ours, "TCP", theirs, List.of(Metric.CPU));
+        Series.runInTurn(0, calls.group());
 
-        assertThat(Duel.table(List.of(aimed, free)).toString())
-                .contains("| `a`, calls/s | 300 | TCP | 200 | 1.50 | ≥ 3 | **missed** |")
-                .contains("| 5.00 | TCP | 10.0 | 0.500 |  |  |");
+        assertThat(Duel.table(List.of(calls, cpu)).toString())
+                .contains("| `a`, calls/s | 300 | TCP | 200 | 1.50 |")
+                .contains("| 5.00 | TCP | 10.0 | 0.500 |");
     }
 
     @Test
     void theHelpNamesEveryRow() {
-        List<String> names = Stream.concat(CallRows.targets().stream(), CallRows.general().stream())
+        List<String> names = Stream.concat(CallRows.endpoint().stream(), CallRows.general().stream())
                 .map(CallRow::name)
                 .toList();
 

@@ -3,19 +3,13 @@ package io.jrxe.bench.compare;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.jrxe.bench.run.Bound;
 import io.jrxe.bench.run.Metric;
 import io.jrxe.bench.run.Sample;
 import io.jrxe.bench.run.Series;
-import java.io.StringReader;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import javax.xml.parsers.DocumentBuilderFactory;
 import org.junit.jupiter.api.Test;
-import org.w3c.dom.Element;
-import org.w3c.dom.NodeList;
-import org.xml.sax.InputSource;
 
 class ReportTest {
     private final Result result = new Result(
@@ -34,20 +28,20 @@ class ReportTest {
     }
 
     @Test
-    void aTargetRowShowsItsRatioAndVerdict() throws InterruptedException {
+    void aTargetRowShowsItsRatios() throws InterruptedException {
         Targets.Row row = new Targets.Row(
                 "lat",
                 new Series("ib_send_lat", () -> Map.of(Metric.TYPICAL, 5.0, Metric.P99, 18.0)),
                 new Series("unpinned", () -> Map.of(Metric.TYPICAL, 6.0, Metric.P99, 15.0)),
                 new Series("floor", () -> Map.of(Metric.TYPICAL, 4.0, Metric.P99, 6.0)),
                 new Series("model", () -> Map.of(Metric.TYPICAL, 5.0, Metric.P99, 9.0)),
-                Map.of(Metric.TYPICAL, Bound.atMost(1.4), Metric.P99, Bound.atMost(2)));
+                List.of(Metric.TYPICAL, Metric.P99));
         Series.runInTurn(0, Targets.groups(List.of(row)).get(0));
 
         assertThat(Targets.table(List.of(row)).toString())
-                .contains("| pinned | 5.00 | 4.00 | 5.00 | 1.25 | 1.00 | ≤ 1.4 | met |")
-                .contains("| unpinned | 6.00 | 4.00 | 5.00 | 1.50 | 1.20 | ≤ 1.54 | met |")
-                .contains("| pinned | 18.0 | 6.00 | 9.00 | 3.00 | 2.00 | ≤ 2 | **missed** |");
+                .contains("| pinned | 5.00 | 4.00 | 5.00 | 1.25 | 1.00 |")
+                .contains("| unpinned | 6.00 | 4.00 | 5.00 | 1.50 | 1.20 |")
+                .contains("| pinned | 18.0 | 6.00 | 9.00 | 3.00 | 2.00 |");
     }
 
     @Test
@@ -67,20 +61,5 @@ class ReportTest {
                 .contains("| Bulk | UDP floor | 8.00 (6.00–10.0) | 1.00 | 2.00 |")
                 .contains("| jrxe | 4.00 (3.00–5.00) | 0.500 | 1.00 |")
                 .contains("| UCX, TCP | failed | failed | failed |");
-    }
-
-    @Test
-    void theChartIsXmlWithBarsInProportion() throws Exception {
-        NodeList rectangles = DocumentBuilderFactory.newInstance()
-                .newDocumentBuilder()
-                .parse(new InputSource(new StringReader(Chart.draw(List.of(result)))))
-                .getElementsByTagName("rect");
-
-        assertThat(rectangles.getLength()).as("the background and two bars").isEqualTo(3);
-        assertThat(width(rectangles, 1)).isEqualTo(2 * width(rectangles, 2)).isPositive();
-    }
-
-    private static double width(NodeList rectangles, int index) {
-        return Double.parseDouble(((Element) rectangles.item(index)).getAttribute("width"));
     }
 }

@@ -27,19 +27,17 @@ class StatisticsTest {
     }
 
     @Test
-    void boundsJudgeTheMedian() {
-        Sample sample = Sample.of(0.1, 0.8, 0.9);
-        assertThat(Bound.atLeast(0.8).isMetBy(sample)).isTrue();
-        assertThat(Bound.atLeast(0.81).isMetBy(sample)).isFalse();
-        assertThat(Bound.atMost(0.8).isMetBy(sample)).isTrue();
-        assertThat(Bound.atMost(0.79).isMetBy(sample)).isFalse();
+    void aCheckJudgesTheMedian() {
+        Findings findings = new Findings();
+        findings.check("a", Sample.of(0.1, 0.8, 0.9), 0.8);
+        findings.check("b", Sample.of(0.1, 0.8, 0.9), 0.79);
+        assertThat(findings.toString()).contains("within 0.8 |", "**over** 0.79 |");
     }
 
     @Test
-    void aFailedRunIsShownAndMissesTheTarget() {
+    void aFailedRunIsShown() {
         Sample sample = Sample.of(5, Double.NaN, 7);
         assertThat(sample).hasToString("6.00 (5.00–7.00), 1 failed");
-        assertThat(Bound.atLeast(1).isMetBy(sample)).isFalse();
         assertThat(Sample.of(Double.NaN)).hasToString("failed");
     }
 
