@@ -38,14 +38,12 @@ module io.jrxe.core {
     exports io.jrxe.internal.memory to
             io.jrxe.netty,
             io.jrxe.ucma;
-    exports io.jrxe.internal.progress to
+    exports io.jrxe.internal.lane to
             io.jrxe.netty,
             io.jrxe.ucma;
     exports io.jrxe.internal.transport to
             io.jrxe.netty,
             io.jrxe.ucma;
-    exports io.jrxe.internal.spi to
-            io.jrxe.netty;
     exports io.jrxe.internal.transport.io to
             io.jrxe.netty;
     exports io.jrxe.internal.transport.qp to

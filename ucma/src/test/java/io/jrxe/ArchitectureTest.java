@@ -55,7 +55,7 @@ class ArchitectureTest {
             "internal.link.nio",
             "internal.capture",
             "internal.jmx",
-            "internal.progress",
+            "internal.lane",
             "internal.device",
             "internal.sim",
             "lockdep",

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.DeviceContext;
-import io.jrxe.internal.progress.Progress;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.spi.PacketTap;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.Unpooled;
@@ -56,15 +56,15 @@ class EventLoopsTest {
     }
 
     @Test
-    void theLoopWithTheTrafficReadsTheSocketItself() throws Exception {
+    void theFirstLoopReadsTheSocketItselfUntilItsLastChannelLeaves() throws Exception {
         Set<Thread> readers = ConcurrentHashMap.newKeySet();
         PacketTap tap = (packets, offset, length, source, path, id) -> {
             if (source.port() == stacks.serverDevice.address().getPort()) {
                 readers.add(Thread.currentThread());
             }
         };
-        Progress progress = Internals.of(stacks.clientDevice, DeviceContext.class).progress;
-        progress.run(() -> progress.engine.io.setTaps(List.of(tap)));
+        Lane lane = Internals.of(stacks.clientDevice, DeviceContext.class).lane;
+        lane.run(() -> lane.engine.io.setTaps(List.of(tap)));
 
         for (EventLoop loop : List.of(group.next(), group.next())) {
             Thread thread = loop.submit(Thread::currentThread).get();
@@ -73,6 +73,7 @@ class EventLoopsTest {
                 Echo.call(client, i);
             }
             assertThat(readers).contains(thread);
+            client.close().sync();
         }
     }
 
@@ -83,7 +84,7 @@ class EventLoopsTest {
         for (int i = 0; i < 100; i++) {
             Echo.call(blocked, i);
         }
-        assertThat(Internals.of(stacks.clientDevice, DeviceContext.class).link.userLoop())
+        assertThat(Internals.of(stacks.clientDevice, DeviceContext.class).link.eventLoop())
                 .isSameAs(blocked.eventLoop());
         Semaphore entered = new Semaphore(0);
         Semaphore gate = new Semaphore(0);

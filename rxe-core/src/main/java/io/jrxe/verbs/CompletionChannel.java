@@ -1,7 +1,7 @@
 package io.jrxe.verbs;
 
 import io.jrxe.internal.device.ResourceNode;
-import io.jrxe.internal.progress.Progress;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.runtime.Readiness;
 import io.jrxe.internal.runtime.Waitable;
 import java.nio.channels.SelectableChannel;
@@ -18,14 +18,14 @@ public final class CompletionChannel implements AutoCloseable {
     final Device device;
     final ResourceNode node;
 
-    private final Progress progress;
+    private final Lane lane;
     private final Queue<CompletionQueue> events = new ArrayDeque<>();
     private final Waitable changes = new Waitable();
     private @Nullable Readiness readiness;
 
     CompletionChannel(Device device) {
         this.device = device;
-        progress = device.context.progress;
+        lane = device.context.lane;
         node = new ResourceNode("the completion channel", this::release, device.context.node);
     }
 
@@ -36,24 +36,24 @@ public final class CompletionChannel implements AutoCloseable {
      * @throws IllegalStateException if the channel is or gets closed
      */
     public @Nullable CompletionQueue await(Duration timeout) throws InterruptedException {
-        long deadlineNs = progress.deadlineAfter(timeout);
-        progress.enterToPoll();
+        long deadlineNs = lane.deadlineAfter(timeout);
+        lane.enterToPoll();
         try {
             if (!events.isEmpty()) {
-                progress.noWait();
+                lane.skipWait();
             }
-            while (events.isEmpty() && !node.isClosed() && progress.await(changes, deadlineNs, false)) {}
+            while (events.isEmpty() && !node.isClosed() && lane.await(changes, deadlineNs, false)) {}
             node.checkOpen();
             CompletionQueue queue = events.poll();
             if (queue != null) {
                 queue.reported = false;
                 showReadiness();
             } else if (isSelectable()) {
-                progress.handOver();
+                lane.release();
             }
             return queue;
         } finally {
-            progress.exit();
+            lane.exit();
         }
     }
 
@@ -66,7 +66,7 @@ public final class CompletionChannel implements AutoCloseable {
             Readiness flag = readiness == null ? new Readiness() : readiness;
             readiness = flag;
             showReadiness();
-            progress.handOver();
+            lane.release();
             return flag.channel();
         });
     }
@@ -104,7 +104,7 @@ public final class CompletionChannel implements AutoCloseable {
     private void release() {
         changes.signal();
         if (readiness != null) {
-            progress.defer(readiness::close);
+            lane.defer(readiness::close);
         }
     }
 }

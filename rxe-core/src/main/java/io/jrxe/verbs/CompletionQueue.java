@@ -1,7 +1,8 @@
 package io.jrxe.verbs;
 
 import io.jrxe.internal.device.ResourceNode;
-import io.jrxe.internal.progress.Progress;
+import io.jrxe.internal.lane.Deferred;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.queue.Cq;
 import io.jrxe.internal.transport.Limits;
 import java.time.Duration;
@@ -16,8 +17,6 @@ import org.jspecify.annotations.Nullable;
  * taken, polling throws an {@link RdmaException} with {@code WORK_FAILED}.
  */
 public final class CompletionQueue implements AutoCloseable {
-    /** Polls that find entries read the clock only once for so many. */
-    private static final int ENTRIES_PER_LOOK = 32;
 
     final Cq cq;
     final ResourceNode node;
@@ -26,10 +25,9 @@ public final class CompletionQueue implements AutoCloseable {
     boolean reported;
 
     private final Device device;
-    private final Progress progress;
+    private final Lane lane;
     private final @Nullable CompletionChannel channel;
-    private final @Nullable Runnable callHandler;
-    private long takenAtLastLook;
+    private final @Nullable Deferred callHandler;
 
     CompletionQueue(
             Device device,
@@ -38,11 +36,11 @@ public final class CompletionQueue implements AutoCloseable {
             @Nullable Function<CompletionQueue, Runnable> handlerCall) {
         this.device = device;
         this.channel = channel;
-        progress = device.context.progress;
+        lane = device.context.lane;
         cq = new Cq(Limits.check("capacity", capacity, 1, Limits.COMPLETIONS), new Reporter());
         node = new ResourceNode(
                 "the completion queue", this::release, channel == null ? device.context.node : channel.node);
-        callHandler = handlerCall == null ? null : handlerCall.apply(this);
+        callHandler = handlerCall == null ? null : Deferred.of(handlerCall.apply(this));
     }
 
     /** The device that made it. */
@@ -52,26 +50,26 @@ public final class CompletionQueue implements AutoCloseable {
 
     /** How many entries it holds. */
     public int capacity() {
-        return progress.call(cq::capacity);
+        return lane.call(cq::capacity);
     }
 
-    /** Takes the oldest entry, if there is one ({@code ibv_poll_cq}). Never blocks. */
+    /** Takes the oldest entry, if there is one ({@code ibv_poll_cq}). It waits for no packet, but may run handlers. */
     public boolean poll(Completion into) {
-        progress.enterToPoll();
+        lane.enterToPoll();
         try {
             return hasEntryAfterPoll() && take(into);
         } finally {
-            progress.exit();
+            lane.exit();
         }
     }
 
-    /** Takes as many entries as there are and as fit, and returns how many. Never blocks. */
+    /** Takes as many entries as there are and as fit, and returns how many; see {@link #poll(Completion)}. */
     public int poll(Completion[] into) {
-        progress.enterToPoll();
+        lane.enterToPoll();
         try {
             return hasEntryAfterPoll() ? take(into) : 0;
         } finally {
-            progress.exit();
+            lane.exit();
         }
     }
 
@@ -82,21 +80,21 @@ public final class CompletionQueue implements AutoCloseable {
      * @throws IllegalStateException if the queue is or gets closed
      */
     public boolean await(Completion into, Duration timeout) throws InterruptedException {
-        progress.enterToPoll();
+        lane.enterToPoll();
         try {
             return hasEntryWithin(timeout) && take(into);
         } finally {
-            progress.exit();
+            lane.exit();
         }
     }
 
     /** Like {@link #await(Completion, Duration)}, and returns how many entries it took. */
     public int await(Completion[] into, Duration timeout) throws InterruptedException {
-        progress.enterToPoll();
+        lane.enterToPoll();
         try {
             return hasEntryWithin(timeout) ? take(into) : 0;
         } finally {
-            progress.exit();
+            lane.exit();
         }
     }
 
@@ -135,16 +133,16 @@ public final class CompletionQueue implements AutoCloseable {
         if (channel == null && callHandler == null) {
             throw new IllegalStateException("the completion queue has no channel or handler to report to");
         }
-        progress.enter();
+        lane.enter();
         try {
             node.checkOpen();
             cq.arm(solicitedOnly);
             // A wait on a channel runs the protocol. A Selector, or an idle executor, does not.
             if (channel == null || channel.isSelectable()) {
-                progress.handOver();
+                lane.release();
             }
         } finally {
-            progress.exit();
+            lane.exit();
         }
     }
 
@@ -158,21 +156,20 @@ public final class CompletionQueue implements AutoCloseable {
 
     private boolean hasEntryAfterPoll() {
         if (!hasEntry()) {
-            progress.poll(cq.changes, !cq.isArmed());
-        } else if (cq.taken() - takenAtLastLook >= ENTRIES_PER_LOOK && !cq.isArmed()) {
-            takenAtLastLook = cq.taken();
-            progress.onBacklog();
+            lane.poll(cq.changes, !cq.isArmed());
+        } else if (!cq.isArmed()) {
+            lane.skipPoll();
         }
         return hasEntry();
     }
 
     private boolean hasEntryWithin(Duration timeout) throws InterruptedException {
         if (hasEntry()) {
-            progress.noWait();
+            lane.skipWait();
             return true;
         }
-        long deadlineNs = progress.deadlineAfter(timeout);
-        while (progress.await(cq.changes, deadlineNs, true) && !hasEntry()) {} // another thread took it
+        long deadlineNs = lane.deadlineAfter(timeout);
+        while (lane.await(cq.changes, deadlineNs, true) && !hasEntry()) {} // another thread took it
         return hasEntry();
     }
 
@@ -207,14 +204,14 @@ public final class CompletionQueue implements AutoCloseable {
             if (channel != null) {
                 channel.report(CompletionQueue.this);
             } else if (callHandler != null) {
-                progress.defer(callHandler);
+                lane.defer(callHandler);
             }
         }
 
         @Override
         public void onOverrun() {
             device.context.events.raise(AsyncEvent.Type.CQ_ERROR, CompletionQueue.this, overrunMessage());
-            progress.engine.noteOverrun();
+            lane.engine.noteOverrun();
         }
     }
 }

@@ -53,7 +53,7 @@ public final class Device implements AutoCloseable {
 
     /** A counter's value since the device was opened. */
     public long counter(Counter counter) {
-        return context.progress.engine.io.counters.get(counter);
+        return context.lane.engine.io.counters.get(counter);
     }
 
     /** Lists its queue pairs by number, jrxe's own included, without holding them up ({@code rdma resource show qp}). */
@@ -129,7 +129,7 @@ public final class Device implements AutoCloseable {
      */
     public void runOn(Executor eventLoop) {
         context.node.checkOpen();
-        context.progress.runOn(eventLoop);
+        context.lane.runOn(eventLoop);
     }
 
     /** Whether it has been closed. */
@@ -148,7 +148,7 @@ public final class Device implements AutoCloseable {
         return context.toString();
     }
 
-    /** Checks, under the engine lock, a resource that is to be used with others of this device. */
+    /** Checks, under the lane lock, a resource that is to be used with others of this device. */
     void checkOwns(String what, Device owner, ResourceNode resource) {
         Checks.that(equals(owner), "the " + what + " belongs to another device");
         resource.checkOpen();

@@ -2,11 +2,11 @@ package io.jrxe.verbs;
 
 import io.jrxe.internal.Checks;
 import io.jrxe.internal.device.ResourceNode;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.memory.AccessFlags;
 import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.memory.Mr;
-import io.jrxe.internal.progress.Progress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
@@ -29,13 +29,13 @@ public final class MemoryRegion implements AutoCloseable {
     final Mr region;
 
     private final ProtectionDomain domain;
-    private final Progress progress;
+    private final Lane lane;
     private final ResourceNode node;
 
     MemoryRegion(ProtectionDomain domain, Mr region, OptionalInt chosenKey, OptionalLong chosenIova) {
         this.domain = domain;
         this.region = region;
-        progress = domain.device.context.progress;
+        lane = domain.device.context.lane;
         node = domain.device.context.addKey("the region", region, chosenKey, chosenIova, domain.node);
     }
 
@@ -85,12 +85,12 @@ public final class MemoryRegion implements AutoCloseable {
      * this way also sees all the bytes before it.
      */
     public byte pollByte(long offset) {
-        progress.enterToPoll();
+        lane.enterToPoll();
         try {
-            progress.poll(region.stores, true);
+            lane.poll(region.stores, true);
             return read(offset);
         } finally {
-            progress.exit();
+            lane.exit();
         }
     }
 
@@ -101,17 +101,17 @@ public final class MemoryRegion implements AutoCloseable {
      * @throws IllegalStateException if the region is or gets closed
      */
     public boolean awaitByte(long offset, byte expected, Duration timeout) throws InterruptedException {
-        long deadlineNs = progress.deadlineAfter(timeout);
-        progress.enterToPoll();
+        long deadlineNs = lane.deadlineAfter(timeout);
+        lane.enterToPoll();
         try {
             if (read(offset) == expected) {
-                progress.noWait();
+                lane.skipWait();
                 return true;
             }
-            while (progress.await(region.stores, deadlineNs, true) && read(offset) != expected) {}
+            while (lane.await(region.stores, deadlineNs, true) && read(offset) != expected) {}
             return read(offset) == expected;
         } finally {
-            progress.exit();
+            lane.exit();
         }
     }
 

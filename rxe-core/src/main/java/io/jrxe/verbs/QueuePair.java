@@ -3,7 +3,7 @@ package io.jrxe.verbs;
 import io.jrxe.internal.Checks;
 import io.jrxe.internal.device.QpHooks;
 import io.jrxe.internal.device.ResourceNode;
-import io.jrxe.internal.progress.Progress;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.queue.ReceiveQueue;
 import io.jrxe.internal.transport.Limits;
 import io.jrxe.internal.transport.qp.Qp;
@@ -25,7 +25,7 @@ public final class QueuePair implements AutoCloseable {
     private final CompletionQueue sendCq;
     private final CompletionQueue receiveCq;
     private final @Nullable SharedReceiveQueue shared;
-    private final Progress progress;
+    private final Lane lane;
     private final Qp qp;
     private final ResourceNode node;
 
@@ -38,7 +38,7 @@ public final class QueuePair implements AutoCloseable {
         domain = builder.domain;
         shared = builder.shared;
         Device device = domain.device;
-        progress = device.context.progress;
+        lane = device.context.lane;
         device.checkOwns("send completion queue", sendCq.device(), sendCq.node);
         device.checkOwns("receive completion queue", receiveCq.device(), receiveCq.node);
         if (shared != null) {
@@ -57,8 +57,8 @@ public final class QueuePair implements AutoCloseable {
                 builder.maxSendSges,
                 builder.maxInline,
                 builder.signalAll);
-        qp = progress.engine.createQp(initAttr, builder.number, this);
-        hooks = new QpHooks(progress, qp);
+        qp = lane.engine.createQp(initAttr, builder.number, this);
+        hooks = new QpHooks(lane, qp);
         node = new ResourceNode(
                 "the queue pair",
                 this::release,
@@ -115,12 +115,12 @@ public final class QueuePair implements AutoCloseable {
 
     /** Its state now. */
     public QpState state() {
-        return progress.call(qp::state);
+        return lane.call(qp::state);
     }
 
     /** One line on the first failure, in ERR or SQE; otherwise null. */
     public @Nullable String failure() {
-        return progress.<@Nullable String>call(qp::failure);
+        return lane.<@Nullable String>call(qp::failure);
     }
 
     /** Its attributes now ({@code ibv_query_qp}). The PSNs are the next to be assigned and expected. */
@@ -143,7 +143,7 @@ public final class QueuePair implements AutoCloseable {
      * @throws RdmaException {@code BUSY} if it is in SQD and has not drained
      */
     public void modify(QpState state, QpAttributes attributes) {
-        node.run(() -> progress.engine.modifyQp(qp, state, attributes.values, attributes.given));
+        node.run(() -> lane.engine.modifyQp(qp, state, attributes.values, attributes.given));
     }
 
     /**
@@ -161,7 +161,7 @@ public final class QueuePair implements AutoCloseable {
     /** Posts the first {@code count} send requests: all of them, or, if it throws, none. */
     public void post(SendRequest[] requests, int count) {
         Objects.checkFromIndexSize(0, count, requests.length);
-        progress.enter();
+        lane.enter();
         try {
             node.checkOpen();
             qp.checkRoomForSends(count);
@@ -172,9 +172,9 @@ public final class QueuePair implements AutoCloseable {
             for (int i = 0; i < count; i++) {
                 bytes += qp.post(requests[i].wr);
             }
-            progress.posted(qp, count, bytes);
+            lane.onPosted(qp, count, bytes);
         } finally {
-            progress.exit();
+            lane.exit();
         }
     }
 
@@ -191,14 +191,14 @@ public final class QueuePair implements AutoCloseable {
 
     /** Posts the first {@code count} receives: all of them, or, if it throws, none. */
     public void post(ReceiveRequest[] requests, int count) {
-        progress.enter();
+        lane.enter();
         try {
             node.checkOpen();
             qp.checkTakesReceives();
             ReceiveRequest.addAll(qp.initAttr.receives(), requests, count);
             qp.receivesPosted();
         } finally {
-            progress.exit();
+            lane.exit();
         }
     }
 
@@ -209,12 +209,12 @@ public final class QueuePair implements AutoCloseable {
      * @throws RdmaException if the host refuses, or the device has too many groups
      */
     public void attach(InetAddress group) {
-        node.run(() -> progress.engine.groups.attach(qp, group));
+        node.run(() -> lane.engine.groups.attach(qp, group));
     }
 
     /** Undoes {@link #attach} ({@code ibv_detach_mcast}). Closing does that too. */
     public void detach(InetAddress group) {
-        node.run(() -> progress.engine.groups.detach(qp, group));
+        node.run(() -> lane.engine.groups.detach(qp, group));
     }
 
     /** Whether it, or anything that it depends on, has been closed. */
@@ -234,7 +234,7 @@ public final class QueuePair implements AutoCloseable {
     }
 
     private void release() {
-        progress.engine.destroyQp(qp);
+        lane.engine.destroyQp(qp);
         if (qp.hasRaisedEvents()) {
             domain.device.context.events.forget(this);
         }

@@ -3,7 +3,7 @@ package io.jrxe.verbs;
 import io.jrxe.internal.Checks;
 import io.jrxe.internal.device.AsyncEventQueue;
 import io.jrxe.internal.device.ResourceNode;
-import io.jrxe.internal.progress.Progress;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.queue.ReceiveQueue;
 import io.jrxe.internal.transport.Limits;
 
@@ -13,12 +13,12 @@ public final class SharedReceiveQueue implements AutoCloseable {
     final ReceiveQueue queue;
     final ResourceNode node;
 
-    private final Progress progress;
+    private final Lane lane;
 
     SharedReceiveQueue(ProtectionDomain domain, int depth, int maxSges) {
         this.domain = domain;
         AsyncEventQueue events = domain.device.context.events;
-        progress = domain.device.context.progress;
+        lane = domain.device.context.lane;
         queue = new ReceiveQueue(
                 domain.pd,
                 Limits.check("depth", depth, 1, Limits.QUEUE_DEPTH),
@@ -45,23 +45,23 @@ public final class SharedReceiveQueue implements AutoCloseable {
 
     /** Posts the first {@code count} receives: all of them, or, if it throws, none. */
     public void post(ReceiveRequest[] requests, int count) {
-        progress.enter();
+        lane.enter();
         try {
             node.checkOpen();
             ReceiveRequest.addAll(queue, requests, count);
         } finally {
-            progress.exit();
+            lane.exit();
         }
     }
 
     /** How many receives it holds at most. */
     public int depth() {
-        return progress.call(queue::depth);
+        return lane.call(queue::depth);
     }
 
     /** The armed limit, or 0 ({@code ibv_query_srq}). */
     public int limit() {
-        return progress.call(queue::limit);
+        return lane.call(queue::limit);
     }
 
     /** Asks for one {@code SRQ_LIMIT_REACHED} event when a message leaves fewer receives than this. 0 disarms. */

@@ -206,7 +206,7 @@ final class PacketFuzzTarget extends Simulation {
             assertThat(leaving).as("%s", frame).doesNotContain("5e5e");
         }
         assertThat(Internals.of(a.device, DeviceContext.class)
-                        .progress
+                        .lane
                         .engine
                         .io
                         .packetPool

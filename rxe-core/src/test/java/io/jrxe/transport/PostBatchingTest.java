@@ -82,17 +82,17 @@ class PostBatchingTest extends Simulation {
     }
 
     @Test
-    void oneThatPostsOnlyAfterwardsHasNothingHeld() {
+    void oneThatTakesItsTimeOverThemHasNothingHeld() {
         completeBacklog();
-        for (int i = 0; i < BACKLOG; i++) {
-            assertThat(a.cq.poll(done)).isTrue();
-        }
         for (int i = 0; i < POSTS; i++) {
+            clock.advanceTo(clock.nowNs() + 200_000);
+            assertThat(a.cq.poll(done)).isTrue();
             a.post(write());
         }
 
         assertThat(a.count(Counter.SENT_PKTS)).isEqualTo(BACKLOG + POSTS);
     }
+
 
     @Test
     void aLoneQueuePairHoldsNoMoreThanHalfItsQueue() {

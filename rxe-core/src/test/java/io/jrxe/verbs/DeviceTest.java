@@ -204,7 +204,7 @@ class DeviceTest extends Simulation {
         a.post(a.request(1));
         a.post(a.request(1));
         network.inject(PEER, a.device.address(), ACK.at(100).encode(a.qp.number(), false));
-        network.run(ofNanos(soon ? 2000 : 40_000));
+        network.run(ofNanos(soon ? 2000 : 110_000));
 
         assertThat(a.cq.poll(new Completion())).isTrue();
         assertThat(sent()).hasSize(soon ? 1 : 2);

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.DeviceContext;
+import io.jrxe.internal.link.SocketLink;
 import io.jrxe.internal.spi.Link;
 import io.jrxe.verbs.Rxe;
 import java.net.InetAddress;
@@ -65,8 +66,8 @@ class ExitTest {
             for (Message message = peer.receive(TIMEOUT); message.length() > 0; message = peer.receive(TIMEOUT)) {
                 peer.send(message.data(), TIMEOUT);
             }
-            // Else the loop would take over, and send the ACK, in the few milliseconds that an exit takes.
-            link.schedule(0, stall);
+            // Else the background thread would take over, and send the ACK, in the few milliseconds that an exit takes.
+            ((SocketLink<?>) link).background.execute(stall);
             if (arguments[1].equals("exit")) {
                 System.exit(0);
             }

@@ -1,7 +1,6 @@
 package io.jrxe.bench.jmh;
 
 import io.jrxe.internal.runtime.Buffers;
-import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.spi.Datagram;
 import io.jrxe.internal.spi.Link;
 import io.jrxe.internal.wire.AddressVector;
@@ -13,7 +12,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One end of a lossless wire for one thread, with no background loop. Like a socket it keeps batches whole and copies
+ * One end of a lossless wire for one thread, with no background thread. Like a socket it keeps batches whole and copies
  * them once each way; unlike the simulated network it allocates nothing, so garbage is the product's.
  */
 final class MemoryLink implements Link {
@@ -109,15 +108,13 @@ final class MemoryLink implements Link {
     public void leave(InetAddress group) {}
 
     @Override
-    public void onReadable(Runnable reader) {}
+    public void start(Reader reader) {}
+
+    @Override
+    public void wakeBy(long deadlineNs) {}
 
     @Override
     public void watch(Watcher watcher) {}
-
-    @Override
-    public Scheduler.Timer schedule(long delayNs, Runnable task) {
-        return () -> {};
-    }
 
     @Override
     public @Nullable Sleeper sleeper() {

@@ -11,12 +11,17 @@ import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.MethodNode;
 
-/** Pads each {@code @DontInline} method of the classes in a folder, and takes its mark off so that it is padded once. */
+/** Pads each {@code @DontInline} method of the classes in a folder, and takes its mark off so that it is padded once. It also widens the frame by which {@code Stacks} checks for room. */
 public final class PadMethods {
     private static final String MARK = "Lio/jrxe/internal/DontInline;";
 
     /** HotSpot's {@code FreqInlineSize}: the longest method that it inlines, however hot. */
     private static final int LONGEST_INLINED = 325;
+
+    private static final String WIDE_FRAME = "Lio/jrxe/internal/Stacks$WideFrame;";
+
+    /** 16 KiB, on a JVM of 64 bits. */
+    private static final int WIDE_FRAME_SLOTS = 2048;
 
     private PadMethods() {}
 
@@ -37,6 +42,9 @@ public final class PadMethods {
             if (method.invisibleAnnotations != null
                     && method.invisibleAnnotations.removeIf(annotation -> annotation.desc.equals(MARK))) {
                 appendUnreachableCode(method);
+                if (method.invisibleAnnotations.removeIf(annotation -> annotation.desc.equals(WIDE_FRAME))) {
+                    method.maxLocals = WIDE_FRAME_SLOTS;
+                }
                 changed = true;
             }
         }

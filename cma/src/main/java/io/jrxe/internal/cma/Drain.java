@@ -57,7 +57,7 @@ public final class Drain {
     private record Started(DeviceContext device, CompletableFuture<?> delivered) {
         /** The device's own thread cannot wait for the ACKs that it is to receive. */
         void await() {
-            if (!delivered.isDone() && !device.inOwnLoop()) {
+            if (!delivered.isDone() && !device.inBackground()) {
                 Signal done = new Signal(device.rxe.scheduler);
                 var unused = delivered.thenRun(done::signalAll);
                 device.rxe.aboutToBlock();

@@ -1,13 +1,12 @@
 package io.jrxe.internal.channel;
 
-import io.jrxe.internal.progress.Progress;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.rsocket.Rsocket;
+import io.jrxe.internal.runtime.Fifo;
 import io.netty.channel.EventLoop;
 
 /** Joins an rsocket to the event loop of its channel, for as long as the channel is registered there. */
-public final class StreamPump implements Rsocket.Owner {
-    /** Guarded by the engine lock. */
-    boolean queued;
+public final class StreamPump extends Fifo.Node<StreamPump> implements Rsocket.Owner {
 
     private final Rsocket rsocket;
     private final Runnable onReady;
@@ -25,12 +24,12 @@ public final class StreamPump implements Rsocket.Owner {
 
     /** Asks for another run. */
     public void wake() {
-        Progress progress = rsocket.device.progress;
-        progress.enter();
+        Lane lane = rsocket.device.lane;
+        lane.enter();
         try {
             onReady();
         } finally {
-            progress.exit();
+            lane.exit();
         }
     }
 

@@ -7,7 +7,7 @@ import io.jrxe.internal.cma.CmIdPrivate;
 import io.jrxe.internal.cma.Drain;
 import io.jrxe.internal.device.DeviceContext;
 import io.jrxe.internal.device.ResourceNode;
-import io.jrxe.internal.progress.Progress;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.queue.Cqe;
 import io.jrxe.internal.transport.io.TimerHeap;
 import io.jrxe.internal.transport.io.TxScheduler;
@@ -24,22 +24,22 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One end of a byte stream. Nothing here waits. Its state is guarded by the engine lock, which the public methods take,
+ * One end of a byte stream. Nothing here waits. Its state is guarded by the lane lock, which the public methods take,
  * so whichever thread runs the engine handles its completions on the spot.
  *
  * <p>It posts only when the engine gives it a turn. So all that was written since the last turn is one message.
  */
 public final class Rsocket implements Drain.Drained {
-    /** The owner's side. It is called under the engine lock. */
+    /** The owner's side. It is called under the lane lock. */
     public interface Owner {
         /** There may be something to read, or room to write. */
         void onReady();
 
-        /** The owner's own call has left something to send, so {@link Progress#flush} should follow. */
+        /** The owner's own call has left something to send, so {@link Lane#endTurn} should follow. */
         void onFlushNeeded();
     }
 
-    /** Bounds the time for which one call holds the engine lock. */
+    /** Bounds the time for which one call holds the lane lock. */
     private static final int MAX_COPY_BYTES = 256 << 10;
 
     /** How far the last bytes of a stream may go beyond the peer's offers: as far as TCP's largest send buffer. */
@@ -58,7 +58,7 @@ public final class Rsocket implements Drain.Drained {
     private final CmIdPrivate id;
     private final Drain drain;
     private final RsocketDevice shared;
-    private final Progress progress;
+    private final Lane lane;
     private final SendWindow output;
     private final OutputEnd outputEnd;
     private final ReceiveWindow input;
@@ -87,9 +87,9 @@ public final class Rsocket implements Drain.Drained {
         remoteAddress = id.remoteAddress();
         shared = RsocketDevice.of(domain.device());
         device = shared.context;
-        progress = device.progress;
+        lane = device.lane;
         output = new SendWindow(options, shared.pages);
-        outputEnd = new OutputEnd(output, progress::defer);
+        outputEnd = new OutputEnd(output, lane::defer);
         input = new ReceiveWindow(this, options, shared.pages);
         queuePair = new RsocketQp(shared, domain, id, output, input);
         qp = queuePair.qp;
@@ -104,7 +104,7 @@ public final class Rsocket implements Drain.Drained {
 
     /** Also takes up a change of the options. */
     public void setOwner(@Nullable Owner next) {
-        progress.run(() -> {
+        lane.run(() -> {
             owner = next;
             keepAlive.set();
         });
@@ -139,12 +139,12 @@ public final class Rsocket implements Drain.Drained {
     }
 
     public long unacknowledged() {
-        return progress.call(output::unacknowledged);
+        return lane.call(output::unacknowledged);
     }
 
     /** What a write would throw, once no more can be acknowledged. Until then null. */
     public @Nullable IOException writeFailureIfOver() {
-        return progress.<@Nullable IOException>call(() -> over ? writeFailure() : null);
+        return lane.<@Nullable IOException>call(() -> over ? writeFailure() : null);
     }
 
     /**
@@ -153,7 +153,7 @@ public final class Rsocket implements Drain.Drained {
      */
     @Override
     public CompletableFuture<Boolean> whenDelivered() {
-        return progress.call(() -> {
+        return lane.call(() -> {
             CompletableFuture<Boolean> delivered = outputEnd.addWaiter(!over);
             outputEnd.settle(over);
             return delivered;
@@ -163,7 +163,7 @@ public final class Rsocket implements Drain.Drained {
     /** Moves what there is, as far as it fits, and returns how many bytes that was. */
     @DontInline
     public int read(ByteBuf target) {
-        progress.enter();
+        lane.enter();
         try {
             int length = input.read(target);
             hasBytes = input.unread() > 0;
@@ -172,7 +172,7 @@ public final class Rsocket implements Drain.Drained {
             }
             return length;
         } finally {
-            progress.exit();
+            lane.exit();
         }
     }
 
@@ -184,7 +184,7 @@ public final class Rsocket implements Drain.Drained {
      */
     @DontInline
     public int write(ByteBuf source, int offset, boolean last) throws IOException {
-        progress.enter();
+        lane.enter();
         try {
             if (over || peerDisconnected) {
                 throw writeFailure();
@@ -202,13 +202,13 @@ public final class Rsocket implements Drain.Drained {
             }
             return length;
         } finally {
-            progress.exit();
+            lane.exit();
         }
     }
 
     /** Bytes are missing after those written so far. Once the peer has those, the connection is reset. */
     public void cut(String why) {
-        progress.run(() -> {
+        lane.run(() -> {
             if (!over && !peerDisconnected && !outputEnd.isCut()) {
                 endCause = "Connection reset: " + why;
                 outputEnd.cut();
@@ -220,14 +220,14 @@ public final class Rsocket implements Drain.Drained {
 
     /** What arrives later is dropped. */
     public void shutdownInput() {
-        progress.run(() -> {
+        lane.run(() -> {
             input.discardLaterBytes();
             sendSoon();
         });
     }
 
     public void shutdownOutput() {
-        progress.run(() -> {
+        lane.run(() -> {
             outputEnd.shutdown();
             sendSoon();
         });
@@ -235,7 +235,7 @@ public final class Rsocket implements Drain.Drained {
 
     /** What was written still goes to the peer, and DISCONNECT after it. */
     public void close() {
-        progress.run(() -> {
+        lane.run(() -> {
             outputEnd.close();
             owner = null;
             discardInput();
@@ -245,7 +245,7 @@ public final class Rsocket implements Drain.Drained {
 
     /** Ends the connection without DISCONNECT, which the peer takes for a reset. What was written is sent once. */
     public void reset() {
-        progress.run(() -> {
+        lane.run(() -> {
             owner = null;
             discardInput();
             sendNow();
@@ -254,12 +254,12 @@ public final class Rsocket implements Drain.Drained {
     }
 
     byte[] describe() {
-        return progress.call(queuePair::describe).toBytes();
+        return lane.call(queuePair::describe).toBytes();
     }
 
     /** The connection is up. */
     void start(ConnectionData peer) {
-        progress.run(() -> {
+        lane.run(() -> {
             queuePair.start(peer);
             // Linux takes a DREQ for the clean end of a stream, even without DISCONNECT.
             id.rejectsAtClose = peer.knowsIomaps() && !peerDisconnected;
@@ -275,7 +275,7 @@ public final class Rsocket implements Drain.Drained {
      * cross, Linux sends no DISCONNECT.
      */
     void onDisconnected() {
-        progress.run(() -> {
+        lane.run(() -> {
             if (!over && inputEnded && outputEnd.isPosted()) {
                 onPeerDisconnect();
             }
@@ -283,7 +283,7 @@ public final class Rsocket implements Drain.Drained {
         });
     }
 
-    // The rest is called under the engine lock.
+    // The rest is called under the lane lock.
 
     boolean hasEnded() {
         return over;
@@ -374,7 +374,7 @@ public final class Rsocket implements Drain.Drained {
         if (type == Immediate.DATA) {
             input.onData(immediate, length);
             if (length > qp.mtu) {
-                qp.io.txScheduler.expediteAcks(); // the peer's window may be waiting, and no reply is near
+                qp.io.acks.expedite(); // the peer's window may be waiting, and no reply is near
             }
         } else if (type == Immediate.CREDIT) {
             output.onCredit(immediate, length);
@@ -424,7 +424,7 @@ public final class Rsocket implements Drain.Drained {
     private void sendNow() {
         if (!over) {
             qp.io.txScheduler.schedule(turn);
-            progress.engine.sendHeld();
+            lane.flush();
         }
     }
 
@@ -459,13 +459,13 @@ public final class Rsocket implements Drain.Drained {
         drain.remove(this);
         qp.io.timers.cancel(keepAlive);
         notifyOwner();
-        progress.defer(() -> ended.complete(this));
+        lane.defer(() -> ended.complete(this));
     }
 
     /** It comes just before the queue pair's own end, which sends what is held. So the pages go after that. */
     private void onQueuePairClosed() {
         end("Connection reset: its device or connection manager was closed");
-        progress.defer(() -> progress.run(output::free));
+        lane.defer(() -> lane.run(output::free));
     }
 
     private final class Turn extends TxScheduler.Sender {

@@ -7,7 +7,7 @@ import io.jrxe.internal.transport.Limits;
 import io.jrxe.verbs.CompletionQueue;
 import io.jrxe.verbs.Device;
 
-/** What the rsockets on one device share. It goes with the device, and the engine lock guards it. */
+/** What the rsockets on one device share. It goes with the device, and the lane lock guards it. */
 final class RsocketDevice {
     /** Bounds the heap that ended streams hold for peers that have no room yet. */
     private static final long MAX_OVERFLOW_BYTES =
@@ -23,7 +23,7 @@ final class RsocketDevice {
         this.context = context;
         // The engine empties it after each datagram, and capacity takes memory only when it is used.
         completions = ((Device) context.handle).createCompletionQueue(Limits.COMPLETIONS);
-        context.node.run(() -> context.progress.engine.addDirectCq(Internals.of(completions, Cq.class)));
+        context.node.run(() -> context.lane.engine.addDirectCq(Internals.of(completions, Cq.class)));
     }
 
     static RsocketDevice of(Device device) {

@@ -3,12 +3,12 @@ package io.jrxe.internal.device;
 import io.jrxe.internal.host.NetdevMonitor;
 import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.jmx.BeanRegistration;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.memory.MemoryKey;
 import io.jrxe.internal.memory.Mr;
 import io.jrxe.internal.memory.MrSnapshot;
-import io.jrxe.internal.progress.Progress;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.CloseOnce;
 import io.jrxe.internal.runtime.Listing;
@@ -44,7 +44,7 @@ public final class DeviceContext implements EngineHost {
     public final RxeContext rxe;
     public final DeviceOptions options;
     public final Link link;
-    public final Progress progress;
+    public final Lane lane;
     public final ResourceNode node;
     public final NetdevMonitor.Port port;
     public final AsyncEventQueue events;
@@ -68,13 +68,13 @@ public final class DeviceContext implements EngineHost {
             cleanup.add(link::awaitClosed);
             cleanup.add(link::close);
             Engine engine = new Engine(link, options, rxe.environment.random(), this);
-            progress = new Progress(engine, link, rxe.scheduler, rxe.lockdep);
-            node = new ResourceNode(progress, "the device", progress::close);
+            lane = new Lane(engine, link, rxe.scheduler, rxe.lockdep);
+            node = new ResourceNode(lane, "the device", lane::close);
             bean = new BeanRegistration("Device", "address", link.address(), () -> DeviceBean.of(this));
             cleanup.add(bean::close);
             rxe.showInJmx(bean);
             cleanup.add(node::close);
-            progress.start();
+            lane.start();
             port = rxe.netdevs.watch(address, state, this::onNetdevChange);
             cleanup.dismiss();
         }
@@ -85,26 +85,25 @@ public final class DeviceContext implements EngineHost {
         return closing.hasBegun();
     }
 
-    public boolean inOwnLoop() {
-        return link.inOwnLoop();
+    public boolean inBackground() {
+        return link.inBackground();
     }
 
     public void handOver() {
-        progress.run(progress::handOver);
+        lane.run(lane::release);
     }
 
-    /** By number. It takes the engine lock, for a few at a time. */
+    /** By number. It takes the lane lock, for a few at a time. */
     public List<QpSnapshot> queuePairs() {
-        Engine engine = progress.engine;
-        List<QpSnapshot> seen =
-                Listing.of(progress::run, engine::queuePairs, qp -> engine.has(qp) ? qp.snapshot() : null);
+        Engine engine = lane.engine;
+        List<QpSnapshot> seen = Listing.of(lane::run, engine::queuePairs, qp -> engine.has(qp) ? qp.snapshot() : null);
         seen.sort(Comparator.comparingInt(qp -> qp.number));
         return seen;
     }
 
-    /** It takes the engine lock, for a few at a time. */
+    /** It takes the lane lock, for a few at a time. */
     public List<MrSnapshot> regions() {
-        return Listing.of(progress::run, progress.engine.keys::all, key -> key.snapshot(link.address()));
+        return Listing.of(lane::run, lane.engine.keys::all, key -> key.snapshot(link.address()));
     }
 
     /** What a module above keeps for each device, made when it is first asked for (Linux: {@code ib_get_client_data}). */
@@ -112,7 +111,7 @@ public final class DeviceContext implements EngineHost {
         return type.cast(attachments.computeIfAbsent(type, absent -> create.apply(this)));
     }
 
-    /** Under the engine lock. Gives a region or a window its key, for as long as the returned node is open. */
+    /** Under the lane lock. Gives a region or a window its key, for as long as the returned node is open. */
     public ResourceNode addKey(
             String name, MemoryKey key, OptionalInt chosenKey, OptionalLong chosenIova, ResourceNode domain) {
         Set<Long> iovas = key.domain.chosenIovas;
@@ -121,10 +120,10 @@ public final class DeviceContext implements EngineHost {
                     RdmaException.Reason.IN_USE,
                     String.format("iova %#x is in use in this protection domain", chosenIova.getAsLong()));
         }
-        progress.engine.keys.add(key, chosenKey);
+        lane.engine.keys.add(key, chosenKey);
         chosenIova.ifPresent(iovas::add);
         Runnable release = () -> {
-            progress.engine.keys.remove(key);
+            lane.engine.keys.remove(key);
             chosenIova.ifPresent(iovas::remove);
         };
         return new ResourceNode(name, release, domain);
@@ -167,13 +166,13 @@ public final class DeviceContext implements EngineHost {
 
     @Override
     public void warn(String message, @Nullable Throwable thrown) {
-        progress.defer(() -> rxe.warn(this + ": " + message, thrown));
+        lane.defer(() -> rxe.warn(this + ": " + message, thrown));
     }
 
     @Override
     public void force(Mr region, long offset, long length, Consumer<@Nullable Fault> done) {
         BufferChain memory = region.memory();
-        progress.defer(() -> {
+        lane.defer(() -> {
             try {
                 rxe.storage.execute(() -> reportForced(done, storage.force(region, memory, offset, length)));
             } catch (RuntimeException | Error e) {
@@ -188,10 +187,10 @@ public final class DeviceContext implements EngineHost {
     }
 
     private void reportForced(Consumer<@Nullable Fault> done, @Nullable Fault failure) {
-        progress.run(() -> {
+        lane.run(() -> {
             if (!node.isClosed()) {
                 done.accept(failure);
-                progress.engine.sendHeld();
+                lane.flush();
             }
         });
     }
@@ -202,7 +201,7 @@ public final class DeviceContext implements EngineHost {
             raise(AsyncEvent.Type.GID_CHANGE, handle, this + change);
         }
         if (old.isActive() && !now.isActive()) {
-            progress.run(() -> progress.engine.io.counters.increment(Counter.LINK_DOWNED));
+            lane.run(() -> lane.engine.io.counters.increment(Counter.LINK_DOWNED));
             raise(AsyncEvent.Type.PORT_ERROR, handle, "the port of " + this + " is down");
         } else if (!old.isActive() && now.isActive()) {
             raise(AsyncEvent.Type.PORT_ACTIVE, handle, "the port of " + this + " is up");

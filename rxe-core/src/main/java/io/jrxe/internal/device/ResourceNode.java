@@ -1,6 +1,6 @@
 package io.jrxe.internal.device;
 
-import io.jrxe.internal.progress.Progress;
+import io.jrxe.internal.lane.Lane;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A node in the tree of a device's resources: it closes with any of its parents, and before them. */
 public final class ResourceNode {
-    private final Progress progress;
+    private final Lane lane;
     private final String name;
     private final List<ResourceNode> parents;
     private final Runnable release;
@@ -18,22 +18,21 @@ public final class ResourceNode {
     private @Nullable Set<ResourceNode> children;
     private volatile boolean closed;
 
-    /** Under the engine lock, with parents that are open. */
+    /** Under the lane lock, with parents that are open. */
     public ResourceNode(String name, Runnable release, ResourceNode... parents) {
-        this(parents[0].progress, name, release, false, parents);
+        this(parents[0].lane, name, release, false, parents);
         for (ResourceNode parent : parents) {
             parent.addChild(this);
         }
     }
 
     /** The root. */
-    ResourceNode(Progress progress, String name, Runnable release) {
-        this(progress, name, release, false);
+    ResourceNode(Lane lane, String name, Runnable release) {
+        this(lane, name, release, false);
     }
 
-    private ResourceNode(
-            Progress progress, String name, Runnable release, boolean heldWhileInUse, ResourceNode... parents) {
-        this.progress = progress;
+    private ResourceNode(Lane lane, String name, Runnable release, boolean heldWhileInUse, ResourceNode... parents) {
+        this.lane = lane;
         this.name = name;
         this.release = release;
         this.heldWhileInUse = heldWhileInUse;
@@ -42,7 +41,7 @@ public final class ResourceNode {
 
     /** Needs no lock. Its parent refers to it only while it has children, so an empty one needs no close. */
     public static ResourceNode heldWhileInUse(String name, ResourceNode parent) {
-        return new ResourceNode(parent.progress, name, () -> {}, true, parent);
+        return new ResourceNode(parent.lane, name, () -> {}, true, parent);
     }
 
     public boolean isClosed() {
@@ -55,7 +54,7 @@ public final class ResourceNode {
         }
     }
 
-    /** Runs the action under the engine lock, or throws if the resource is closed. */
+    /** Runs the action under the lane lock, or throws if the resource is closed. */
     public void run(Runnable action) {
         call(() -> {
             action.run();
@@ -64,14 +63,14 @@ public final class ResourceNode {
     }
 
     public <T> T call(Supplier<T> action) {
-        return progress.call(() -> {
+        return lane.call(() -> {
             checkOpen();
             return action.get();
         });
     }
 
     public void close() {
-        progress.run(this::closeTree);
+        lane.run(this::closeTree);
     }
 
     /** The youngest child goes first. */

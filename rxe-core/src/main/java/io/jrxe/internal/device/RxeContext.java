@@ -221,17 +221,17 @@ public final class RxeContext {
 
     /** The ACK of a message that the program has received may still be held. */
     private static void stopHolding(DeviceContext device) {
-        device.progress.run(device.progress::onExit);
+        device.lane.run(device.lane::onExit);
     }
 
     private void followCaptures(DeviceContext device) {
-        device.progress.run(() -> device.progress.engine.io.setTaps(List.copyOf(captures)));
+        device.lane.run(() -> device.lane.engine.io.setTaps(List.copyOf(captures)));
     }
 
     private void followFaults(DeviceContext device) {
-        IoContext io = device.progress.engine.io;
+        IoContext io = device.lane.engine.io;
         if (injectsFaults) {
-            device.progress.run(() -> io.faults = new FaultInjector(io, outboundFaults, inboundFaults));
+            device.lane.run(() -> io.faults = new FaultInjector(io, outboundFaults, inboundFaults));
         }
     }
 

@@ -11,7 +11,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Forces mapped files for persistent FLUSHes. That is the one use of a region outside the engine lock, so closing a
+ * Forces mapped files for persistent FLUSHes. That is the one use of a region outside the lane lock, so closing a
  * region waits here. Thread safe, and used with no lock held.
  */
 public final class StorageSync {

@@ -1,15 +1,21 @@
 package io.jrxe.internal.lockdep;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.jrxe.internal.Stacks;
 import java.util.Collection;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A mutex under the validator, with the nesting and reclassification that the connection manager needs. */
 public final class TrackedLock {
+    /** How long a thread stays in the queue before it tries the lock itself. */
+    private static final long TURN_WAIT_NS = MILLISECONDS.toNanos(10);
+
     private final Mutex mutex;
     private final Lockdep lockdep;
     private final boolean checked;
@@ -24,11 +30,18 @@ public final class TrackedLock {
     }
 
     public void lock() {
+        Stacks.requireRoom();
+        lockAs(hold);
+    }
+
+    /** For a thread that has checked its stack further up, and must not fail here. */
+    public void lockAgain() {
         lockAs(hold);
     }
 
     /** Takes the lock inside another of its class (Linux: {@code SINGLE_DEPTH_NESTING}). */
     public void lockNested() {
+        Stacks.requireRoom();
         lockAs(new Hold(this, hold.lockClass(), true, hold.advice()));
     }
 
@@ -111,7 +124,7 @@ public final class TrackedLock {
         if (checked) {
             lockChecked(wanted);
         } else {
-            mutex.lock();
+            acquire();
         }
         everTaken = true;
     }
@@ -119,9 +132,44 @@ public final class TrackedLock {
     private void lockChecked(Hold wanted) {
         lockdep.mayWaitFor(wanted);
         if (!mutex.tryLock()) {
-            lockdep.watchdog.await(wanted.node(), ns -> mutex.tryLock(ns, NANOSECONDS), mutex::owners, mutex::waiters);
+            lockdep.watchdog.await(wanted.node(), this::tryLockWithin, mutex::owners, mutex::waiters);
         }
         record(wanted);
+    }
+
+    /** An interrupt stays pending. */
+    private void acquire() {
+        boolean interrupted = false;
+        for (boolean locked = false; !locked; ) {
+            try {
+                locked = tryLockWithin(TURN_WAIT_NS);
+            } catch (InterruptedException e) {
+                interrupted = true;
+            }
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /**
+     * An unlock wakes only the first in the queue. That may be a virtual thread with no carrier, and then the lock would
+     * stand free while all the others wait.
+     */
+    private boolean tryLockWithin(long timeoutNs) throws InterruptedException {
+        for (long leftNs = timeoutNs; leftNs > 0; leftNs -= TURN_WAIT_NS) {
+            try {
+                if (mutex.tryLock(Math.min(leftNs, TURN_WAIT_NS), NANOSECONDS)) {
+                    return true;
+                }
+            } catch (OutOfMemoryError noPlaceInTheQueue) {
+                LockSupport.parkNanos(TURN_WAIT_NS);
+            }
+            if (mutex.tryLock()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private void record(Hold taken) {

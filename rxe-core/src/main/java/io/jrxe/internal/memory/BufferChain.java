@@ -10,7 +10,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Buffers joined into one range with {@code long} offsets. Callers check ranges, and hold the engine lock. Whatever a
+ * Buffers joined into one range with {@code long} offsets. Callers check ranges, and hold the lane lock. Whatever a
  * buffer throws comes out as a {@link Fault}.
  *
  * <p>A mapped file may be truncated at any time. Native code that touched it would kill the JVM, so this memory is only

@@ -41,7 +41,7 @@ public final class Mr extends MemoryKey {
         return this;
     }
 
-    /** The memory, for a range that was checked under the same hold of the engine lock. */
+    /** The memory, for a range that was checked under the same hold of the lane lock. */
     public BufferChain memory() {
         return memory;
     }

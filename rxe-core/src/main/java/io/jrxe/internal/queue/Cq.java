@@ -28,11 +28,6 @@ public final class Cq {
         return entries.size();
     }
 
-    /** How many entries have been taken so far. */
-    public long taken() {
-        return entries.head();
-    }
-
     public boolean isEmpty() {
         return entries.isEmpty();
     }
@@ -88,7 +83,7 @@ public final class Cq {
         return entries.exchange(spare);
     }
 
-    /** Called under the engine lock, in the middle of the transport's work. */
+    /** Called under the lane lock, in the middle of the transport's work. */
     public interface Listener {
         void onEvent();
 

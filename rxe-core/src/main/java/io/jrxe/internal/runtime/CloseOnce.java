@@ -1,12 +1,13 @@
 package io.jrxe.internal.runtime;
 
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a close once, and makes whoever comes second wait for its end. Thread safe. */
 public final class CloseOnce {
-    /** One mark serves all stacks, since a callback of one may close another. */
-    private static final ThreadLocal<Boolean> IN_CALLBACK = ThreadLocal.withInitial(() -> false);
+    /** One mark serves all stacks, since a callback of one may close another. It holds no class of ours. */
+    private static final ThreadLocal<@Nullable Boolean> IN_CALLBACK = new ThreadLocal<>();
 
     private final Signal ended;
     private final AtomicReference<@Nullable Thread> closer = new AtomicReference<>();
@@ -19,17 +20,31 @@ public final class CloseOnce {
 
     /** Runs a user's callback, or a task of ours: something that a close may be waiting for. */
     public static void runCallback(Runnable callback) {
-        Boolean outer = IN_CALLBACK.get();
-        IN_CALLBACK.set(true);
+        runCallback(callback, Runnable::run);
+    }
+
+    /** The callback runs even if there is no memory for the mark. */
+    public static <T> void runCallback(T argument, Consumer<T> callback) {
+        boolean marked = false;
         try {
-            callback.run();
+            if (!inCallback()) {
+                IN_CALLBACK.set(true);
+                marked = true;
+            }
+        } catch (OutOfMemoryError e) {
+            Failures.log("A callback runs with no memory left", e);
+        }
+        try {
+            callback.accept(argument);
         } finally {
-            IN_CALLBACK.set(outer);
+            if (marked) {
+                IN_CALLBACK.set(null);
+            }
         }
     }
 
     public static boolean inCallback() {
-        return IN_CALLBACK.get();
+        return IN_CALLBACK.get() != null;
     }
 
     public boolean hasBegun() {

@@ -19,6 +19,16 @@ public final class Nanos {
         return timeout.compareTo(LONGEST) < 0 ? timeout.toNanos() : FOREVER;
     }
 
+    /** Of two clock readings. */
+    public static long earlier(long aNs, long bNs) {
+        return aNs - bNs < 0 ? aNs : bNs;
+    }
+
+    /** Of two clock readings. */
+    public static long later(long aNs, long bNs) {
+        return aNs - bNs < 0 ? bNs : aNs;
+    }
+
     /** InfiniBand's five-bit times: code t means 4.096 microseconds times 2 to the power t. */
     public static long ofTimeCode(int code) {
         return 4096L << code;

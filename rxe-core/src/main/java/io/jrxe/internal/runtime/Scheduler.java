@@ -1,6 +1,7 @@
 package io.jrxe.internal.runtime;
 
 import java.util.concurrent.Executor;
+import java.util.concurrent.locks.LockSupport;
 
 /** Time, threads and waiting: real ones, or those of a simulation that runs on the caller's thread. */
 public interface Scheduler extends AutoCloseable {
@@ -23,6 +24,11 @@ public interface Scheduler extends AutoCloseable {
      * instead.
      */
     void park(long timeoutNs) throws InterruptedException;
+
+    /** Ends a {@link #park} of that thread, or its next one. */
+    default void unpark(Thread thread) {
+        LockSupport.unpark(thread);
+    }
 
     @Override
     void close();

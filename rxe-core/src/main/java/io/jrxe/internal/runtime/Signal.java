@@ -2,7 +2,6 @@ package io.jrxe.internal.runtime;
 
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
 /** A wait queue that works under any {@link Scheduler} and pins no virtual thread. Wait with no lock held. */
@@ -52,7 +51,7 @@ public final class Signal {
     /** Makes every waiter test its condition again. Call it after the change; any lock may be held. */
     public void signalAll() {
         if (!waiters.isEmpty()) {
-            waiters.forEach(LockSupport::unpark);
+            waiters.forEach(scheduler::unpark);
         }
     }
 }

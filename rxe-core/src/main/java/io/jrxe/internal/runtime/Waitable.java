@@ -2,7 +2,7 @@ package io.jrxe.internal.runtime;
 
 import org.jspecify.annotations.Nullable;
 
-/** Something of a device that threads wait on for a change. Guarded by the engine lock. */
+/** Something of a device that threads wait on for a change. Guarded by the lane lock. */
 public class Waitable {
     private @Nullable Waiter waiters;
     private int version;

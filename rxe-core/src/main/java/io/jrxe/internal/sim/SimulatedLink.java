@@ -1,6 +1,9 @@
 package io.jrxe.internal.sim;
 
+import static java.util.Objects.requireNonNull;
+
 import io.jrxe.internal.host.NetdevState;
+import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.spi.Datagram;
 import io.jrxe.internal.spi.Link;
@@ -33,9 +36,12 @@ final class SimulatedLink implements Link {
     private final Datagram inbox;
     private final Queue<WirePacket> arrived = new ArrayDeque<>();
     private final Set<InetAddress> groups = new HashSet<>();
-    private Runnable reader = () -> {};
+    private final @Nullable Sleeping sleeper;
+    private @Nullable Reader reader;
+    private Scheduler.@Nullable Timer alarm;
+    private long alarmNs;
     private long queuedBytes;
-    private boolean watching;
+    private Watcher watcher = Watcher.NOBODY;
     private boolean readerScheduled;
     private boolean closed;
 
@@ -45,6 +51,7 @@ final class SimulatedLink implements Link {
         this.address = address;
         this.options = options;
         inbox = new Datagram(address, ByteBuffer.allocate(Datagram.CAPACITY));
+        sleeper = simulator.callers.areEnabled() ? new Sleeping() : null;
         simulator.wire.bind(this);
     }
 
@@ -58,6 +65,9 @@ final class SimulatedLink implements Link {
             queuedBytes += packet.bytes().length;
             arrived.add(packet);
             scheduleReader();
+            if (sleeper != null && watcher != Watcher.NOBODY) {
+                sleeper.unpark();
+            }
         }
     }
 
@@ -113,6 +123,7 @@ final class SimulatedLink implements Link {
     /** As with GRO, waiting packets of one flow come together: all of one length, but for a shorter last one. */
     @Override
     public boolean receive() {
+        simulator.callers.onLook();
         WirePacket first = arrived.peek();
         if (first == null) {
             return false;
@@ -137,32 +148,35 @@ final class SimulatedLink implements Link {
     }
 
     @Override
-    public void onReadable(Runnable newReader) {
+    public void start(Reader newReader) {
         reader = newReader;
     }
 
     @Override
-    public void watch(Watcher watcher) {
-        watching = watcher == Watcher.LOOP;
-        if (watching) {
-            scheduleReader();
-        } else {
-            simulator.hasPoller = true;
+    public void watch(Watcher newWatcher) {
+        watcher = newWatcher;
+        scheduleReader();
+        simulator.hasPoller |= watcher != Watcher.BACKGROUND && sleeper == null;
+    }
+
+    @Override
+    public void wakeBy(long deadlineNs) {
+        long delayNs = deadlineNs - simulator.timeline.nowNs();
+        if ((alarm == null || deadlineNs - alarmNs < 0) && delayNs < Nanos.FOREVER / 2) {
+            if (alarm != null) {
+                alarm.cancel();
+            }
+            alarmNs = deadlineNs;
+            alarm = schedule(delayNs, () -> {
+                alarm = null;
+                requireNonNull(reader).onAlarm();
+            });
         }
     }
 
     @Override
-    public Scheduler.Timer schedule(long delayNs, Runnable task) {
-        return host.scheduler.schedule(delayNs, () -> {
-            if (!closed) {
-                task.run();
-            }
-        });
-    }
-
-    @Override
     public @Nullable Sleeper sleeper() {
-        return null;
+        return sleeper;
     }
 
     @Override
@@ -207,13 +221,55 @@ final class SimulatedLink implements Link {
     }
 
     private void scheduleReader() {
-        if (watching && !readerScheduled && !arrived.isEmpty()) {
+        if (watcher == Watcher.BACKGROUND && !readerScheduled && !arrived.isEmpty()) {
             readerScheduled = true;
             schedule(0, () -> {
                 readerScheduled = false;
-                reader.run();
+                if (watcher == Watcher.BACKGROUND) {
+                    requireNonNull(reader).onReadable();
+                }
                 scheduleReader();
             });
+        }
+    }
+
+    private Scheduler.Timer schedule(long delayNs, Runnable task) {
+        return host.scheduler.schedule(delayNs, () -> {
+            if (!closed) {
+                task.run();
+            }
+        });
+    }
+
+    private final class Sleeping implements Sleeper {
+        private @Nullable Thread thread;
+        private boolean woken;
+
+        @Override
+        public void sleepUntil(long deadlineNs) {
+            thread = Thread.currentThread();
+            try {
+                while (!woken && arrived.isEmpty() && host.scheduler.nanoTime() - deadlineNs < 0) {
+                    host.scheduler.park(deadlineNs - host.scheduler.nanoTime());
+                }
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            } finally {
+                thread = null;
+                woken = false;
+            }
+        }
+
+        @Override
+        public void wake() {
+            woken = true;
+            unpark();
+        }
+
+        void unpark() {
+            if (thread != null) {
+                host.scheduler.unpark(thread);
+            }
         }
     }
 }

@@ -46,6 +46,9 @@ final class SimulatedScheduler implements Scheduler {
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }
+        if (simulator.callers.park(timeoutNs)) {
+            return;
+        }
         long deadlineNs = nanoTime() + Math.min(timeoutNs, Nanos.FOREVER);
         if (simulator.step(deadlineNs)) {
             return;
@@ -54,6 +57,11 @@ final class SimulatedScheduler implements Scheduler {
             throw new IllegalStateException("this wait would never end: nothing more will happen in " + simulator);
         }
         simulator.timeline.advanceTo(deadlineNs);
+    }
+
+    @Override
+    public void unpark(Thread thread) {
+        simulator.callers.unpark(thread);
     }
 
     @Override

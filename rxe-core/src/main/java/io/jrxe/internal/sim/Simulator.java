@@ -7,12 +7,13 @@ import java.util.SplittableRandom;
 /** What the hosts of a simulated network share: the clock, the random numbers and the wire. */
 public final class Simulator {
     public final Timeline timeline = new Timeline();
+    public final SimulatedCallers callers = new SimulatedCallers(timeline);
     final SplittableRandom random;
     public final SimulatedWire wire;
     public final List<SimulatedHost> hosts = new ArrayList<>();
     private final long seed;
 
-    /** Whether a device has seen so many polls that its loop stands by. */
+    /** Whether a device has seen so many polls that its caller holds the lease. */
     boolean hasPoller;
 
     public Simulator(long seed) {

@@ -1,37 +1,42 @@
 package io.jrxe.internal.spi;
 
 import io.jrxe.internal.host.NetdevState;
-import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.DeviceOptions;
-import io.jrxe.verbs.RdmaException;
 import java.net.InetAddress;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** A device's socket with its background loop and wake-ups. Calls come under the engine lock, unless they say so. */
+/** A device's socket, with its background thread and the ways to be woken for it. Calls come under the lane lock, unless they say so. */
 public interface Link extends PacketIo {
     /** From a link that cannot ask, or has no route. It limits nothing. */
     int UNKNOWN_MTU = Integer.MAX_VALUE;
 
-    /** Names what the loop calls while there is something to receive. It comes before {@link #watch}. */
-    void onReadable(Runnable reader);
+    /** Starts the background thread, which sleeps until {@link #watch} or {@link #wakeBy} says otherwise. Needs no lock. */
+    void start(Reader reader);
 
-    /** Says whom an arrival is to wake. The loop always looks at multicast groups. */
+    /** Says whom an arrival is to wake. Multicast groups always wake the background thread. */
     void watch(Watcher watcher);
 
-    /** Whether {@link #runOn} takes this loop. Needs no lock. */
-    default boolean canRunOn(Executor eventLoop) {
+    /** Has the background thread call {@link Reader#onAlarm} by then. It needs no lock, and cannot fail. */
+    void wakeBy(long deadlineNs);
+
+    /** Whether there are any event loops that it can wake. Needs no lock. */
+    default boolean hasEventLoops() {
         return false;
     }
 
-    /** Has a user's event loop watch the socket too, in place of an earlier one, and call the reader. Needs no lock. */
-    default void runOn(Executor eventLoop, Runnable reader) {
-        throw new RdmaException(RdmaException.Reason.UNSUPPORTED, "only the native link can run on another event loop");
+    /** Whether {@link #setEventLoop} takes this one. Needs no lock. */
+    default boolean canWake(Executor eventLoop) {
+        return false;
     }
 
-    /** The loop of {@link #runOn}, once it watches and until it shuts down. Needs no lock. */
-    default @Nullable Executor userLoop() {
+    /** On that event loop: has it watch the socket, in place of an earlier one. Returns false if it does not. */
+    default boolean setEventLoop(@Nullable Executor eventLoop) {
+        return false;
+    }
+
+    default @Nullable Executor eventLoop() {
         return null;
     }
 
@@ -40,11 +45,8 @@ public interface Link extends PacketIo {
         return UNKNOWN_MTU;
     }
 
-    /** Runs a task on the link's own loop. Needs no lock. */
-    Scheduler.Timer schedule(long delayNs, Runnable task);
-
-    /** Whether the caller is that loop. Needs no lock. */
-    default boolean inOwnLoop() {
+    /** Whether the caller is the background thread. Needs no lock. */
+    default boolean inBackground() {
         return false;
     }
 
@@ -55,23 +57,35 @@ public interface Link extends PacketIo {
     /** Frees the port at once. Harmless a second time. */
     void close();
 
-    /** Waits, briefly and with no lock held, until the loop has ended. */
+    /** Waits, briefly and with no lock held, until the background thread has ended. */
     void awaitClosed();
 
     /** Who may be asleep when something arrives. */
     enum Watcher {
-        /** The link's own loop, and the user's if there is one. */
-        LOOP,
-        USER_LOOP,
-        /** A thread in {@link Sleeper#sleep}. */
+        /** The background thread, and the event loop if there is one. */
+        BACKGROUND,
+        EVENT_LOOP,
+        /** A thread in {@link Sleeper#sleepUntil}. */
         SLEEPER,
         NOBODY
+    }
+
+    /** Called with no lock held, and on the background thread unless the name says otherwise. */
+    interface Reader {
+        void onReadable();
+
+        void onAlarm();
+
+        void onReadableOnLoop();
+
+        /** On that loop, which is shutting down. */
+        void onLoopEnded(Executor eventLoop);
     }
 
     /** Blocks one thread at a time on the socket. */
     interface Sleeper {
         /** Returns when something has arrived, on {@link #wake}, or when the time is up. No lock may be held. */
-        void sleep(long timeoutNs);
+        void sleepUntil(long deadlineNs);
 
         void wake();
     }

@@ -1,20 +1,16 @@
 package io.jrxe.internal.transport;
 
-import static java.util.concurrent.TimeUnit.MICROSECONDS;
-
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.memory.KeyTable;
 import io.jrxe.internal.queue.Cq;
 import io.jrxe.internal.queue.Cqe;
-import io.jrxe.internal.runtime.Waitable;
 import io.jrxe.internal.spi.Datagram;
 import io.jrxe.internal.spi.PacketIo;
 import io.jrxe.internal.transport.congestion.PeerPath;
 import io.jrxe.internal.transport.io.EngineHost;
+import io.jrxe.internal.transport.io.Flush;
 import io.jrxe.internal.transport.io.IoContext;
-import io.jrxe.internal.transport.io.TxBatch;
 import io.jrxe.internal.transport.io.TxScheduler;
-import io.jrxe.internal.transport.io.TxScheduler.Pass;
 import io.jrxe.internal.transport.qp.Qp;
 import io.jrxe.internal.transport.qp.QpAttr;
 import io.jrxe.internal.transport.qp.QpInitAttr;
@@ -37,28 +33,20 @@ import java.util.List;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.random.RandomGenerator;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The transport of one device: packets and time in, packets and completions out. It has no thread and never blocks.
  *
- * <p>Its owner holds one lock around every call here and on the queue pairs. A poll is {@link #receive} and then
- * {@link #respond}. The owner polls when something may have arrived or {@link #nextDeadline} has come, polls or calls
- * {@link #sendHeld} soon after a post, and calls {@link #finishCompletions} before it unlocks.
+ * <p>Its owner holds one lock around every call here and on the queue pairs. It calls {@link #receive} when
+ * something may have arrived or a timer is due, {@link #flush} after that and after a post, and {@link #finishCompletions}
+ * before it unlocks.
  *
  * <p>Whatever is thrown in a queue pair's work fails that queue pair, and does not reach whoever runs the engine.
  */
 public final class Engine implements Qp.Roles {
-    private static final int DATAGRAMS_PER_POLL = 16;
 
     /** Timers run once the socket is empty, since it may hold the ACK that they await, or after this many datagrams. */
     private static final int DATAGRAMS_BEFORE_TIMERS = 64;
-
-    /** Posts behind packets in flight are held until they fill a batch. */
-    private static final int MAX_HELD_BYTES = 60 << 10;
-
-    /** A poll sends the posts that have been held for this long. */
-    private static final long MAX_HOLD_NS = MICROSECONDS.toNanos(30);
 
     public final KeyTable keys;
     public final MulticastGroups groups;
@@ -69,11 +57,7 @@ public final class Engine implements Qp.Roles {
     private final PeerPath.Table paths;
 
     private int datagramsSinceTimers;
-    private int heldPosts;
-    private long heldBytes;
-    private long heldSinceNs;
 
-    private boolean ranTimers;
     private boolean overrun;
     private Cq[] directCqs = {};
     private Cqe directEntry = new Cqe();
@@ -103,21 +87,21 @@ public final class Engine implements Qp.Roles {
         return qp.equals(qps.find(qp.number));
     }
 
-    /** What is held leaves first, since the new state may drop it. */
+    /** What waits for a batch leaves first, since the new state may drop it. */
     public void modifyQp(Qp qp, QpState to, QpAttr values, Set<QpAttr.Attribute> given) {
         boolean wasSqd = qp.state() == QpState.SQD;
         qp.flushAck();
-        sendHeld();
+        flushAll();
         qp.modify(to, values, given);
         if (wasSqd) {
-            sendHeld();
+            flushAll();
         }
     }
 
     public void destroyQp(Qp qp) {
         qp.flushAck();
         if (hasWork()) {
-            sendHeld();
+            flushAll();
         }
         qp.reset();
         if (qp.initAttr.type() == QpType.UD) {
@@ -140,118 +124,42 @@ public final class Engine implements Qp.Roles {
         };
     }
 
-    /**
-     * Takes a bounded number of datagrams and runs the timers. Returns whether anything arrived.
-     *
-     * @param awaited what the caller wants to change
-     * @param forOthers false if the caller wants to get back as soon as it does
-     */
+    /** Takes one datagram, and returns false if there was none. It runs the timers too. */
     @DontInline
-    public boolean receive(long nowNs, @Nullable Waitable awaited, boolean forOthers) {
+    public boolean receive(long nowNs) {
         io.setNow(nowNs);
-        io.beginPoll(awaited);
-        int version = awaited == null ? 0 : awaited.version();
-        boolean wasSending = txScheduler.hasSenders();
-        int datagrams = 0;
-        while (datagrams < DATAGRAMS_PER_POLL) {
-            if (!receiveDatagram()) {
-                datagramsSinceTimers = DATAGRAMS_BEFORE_TIMERS;
-                break;
-            }
-            datagrams++;
-            finishCompletions();
-            if ((!forOthers && awaited != null && awaited.version() != version)
-                    || txScheduler.acksAreDue()
-                    || txScheduler.hasSenders() != wasSending
-                    || heldPosts > 0) {
-                break;
-            }
-        }
-        datagramsSinceTimers += datagrams;
-        ranTimers = datagramsSinceTimers >= DATAGRAMS_BEFORE_TIMERS;
-        if (ranTimers) {
+        boolean heard = receiveDatagram();
+        if (!heard || ++datagramsSinceTimers == DATAGRAMS_BEFORE_TIMERS) {
             datagramsSinceTimers = 0;
             io.timers.expire(nowNs);
         }
-        return datagrams > 0;
-    }
-
-    /**
-     * Sends what is due after {@link #receive}.
-     *
-     * @param postExpected a caller has got what it wanted, and held posts and a message's ACK may wait for its next post
-     */
-    public void respond(boolean postExpected) {
-        boolean holding = postExpected && !txScheduler.acksAreDue();
-        if (!holding || ranTimers || heldPosts == 0 || io.now() - heldSinceNs >= MAX_HOLD_NS) {
-            transmit(holding && io.hasDelivered() ? Pass.ACKS_IF_ANY_PACKET : Pass.ALL);
-        }
         finishCompletions();
+        return heard;
     }
 
-    /**
-     * Like {@link #respond}, while several callers are about to post. An ACK waits for its own QP's reply, so that one
-     * wake-up of the peer's caller serves both.
-     */
-    public void respondAmongCallers(boolean holdPosts) {
-        if (txScheduler.acksAreUrgent()) {
-            transmit(Pass.ALL);
-        } else {
-            transmit(holdPosts ? Pass.STAGED : Pass.ACKS_OF_REPLIES);
+    /** Makes one pass of sending. {@link #hasWork} tells whether it has left anything. */
+    public void flush(Flush what, long nowNs) {
+        io.setNow(nowNs);
+        try {
+            txScheduler.transmit(what);
+        } catch (RuntimeException | Error e) {
+            io.dropLog.unexpected(e);
         }
-        finishCompletions();
     }
 
-    /** Counts what was just posted, and returns whether it is worth holding for a batch. */
-    public boolean hold(Qp qp, int count, long bytes) {
-        heldSinceNs = heldPosts == 0 ? io.now() : heldSinceNs;
-        heldPosts += count;
-        heldBytes += bytes;
-        // One batch should be filled while another is on its way: the other half of this queue, or other QPs' packets.
-        boolean overlaps = heldPosts < qp.initAttr.sendDepth() / 2
-                || heldBytes + (long) heldPosts * TxBatch.PACKET_COST <= qp.othersInFlight();
-        return qp.expectsAck() && overlaps && heldPosts < socket.maxSegments() && heldBytes < MAX_HELD_BYTES;
+    /** Whether the next flush should take all the ACKs, and come at once. */
+    public boolean acksAreUrgent() {
+        return io.acks.areUrgent();
     }
 
-    /** Sends what is held, and drops the timers that would wake the loop for nothing. */
-    public void idle() {
-        sendHeld();
-        io.timers.dropUnneeded();
-    }
-
-    /** Sends what is held. */
-    public void sendHeld() {
-        io.setNow(io.host.nanoTime());
-        transmit(Pass.ALL);
-    }
-
-    /** Like {@link #sendHeld}, but ACKs that are not due yet leave only beside other packets. */
-    public void sendPosts() {
-        io.setNow(io.host.nanoTime());
-        transmit(txScheduler.acksAreDue() ? Pass.ALL : Pass.ACKS_IF_ANY_PACKET);
-    }
-
-    /** Whether a poll would send more than ACKs now. */
+    /** Whether a flush would send more than ACKs now. */
     public boolean hasSenders() {
         return txScheduler.hasSenders();
     }
 
-    public boolean holdsPosts() {
-        return heldPosts > 0;
-    }
-
-    /** Whether a poll would send something now. */
+    /** Whether a flush would send something now. */
     public boolean hasWork() {
         return txScheduler.hasWork();
-    }
-
-    public long nextDeadline() {
-        return hasWork() ? io.now() : io.timers.nextDeadline(io.now());
-    }
-
-    /** As {@link #nextDeadline}, or a little later if that makes a sleep cheaper. */
-    public long wakeUpTime() {
-        return hasWork() ? io.now() : io.timers.wakeUpTime(io.now());
     }
 
     /** Roughly, the bytes sent and received so far. */
@@ -295,6 +203,10 @@ public final class Engine implements Qp.Roles {
         }
     }
 
+    private void flushAll() {
+        flush(Flush.ALL, io.host.nanoTime());
+    }
+
     private boolean deliver(Packet packet, Datagram datagram) {
         UdpAddress destination = datagram.arrival.destination();
         boolean found;
@@ -313,18 +225,6 @@ public final class Engine implements Qp.Roles {
         }
         failOverrunQps();
         return found;
-    }
-
-    private void transmit(Pass pass) {
-        if (pass != Pass.STAGED) {
-            heldPosts = 0;
-            heldBytes = 0;
-        }
-        try {
-            txScheduler.transmit(pass);
-        } catch (RuntimeException | Error e) {
-            io.dropLog.unexpected(e);
-        }
     }
 
     private boolean receiveDatagram() {

@@ -3,7 +3,7 @@ package io.jrxe.stress;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
-import io.jrxe.internal.progress.Progress;
+import io.jrxe.internal.lane.Lane;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.JCStressTest;
@@ -11,14 +11,14 @@ import org.openjdk.jcstress.annotations.Outcome;
 import org.openjdk.jcstress.annotations.State;
 import org.openjdk.jcstress.infra.results.II_Result;
 
-/** The lock's lists of deferred tasks are reused, and handed back outside the lock. */
+/** Deferred tasks are taken under the lock, and run outside it. */
 @JCStressTest
 @Outcome(id = "8, 8", expect = ACCEPTABLE)
 @Outcome(expect = FORBIDDEN, desc = "A task was lost, late or run twice")
 @State
 public class DeferredTasks {
     private final Meeting meeting = new Meeting();
-    private final Progress progress = new FakeDevice(true).progress;
+    private final Lane lane = new FakeDevice(true).lane;
 
     @Actor
     public void one(II_Result result) {
@@ -44,6 +44,6 @@ public class DeferredTasks {
     }
 
     private void defer(Runnable task) {
-        progress.run(() -> progress.defer(task));
+        lane.run(() -> lane.defer(task));
     }
 }

@@ -1,9 +1,9 @@
 package io.jrxe.stress;
 
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.memory.Mr;
-import io.jrxe.internal.progress.Progress;
 import io.jrxe.internal.runtime.Waitable;
 import io.jrxe.internal.transport.Engine;
 import io.jrxe.internal.transport.io.EngineHost;
@@ -14,32 +14,32 @@ import java.time.Duration;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
 
-/** The product's {@link Progress} and {@link Engine} over fakes. An actor plays the loop. */
+/** The product's {@link Lane} and {@link Engine} over fakes. An actor plays the background thread. */
 final class FakeDevice implements EngineHost {
     private static final DeviceOptions OPTIONS = DeviceOptions.builder().build();
     private static final Lockdep LOCKDEP = Lockdep.disabled();
 
     final FakeScheduler scheduler = new FakeScheduler();
     final FakeLink link;
-    final Progress progress;
+    final Lane lane;
 
     FakeDevice(boolean canSleep) {
         link = new FakeLink(scheduler, canSleep);
-        progress = new Progress(new Engine(link, OPTIONS, new SplittableRandom(1), this), link, scheduler, LOCKDEP);
-        progress.start();
+        lane = new Lane(new Engine(link, OPTIONS, new SplittableRandom(1), this), link, scheduler, LOCKDEP);
+        lane.start();
     }
 
-    /** Calls come back to back, until the loop stands by and the tick is set. */
+    /** Calls come back to back, until the callers hold the lease. */
     FakeDevice withPromptCallers() {
         for (int i = 0; i < 32; i++) {
-            progress.run(progress::noWait);
+            lane.run(lane::skipWait);
         }
         return this;
     }
 
-    /** Returns false if the loop has nothing to wake for. */
-    boolean runLoop() {
-        return link.runReader() || scheduler.runTimer();
+    /** Returns false if the background thread has nothing to wake for. */
+    boolean runBackground() {
+        return link.runReader() || link.runAlarm();
     }
 
     /** A blocking call, as an endpoint makes it. */
@@ -47,7 +47,7 @@ final class FakeDevice implements EngineHost {
         private boolean done;
         volatile boolean returned;
 
-        /** Under the engine lock. */
+        /** Under the lane lock. */
         void complete() {
             done = true;
             signal();
@@ -55,13 +55,13 @@ final class FakeDevice implements EngineHost {
 
         /** Returns how it waited, or "lost". */
         String await(boolean spin) {
-            progress.enter();
+            lane.enter();
             try {
                 if (done) {
-                    progress.noWait();
+                    lane.skipWait();
                     return "early";
                 }
-                progress.await(this, progress.deadlineAfter(Duration.ofDays(365)), spin);
+                lane.await(this, lane.deadlineAfter(Duration.ofDays(365)), spin);
                 if (Thread.interrupted() || !done) {
                     throw new InterruptedException();
                 }
@@ -70,16 +70,16 @@ final class FakeDevice implements EngineHost {
                 Patience.ranOut();
                 return "lost";
             } finally {
-                progress.exit();
+                lane.exit();
                 returned = true;
             }
         }
 
-        /** Sends the packet that completes it, and plays the loop until its caller is back. */
+        /** Sends the packet that completes it, and plays the background thread until its caller is back. */
         void answer() {
             link.arrive(this::complete);
             while (!returned) {
-                if (!runLoop()) {
+                if (!runBackground()) {
                     Meeting.yieldCore();
                 }
             }

@@ -2,7 +2,7 @@ package io.jrxe.stress;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import io.jrxe.internal.runtime.Scheduler;
+import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.spi.Datagram;
 import io.jrxe.internal.spi.Link;
 import io.jrxe.internal.wire.AddressVector;
@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * A link with no socket and no thread. A packet is a task for whoever polls, and wakes only the one that is watching.
@@ -22,15 +23,16 @@ final class FakeLink implements Link, Link.Sleeper {
     private static final UdpAddress ADDRESS = new UdpAddress(InetAddress.getLoopbackAddress(), 0);
     private static final ByteBuffer UNUSED = ByteBuffer.allocateDirect(Datagram.CAPACITY);
 
-    private final Scheduler scheduler;
+    private final FakeScheduler scheduler;
     private final boolean canSleep;
     private final Queue<Runnable> packets = new ConcurrentLinkedQueue<>();
     private final Semaphore wakeUps = new Semaphore(0);
-    private Runnable reader = () -> {};
+    private final AtomicLong alarmNs = new AtomicLong(Nanos.FOREVER);
+    private Reader reader;
     private volatile Watcher watcher = Watcher.NOBODY;
     volatile boolean slept;
 
-    FakeLink(Scheduler scheduler, boolean canSleep) {
+    FakeLink(FakeScheduler scheduler, boolean canSleep) {
         this.scheduler = scheduler;
         this.canSleep = canSleep;
     }
@@ -42,13 +44,24 @@ final class FakeLink implements Link, Link.Sleeper {
         }
     }
 
-    /** Does what the loop would for a packet, and returns false if it would sleep on. */
+    /** Does what the background thread would for a packet, and returns false if it would sleep on. */
     boolean runReader() {
-        boolean readable = watcher == Watcher.LOOP && !packets.isEmpty();
+        boolean readable = watcher == Watcher.BACKGROUND && !packets.isEmpty();
         if (readable) {
-            reader.run();
+            reader.onReadable();
         }
         return readable;
+    }
+
+    /** Jumps to the alarm and rings it. Returns false if none is set. One thread at a time. */
+    boolean runAlarm() {
+        long dueNs = alarmNs.getAndSet(Nanos.FOREVER);
+        boolean set = dueNs < Nanos.FOREVER;
+        if (set) {
+            scheduler.advanceTo(dueNs);
+            reader.onAlarm();
+        }
+        return set;
     }
 
     @Override
@@ -61,7 +74,7 @@ final class FakeLink implements Link, Link.Sleeper {
     }
 
     @Override
-    public void sleep(long timeoutNs) {
+    public void sleepUntil(long deadlineNs) {
         slept = true;
         boolean readable = watcher == Watcher.SLEEPER && !packets.isEmpty();
         try {
@@ -80,7 +93,7 @@ final class FakeLink implements Link, Link.Sleeper {
     }
 
     @Override
-    public void onReadable(Runnable newReader) {
+    public void start(Reader newReader) {
         reader = newReader;
     }
 
@@ -90,8 +103,8 @@ final class FakeLink implements Link, Link.Sleeper {
     }
 
     @Override
-    public Scheduler.Timer schedule(long delayNs, Runnable task) {
-        return scheduler.schedule(delayNs, task);
+    public void wakeBy(long deadlineNs) {
+        alarmNs.accumulateAndGet(deadlineNs, Math::min);
     }
 
     @Override

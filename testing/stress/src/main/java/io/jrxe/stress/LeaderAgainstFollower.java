@@ -12,7 +12,7 @@ import org.openjdk.jcstress.infra.results.LL_Result;
 
 /**
  * One caller gets its result and never comes back, while another follows it, or arrives, or leads. Whoever is left must
- * be served: by itself, by the loop at once, or by the loop after the tick.
+ * be served: by itself, or by the background thread, at once or when the lease runs out.
  */
 @JCStressTest
 @Outcome(id = "(early|spun|slept|parked), (early|spun|slept|parked)", expect = ACCEPTABLE)

@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
-import io.jrxe.internal.progress.Progress;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.ucma.Message;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
@@ -63,6 +63,6 @@ public class StageAgainstCompletion {
 
     private static boolean isInEngine() {
         return StackWalker.getInstance()
-                .walk(frames -> frames.anyMatch(frame -> frame.getClassName().equals(Progress.class.getName())));
+                .walk(frames -> frames.anyMatch(frame -> frame.getClassName().equals(Lane.class.getName())));
     }
 }

@@ -34,7 +34,7 @@ public final class WaiterAgainstSignal {
         @Actor
         public void signaller() {
             meeting.start(5000);
-            device.progress.run(call::complete);
+            device.lane.run(call::complete);
         }
     }
 
@@ -59,18 +59,18 @@ public final class WaiterAgainstSignal {
         @Actor
         public void signaller() {
             meeting.start(5000);
-            device.progress.run(call::complete);
+            device.lane.run(call::complete);
         }
     }
 
-    /** The socket passes from the loop to the leader as the packet comes. */
+    /** The socket passes from the background thread to the leader as the packet comes. */
     @JCStressTest
     @Outcome(
             id = {"early", "spun", "slept"},
             expect = ACCEPTABLE)
     @Outcome(expect = FORBIDDEN, desc = "A lost wake-up")
     @State
-    public static class LeaderAndLoop {
+    public static class LeaderAndBackground {
         private final Meeting meeting = new Meeting();
         private final FakeDevice device = new FakeDevice(true);
         private final FakeDevice.Call call = device.new Call();
@@ -88,7 +88,7 @@ public final class WaiterAgainstSignal {
         }
     }
 
-    /** It cannot sleep on the socket, so it parks behind the loop. */
+    /** It cannot sleep on the socket, so it parks behind the background thread. */
     @JCStressTest
     @Outcome(
             id = {"early", "spun", "parked"},

@@ -10,7 +10,7 @@ import io.jrxe.verbs.WorkOpcode;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** One call on an endpoint, until its outcome is known. It is then used again. Guarded by the engine lock. */
+/** One call on an endpoint, until its outcome is known. It is then used again. Guarded by the lane lock. */
 final class Call extends Waitable {
     // What to do, as Calls describes it. A call that brings a work request of its own has only that.
     WorkOpcode opcode = WorkOpcode.SEND;

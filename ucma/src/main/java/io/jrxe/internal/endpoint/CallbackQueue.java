@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.jrxe.internal.DontInline;
-import io.jrxe.internal.progress.Progress;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.runtime.Waitable;
 import java.util.ArrayDeque;
@@ -12,7 +12,7 @@ import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The futures of one device that are due to complete on the {@link CallbackPool}. Guarded by the engine lock.
+ * The futures of one device that are due to complete on the {@link CallbackPool}. Guarded by the lane lock.
  *
  * <p>Waking a thread costs more than most callbacks, so one worker takes them all. When it has run out it waits as a
  * blocked caller does, and so runs the engine itself. Another worker joins when a callback waits or is slow.
@@ -27,7 +27,7 @@ final class CallbackQueue {
 
     private final CallbackPool pool;
     private final Scheduler scheduler;
-    private final Progress progress;
+    private final Lane lane;
     private final Queue<RequestFuture<?>> due = new ArrayDeque<>();
     private final Waitable changes = new Waitable();
 
@@ -40,8 +40,8 @@ final class CallbackQueue {
     private long taken;
     private boolean closed;
 
-    CallbackQueue(EndpointRuntime runtime, Progress progress) {
-        this.progress = progress;
+    CallbackQueue(EndpointRuntime runtime, Lane lane) {
+        this.lane = lane;
         pool = runtime.callbacks;
         scheduler = runtime.scheduler;
     }
@@ -49,7 +49,7 @@ final class CallbackQueue {
     @DontInline
     void add(RequestFuture<?> future) {
         if (closed) {
-            progress.defer(() -> AbandonableFuture.execute(pool, future::deliver));
+            lane.defer(() -> AbandonableFuture.execute(pool, future::deliver));
             return;
         }
         due.add(future);
@@ -73,7 +73,7 @@ final class CallbackQueue {
     private void startWorker() {
         if (!starting) {
             starting = true;
-            progress.defer(() -> AbandonableFuture.execute(pool, new Worker()));
+            lane.defer(() -> AbandonableFuture.execute(pool, new Worker()));
         }
     }
 
@@ -83,7 +83,7 @@ final class CallbackQueue {
             long takenBefore = taken;
             scheduler.schedule(
                     WATCH_NS,
-                    () -> progress.run(() -> {
+                    () -> lane.run(() -> {
                         watching = false;
                         if (!due.isEmpty() && taken == takenBefore) {
                             replaceWorker();
@@ -121,12 +121,12 @@ final class CallbackQueue {
 
         @Override
         public void aboutToWait() {
-            progress.run(this::retire);
+            lane.run(this::retire);
         }
 
         @DontInline
         private @Nullable RequestFuture<?> next() {
-            progress.enter();
+            lane.enter();
             try {
                 boolean slow = begun && scheduler.nanoTime() - takenNs > SLOW_CALLBACK_NS;
                 if (!begun) {
@@ -137,7 +137,7 @@ final class CallbackQueue {
                 }
                 begun = true;
                 current = current == null ? this : current;
-                if (due.isEmpty() && current == this && ranCallbacks && progress.canLead() && !closed) {
+                if (due.isEmpty() && current == this && ranCallbacks && lane.isDrivenByCallers() && !closed) {
                     linger();
                 }
                 RequestFuture<?> future = due.poll();
@@ -154,7 +154,7 @@ final class CallbackQueue {
                 }
                 return future;
             } finally {
-                progress.exit();
+                lane.exit();
             }
         }
 
@@ -162,7 +162,7 @@ final class CallbackQueue {
             ranCallbacks = false;
             lingering = true;
             try {
-                progress.await(changes, scheduler.nanoTime() + LINGER_NS, true);
+                lane.await(changes, scheduler.nanoTime() + LINGER_NS, true);
             } catch (InterruptedException e) { // Nobody stops a worker this way.
 
             } finally {

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.jrxe.internal.Checks;
 import io.jrxe.internal.DontInline;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.memory.Confinement;
-import io.jrxe.internal.progress.Progress;
 import io.jrxe.internal.queue.RecvWqe;
 import io.jrxe.internal.queue.SendWr;
 import io.jrxe.internal.wire.Addresses;
@@ -21,7 +21,7 @@ import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The two forms of an endpoint's calls: blocking, and as a future. Each takes the engine lock once, and a blocked
+ * The two forms of an endpoint's calls: blocking, and as a future. Each takes the lane lock once, and a blocked
  * caller then runs the engine itself or follows the thread that does. Thread safe.
  *
  * <p>An operation is an opcode, a local buffer, a remote region and two operands. A SEND's or WRITE's first operand is
@@ -34,7 +34,7 @@ public final class Calls<M> {
     final DataPath path;
     final CallbackQueue callbacks;
     final @Nullable Executor executor;
-    private final Progress progress;
+    private final Lane lane;
     private final Outcomes outcomes;
     private final InetSocketAddress peer;
 
@@ -49,7 +49,7 @@ public final class Calls<M> {
         this.peer = peer;
         this.executor = executor;
         callbacks = device.callbacks;
-        progress = path.progress;
+        lane = path.lane;
         outcomes = path.outcomes;
     }
 
@@ -65,14 +65,14 @@ public final class Calls<M> {
             throws InterruptedException {
         checkBuffer(local, opcode == WorkOpcode.READ);
         runtime.beginBlockingCall(timeout);
-        progress.enter();
+        lane.enter();
         try {
             Call call = operation(opcode, local, remote, operand, compare);
             call.hasCaller = true;
             path.sends.submit(call);
             return await(call, timeout);
         } finally {
-            progress.exit();
+            lane.exit();
         }
     }
 
@@ -80,11 +80,11 @@ public final class Calls<M> {
     public <T extends @Nullable Object> CompletableFuture<T> start(
             WorkOpcode opcode, @Nullable ByteBuffer local, @Nullable RemoteRegion remote, long operand, long compare) {
         checkBuffer(local, opcode == WorkOpcode.READ);
-        progress.enter();
+        lane.enter();
         try {
             return startSend(operation(opcode, local, remote, operand, compare), local == null ? 0 : local.remaining());
         } finally {
-            progress.exit();
+            lane.exit();
         }
     }
 
@@ -92,25 +92,25 @@ public final class Calls<M> {
     public void run(SendWr wr, Duration timeout) throws InterruptedException {
         wr.requireShared();
         runtime.beginBlockingCall(timeout);
-        progress.enter();
+        lane.enter();
         try {
             Call call = operation(wr);
             call.hasCaller = true;
             path.sends.submit(call);
             await(call, timeout);
         } finally {
-            progress.exit();
+            lane.exit();
         }
     }
 
     @DontInline
     public CompletableFuture<@Nullable Void> start(SendWr wr) {
         wr.requireShared();
-        progress.enter();
+        lane.enter();
         try {
             return startSend(operation(wr), wr.length());
         } finally {
-            progress.exit();
+            lane.exit();
         }
     }
 
@@ -120,29 +120,29 @@ public final class Calls<M> {
     public M receive(@Nullable ByteBuffer into, Duration timeout) throws InterruptedException {
         Inbox inbox = inbox(into);
         runtime.beginBlockingCall(timeout);
-        progress.enter();
+        lane.enter();
         try {
             Call call = operation(WorkOpcode.RECEIVE, into, null, 0, 0);
             call.hasCaller = true;
             inbox.submit(call);
             return (M) requireNonNull(await(call, timeout));
         } finally {
-            progress.exit();
+            lane.exit();
         }
     }
 
     @DontInline
     public CompletableFuture<M> startReceive(@Nullable ByteBuffer into) {
         Inbox inbox = inbox(into);
-        progress.enter();
+        lane.enter();
         try {
             Call call = operation(WorkOpcode.RECEIVE, into, null, 0, 0);
             RequestFuture<M> future = new RequestFuture<>(this, call);
             inbox.submit(call);
-            progress.sendUnlessHeld();
+            lane.flushSoon();
             return future.started();
         } finally {
-            progress.exit();
+            lane.exit();
         }
     }
 
@@ -152,7 +152,7 @@ public final class Calls<M> {
         if (receives == null) {
             throw new IllegalStateException("This endpoint posts its own receives; choose ownReceives in its options");
         }
-        return progress.call(() -> {
+        return lane.call(() -> {
             Call call = operation(WorkOpcode.RECEIVE, null, null, 0, 0);
             call.recvWr = wr;
             RequestFuture<M> future = new RequestFuture<>(this, call);
@@ -162,17 +162,16 @@ public final class Calls<M> {
     }
 
     public boolean isWritable() {
-        progress.enter();
+        lane.enter();
         try {
             return path.sends.hasRoom();
         } finally {
-            progress.exit();
+            lane.exit();
         }
     }
 
     public CompletableFuture<@Nullable Void> whenWritable() {
-        return progress.call(() -> path.sends.whenRoom(runtime.newFuture(executor)))
-                .copy();
+        return lane.call(() -> path.sends.whenRoom(runtime.newFuture(executor))).copy();
     }
 
     private Call operation(
@@ -197,7 +196,7 @@ public final class Calls<M> {
         RequestFuture<T> future = new RequestFuture<>(this, call);
         path.sends.submit(call);
         if (call.list == path.sends.posted) {
-            progress.posted(path.qp, 1, bytes);
+            lane.onPosted(path.qp, 1, bytes);
         }
         return future.started();
     }
@@ -215,10 +214,10 @@ public final class Calls<M> {
     @DontInline
     private @Nullable Object await(Call call, Duration timeout) throws InterruptedException {
         if (call.done) {
-            progress.noWait();
+            lane.skipWait();
         } else {
             try {
-                progress.await(call, progress.deadlineAfter(timeout), true);
+                lane.await(call, lane.deadlineAfter(timeout), true);
                 if (!call.done) {
                     throw timedOut(call, timeout);
                 }
@@ -231,7 +230,7 @@ public final class Calls<M> {
                 }
             }
         }
-        path.qp.wokenCallers--;
+
         Object result = call.result;
         RuntimeException failure = call.failure;
         outcomes.recycle(call);

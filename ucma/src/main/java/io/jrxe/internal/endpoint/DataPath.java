@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.ResourceNode;
-import io.jrxe.internal.progress.Progress;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.queue.Cqe;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.Nanos;
@@ -25,7 +25,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An endpoint's queue pair and the queues around it. They are all guarded by the engine lock, so whichever thread runs
+ * An endpoint's queue pair and the queues around it. They are all guarded by the lane lock, so whichever thread runs
  * the engine turns a completion into an outcome on the spot.
  */
 public final class DataPath {
@@ -36,7 +36,7 @@ public final class DataPath {
     public final ProtectionDomain ownDomain;
 
     public final QueuePair queuePair;
-    final Progress progress;
+    final Lane lane;
     final Qp qp;
     final Outcomes outcomes;
     final Sends sends;
@@ -61,7 +61,7 @@ public final class DataPath {
             MessageFactory<?> messages) {
         this.connection = connection;
         this.device = device;
-        progress = device.progress;
+        lane = device.lane;
         ProtectionDomain named = options.protectionDomain();
         domain = named == null ? device.subdomains.of(peerGroup) : named;
         ownDomain = Subdomains.createIn(domain);
@@ -90,29 +90,29 @@ public final class DataPath {
         }
         qp = Internals.of(queuePair, Qp.class);
         node = Internals.of(queuePair, ResourceNode.class);
-        outcomes = new Outcomes(qp);
+        outcomes = new Outcomes();
         sends = new Sends(this);
         ReceiveBuffers buffers = shared == null ? ownBuffers : shared.buffers();
         inbox = buffers == null ? null : new Inbox(outcomes, buffers, messages);
         receives = buffers == null ? new OwnReceives(this, messages) : null;
-        progress.run(() -> attach(options));
+        lane.run(() -> attach(options));
     }
 
     /** The connection is up. */
     void start() {
-        progress.run(() -> {
+        lane.run(() -> {
             String failure = qp.failure();
             if (failure != null) {
                 end(new RdmaException(Reason.WORK_FAILED, failure));
             }
             sends.start();
-            progress.sendUnlessHeld();
+            lane.flushSoon();
         });
     }
 
     /** An empty WRITE needs no key and no receive, and the peer's application never sees it. Other work is as good. */
     void sendKeepAlive() {
-        progress.run(() -> {
+        lane.run(() -> {
             if (node.isClosed()) {
                 endAsLost();
             } else if (sends.size() == 0) {
@@ -120,13 +120,13 @@ public final class DataPath {
                 call.opcode = WorkOpcode.WRITE;
                 call.operand = Calls.NO_IMMEDIATE;
                 sends.submit(call);
-                progress.sendUnlessHeld();
+                lane.flushSoon();
             }
         });
     }
 
     /**
-     * Under the engine lock: frees the memory of a request that nobody wants any more. Returns false if its outcome
+     * Under the lane lock: frees the memory of a request that nobody wants any more. Returns false if its outcome
      * comes all the same, since it is a receive whose message would be lost.
      */
     boolean abandon(Call call) {
@@ -153,7 +153,7 @@ public final class DataPath {
         return true;
     }
 
-    /** Under the engine lock. The queue pair goes with its domain, its id or its device, and nobody tells us. */
+    /** Under the lane lock. The queue pair goes with its domain, its id or its device, and nobody tells us. */
     void requireQueuePair() {
         if (node.isClosed()) {
             throw requireNonNull(endAsLost());
@@ -162,7 +162,7 @@ public final class DataPath {
 
     /** Stops the queue pair and fails every request. On return no caller's memory is touched any more. */
     void stop(RdmaException cause) {
-        progress.run(() -> stopLocked(cause));
+        lane.run(() -> stopLocked(cause));
     }
 
     /** After {@link #stop}: frees everything. */
@@ -231,7 +231,7 @@ public final class DataPath {
     private @Nullable RdmaException end(RdmaException failure) {
         RdmaException cause = connection.onQueuePairFailure(failure);
         if (cause != null) {
-            progress.defer(connection::finishLater);
+            lane.defer(connection::finishLater);
             stopLocked(cause);
         }
         return cause;
@@ -242,7 +242,7 @@ public final class DataPath {
             return;
         }
         if (!node.isClosed() && qp.state() != QpState.RESET) {
-            progress.engine.modifyQp(qp, QpState.ERR, new QpAttr(), Set.of());
+            lane.engine.modifyQp(qp, QpState.ERR, new QpAttr(), Set.of());
         }
         sends.stop(cause);
         if (receives != null) {

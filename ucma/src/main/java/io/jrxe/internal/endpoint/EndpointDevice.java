@@ -3,8 +3,8 @@ package io.jrxe.internal.endpoint;
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.DeviceContext;
 import io.jrxe.internal.device.ResourceNode;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.lockdep.TrackedLock;
-import io.jrxe.internal.progress.Progress;
 import io.jrxe.internal.queue.Cq;
 import io.jrxe.internal.queue.ReceiveQueue;
 import io.jrxe.internal.runtime.Cleanup;
@@ -29,7 +29,7 @@ public final class EndpointDevice {
     public final Subdomains subdomains;
     final CompletionQueue completions;
     final DeviceContext context;
-    final Progress progress;
+    final Lane lane;
     final CallbackQueue callbacks;
     private final AtomicInteger reserved = new AtomicInteger();
     private final TrackedLock lock;
@@ -37,13 +37,13 @@ public final class EndpointDevice {
 
     public EndpointDevice(EndpointRuntime runtime, Device device) {
         context = Internals.of(device, DeviceContext.class);
-        progress = context.progress;
+        lane = context.lane;
         domain = device.createProtectionDomain();
         subdomains = new Subdomains(domain);
         // Capacity takes memory only when it is used.
         completions = device.createCompletionQueue(Limits.COMPLETIONS);
-        progress.run(() -> progress.engine.addDirectCq(Internals.of(completions, Cq.class)));
-        callbacks = new CallbackQueue(runtime, progress);
+        lane.run(() -> lane.engine.addDirectCq(Internals.of(completions, Cq.class)));
+        callbacks = new CallbackQueue(runtime, lane);
         lock = runtime.newLock("endpoint SRQs");
     }
 
@@ -75,12 +75,12 @@ public final class EndpointDevice {
         lock.run(() -> {
             for (SharedReceives shared : receives.values()) {
                 shared.queue().close();
-                progress.run(shared.buffers()::free);
+                lane.run(shared.buffers()::free);
             }
         });
         completions.close();
-        progress.run(() -> {
-            progress.engine.removeDirectCq(Internals.of(completions, Cq.class));
+        lane.run(() -> {
+            lane.engine.removeDirectCq(Internals.of(completions, Cq.class));
             callbacks.close();
         });
         domain.close();

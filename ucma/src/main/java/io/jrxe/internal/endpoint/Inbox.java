@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The messages that have arrived and the calls that wait for one. An unread message stays in its receive buffer, which
- * is what holds a sender back. Guarded by the engine lock.
+ * is what holds a sender back. Guarded by the lane lock.
  */
 final class Inbox {
     private final Outcomes outcomes;

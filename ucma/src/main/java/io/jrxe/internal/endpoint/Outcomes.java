@@ -1,19 +1,13 @@
 package io.jrxe.internal.endpoint;
 
-import io.jrxe.internal.transport.qp.Qp;
 import io.jrxe.verbs.RdmaException;
 import org.jspecify.annotations.Nullable;
 
-/** Hands out an endpoint's reusable calls, and gives each outcome to whoever wants it. Guarded by the engine lock. */
+/** Hands out an endpoint's reusable calls, and gives each outcome to whoever wants it. Guarded by the lane lock. */
 final class Outcomes {
     private static final int MAX_SPARE_CALLS = 256;
 
-    private final Qp qp;
     private final CallList spare = new CallList();
-
-    Outcomes(Qp qp) {
-        this.qp = qp;
-    }
 
     Call newCall() {
         Call call = spare.poll();
@@ -54,9 +48,7 @@ final class Outcomes {
         if (call.future != null) {
             call.future.decide(call.result, call.failure);
         }
-        if (call.hasCaller) {
-            qp.wokenCallers++;
-        } else {
+        if (!call.hasCaller) {
             recycle(call);
         }
     }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Equal buffers that are kept posted on a queue pair or a shared receive queue. A receive's id is its slot. Guarded by
- * the engine lock, once they are posted.
+ * the lane lock, once they are posted.
  */
 final class ReceiveBuffers {
     private final int count;

@@ -3,7 +3,7 @@ package io.jrxe.internal.endpoint;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.jrxe.internal.DontInline;
-import io.jrxe.internal.progress.Progress;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.runtime.CloseOnce;
 import io.jrxe.internal.runtime.Nanos;
 import java.util.concurrent.CompletableFuture;
@@ -12,7 +12,7 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The future of a request. Its outcome is decided under the engine lock, and so is a cancel, so only one of them wins.
+ * The future of a request. Its outcome is decided under the lane lock, and so is a cancel, so only one of them wins.
  *
  * <p>It completes on the executor, since callbacks run where it does. One that has none needs no executor: the thread
  * that made it or waits for it completes it on the spot, if that thread is in the engine.
@@ -36,7 +36,7 @@ final class RequestFuture<T extends @Nullable Object> extends AbandonableFuture<
     private final Calls<?> calls;
     private volatile int stages;
 
-    // Guarded by the engine lock.
+    // Guarded by the lane lock.
     private @Nullable Call call;
     private @Nullable Thread creator;
     private int joiners;
@@ -56,7 +56,7 @@ final class RequestFuture<T extends @Nullable Object> extends AbandonableFuture<
      * for the next message could recurse without end.
      */
     RequestFuture<T> started() {
-        calls.path.progress.engine.finishCompletions();
+        calls.path.lane.engine.finishCompletions();
         joiners = 0;
         if (awaitsDispatch) {
             dispatch(false);
@@ -65,7 +65,7 @@ final class RequestFuture<T extends @Nullable Object> extends AbandonableFuture<
         return this;
     }
 
-    /** Under the engine lock. */
+    /** Under the lane lock. */
     @DontInline
     void decide(@Nullable Object result, @Nullable RuntimeException failure) {
         call = null;
@@ -100,7 +100,7 @@ final class RequestFuture<T extends @Nullable Object> extends AbandonableFuture<
             deliver();
             STAGES.lazySet(this, DELIVERED);
         } else {
-            calls.path.progress.run(() -> calls.callbacks.add(this));
+            calls.path.lane.run(() -> calls.callbacks.add(this));
         }
     }
 
@@ -132,26 +132,26 @@ final class RequestFuture<T extends @Nullable Object> extends AbandonableFuture<
         }
         long deadlineNs = runtime.scheduler.nanoTime() + Math.max(0, Math.min(timeoutNs, Nanos.FOREVER));
         runtime.aboutToWait();
-        Progress progress = calls.path.progress;
-        progress.enter();
+        Lane lane = calls.path.lane;
+        lane.enter();
         joiners++;
         try {
             if (call != null) {
-                progress.await(call, deadlineNs, true);
+                lane.await(call, deadlineNs, true);
             }
         } finally {
             joiners--;
             if (awaitsDispatch) {
                 dispatch(true);
             }
-            progress.exit();
+            lane.exit();
         }
         return super.park(deadlineNs - runtime.scheduler.nanoTime());
     }
 
     @Override
     boolean abandon() {
-        return calls.path.progress.call(() -> {
+        return calls.path.lane.call(() -> {
             if (call == null || !calls.path.abandon(call)) {
                 return false;
             }
@@ -164,7 +164,7 @@ final class RequestFuture<T extends @Nullable Object> extends AbandonableFuture<
         awaitsDispatch = false;
         creator = null;
         if (calls.executor != null || (byOwnThread && !hasCallbacks())) {
-            calls.path.progress.defer(this);
+            calls.path.lane.defer(this);
         } else {
             calls.callbacks.add(this);
         }

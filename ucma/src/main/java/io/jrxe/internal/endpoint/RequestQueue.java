@@ -6,7 +6,7 @@ import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
 import org.jspecify.annotations.Nullable;
 
-/** A send or receive queue, and the line of requests that wait in front of it. Guarded by the engine lock. */
+/** A send or receive queue, and the line of requests that wait in front of it. Guarded by the lane lock. */
 abstract class RequestQueue {
     /** Bounds the memory of a program that ignores back pressure. */
     static final int MAX_WAITING = 1 << 20;

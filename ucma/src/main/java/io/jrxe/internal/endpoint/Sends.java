@@ -3,10 +3,10 @@ package io.jrxe.internal.endpoint;
 import static java.util.Objects.requireNonNullElse;
 
 import io.jrxe.internal.DontInline;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.memory.Mr;
-import io.jrxe.internal.progress.Progress;
 import io.jrxe.internal.queue.SendWr;
 import io.jrxe.internal.transport.Limits;
 import io.jrxe.internal.transport.qp.Qp;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** An endpoint's send queue. A caller's buffer needs no key: a short one is copied, and a long one is lent. */
 final class Sends extends RequestQueue {
-    private final Progress progress;
+    private final Lane lane;
     private final Qp qp;
 
     private final SendWr wr = new SendWr();
@@ -26,7 +26,7 @@ final class Sends extends RequestQueue {
 
     Sends(DataPath path) {
         super(path, path.qp.initAttr.sendDepth());
-        progress = path.progress;
+        lane = path.lane;
         qp = path.qp;
     }
 
@@ -82,7 +82,7 @@ final class Sends extends RequestQueue {
         if (promise != null && (hasRoom() || stopped() != null)) {
             room = null;
             RdmaException cause = stopped();
-            progress.defer(cause == null ? () -> promise.succeed(null) : () -> promise.fail(cause));
+            lane.defer(cause == null ? () -> promise.succeed(null) : () -> promise.fail(cause));
         }
     }
 

@@ -2,7 +2,8 @@ package io.jrxe.internal.link.epoll;
 
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.host.NetdevState;
-import io.jrxe.internal.link.LoopLink;
+import io.jrxe.internal.link.IoSleeper;
+import io.jrxe.internal.link.SocketLink;
 import io.jrxe.internal.link.SourceCache;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.spi.Datagram;
@@ -12,15 +13,16 @@ import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.RdmaException;
 import io.netty.channel.DefaultSelectStrategyFactory;
+import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoHandle;
-import io.netty.channel.SingleThreadIoEventLoop;
+import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.epoll.EpollIoHandle;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollIoOps;
 import io.netty.channel.epoll.LinuxSocket;
 import io.netty.channel.unix.Buffer;
 import io.netty.channel.unix.DatagramSocketAddress;
 import io.netty.util.NetUtil;
-import io.netty.util.concurrent.GlobalEventExecutor;
 import java.io.IOException;
 import java.lang.invoke.MethodHandles;
 import java.net.InetAddress;
@@ -30,9 +32,11 @@ import java.util.List;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** Netty's native Linux socket, called directly by whichever thread holds the engine lock. */
-public final class EpollLink extends LoopLink<LinuxSocket> {
+/** Netty's native Linux socket, called directly by whichever thread holds the lane lock. */
+public final class EpollLink extends SocketLink<LinuxSocket> {
     private static final int MAX_EVENTS = 64;
+    private static final IoHandlerFactory HANDLERS =
+            EpollIoHandler.newFactory(MAX_EVENTS, DefaultSelectStrategyFactory.INSTANCE);
 
     private final DeviceOptions options;
     private final int interfaceIndex;
@@ -44,7 +48,7 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
     private final int socketBuffer;
     private final EpollGate gate;
     private final LoopWatch loopWatch;
-    private final EpollSleeper sleeper;
+    private final IoSleeper sleeper;
     private final BatchLimit batchLimit;
 
     // What the socket is set to now.
@@ -53,12 +57,8 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
 
     /** Initializes the classes that take most of the time of a JVM's first {@link #open}. */
     public static void initializeClasses() throws IllegalAccessException {
-        for (Class<?> type : List.of(
-                NetUtil.class,
-                SingleThreadIoEventLoop.class,
-                GlobalEventExecutor.class,
-                EpollIoHandler.class,
-                NettyCalls.class)) {
+        for (Class<?> type : List.of(NetUtil.class, EpollIoHandler.class, NettyCalls.class)) {
+
             MethodHandles.lookup().ensureInitialized(type);
         }
     }
@@ -77,12 +77,7 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
     private EpollLink(
             LinuxSocket socket, InetAddress address, DeviceOptions options, NetdevState state, Cleanup cleanup)
             throws IOException {
-        super(
-                socket,
-                new UdpAddress(address, socket.localAddress().getPort()),
-                EpollIoHandler.newFactory(MAX_EVENTS, DefaultSelectStrategyFactory.INSTANCE),
-                EpollIoOps.EPOLLIN,
-                cleanup);
+        super(socket, new UdpAddress(address, socket.localAddress().getPort()), HANDLERS, EpollIoOps.EPOLLIN, cleanup);
         this.options = options;
         interfaceIndex = state.index();
         writer = new BatchWriter(socket, sendBuffer());
@@ -93,8 +88,13 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
         socketBuffer = socket.getReceiveBufferSize() / 2; // Linux doubles it, for its bookkeeping
         gate = new EpollGate(socket);
         cleanup.add(() -> LinuxSockets.close(gate.epoll));
-        loopWatch = new LoopWatch(gate.epoll, register(LinuxSockets.handle(gate.epoll, this::read)));
-        sleeper = new EpollSleeper(gate.epoll);
+        loopWatch = new LoopWatch(
+                gate.epoll,
+                background.sleeper.register(
+                        LinuxSockets.handle(gate.epoll, () -> reader().onReadable())));
+        sleeper = new IoSleeper(HANDLERS);
+        cleanup.add(sleeper::close);
+        sleeper.register(LinuxSockets.handle(gate.epoll, () -> {})).submit(EpollIoOps.EPOLLIN);
     }
 
     @Override
@@ -149,18 +149,26 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
     }
 
     @Override
-    public boolean canRunOn(Executor eventLoop) {
-        return LoopWatch.canWake(eventLoop);
+    public boolean hasEventLoops() {
+        return true;
     }
 
     @Override
-    public void runOn(Executor eventLoop, Runnable reader) {
-        loopWatch.moveTo(eventLoop, reader);
+    public boolean canWake(Executor eventLoop) {
+        return eventLoop instanceof IoEventLoop loop && loop.isCompatible(EpollIoHandle.class);
     }
 
     @Override
-    public @Nullable Executor userLoop() {
-        return loopWatch.userLoop();
+    public boolean setEventLoop(@Nullable Executor eventLoop) {
+        if (eventLoop == null) {
+            loopWatch.leaveLoop();
+        }
+        return eventLoop instanceof IoEventLoop loop && loopWatch.moveTo(loop, reader());
+    }
+
+    @Override
+    public @Nullable Executor eventLoop() {
+        return loopWatch.loop();
     }
 
     @Override
@@ -171,7 +179,8 @@ public final class EpollLink extends LoopLink<LinuxSocket> {
     @Override
     public void close() {
         sleeper.close();
-        loopWatch.close();
+        loopWatch.leaveLoop(); // before the gate closes, so that a reused descriptor is never mistaken for it
+
         LinuxSockets.close(gate.epoll);
         super.close();
     }

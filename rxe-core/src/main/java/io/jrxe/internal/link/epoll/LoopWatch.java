@@ -1,107 +1,81 @@
 package io.jrxe.internal.link.epoll;
 
+import io.jrxe.internal.spi.Link;
 import io.jrxe.internal.spi.Link.Watcher;
 import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoRegistration;
-import io.netty.channel.epoll.EpollIoHandle;
 import io.netty.channel.epoll.EpollIoOps;
 import io.netty.channel.unix.FileDescriptor;
 import java.io.UncheckedIOException;
-import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Which event loops a readable socket wakes: the link's own, and one of the user's for as long as that runs. Thread
- * safe; its monitor is a leaf.
- */
+/** Whom a readable socket wakes: the background thread, an event loop, both or neither. Guarded by the lane lock. */
 final class LoopWatch {
     private final FileDescriptor gate;
-    private final IoRegistration own;
-    private volatile @Nullable IoEventLoop userLoop;
-    private @Nullable IoRegistration users;
-    private boolean wakesOwn;
-    private boolean wakesUsers;
-    private boolean closed;
+    private final IoRegistration onBackground;
+    private @Nullable IoEventLoop loop;
+    private @Nullable IoRegistration onLoop;
+    private boolean wakesBackground;
+    private boolean wakesLoop;
 
-    LoopWatch(FileDescriptor gate, IoRegistration own) {
+    LoopWatch(FileDescriptor gate, IoRegistration onBackground) {
         this.gate = gate;
-        this.own = own;
-    }
-
-    static boolean canWake(Executor executor) {
-        return executor instanceof IoEventLoop loop && loop.isCompatible(EpollIoHandle.class);
+        this.onBackground = onBackground;
     }
 
     @Nullable
-    IoEventLoop userLoop() {
-        return userLoop;
+    IoEventLoop loop() {
+        return loop;
     }
 
-    synchronized void follow(Watcher watcher) {
-        if (wakesOwn != (watcher == Watcher.LOOP)) {
-            submit(own, !wakesOwn);
-            wakesOwn = !wakesOwn;
+    void follow(Watcher watcher) {
+        if (wakesBackground != (watcher == Watcher.BACKGROUND)) {
+            submit(onBackground, !wakesBackground);
+            wakesBackground = !wakesBackground;
         }
-        if (wakesUsers != (wakesOwn || watcher == Watcher.USER_LOOP)) {
-            wakesUsers = !wakesUsers;
-            onUsers(registration -> submit(registration, wakesUsers));
+        if (wakesLoop != (wakesBackground || watcher == Watcher.EVENT_LOOP)) {
+            wakesLoop = !wakesLoop;
+            onLoop(registration -> submit(registration, wakesLoop));
         }
-    }
-
-    void moveTo(Executor executor, Runnable reader) {
-        if (!canWake(executor)) {
-            throw new IllegalArgumentException(executor + " is not one event loop of Netty's epoll transport");
-        }
-        executor.execute(() -> adopt((IoEventLoop) executor, reader));
-    }
-
-    /** Comes before the gate is closed, so that a reused descriptor is never mistaken for it. */
-    synchronized void close() {
-        leaveUserLoop();
-        closed = true;
     }
 
     /** On that loop, where registering does not wait. It fails if the loop has yet to see an earlier cancel. */
-    private synchronized void adopt(IoEventLoop loop, Runnable reader) {
-        if (closed || loop.equals(userLoop) || loop.isShuttingDown()) {
-            return;
+    boolean moveTo(IoEventLoop next, Link.Reader reader) {
+        if (next.equals(loop) || next.isShuttingDown()) {
+            return false;
         }
-        IoRegistration registration = loop.register(LinuxSockets.handle(gate, reader, () -> onShutdown(loop)))
+        IoRegistration registration = next.register(
+                        LinuxSockets.handle(gate, reader::onReadableOnLoop, () -> reader.onLoopEnded(next)))
                 .getNow();
         if (registration != null) {
-            submit(registration, wakesUsers);
-            leaveUserLoop();
-            users = registration;
-            userLoop = loop;
+            submit(registration, wakesLoop);
+            leaveLoop();
+            onLoop = registration;
+            loop = next;
         }
+        return registration != null;
     }
 
-    private synchronized void onShutdown(IoEventLoop loop) {
-        if (loop.equals(userLoop)) {
-            leaveUserLoop();
-        }
-    }
-
-    private void leaveUserLoop() {
-        onUsers(registration -> {
+    void leaveLoop() {
+        onLoop(registration -> {
             submit(registration, false); // a cancel takes effect only on its loop
             registration.cancel();
         });
-        users = null;
-        userLoop = null;
+        onLoop = null;
+        loop = null;
     }
 
     /** Some versions of Netty end a loop without telling its registrations. */
-    private void onUsers(Consumer<IoRegistration> action) {
+    private void onLoop(Consumer<IoRegistration> action) {
         try {
-            if (users != null) {
-                action.accept(users);
+            if (onLoop != null) {
+                action.accept(onLoop);
             }
         } catch (UncheckedIOException | RejectedExecutionException loopEnded) {
-            users = null;
-            userLoop = null;
+            onLoop = null;
+            loop = null;
         }
     }
 

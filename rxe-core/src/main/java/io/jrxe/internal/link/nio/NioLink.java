@@ -1,7 +1,7 @@
 package io.jrxe.internal.link.nio;
 
 import io.jrxe.internal.host.NetdevState;
-import io.jrxe.internal.link.LoopLink;
+import io.jrxe.internal.link.SocketLink;
 import io.jrxe.internal.link.SourceCache;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.Descriptors;
@@ -30,7 +30,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A JDK socket, for machines without epoll. It has no batches, and no say over the IPv4 id or the hop limit. */
-public final class NioLink extends LoopLink<DatagramChannel> {
+public final class NioLink extends SocketLink<DatagramChannel> {
     private final DeviceOptions options;
     private final int interfaceIndex;
     private final ByteBuffer outgoing;
@@ -65,7 +65,8 @@ public final class NioLink extends LoopLink<DatagramChannel> {
         outgoing = sendBuffer().duplicate();
         incoming = inbox.buffer.duplicate();
         socketBuffer = socket.getOption(StandardSocketOptions.SO_RCVBUF);
-        registration = register(handleOf(socket, this::read));
+        registration =
+                background.sleeper.register(handleOf(socket, () -> reader().onReadable()));
     }
 
     @Override
@@ -98,9 +99,9 @@ public final class NioLink extends LoopLink<DatagramChannel> {
 
     @Override
     public void watch(Watcher watcher) {
-        loop.execute(() -> {
+        background.execute(() -> {
             if (socket.isOpen()) {
-                registration.submit(watcher == Watcher.LOOP ? NioIoOps.READ : NioIoOps.NONE);
+                registration.submit(watcher == Watcher.BACKGROUND ? NioIoOps.READ : NioIoOps.NONE);
             }
         });
     }

@@ -47,11 +47,16 @@ public final class DropLog {
         note(Counter.SEND_ERR, destination, packets, why);
     }
 
+    /** Never throws. */
     public void unexpected(Throwable thrown) {
-        if (!everThrown || io.now() - thrownNs >= LOG_INTERVAL_NS) {
-            everThrown = true;
-            thrownNs = io.now();
-            io.host.warn("the transport caught " + thrown, thrown);
+        try {
+            if (!everThrown || io.now() - thrownNs >= LOG_INTERVAL_NS) {
+                io.host.warn("the transport caught " + thrown, thrown);
+                everThrown = true;
+                thrownNs = io.now();
+            }
+        } catch (OutOfMemoryError unlogged) {
+            // The next one is logged instead.
         }
     }
 

@@ -7,7 +7,7 @@ import io.jrxe.verbs.Mtu;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** What the transport needs from the device around it. Calls come under the engine lock, and must not block. */
+/** What the transport needs from the device around it. Calls come under the lane lock, and must not block. */
 public interface EngineHost {
     long nanoTime();
 
@@ -17,6 +17,6 @@ public interface EngineHost {
 
     void warn(String message, @Nullable Throwable thrown);
 
-    /** Forces a range to storage on another thread, and then reports under the engine lock, with null for success. */
+    /** Forces a range to storage on another thread, and then reports under the lane lock, with null for success. */
     void force(Mr region, long offset, long length, Consumer<@Nullable Fault> done);
 }

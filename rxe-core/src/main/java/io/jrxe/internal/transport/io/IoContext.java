@@ -1,6 +1,5 @@
 package io.jrxe.internal.transport.io;
 
-import io.jrxe.internal.runtime.Waitable;
 import io.jrxe.internal.spi.PacketIo;
 import io.jrxe.internal.spi.PacketTap;
 import io.jrxe.internal.wire.AddressVector;
@@ -16,10 +15,11 @@ public final class IoContext {
     public final EngineHost host;
     public final DeviceOptions options;
     public final UdpAddress address;
-    public final TimerHeap timers = new TimerHeap();
     public final DropLog dropLog = new DropLog(this);
+    public final TimerHeap timers = new TimerHeap();
     public final TxBatch txBatch;
     public final TxScheduler txScheduler;
+    public final PendingAcks acks;
     public final RxDemux rxDemux;
     public final PacketPool packetPool = new PacketPool();
 
@@ -27,15 +27,14 @@ public final class IoContext {
 
     private List<? extends PacketTap> taps = List.of();
     private long nowNs;
-    private @Nullable Waitable awaited;
-    private boolean delivered;
 
     public IoContext(PacketIo socket, DeviceOptions options, EngineHost host, long maxCwnd, RxDemux.Receiver receiver) {
         this.options = options;
         this.host = host;
         address = socket.address();
         txBatch = new TxBatch(this, socket);
-        txScheduler = new TxScheduler(this, txBatch, maxCwnd);
+        txScheduler = new TxScheduler(this, txBatch);
+        acks = new PendingAcks(this, maxCwnd);
         rxDemux = new RxDemux(this, socket.inbox(), receiver);
     }
 
@@ -46,22 +45,6 @@ public final class IoContext {
 
     public void setNow(long newNowNs) {
         nowNs = newNowNs;
-    }
-
-    /** Begins a poll by a caller that waits for this to change. */
-    public void beginPoll(@Nullable Waitable newAwaited) {
-        awaited = newAwaited;
-        delivered = false;
-    }
-
-    /** A message has completed a receive, or has landed in this memory. */
-    public void onDelivered(@Nullable Waitable memory) {
-        delivered |= memory == null || memory == awaited;
-    }
-
-    /** Whether this poll brought a message that its caller waits for, which makes a reply likely. */
-    public boolean hasDelivered() {
-        return delivered;
     }
 
     public void setTaps(List<? extends PacketTap> newTaps) {

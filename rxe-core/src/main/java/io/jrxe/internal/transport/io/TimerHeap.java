@@ -33,18 +33,18 @@ public final class TimerHeap {
     }
 
     public void setNoLaterThan(Entry timer, long deadlineNs) {
+        setRoughly(timer, deadlineNs);
         if (!timer.exact) {
             timer.exact = true;
             exactTimers++;
         }
-        setRoughly(timer, deadlineNs);
     }
 
     /** For a timer that hardly ever comes due, and may then be a few milliseconds late. */
     public void setRoughly(Entry timer, long deadlineNs) {
         if (timer.index < 0) {
-            timer.index = heap.size();
             heap.add(timer);
+            timer.index = heap.size() - 1;
         } else if (deadlineNs - timer.deadlineNs >= 0) {
             return;
         }

@@ -1,10 +1,10 @@
 package io.jrxe.internal.transport.io;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
 import io.jrxe.internal.DontInline;
-import java.util.ArrayDeque;
-import java.util.Queue;
+import io.jrxe.internal.runtime.Fifo;
 
 /**
  * Decides whose packets go next. Senders are served round-robin, and pending ACKs follow them, so that an ACK can be
@@ -21,50 +21,20 @@ public final class TxScheduler extends TimerHeap.Entry {
 
     private static final long FULL_SOCKET_RETRY_NS = MICROSECONDS.toNanos(100);
 
-    // While requests keep arriving, ACKs are coalesced up to these limits.
-    private static final long MAX_ACK_DELAY_NS = MICROSECONDS.toNanos(200);
-    private static final int MAX_UNACKNOWLEDGED_MESSAGES = 256;
-
     private final IoContext io;
     private final TxBatch txBatch;
-    private final long maxUnacknowledgedBytes;
-    private final Queue<Sender> senders = new ArrayDeque<>();
-    private final Queue<Acknowledger> pendingAcks = new ArrayDeque<>();
-    private long ackPendingSinceNs;
-    private long receivedBytesAtLastAck;
-    private long unacknowledgedMessages;
+    private final Fifo<Sender> senders = new Fifo<>();
     private boolean lossy;
     private long lostNs;
 
-    TxScheduler(IoContext io, TxBatch txBatch, long maxCwnd) {
+    TxScheduler(IoContext io, TxBatch txBatch) {
         super(io.dropLog::unexpected);
         this.io = io;
         this.txBatch = txBatch;
-        maxUnacknowledgedBytes = maxCwnd / 8;
     }
 
     public void schedule(Sender sender) {
-        if (!sender.scheduled) {
-            sender.scheduled = true;
-            senders.add(sender);
-        }
-    }
-
-    /** Notes that a responder has an ACK or a NAK to send. It must not be pending already. */
-    public void scheduleAck(Acknowledger responder) {
-        if (pendingAcks.isEmpty()) {
-            ackPendingSinceNs = io.now();
-        }
-        pendingAcks.add(responder);
-    }
-
-    /** Makes the pending ACKs due at once, as for a NAK among them. */
-    public void expediteAcks() {
-        unacknowledgedMessages += MAX_UNACKNOWLEDGED_MESSAGES;
-    }
-
-    public void onMessage() {
-        unacknowledgedMessages++;
+        senders.add(sender);
     }
 
     public void onGoBack() {
@@ -83,27 +53,15 @@ public final class TxScheduler extends TimerHeap.Entry {
     }
 
     public boolean hasWork() {
-        return (!senders.isEmpty() || !pendingAcks.isEmpty()) && !txBatch.isBlocked();
-    }
-
-    public boolean acksAreDue() {
-        return acksAreUrgent() || (!pendingAcks.isEmpty() && io.now() - ackPendingSinceNs >= MAX_ACK_DELAY_NS);
-    }
-
-    /** Whether a NAK is pending, or so much is unacknowledged that the peer may have to stop. */
-    public boolean acksAreUrgent() {
-        return !pendingAcks.isEmpty()
-                && (unacknowledgedMessages >= MAX_UNACKNOWLEDGED_MESSAGES
-                        || io.rxDemux.receivedBytes() - receivedBytesAtLastAck >= maxUnacknowledgedBytes);
+        return (!senders.isEmpty() || !io.acks.isEmpty()) && !txBatch.isBlocked();
     }
 
     /** Makes one pass. */
     @DontInline
-    public void transmit(Pass pass) {
+    public void transmit(Flush what) {
         long start = txBatch.stagedBytes();
-        while (pass != Pass.STAGED && hasSenders() && txBatch.stagedBytes() - start < passBytes()) {
-            Sender sender = senders.remove();
-            sender.scheduled = false;
+        while (what != Flush.STAGED && hasSenders() && txBatch.stagedBytes() - start < passBytes()) {
+            Sender sender = requireNonNull(senders.poll());
             try {
                 if (sender.takeTurn()) {
                     schedule(sender);
@@ -112,29 +70,11 @@ public final class TxScheduler extends TimerHeap.Entry {
                 sender.abort(e);
             }
         }
-        if (pass == Pass.ALL || (pass == Pass.ACKS_IF_ANY_PACKET && txBatch.stagedBytes() != start)) {
-            stageAcks(true);
-        } else if (pass == Pass.ACKS_OF_REPLIES) {
-            stageAcks(false);
-            ackPendingSinceNs = io.now();
+        if (what != Flush.STAGED) {
+            io.acks.stage(what == Flush.ALL);
         }
         if (txBatch.isBlocked() || !txBatch.send()) {
             io.timers.setNoLaterThan(this, io.now() + FULL_SOCKET_RETRY_NS);
-        }
-    }
-
-    private void stageAcks(boolean all) {
-        for (int left = pendingAcks.size(); left > 0; left--) {
-            Acknowledger next = pendingAcks.element();
-            if (!all && next.awaitsReply()) {
-                pendingAcks.add(pendingAcks.remove());
-            } else if (next.stagePendingAck()) {
-                pendingAcks.remove();
-                receivedBytesAtLastAck = io.rxDemux.receivedBytes();
-                unacknowledgedMessages = 0;
-            } else {
-                return;
-            }
         }
     }
 
@@ -144,32 +84,8 @@ public final class TxScheduler extends TimerHeap.Entry {
         txBatch.send();
     }
 
-    /** What a pass sends. */
-    public enum Pass {
-        ALL,
-
-        /** The senders' packets, and the ACKs too if there are any. */
-        ACKS_IF_ANY_PACKET,
-
-        /** The senders' packets, and the ACKs that no longer wait for a reply. */
-        ACKS_OF_REPLIES,
-
-        /** Only what is staged already, such as a probe. */
-        STAGED
-    }
-
-    /** An RC responder. */
-    public interface Acknowledger {
-        /** Whether its ACK is fresh, and its QP has posted nothing since. */
-        boolean awaitsReply();
-
-        /** Returns false if the socket is full. Otherwise it is no longer pending. Never throws. */
-        boolean stagePendingAck();
-    }
-
     /** Something with packets to send. A turn is one slot of the round-robin. */
-    public abstract static class Sender {
-        private boolean scheduled;
+    public abstract static class Sender extends Fifo.Node<Sender> {
 
         /** Stages a bounded run of packets, and returns whether it could go on at once. */
         public abstract boolean takeTurn();

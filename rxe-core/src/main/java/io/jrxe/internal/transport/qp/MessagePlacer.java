@@ -80,7 +80,6 @@ public final class MessagePlacer {
         if (opcode.last && (send || opcode.hasImmediate())) {
             recvWqe.publish(
                     recvWqe.complete(packet, send ? WorkOpcode.RECEIVE : WorkOpcode.RECEIVE_WRITE_IMMEDIATE, placed));
-            qp.io.onDelivered(null);
         }
         return true;
     }
@@ -120,7 +119,6 @@ public final class MessagePlacer {
         if (opcode.last) {
             region.memory().writeLastByteLast(offset, packet.buffer, packet.payloadOffset(), size);
             region.stores.signal();
-            qp.io.onDelivered(region.stores);
             return;
         }
         region.memory().write(offset, packet.buffer, packet.payloadOffset(), size);

@@ -41,7 +41,7 @@ public final class Qp implements Pd.Member {
     public QpAttr attr = new QpAttr();
     public int mtu = attr.pathMtu.bytes();
 
-    /** Takes the entries that it adds to a direct CQ, under the engine lock. It may post, and never throws. */
+    /** Takes the entries that it adds to a direct CQ, under the lane lock. It may post, and never throws. */
     public @Nullable Consumer<Cqe> completionHandler;
 
     /** How long the peer may be silent, or 0 to go by the ACK timeout and the retry count. Set before RTS. */
@@ -52,9 +52,6 @@ public final class Qp implements Pd.Member {
 
     /** Whether a receive serves every later message too, for an owner that wants only the immediates of WRITEs. */
     public boolean reusesReceive;
-
-    /** The blocked callers whose result has come, and who have yet to run. A reply is likely to follow. */
-    public int wokenCallers;
 
     private final Roles roles;
     private final Object handle;

@@ -1,10 +1,8 @@
 package io.jrxe.internal.transport.rc;
 
-import static java.util.concurrent.TimeUnit.MICROSECONDS;
-
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.memory.Fault;
-import io.jrxe.internal.transport.io.TxScheduler;
+import io.jrxe.internal.transport.io.PendingAcks;
 import io.jrxe.internal.transport.qp.MessagePlacer;
 import io.jrxe.internal.transport.qp.Qp;
 import io.jrxe.internal.transport.qp.Responder;
@@ -22,15 +20,11 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The RC responder: executes each request in PSN order, and acknowledges it. What comes early joins the {@link KeptRequests}. {@link #scheduleAck} makes an ACK
- * or NAK pending, so that several are coalesced. {@link TxScheduler} then has {@link #stageAck} add it to the outgoing
+ * or NAK pending, so that several are coalesced. {@link PendingAcks} then has {@link #stageAck} add it to the outgoing
  * batch, always after the READ and atomic responses before it.
  */
-public final class RcResponder extends Responder implements TxScheduler.Acknowledger {
+public final class RcResponder extends Responder {
     private static final int NOTHING = -1;
-
-    // How long an ACK may wait for a reply; and while a caller of its QP waits for a processor, as a busy peer would.
-    private static final long MAX_REPLY_WAIT_NS = MICROSECONDS.toNanos(300);
-    private static final long MAX_CALLER_WAIT_NS = MICROSECONDS.toNanos(5000);
 
     final ResponderResources resources = new ResponderResources(this);
 
@@ -39,6 +33,7 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
 
     private final MessagePlacer placer = new MessagePlacer(this);
     private final RdAtomicExecutor rdAtomics = new RdAtomicExecutor(this);
+    private final PendingAcks.Ack pendingAck = new PendingAck();
     private @Nullable KeptRequests kept;
     private int pendingSyndrome = NOTHING;
 
@@ -60,9 +55,6 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
     private boolean refusing;
 
     private boolean hasUnacknowledgedMessage;
-    private boolean ackScheduled;
-    private long ackScheduledNs;
-    private long postsAtAck;
 
     /** Nothing may overtake a FLUSH, so requests are kept while storage is forced. */
     boolean forcing;
@@ -181,25 +173,6 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
         }
     }
 
-    @Override
-    public boolean awaitsReply() {
-        return pendingSyndrome == Syndrome.ACK
-                && qp.posts() == postsAtAck
-                && io.now() - ackScheduledNs < (qp.wokenCallers > 0 ? MAX_CALLER_WAIT_NS : MAX_REPLY_WAIT_NS);
-    }
-
-    @Override
-    @DontInline
-    public boolean stagePendingAck() {
-        try {
-            ackScheduled = !stageAckIfDue();
-        } catch (RuntimeException | Error e) {
-            ackScheduled = false;
-            qp.abort(e);
-        }
-        return !ackScheduled;
-    }
-
     /** An ACK waits for the responses before it, unless it is selective. Returns false if the socket is full. */
     private boolean stageAckIfDue() {
         if (pendingSyndrome == Syndrome.ACK && hasGapToTell()) {
@@ -270,7 +243,7 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
             if (opcode.last) {
                 msn++;
                 hasUnacknowledgedMessage = true;
-                io.txScheduler.onMessage();
+                io.acks.onMessage();
             }
             if (packet.ackRequested() || pendingSyndrome > Syndrome.ACK) {
                 scheduleAck(Syndrome.ACK);
@@ -333,7 +306,7 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
             scheduleAck(Syndrome.ACK);
             if (isNews) {
                 io.counters.increment(Counter.OUT_OF_SEQ_REQUEST);
-                io.txScheduler.expediteAcks();
+                io.acks.expedite();
             }
         }
     }
@@ -393,17 +366,30 @@ public final class RcResponder extends Responder implements TxScheduler.Acknowle
     private void scheduleAck(int syndrome) {
         pendingSyndrome = syndrome;
         if (syndrome != Syndrome.ACK) {
-            io.txScheduler.expediteAcks();
+            io.acks.expedite();
         }
-        if (!ackScheduled) {
-            ackScheduled = true;
-            ackScheduledNs = io.now();
-            postsAtAck = qp.posts();
-            io.txScheduler.scheduleAck(this);
-        }
+        io.acks.add(pendingAck);
     }
 
     private static boolean isMessage(Opcode opcode) {
         return opcode.operation == Operation.SEND || opcode.operation == Operation.WRITE;
+    }
+
+    private final class PendingAck extends PendingAcks.Ack {
+        @Override
+        protected long posts() {
+            return qp.posts();
+        }
+
+        @Override
+        @DontInline
+        protected boolean stage() {
+            try {
+                return stageAckIfDue();
+            } catch (RuntimeException | Error e) {
+                qp.abort(e);
+                return true;
+            }
+        }
     }
 }

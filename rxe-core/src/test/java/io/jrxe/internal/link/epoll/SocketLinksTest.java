@@ -33,6 +33,7 @@ import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -80,15 +81,30 @@ class SocketLinksTest {
                 loopback, DeviceOptions.builder().udpPort(0).build(), new SystemHostNetwork().netdevOf(loopback));
         try {
             CountDownLatch served = new CountDownLatch(1);
-            link.onReadable(served::countDown);
+            link.start(new Link.Reader() {
+                @Override
+                public void onReadable() {
+                    served.countDown();
+                }
+
+                @Override
+                public void onAlarm() {}
+
+                @Override
+                public void onReadableOnLoop() {}
+
+                @Override
+                public void onLoopEnded(Executor eventLoop) {}
+            });
             link.watch(Link.Watcher.NOBODY);
             link.send(0, 1, 1, AddressVector.to(link.address()));
 
             link.watch(Link.Watcher.SLEEPER);
-            assertTimeoutPreemptively(Side.PATIENCE, () -> link.sleeper().sleep(TimeUnit.HOURS.toNanos(1)));
+            assertTimeoutPreemptively(
+                    Side.PATIENCE, () -> link.sleeper().sleepUntil(System.nanoTime() + TimeUnit.HOURS.toNanos(1)));
             link.watch(Link.Watcher.NOBODY);
             assertThat(served.getCount()).isOne();
-            link.watch(Link.Watcher.LOOP);
+            link.watch(Link.Watcher.BACKGROUND);
             assertThat(served.await(Side.PATIENCE.toSeconds(), TimeUnit.SECONDS))
                     .isTrue();
         } finally {

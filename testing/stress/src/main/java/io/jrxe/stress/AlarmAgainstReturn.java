@@ -9,12 +9,12 @@ import org.openjdk.jcstress.annotations.Outcome;
 import org.openjdk.jcstress.annotations.State;
 import org.openjdk.jcstress.infra.results.L_Result;
 
-/** The tick, which begins without the lock, fires as the last call returns. A later packet must still be served. */
+/** The alarm, which begins without the lock, rings as the last call returns. A later packet must still be served. */
 @JCStressTest
 @Outcome(id = "served", expect = ACCEPTABLE)
-@Outcome(expect = FORBIDDEN, desc = "The loop stands by for good")
+@Outcome(expect = FORBIDDEN, desc = "The lease never runs out")
 @State
-public class TickAgainstReturn {
+public class AlarmAgainstReturn {
     private static final int MAX_TURNS = 8;
 
     private final Meeting meeting = new Meeting();
@@ -27,19 +27,17 @@ public class TickAgainstReturn {
         meeting.start(1500);
         call.await(true);
         meeting.meet();
-        meeting.meet(); // its wait in the next sample would hand this device over
     }
 
     @Actor
-    public void loop(L_Result result) {
+    public void background(L_Result result) {
         meeting.start(1500);
-        device.scheduler.runTimer();
+        device.link.runAlarm();
         meeting.meet();
         result.r1 = "unserved";
         device.link.arrive(() -> result.r1 = "served");
         for (int i = 0; i < MAX_TURNS; i++) {
-            device.runLoop();
+            device.runBackground();
         }
-        meeting.meet();
     }
 }

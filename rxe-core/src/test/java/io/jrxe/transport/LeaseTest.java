@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.sim.Simulator;
-import io.jrxe.internal.sim.Timeline;
 import io.jrxe.internal.spi.Link;
 import io.jrxe.testing.Side;
 import io.jrxe.testing.Simulation;
@@ -21,23 +20,25 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 /**
- * Callers that lead, on a virtual clock: the link has a sleeper that runs the simulation, and each look at the socket
- * takes a microsecond. The ACK timer is off, so only the stand-by tick can rescue what a caller leaves behind.
+ * One caller that leads, on a virtual clock. The ACK timer is off, so only the end of the lease can rescue what a caller
+ * leaves behind.
  */
-class StandbyTest extends Simulation {
-    private static final Duration BOUND = Duration.ofMillis(2);
+class LeaseTest extends Simulation {
+    private static final Duration BOUND = Duration.ofNanos(1_100_000);
     private static final Duration MOMENT = Duration.ofNanos(200_000);
     private static final int CALLS = 100;
 
     private final Completion done = new Completion();
     private int looks;
+    private int refusedWatches;
     private boolean interruptsNextLook;
 
     @BeforeEach
     void connect() {
         setup.timeout = 0;
-        a = new Side(device("10.0.0.1", this::withSleeper), QpType.RC);
         b = new Side(device("10.0.0.2"), QpType.RC);
+        Internals.of(network, Simulator.class).callers.enable();
+        a = new Side(device("10.0.0.1", this::countingLooks), QpType.RC);
         Side.connect(a, b, setup);
     }
 
@@ -132,19 +133,34 @@ class StandbyTest extends Simulation {
     }
 
     @Test
-    void oneThreadRunsTheDeviceThatItLeftWhileItWaitsOnAnother() throws InterruptedException {
-        Side other = new Side(device("10.0.0.3", this::withSleeper), QpType.RC);
-        Side one = a.sibling();
-        Side.connect(one, other, setup);
-
-        for (int i = 0; i < CALLS; i++) {
-            Duration start = network.now();
-            other.receive(0);
-            one.post(one.request(0));
-            assertThat(other.cq.await(done, BOUND)).isTrue();
-            assertThat(one.cq.await(done, BOUND)).isTrue();
-            assertThat(network.now().minus(start)).isLessThan(MOMENT);
+    void aSpinnerThatStopsIsRelievedWithinItsLongerTerm() {
+        for (int i = 0; i < 5000; i++) {
+            a.cq.poll(done);
         }
+        b.post(b.request(8).read(a.region.remote()));
+
+        assertThat(bHearsWithin(Duration.ofMillis(14))).isFalse();
+        assertThat(bHearsWithin(BOUND)).isTrue();
+    }
+
+    @Test
+    void armingAHandlerGivesTheLeaseBackAtOnce() throws InterruptedException {
+        CompletionQueue handled = a.device.createCompletionQueue(4, Runnable::run, queue -> {});
+        becomePrompt();
+        handled.arm();
+        b.post(b.request(8).read(a.region.remote()));
+
+        assertThat(bHearsWithin(MOMENT)).isTrue();
+    }
+
+    @Test
+    void aBackgroundThreadThatCannotWatchTheSocketTriesAgainEachTerm() throws InterruptedException {
+        becomePrompt();
+        refusedWatches = 3;
+        b.post(b.request(8).read(a.region.remote()));
+
+        assertThat(bHearsWithin(BOUND.multipliedBy(2))).isFalse();
+        assertThat(bHearsWithin(BOUND.multipliedBy(2))).isTrue();
     }
 
     private void becomePrompt() throws InterruptedException {
@@ -160,57 +176,18 @@ class StandbyTest extends Simulation {
         return network.runUntil(() -> b.count(Counter.RCVD_PKTS) > heard, bound);
     }
 
-    private Link withSleeper(Link link) {
-        Timeline clock = Internals.of(network, Simulator.class).timeline;
-        SimulatedSleeper sleeper = new SimulatedSleeper(link);
-        return altered(link, (method, arguments, call) -> switch (method) {
-            case "sleeper" -> sleeper;
-            case "receive" -> {
+    private Link countingLooks(Link link) {
+        return altered(link, (method, arguments, call) -> {
+            if (method.equals("receive")) {
                 looks++;
                 if (interruptsNextLook) {
                     interruptsNextLook = false;
                     Thread.currentThread().interrupt();
                 }
-                clock.advanceTo(clock.nowNs() + 1000);
-                yield sleeper.takeArrival();
+            } else if (method.equals("watch") && arguments[0] == Link.Watcher.BACKGROUND && refusedWatches-- > 0) {
+                throw new UncheckedIOException(new IOException("No space left on device"));
             }
-            default -> call.call();
+            return call.call();
         });
-    }
-
-    private final class SimulatedSleeper implements Link.Sleeper {
-        private final Link link;
-        private boolean arrived;
-        private boolean woken;
-
-        SimulatedSleeper(Link link) {
-            this.link = link;
-        }
-
-        @Override
-        public void sleep(long timeoutNs) {
-            network.runUntil(() -> woken || hasArrival(), Duration.ofNanos(timeoutNs));
-            woken = false;
-        }
-
-        @Override
-        public void wake() {
-            woken = true;
-        }
-
-        boolean takeArrival() {
-            boolean result = hasArrival();
-            arrived = false;
-            return result;
-        }
-
-        private boolean hasArrival() {
-            try {
-                arrived = arrived || link.receive();
-                return arrived;
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-        }
     }
 }

@@ -1,4 +1,4 @@
-package io.jrxe.internal.progress;
+package io.jrxe.internal.lane;
 
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;

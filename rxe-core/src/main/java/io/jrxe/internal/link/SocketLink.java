@@ -1,27 +1,19 @@
 package io.jrxe.internal.link;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
-
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.runtime.Buffers;
 import io.jrxe.internal.runtime.Cleanup;
-import io.jrxe.internal.runtime.Scheduler;
-import io.jrxe.internal.runtime.SystemScheduler;
 import io.jrxe.internal.spi.Datagram;
 import io.jrxe.internal.spi.Link;
 import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
-import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoHandle;
-import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.IoOps;
 import io.netty.channel.IoRegistration;
-import io.netty.channel.SingleThreadIoEventLoop;
-import io.netty.util.concurrent.Future;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -31,46 +23,34 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /**
- * What the native and the NIO link share: the buffers, a Netty event loop, and a socket for each multicast group.
+ * What the native and the NIO link share: the buffers, the background thread, and a socket for each multicast group.
  *
  * @param <S> the type of socket
  */
-public abstract class LoopLink<S> implements Link {
+public abstract class SocketLink<S> implements Link {
     private static final int AMPLE_SOCKET_BUFFER = 2 << 20;
 
     public final S socket;
     public final Datagram inbox;
-    public final IoEventLoop loop;
+    public final BackgroundThread background;
 
     private final IoOps readInterest;
     private final AddressVector unicast;
     private final ByteBuffer sendBuffer = Buffers.allocateAligned(Datagram.CAPACITY);
     private final Map<InetAddress, Group> groups = new HashMap<>();
     private final Queue<Group> readableGroups = new ConcurrentLinkedQueue<>();
-    private volatile Runnable reader = () -> {};
+    private volatile @Nullable Reader reader;
 
-    public LoopLink(S socket, UdpAddress address, IoHandlerFactory handlers, IoOps readInterest, Cleanup cleanup) {
+    public SocketLink(S socket, UdpAddress address, IoHandlerFactory handlers, IoOps readInterest, Cleanup cleanup) {
         this.readInterest = readInterest;
         this.socket = socket;
         unicast = AddressVector.to(address);
         inbox = new Datagram(address, Buffers.allocateAligned(Datagram.CAPACITY));
-        AtomicReference<IoHandler> handler = new AtomicReference<>();
-        loop = new SingleThreadIoEventLoop(null, SystemScheduler.daemons("loop-" + address), executor -> {
-            handler.set(handlers.newHandler(executor));
-            return handler.get();
-        });
-        try {
-            loop.execute(() -> {});
-        } catch (RuntimeException | Error noThread) {
-            Objects.requireNonNull(handler.get()).destroy(); // otherwise the loop's thread does that
-            throw noThread;
-        }
-        cleanup.add(this::awaitClosed);
-        cleanup.add(this::stopLoop);
+        background = new BackgroundThread("loop-" + address, handlers); // the commands find a JVM by this name
+        cleanup.add(background::close);
     }
 
     public abstract boolean receiveFrom(S from, AddressVector arrival) throws IOException;
@@ -99,27 +79,20 @@ public abstract class LoopLink<S> implements Link {
     @Override
     @DontInline
     public final boolean receive() throws IOException {
-        // One datagram for each time that the loop found a group readable, so groups cannot starve the device.
+        // One datagram for each time that the background thread found a group readable, so groups cannot starve the
+        // device.
         Group group = readableGroups.poll();
-        if (group != null) {
-            group.queued = false;
-            if (group.joined && receiveFrom(group.socket, group.arrival)) {
-                return true;
-            }
+        if (group != null && group.joined && receiveFrom(group.socket, group.arrival)) {
+            return true;
         }
         return receiveFrom(socket, unicast);
     }
 
     @Override
-    @SuppressWarnings("FutureReturnValueIgnored") // it fails only if the group or the link was closed meanwhile
     public final void join(InetAddress address) throws IOException {
         Group group = new Group(openGroup(address), AddressVector.to(new UdpAddress(address, PacketLayout.ROCE_PORT)));
         groups.put(address, group);
-        group.registration.addListener(done -> {
-            if (done.isSuccess()) {
-                group.registration.getNow().submit(readInterest);
-            }
-        });
+        background.execute(group::register);
     }
 
     @Override
@@ -131,18 +104,14 @@ public abstract class LoopLink<S> implements Link {
     }
 
     @Override
-    public final void onReadable(Runnable reader) {
-        this.reader = reader;
+    public final void start(Reader newReader) {
+        reader = newReader;
+        background.start(newReader::onAlarm);
     }
 
     @Override
-    public final Scheduler.Timer schedule(long delayNs, Runnable task) {
-        try {
-            Future<?> scheduled = loop.schedule(task, delayNs, NANOSECONDS);
-            return () -> scheduled.cancel(false);
-        } catch (RejectedExecutionException closed) {
-            return () -> {};
-        }
+    public final void wakeBy(long deadlineNs) {
+        background.wakeBy(deadlineNs);
     }
 
     @Override
@@ -150,19 +119,17 @@ public abstract class LoopLink<S> implements Link {
         groups.values().forEach(Group::close);
         groups.clear();
         closeSocket(socket);
-        stopLoop();
+        background.close();
     }
 
     @Override
-    public final boolean inOwnLoop() {
-        return loop.inEventLoop();
+    public final boolean inBackground() {
+        return background.isCurrent();
     }
 
     @Override
     public final void awaitClosed() {
-        if (!inOwnLoop()) {
-            loop.terminationFuture().awaitUninterruptibly(2, SECONDS);
-        }
+        background.awaitEnd();
     }
 
     /** A list of advice that starts with the socket buffer, if the host granted too little of it. */
@@ -175,51 +142,48 @@ public abstract class LoopLink<S> implements Link {
         return advice;
     }
 
-    /** Registers the device's own socket, as yet with no interest. */
-    public final IoRegistration register(IoHandle handle) {
-        return loop.register(handle).syncUninterruptibly().getNow();
-    }
-
-    /** On the loop: a socket is readable. */
-    public final void read() {
-        reader.run();
-    }
-
-    @SuppressWarnings("FutureReturnValueIgnored") // awaitClosed waits
-    private void stopLoop() {
-        loop.shutdownGracefully(0, 1, SECONDS);
+    /** Only once the link has started. */
+    public final Reader reader() {
+        return Objects.requireNonNull(reader);
     }
 
     private final class Group {
         final S socket;
         final AddressVector arrival;
-        final Future<IoRegistration> registration;
-        volatile boolean queued;
         boolean joined = true;
+        private @Nullable IoRegistration registration;
 
         Group(S socket, AddressVector arrival) {
             this.socket = socket;
             this.arrival = arrival;
-            registration = loop.register(handleOf(socket, this::onReadable));
         }
 
-        private void onReadable() {
-            if (!queued) {
-                queued = true;
-                readableGroups.add(this);
+        /** On the background thread. */
+        void register() {
+            try {
+                registration = background.sleeper.register(handleOf(socket, this::onReadable));
+                registration.submit(readInterest);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
             }
-            read();
         }
 
-        /** On the loop, after the registration, so that a reused descriptor is never mistaken for this one. */
+        /** The socket closes on the background thread, so that a reused descriptor is never mistaken for this one. */
         void close() {
             joined = false;
-            loop.execute(() -> {
-                if (registration.isSuccess()) {
-                    registration.getNow().cancel();
+            background.execute(() -> {
+                if (registration != null) {
+                    registration.cancel();
                 }
                 closeSocket(socket);
             });
+        }
+
+        private void onReadable() {
+            if (!readableGroups.contains(this)) {
+                readableGroups.add(this);
+            }
+            reader().onReadable();
         }
     }
 }

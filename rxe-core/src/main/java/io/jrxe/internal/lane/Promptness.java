@@ -1,0 +1,39 @@
+package io.jrxe.internal.lane;
+
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+
+/**
+ * Predicts whether a caller that leaves the lane will be back within microseconds. A visit is a call that polls or waits,
+ * and callers are prompt once several visits have each begun soon after another's end.
+ */
+final class Promptness {
+    // Taking the lease and giving it back costs two system calls, which prompt callers save. Row: endpoint's one
+    // caller.
+    private static final int PROMPT_VISITS = 8;
+    private static final long MAX_GAP_NS = MICROSECONDS.toNanos(100);
+
+    private int visits;
+    private long leftNs;
+
+    boolean isPrompt() {
+        return visits >= PROMPT_VISITS;
+    }
+
+    /** One long gap among short ones, such as a preemption, changes little. */
+    void arrive(long nowNs) {
+        visits = nowNs - leftNs > MAX_GAP_NS ? visits / 2 : Math.min(visits + 1, 4 * PROMPT_VISITS);
+    }
+
+    void leave(long nowNs) {
+        leftNs = nowNs;
+    }
+
+    /** Sending is no gap. Otherwise a caller whose posts leave singly would never be prompt enough for batches. */
+    void onSent(long durationNs) {
+        leftNs += durationNs;
+    }
+
+    void reset() {
+        visits = 0;
+    }
+}
