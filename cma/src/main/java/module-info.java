@@ -10,7 +10,7 @@ module io.jrxe.cma {
     exports io.jrxe.internal.cma to
             io.jrxe.netty,
             io.jrxe.ucma;
-
-    opens io.jrxe.cma to
-            io.jrxe.core;
+    exports io.jrxe.internal.connection to
+            io.jrxe.netty,
+            io.jrxe.ucma;
 }

@@ -5,7 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module io.jrxe.core {
     requires static org.jspecify;
     requires static jdk.jfr;
-    requires java.management;
+    requires static java.management;
     requires io.netty.buffer;
     requires io.netty.common;
     requires io.netty.transport;
@@ -26,7 +26,6 @@ module io.jrxe.core {
             io.jrxe.netty,
             io.jrxe.ucma;
     exports io.jrxe.internal.host to
-            io.jrxe.netty,
             io.jrxe.cma;
     exports io.jrxe.internal.jfr to
             io.jrxe.cma;
@@ -39,17 +38,11 @@ module io.jrxe.core {
             io.jrxe.netty,
             io.jrxe.ucma;
     exports io.jrxe.internal.lane to
-            io.jrxe.netty,
-            io.jrxe.ucma;
-    exports io.jrxe.internal.transport to
-            io.jrxe.netty,
-            io.jrxe.ucma;
-    exports io.jrxe.internal.transport.io to
-            io.jrxe.netty;
-    exports io.jrxe.internal.transport.qp to
+            io.jrxe.cma,
             io.jrxe.netty,
             io.jrxe.ucma;
     exports io.jrxe.internal.queue to
+            io.jrxe.cma,
             io.jrxe.netty,
             io.jrxe.ucma;
     exports io.jrxe.internal.runtime to

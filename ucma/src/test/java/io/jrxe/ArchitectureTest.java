@@ -14,6 +14,7 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.internal.Internals;
+import io.jrxe.internal.cma.CmInternals;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.runtime.Signal;
 import io.jrxe.internal.runtime.SystemScheduler;
@@ -66,6 +67,7 @@ class ArchitectureTest {
             "internal.cm",
             "internal.cma",
             "cma",
+            "internal.connection",
             // netty-channel
             "internal.rsocket",
             "internal.channel",
@@ -153,12 +155,10 @@ class ArchitectureTest {
     }
 
     @Test
-    void thereIsOneWayPastTheApi() {
+    void onlyNettyIsReachedByReflection() {
         noClasses()
                 .that()
                 .resideOutsideOfPackage("..link.epoll")
-                .and()
-                .doNotBelongToAnyOf(Internals.class)
                 .should()
                 .callMethodWhere(describe(
                         "opens a private member", call -> call.getName().matches("setAccessible|privateLookupIn")))
@@ -180,7 +180,10 @@ class ArchitectureTest {
 
     private static boolean pointsUp(Dependency dependency) {
         JavaClass target = dependency.getTargetClass().getBaseComponentType();
-        return target.getPackageName().startsWith("io.jrxe") && rank(target) > rank(dependency.getOriginClass());
+        boolean namesHandles = belongToAnyOf(Internals.class, CmInternals.class).test(dependency.getOriginClass());
+        return !namesHandles
+                && target.getPackageName().startsWith("io.jrxe")
+                && rank(target) > rank(dependency.getOriginClass());
     }
 
     /** The API's value types lie at the bottom of their module, above only what checks or holds their fields. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.jrxe.internal.Checks;
 import io.jrxe.internal.cma.CmIdPrivate;
+import io.jrxe.internal.cma.CmInternals;
 import io.jrxe.internal.cma.IdEvent;
 import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.wire.Addresses;
@@ -30,6 +31,11 @@ import org.jspecify.annotations.Nullable;
  * or, once the device is gone, {@link RdmaException}. A value out of range throws {@link IllegalArgumentException}.
  */
 public final class CmId implements AutoCloseable {
+
+    static {
+        CmInternals.ID.define(id -> id.inner);
+    }
+
     /** Where an id stands. It may be ahead of the events that have been delivered. */
     public enum State {
         /** New. */

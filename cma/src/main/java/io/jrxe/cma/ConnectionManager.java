@@ -3,6 +3,7 @@ package io.jrxe.cma;
 import static java.util.Objects.requireNonNull;
 
 import io.jrxe.internal.Checks;
+import io.jrxe.internal.cma.CmInternals;
 import io.jrxe.internal.cma.CmaContext;
 import io.jrxe.internal.cma.IdEvent;
 import io.jrxe.internal.cma.IdOptions;
@@ -22,6 +23,11 @@ import java.util.function.Predicate;
  * its ids need them, and they stay open until they or the {@code Rxe} are closed. Closing the {@code Rxe} closes it.
  */
 public final class ConnectionManager implements AutoCloseable {
+
+    static {
+        CmInternals.MANAGER.define(manager -> manager.cma);
+    }
+
     private final CmaContext cma;
 
     private ConnectionManager(Builder builder) {
@@ -102,6 +108,10 @@ public final class ConnectionManager implements AutoCloseable {
 
     /** The limits of a manager. Not thread safe. A value out of range throws {@link IllegalArgumentException}. */
     public static final class Builder {
+
+        static {
+            CmInternals.CONFIG.define(builder -> builder.config);
+        }
 
         private final Rxe rxe;
         private final CmaContext.Config config = new CmaContext.Config();

@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.cma.CmNetwork.Pair;
 import io.jrxe.internal.Internals;
-import io.jrxe.internal.device.RxeContext;
 import io.jrxe.internal.mad.Bytes;
 import io.jrxe.internal.mad.CmMessage;
 import io.jrxe.internal.mad.CmMessage.Rej;
@@ -123,6 +122,6 @@ class PathMtuTest {
     }
 
     private static void setRouteMtu(CmHost from, InetSocketAddress to, int mtu) {
-        ((SimulatedHost) Internals.of(from.rxe, RxeContext.class).environment.host()).setRouteMtu(to.getAddress(), mtu);
+        ((SimulatedHost) Internals.STACK.of(from.rxe).environment.host()).setRouteMtu(to.getAddress(), mtu);
     }
 }

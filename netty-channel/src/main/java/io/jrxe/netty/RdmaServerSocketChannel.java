@@ -152,8 +152,8 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel impleme
             if (isRegistered() && !readScheduled.getAndSet(true)) {
                 eventLoop().execute(this::deliver);
             }
-        } catch (RejectedExecutionException e) {
-            readScheduled.set(false); // the loop has ended or is full, and the next client tries again
+        } catch (RejectedExecutionException | OutOfMemoryError e) {
+            readScheduled.set(false); // the loop has ended, or it or the heap is full, and the next client tries again
         }
     }
 

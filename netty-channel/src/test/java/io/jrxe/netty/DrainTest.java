@@ -3,7 +3,6 @@ package io.jrxe.netty;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.internal.Internals;
-import io.jrxe.internal.device.RxeContext;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.DefaultFileRegion;
@@ -247,6 +246,6 @@ class DrainTest {
     }
 
     private void runExitHook() {
-        Internals.of(sim.clients.rxe(), RxeContext.class).onExit();
+        Internals.STACK.of(sim.clients.rxe()).onExit();
     }
 }

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jrxe.internal.Internals;
-import io.jrxe.internal.device.DeviceContext;
 import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.spi.PacketTap;
 import io.netty.bootstrap.Bootstrap;
@@ -63,7 +62,7 @@ class EventLoopsTest {
                 readers.add(Thread.currentThread());
             }
         };
-        Lane lane = Internals.of(stacks.clientDevice, DeviceContext.class).lane;
+        Lane lane = Internals.DEVICE.of(stacks.clientDevice).lane;
         lane.run(() -> lane.engine.io.setTaps(List.of(tap)));
 
         for (EventLoop loop : List.of(group.next(), group.next())) {
@@ -84,8 +83,7 @@ class EventLoopsTest {
         for (int i = 0; i < 100; i++) {
             Echo.call(blocked, i);
         }
-        assertThat(Internals.of(stacks.clientDevice, DeviceContext.class).link.eventLoop())
-                .isSameAs(blocked.eventLoop());
+        assertThat(Internals.DEVICE.of(stacks.clientDevice).link.eventLoop()).isSameAs(blocked.eventLoop());
         Semaphore entered = new Semaphore(0);
         Semaphore gate = new Semaphore(0);
         blocked.eventLoop().execute(() -> {

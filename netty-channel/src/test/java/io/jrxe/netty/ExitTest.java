@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.cma.ConnectionManager;
 import io.jrxe.internal.Internals;
-import io.jrxe.internal.device.RxeContext;
 import io.jrxe.sim.LinkFaults;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.Rxe;
@@ -125,7 +124,7 @@ class ExitTest {
 
         private void afterOurHook(Runnable task) {
             addHook(() -> {
-                Internals.of(rxe, RxeContext.class).onExit(); // the JVM starts hooks in no order
+                Internals.STACK.of(rxe).onExit(); // the JVM starts hooks in no order
                 task.run();
             });
         }

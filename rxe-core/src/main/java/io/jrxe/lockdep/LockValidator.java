@@ -1,5 +1,6 @@
 package io.jrxe.lockdep;
 
+import io.jrxe.internal.Internals;
 import io.jrxe.internal.lockdep.Lockdep;
 import java.time.Duration;
 import java.util.List;
@@ -17,6 +18,10 @@ import java.util.List;
  */
 public final class LockValidator implements AutoCloseable {
     private static final Duration DEFAULT_PATIENCE = Duration.ofSeconds(30);
+
+    static {
+        Internals.LOCKDEP.define(validator -> validator.lockdep);
+    }
 
     private final Lockdep lockdep;
 

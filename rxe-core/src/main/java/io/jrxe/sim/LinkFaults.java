@@ -3,7 +3,6 @@ package io.jrxe.sim;
 import static java.util.Objects.requireNonNull;
 
 import io.jrxe.internal.Internals;
-import io.jrxe.internal.device.RxeContext;
 import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.wire.FaultRule;
 import io.jrxe.internal.wire.FaultRules;
@@ -26,7 +25,7 @@ public final class LinkFaults {
     private final FaultRules rules;
 
     private LinkFaults(Rxe rxe, boolean outbound) {
-        rules = Internals.of(rxe, RxeContext.class).faultRules(outbound);
+        rules = Internals.STACK.of(rxe).faultRules(outbound);
     }
 
     /** The faults of the packets that this stack sends. */

@@ -1,7 +1,6 @@
 package io.jrxe.sim;
 
 import io.jrxe.internal.Internals;
-import io.jrxe.internal.device.RxeContext;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.sim.SimulatedHost;
@@ -46,6 +45,10 @@ import org.jspecify.annotations.Nullable;
 public final class SimulatedNetwork implements AutoCloseable {
     private static final long MAX_EVENTS_UNTIL_QUIET = 50_000_000;
 
+    static {
+        Internals.SIMULATOR.define(network -> network.simulator);
+    }
+
     private final Simulator simulator;
 
     private final SimulatedWire wire;
@@ -71,8 +74,11 @@ public final class SimulatedNetwork implements AutoCloseable {
     public Rxe newHost(Rxe.Builder builder, String... addresses) {
         SimulatedHost host = new SimulatedHost(
                 simulator, Stream.of(addresses).map(SimulatedNetwork::parse).toList());
-        Rxe rxe = host.newEnvironment().install(builder.jmx(false)).build();
-        host.start(Internals.of(rxe, RxeContext.class));
+        Rxe rxe = Internals.RUN_IN
+                .of(builder.jmx(false))
+                .apply(host.newEnvironment())
+                .build();
+        host.start(Internals.STACK.of(rxe));
         stacks.add(rxe);
         return rxe;
     }

@@ -37,7 +37,7 @@ public final class CompletionQueue implements AutoCloseable {
         this.device = device;
         this.channel = channel;
         lane = device.context.lane;
-        cq = new Cq(Limits.check("capacity", capacity, 1, Limits.COMPLETIONS), new Reporter());
+        cq = new Cq(capacity, new Reporter());
         node = new ResourceNode(
                 "the completion queue", this::release, channel == null ? device.context.node : channel.node);
         callHandler = handlerCall == null ? null : Deferred.of(handlerCall.apply(this));

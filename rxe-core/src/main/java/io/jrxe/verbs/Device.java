@@ -1,9 +1,11 @@
 package io.jrxe.verbs;
 
 import io.jrxe.internal.Checks;
+import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.AsyncEventQueue;
 import io.jrxe.internal.device.DeviceContext;
 import io.jrxe.internal.device.ResourceNode;
+import io.jrxe.internal.transport.Limits;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -18,8 +20,15 @@ import org.jspecify.annotations.Nullable;
  * device closes everything made from it. Using a closed resource throws {@link IllegalStateException}.
  */
 public final class Device implements AutoCloseable {
+
+    static {
+        Internals.DEVICE.define(device -> device.context);
+        Internals.OWNERS_CQ.define(Device::ownersQueue);
+    }
+
     final DeviceContext context;
     private final Rxe rxe;
+    private @Nullable CompletionQueue ownersQueue;
 
     Device(Rxe rxe, DeviceContext context) {
         this.rxe = rxe;
@@ -78,14 +87,14 @@ public final class Device implements AutoCloseable {
 
     /** Makes a completion queue that is polled or waited on ({@code ibv_create_cq}). */
     public CompletionQueue createCompletionQueue(int capacity) {
-        return context.node.call(() -> new CompletionQueue(this, capacity, null, null));
+        return context.node.call(() -> new CompletionQueue(this, checked(capacity), null, null));
     }
 
     /** Makes a completion queue that, when armed, reports its next entry on a channel of this device. */
     public CompletionQueue createCompletionQueue(int capacity, CompletionChannel channel) {
         return context.node.call(() -> {
             checkOwns("completion channel", channel.device, channel.node);
-            return new CompletionQueue(this, capacity, channel, null);
+            return new CompletionQueue(this, checked(capacity), channel, null);
         });
     }
 
@@ -97,7 +106,7 @@ public final class Device implements AutoCloseable {
      */
     public CompletionQueue createCompletionQueue(
             int capacity, Executor executor, Consumer<? super CompletionQueue> handler) {
-        return context.node.call(() -> new CompletionQueue(this, capacity, null, queue -> {
+        return context.node.call(() -> new CompletionQueue(this, checked(capacity), null, queue -> {
             Runnable handle = () -> handler.accept(queue);
             return () -> executor.execute(handle);
         }));
@@ -152,5 +161,20 @@ public final class Device implements AutoCloseable {
     void checkOwns(String what, Device owner, ResourceNode resource) {
         Checks.that(equals(owner), "the " + what + " belongs to another device");
         resource.checkOpen();
+    }
+
+    private static int checked(int capacity) {
+        return Limits.check("capacity", capacity, 1, Limits.COMPLETIONS);
+    }
+
+    /** The engine empties it after each datagram, and capacity takes memory only when it is used. */
+    private CompletionQueue ownersQueue() {
+        return context.node.call(() -> {
+            if (ownersQueue == null || ownersQueue.node.isClosed()) {
+                ownersQueue = new CompletionQueue(this, Integer.MAX_VALUE, null, null);
+                context.lane.engine.setOwnersCq(ownersQueue.cq);
+            }
+            return ownersQueue;
+        });
     }
 }

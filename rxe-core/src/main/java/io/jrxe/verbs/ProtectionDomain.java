@@ -1,5 +1,6 @@
 package io.jrxe.verbs;
 
+import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.ResourceNode;
 import io.jrxe.internal.memory.Mr;
 import io.jrxe.internal.memory.Mw;
@@ -15,6 +16,13 @@ import java.util.OptionalLong;
  * <p>The domains that endpoints make lie inside each other, and {@code Endpoint} tells which keys work where.
  */
 public final class ProtectionDomain implements AutoCloseable {
+
+    static {
+        Internals.DOMAIN.define(domain -> domain.pd);
+        Internals.DOMAIN_NODE.define(domain -> domain.node);
+        Internals.NEW_SUBDOMAIN.define(ProtectionDomain::new);
+    }
+
     final Device device;
     final ResourceNode node;
 
@@ -23,13 +31,13 @@ public final class ProtectionDomain implements AutoCloseable {
     ProtectionDomain(Device device) {
         this.device = device;
         node = new ResourceNode("the protection domain", () -> {}, device.context.node);
-        pd = new Pd(null, () -> new ProtectionDomain(this));
+        pd = new Pd(null, this);
     }
 
     private ProtectionDomain(ProtectionDomain parent) {
         device = parent.device;
         node = ResourceNode.heldWhileInUse("the protection domain", parent.node);
-        pd = new Pd(parent.pd, () -> new ProtectionDomain(this));
+        pd = new Pd(parent.pd, this);
     }
 
     /** The device that made it. */

@@ -1,7 +1,8 @@
 package io.jrxe.verbs;
 
 import io.jrxe.internal.Checks;
-import io.jrxe.internal.device.QpHooks;
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.device.InnerQp;
 import io.jrxe.internal.device.ResourceNode;
 import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.queue.ReceiveQueue;
@@ -21,6 +22,11 @@ import org.jspecify.annotations.Nullable;
  * done, signalled or not. Thread safe.
  */
 public final class QueuePair implements AutoCloseable {
+
+    static {
+        Internals.QUEUE_PAIR.define(pair -> new InnerQp(pair.lane, pair.qp, pair.node));
+    }
+
     private final ProtectionDomain domain;
     private final CompletionQueue sendCq;
     private final CompletionQueue receiveCq;
@@ -28,9 +34,6 @@ public final class QueuePair implements AutoCloseable {
     private final Lane lane;
     private final Qp qp;
     private final ResourceNode node;
-
-    @SuppressWarnings("UnusedVariable") // read through Internals
-    private final QpHooks hooks;
 
     private QueuePair(Builder builder, CompletionQueue sendCq, CompletionQueue receiveCq) {
         this.sendCq = sendCq;
@@ -58,7 +61,7 @@ public final class QueuePair implements AutoCloseable {
                 builder.maxInline,
                 builder.signalAll);
         qp = lane.engine.createQp(initAttr, builder.number, this);
-        hooks = new QpHooks(lane, qp);
+
         node = new ResourceNode(
                 "the queue pair",
                 this::release,

@@ -1,5 +1,6 @@
 package io.jrxe.verbs;
 
+import io.jrxe.internal.Internals;
 import io.jrxe.internal.queue.ReceiveQueue;
 import io.jrxe.internal.queue.RecvWqe;
 import java.util.Objects;
@@ -9,6 +10,11 @@ import java.util.Objects;
  * and again. With no range it takes an empty message, or a WRITE's immediate data. Not thread safe.
  */
 public final class ReceiveRequest {
+
+    static {
+        Internals.RECEIVE.define(request -> request.wr);
+    }
+
     final RecvWqe wr = new RecvWqe();
     final ReceiveRequest[] asArray = {this};
 

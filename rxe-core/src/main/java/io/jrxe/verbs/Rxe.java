@@ -4,7 +4,6 @@ import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.DeviceContext;
 import io.jrxe.internal.device.Environment;
 import io.jrxe.internal.device.RxeContext;
-import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.CloseOnce;
 import io.jrxe.lockdep.LockReport;
@@ -31,6 +30,11 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class Rxe implements AutoCloseable {
+
+    static {
+        Internals.STACK.define(rxe -> rxe.context);
+    }
+
     private final RxeContext context;
 
     private final LockValidator validator;
@@ -47,7 +51,9 @@ public final class Rxe implements AutoCloseable {
             validator = Boolean.getBoolean("jrxe.validateLocks") ? LockValidator.create() : LockValidator.disabled();
         }
         deviceOptions = builder.deviceOptions;
-        context = new RxeContext(builder.environment.take(), Internals.of(validator, Lockdep.class), builder.jmx);
+        Environment environment = builder.environment == null ? Environment.system() : builder.environment;
+        builder.environment = null; // the stack closes its scheduler
+        context = new RxeContext(environment, Internals.LOCKDEP.of(validator), builder.jmx);
         closing = new CloseOnce(context.scheduler);
     }
 
@@ -135,7 +141,12 @@ public final class Rxe implements AutoCloseable {
 
     /** Builds an {@link Rxe}. Not thread safe. */
     public static final class Builder {
-        private final Environment.Choice environment = new Environment.Choice();
+
+        static {
+            Internals.RUN_IN.define(builder -> builder::runIn);
+        }
+
+        private @Nullable Environment environment;
         private @Nullable LockValidator validator;
         private DeviceOptions deviceOptions = DeviceOptions.defaults();
         private boolean jmx = true;
@@ -166,6 +177,11 @@ public final class Rxe implements AutoCloseable {
         /** Makes the stack. */
         public Rxe build() {
             return new Rxe(this);
+        }
+
+        private Builder runIn(Environment chosen) {
+            environment = chosen;
+            return this;
         }
     }
 }

@@ -1,6 +1,7 @@
 package io.jrxe.verbs;
 
 import io.jrxe.internal.Checks;
+import io.jrxe.internal.Internals;
 import io.jrxe.internal.memory.AccessFlags;
 import io.jrxe.internal.memory.Binding;
 import io.jrxe.internal.memory.BufferChain;
@@ -21,6 +22,11 @@ import java.util.List;
  * device until the request, or a later one on its queue, has completed. Not thread safe.
  */
 public final class SendRequest {
+
+    static {
+        Internals.SEND.define(request -> request.wr);
+    }
+
     final SendWr wr = new SendWr();
     final SendRequest[] asArray = {this};
 

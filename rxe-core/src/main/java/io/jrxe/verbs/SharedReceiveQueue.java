@@ -1,6 +1,7 @@
 package io.jrxe.verbs;
 
 import io.jrxe.internal.Checks;
+import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.AsyncEventQueue;
 import io.jrxe.internal.device.ResourceNode;
 import io.jrxe.internal.lane.Lane;
@@ -9,6 +10,11 @@ import io.jrxe.internal.transport.Limits;
 
 /** Receives that several queue pairs draw on ({@code ibv_srq}). Closing it closes those queue pairs. Thread safe. */
 public final class SharedReceiveQueue implements AutoCloseable {
+
+    static {
+        Internals.SHARED_RECEIVES.define(shared -> shared.queue);
+    }
+
     final ProtectionDomain domain;
     final ReceiveQueue queue;
     final ResourceNode node;

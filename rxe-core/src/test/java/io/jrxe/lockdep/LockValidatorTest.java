@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 
 class LockValidatorTest {
     private final LockValidator validator = LockValidator.create();
-    private final Lockdep lockdep = Internals.of(validator, Lockdep.class);
+    private final Lockdep lockdep = Internals.LOCKDEP.of(validator);
     private final CheckedLock a = validator.newLock("a");
     private final CheckedLock b = validator.newLock("b");
 

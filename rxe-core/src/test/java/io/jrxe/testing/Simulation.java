@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.Environment;
-import io.jrxe.internal.device.RxeContext;
 import io.jrxe.internal.spi.Link;
 import io.jrxe.sim.SimulatedNetwork;
 import io.jrxe.sim.SimulatedPacket;
@@ -64,10 +63,11 @@ public abstract class Simulation {
     /** A device on an altered link. The network does not know its stack, and so never tells it that polling has ended. */
     protected Device device(String address, UnaryOperator<Link> alter) {
         Rxe host = network.newHost(address);
-        Environment world = Internals.of(host, RxeContext.class).environment;
+        Environment world = Internals.STACK.of(host).environment;
         Link.Factory links = (ip, chosen, state) -> alter.apply(world.links().open(ip, chosen, state));
-        return new Environment(world.scheduler(), world.random(), world.host(), links)
-                .install(Rxe.builder().jmx(false).lockValidator(host.lockValidator()))
+        return Internals.RUN_IN
+                .of(Rxe.builder().jmx(false).lockValidator(host.lockValidator()))
+                .apply(new Environment(world.scheduler(), world.random(), world.host(), links))
                 .build()
                 .openDevice(ip(address), options.build());
     }

@@ -9,7 +9,6 @@ import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.internal.Internals;
-import io.jrxe.internal.device.DeviceContext;
 import io.jrxe.internal.transport.io.IoContext;
 import io.jrxe.internal.transport.io.PacketPool;
 import io.jrxe.internal.transport.io.ReorderBuffer;
@@ -153,7 +152,7 @@ class KeptRequestsTest extends Simulation {
         setup.mtu = Mtu.MTU_4096;
         script(QpType.RC);
         recording.close();
-        PacketPool pool = Internals.of(a.device, DeviceContext.class).lane.engine.io.packetPool;
+        PacketPool pool = Internals.DEVICE.of(a.device).lane.engine.io.packetPool;
         for (int connections = 0; connections < 8; connections++) {
             fill(toPeer(a.sibling(), QpState.RTS), PEER, 4000);
             assertThat(pool.bytes()).isLessThanOrEqualTo(PacketPool.CAPACITY);
@@ -177,7 +176,7 @@ class KeptRequestsTest extends Simulation {
     @Test
     void aBufferThatIsClearedWhileRoomIsMadeForItKeepsNothing() {
         script(QpType.RC);
-        IoContext io = Internals.of(a.device, DeviceContext.class).lane.engine.io;
+        IoContext io = Internals.DEVICE.of(a.device).lane.engine.io;
         Packet packet = new Packet(ByteBuffer.wrap(block(a, 1)));
         packet.wrap(0, packet.buffer.capacity());
         UdpAddress peer = UdpAddress.of(PEER);

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jrxe.internal.Internals;
-import io.jrxe.internal.sim.Simulator;
 import io.jrxe.internal.spi.Link;
 import io.jrxe.testing.Side;
 import io.jrxe.testing.Simulation;
@@ -37,7 +36,7 @@ class LeaseTest extends Simulation {
     void connect() {
         setup.timeout = 0;
         b = new Side(device("10.0.0.2"), QpType.RC);
-        Internals.of(network, Simulator.class).callers.enable();
+        Internals.SIMULATOR.of(network).callers.enable();
         a = new Side(device("10.0.0.1", this::countingLooks), QpType.RC);
         Side.connect(a, b, setup);
     }

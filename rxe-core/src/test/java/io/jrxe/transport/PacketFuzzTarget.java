@@ -21,7 +21,6 @@ import static java.time.Duration.ofNanos;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.internal.Internals;
-import io.jrxe.internal.device.DeviceContext;
 import io.jrxe.testing.Frame;
 import io.jrxe.testing.Op;
 import io.jrxe.testing.Side;
@@ -205,12 +204,7 @@ final class PacketFuzzTarget extends Simulation {
                     + (frame.op == ATOMIC_ACK ? Long.toHexString(frame.operand) : "");
             assertThat(leaving).as("%s", frame).doesNotContain("5e5e");
         }
-        assertThat(Internals.of(a.device, DeviceContext.class)
-                        .lane
-                        .engine
-                        .io
-                        .packetPool
-                        .bytes())
+        assertThat(Internals.DEVICE.of(a.device).lane.engine.io.packetPool.bytes())
                 .as("what is still kept")
                 .isZero();
         return Stream.of(Counter.values()).collect(Collectors.toMap(counter -> counter, a::count));

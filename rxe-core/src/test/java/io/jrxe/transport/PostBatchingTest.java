@@ -3,7 +3,6 @@ package io.jrxe.transport;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.internal.Internals;
-import io.jrxe.internal.sim.Simulator;
 import io.jrxe.internal.sim.Timeline;
 import io.jrxe.internal.spi.Link;
 import io.jrxe.testing.Side;
@@ -25,7 +24,7 @@ class PostBatchingTest extends Simulation {
     private static final int BACKLOG = 128;
     private static final Duration BOUND = Duration.ofMillis(2);
 
-    private final Timeline clock = Internals.of(network, Simulator.class).timeline;
+    private final Timeline clock = Internals.SIMULATOR.of(network).timeline;
     private final Completion done = new Completion();
     private long sendTakesNs;
 
@@ -92,7 +91,6 @@ class PostBatchingTest extends Simulation {
 
         assertThat(a.count(Counter.SENT_PKTS)).isEqualTo(BACKLOG + POSTS);
     }
-
 
     @Test
     void aLoneQueuePairHoldsNoMoreThanHalfItsQueue() {

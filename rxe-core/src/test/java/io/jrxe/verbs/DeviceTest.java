@@ -19,7 +19,6 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.Environment;
-import io.jrxe.internal.device.RxeContext;
 import io.jrxe.internal.host.HostNetwork;
 import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.memory.KeyTable;
@@ -75,19 +74,20 @@ class DeviceTest extends Simulation {
 
     @Test
     void losingTheAddressIsAGidChange() {
-        Environment world = Internals.of(network.newHost("10.0.0.1"), RxeContext.class).environment;
+        Environment world = Internals.STACK.of(network.newHost("10.0.0.1")).environment;
         AtomicReference<NetdevState> state = new AtomicReference<>(world.host().netdevOf(ip("10.0.0.1")));
         HostNetwork host = (HostNetwork) Proxy.newProxyInstance(
                 getClass().getClassLoader(),
                 new Class<?>[] {HostNetwork.class},
                 (self, method, arguments) ->
                         method.getName().equals("netdevOf") ? state.get() : method.invoke(world.host(), arguments));
-        try (Rxe rxe = new Environment(world.scheduler(), world.random(), host, world.links())
-                .install(Rxe.builder())
+        try (Rxe rxe = Internals.RUN_IN
+                .of(Rxe.builder())
+                .apply(new Environment(world.scheduler(), world.random(), host, world.links()))
                 .build()) {
             a = new Side(rxe.openDevice(ip("10.0.0.1")), QpType.RC);
             state.set(NetdevState.ABSENT);
-            Internals.of(rxe, RxeContext.class).netdevs.portEvent();
+            Internals.STACK.of(rxe).netdevs.portEvent();
             settle();
             a.expectEvents(GID_CHANGE, PORT_ERROR);
         }
@@ -119,8 +119,8 @@ class DeviceTest extends Simulation {
         assertRefused(Reason.LIMIT, () -> a.qp.attach(ip("239.1.0.0")));
 
         KeyTable keys = new KeyTable(new Random(1), 1);
-        keys.add(Mr.fast(new Pd(null, Object::new)), OptionalInt.empty());
-        assertRefused(Reason.LIMIT, () -> keys.add(Mr.fast(new Pd(null, Object::new)), OptionalInt.empty()));
+        keys.add(Mr.fast(new Pd(null, new Object())), OptionalInt.empty());
+        assertRefused(Reason.LIMIT, () -> keys.add(Mr.fast(new Pd(null, new Object())), OptionalInt.empty()));
     }
 
     @Test
@@ -204,7 +204,7 @@ class DeviceTest extends Simulation {
         a.post(a.request(1));
         a.post(a.request(1));
         network.inject(PEER, a.device.address(), ACK.at(100).encode(a.qp.number(), false));
-        network.run(ofNanos(soon ? 2000 : 110_000));
+        network.run(ofNanos(soon ? 2000 : 310_000));
 
         assertThat(a.cq.poll(new Completion())).isTrue();
         assertThat(sent()).hasSize(soon ? 1 : 2);

@@ -1,7 +1,7 @@
 package io.jrxe.ucma;
 
 import io.jrxe.cma.CmEvent;
-import io.jrxe.internal.endpoint.EndpointLifecycle;
+import io.jrxe.internal.connection.Connection;
 import io.jrxe.internal.wire.Addresses;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.RdmaException;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ConnectRequest implements AutoCloseable {
     private final Endpoints owner;
-    private final EndpointLifecycle connection;
+    private final Connection connection;
     private final EndpointOptions listenerOptions;
     private final Object peerGroup;
     private final CmEvent event;
@@ -25,11 +25,7 @@ public final class ConnectRequest implements AutoCloseable {
     private volatile @Nullable Endpoint endpoint;
 
     ConnectRequest(
-            Endpoints owner,
-            EndpointLifecycle connection,
-            EndpointOptions listenerOptions,
-            Object peerGroup,
-            CmEvent event) {
+            Endpoints owner, Connection connection, EndpointOptions listenerOptions, Object peerGroup, CmEvent event) {
         this.owner = owner;
         this.connection = connection;
         this.listenerOptions = listenerOptions;
@@ -45,7 +41,7 @@ public final class ConnectRequest implements AutoCloseable {
 
     /** The client's IP address and CM port. */
     public InetSocketAddress remoteAddress() {
-        return connection.peer;
+        return connection.peer();
     }
 
     /** The device that the request came to. */
@@ -128,7 +124,7 @@ public final class ConnectRequest implements AutoCloseable {
 
     @Override
     public String toString() {
-        return "request from " + Addresses.showNamed(connection.peer);
+        return "request from " + Addresses.showNamed(connection.peer());
     }
 
     private void requireUnanswered() {

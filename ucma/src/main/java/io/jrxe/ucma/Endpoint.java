@@ -10,15 +10,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.jrxe.cma.CmId;
 import io.jrxe.internal.Internals;
+import io.jrxe.internal.connection.Connection;
 import io.jrxe.internal.endpoint.Calls;
 import io.jrxe.internal.endpoint.Connector;
 import io.jrxe.internal.endpoint.DataPath;
 import io.jrxe.internal.endpoint.EndpointDevice;
-import io.jrxe.internal.endpoint.EndpointLifecycle;
 import io.jrxe.internal.endpoint.EndpointRuntime;
 import io.jrxe.internal.endpoint.Promise;
-import io.jrxe.internal.queue.RecvWqe;
-import io.jrxe.internal.queue.SendWr;
 import io.jrxe.internal.wire.Addresses;
 import io.jrxe.verbs.Access;
 import io.jrxe.verbs.MemoryRegion;
@@ -60,7 +58,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Endpoint implements AutoCloseable {
     private final EndpointRuntime runtime;
-    private final EndpointLifecycle connection;
+    private final Connection connection;
     private final EndpointOptions options;
     private final DataPath path;
     private final Calls<Message> calls;
@@ -69,7 +67,7 @@ public final class Endpoint implements AutoCloseable {
 
     Endpoint(
             EndpointRuntime runtime,
-            EndpointLifecycle connection,
+            Connection connection,
             EndpointDevice endpointDevice,
             EndpointOptions options,
             Object peerGroup) {
@@ -77,8 +75,8 @@ public final class Endpoint implements AutoCloseable {
         this.connection = connection;
         this.options = options;
         localAddress = connection.whileOpen(connection.id::localAddress);
-        path = connection.open(endpointDevice, options.config(), peerGroup, Message::new);
-        calls = new Calls<>(runtime, endpointDevice, path, connection.peer, options.executor());
+        path = DataPath.open(connection, endpointDevice, options.config(), peerGroup, Message::new);
+        calls = new Calls<>(runtime, endpointDevice, path, connection.peer(), options.executor());
         closed = runtime.newFuture(options.executor());
         var unused = connection.ended.thenAccept(closed::succeed);
     }
@@ -225,12 +223,12 @@ public final class Endpoint implements AutoCloseable {
      * signalled, and its id shows in the message of a failure.
      */
     public void post(SendRequest request, Duration timeout) throws InterruptedException {
-        calls.run(Internals.of(request, SendWr.class), timeout);
+        calls.run(Internals.SEND.of(request), timeout);
     }
 
     /** {@link #post} as a future. */
     public CompletableFuture<@Nullable Void> postAsync(SendRequest request) {
-        return calls.start(Internals.of(request, SendWr.class));
+        return calls.start(Internals.SEND.of(request));
     }
 
     /**
@@ -240,7 +238,7 @@ public final class Endpoint implements AutoCloseable {
      * @throws IllegalStateException unless the options chose {@link EndpointOptions.Builder#ownReceives}
      */
     public CompletableFuture<Message> postAsync(ReceiveRequest request) {
-        return calls.startReceive(Internals.of(request, RecvWqe.class));
+        return calls.startReceive(Internals.RECEIVE.of(request));
     }
 
     /**
@@ -290,7 +288,7 @@ public final class Endpoint implements AutoCloseable {
 
     /** The peer's IP address and CM port. */
     public InetSocketAddress remoteAddress() {
-        return connection.peer;
+        return connection.peer();
     }
 
     /**

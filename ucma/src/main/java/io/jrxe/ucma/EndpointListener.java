@@ -5,11 +5,12 @@ import static io.jrxe.internal.runtime.Logging.LOG;
 import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
 import io.jrxe.cma.PortSpace;
+import io.jrxe.internal.connection.Connection;
 import io.jrxe.internal.endpoint.AsyncQueue;
-import io.jrxe.internal.endpoint.EndpointLifecycle;
 import io.jrxe.internal.endpoint.EndpointRuntime;
 import io.jrxe.internal.endpoint.Promise;
 import io.jrxe.internal.runtime.CloseOnce;
+import io.jrxe.internal.runtime.Failures;
 import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.wire.Addresses;
 import io.jrxe.verbs.ProtectionDomain;
@@ -114,20 +115,7 @@ public final class EndpointListener implements AutoCloseable {
      * is closed.
      */
     public void serve(Consumer<ConnectRequest> handler) {
-        Promise<ConnectRequest> next = runtime.newFuture(options.executor());
-        var unused = next.thenAccept(request -> {
-            runtime.later(() -> serve(handler));
-            try {
-                handler.accept(request);
-            } catch (RdmaException e) {
-                request.close();
-                LOG.log(Level.INFO, "The " + request + " failed: " + e.getMessage());
-            } catch (RuntimeException | Error e) {
-                request.close();
-                LOG.log(Level.ERROR, "The handler of the " + request + " failed", e);
-            }
-        });
-        var unusedSame = requests.take(next);
+        new Server(handler).takeNext();
     }
 
     /** Frees the port, and rejects the requests that nobody has taken. Accepted endpoints stay open. */
@@ -154,8 +142,7 @@ public final class EndpointListener implements AutoCloseable {
 
     private boolean onEvent(CmEvent event) {
         if (event.type() == CmEvent.Type.CONNECT_REQUEST) {
-            EndpointLifecycle connection = owner.adopt(event.id(), event.id().remoteAddress());
-            connection.onEvent(event);
+            Connection connection = owner.adopt(event);
             ConnectRequest request = new ConnectRequest(owner, connection, options, peerGroup, event);
             if (requests.offer(request)) {
                 var unused = connection.ended.thenRun(() -> requests.withdraw(request));
@@ -169,5 +156,36 @@ public final class EndpointListener implements AutoCloseable {
             runtime.later(() -> shut(failure));
         }
         return failure == null;
+    }
+
+    /** Asks for the next request as it begins on one. No want of memory may break that chain. */
+    private final class Server {
+        private final Consumer<ConnectRequest> handler;
+        private final Runnable takeNext = this::takeNext;
+        private final Runnable takeNextSurely = () -> Failures.retry(takeNext);
+        private final Runnable takeNextLater = () -> runtime.later(takeNextSurely);
+
+        Server(Consumer<ConnectRequest> handler) {
+            this.handler = handler;
+        }
+
+        void takeNext() {
+            Promise<ConnectRequest> next = runtime.newFuture(options.executor());
+            var unused = next.thenAccept(this::handle);
+            var unusedSame = requests.take(next);
+        }
+
+        private void handle(ConnectRequest request) {
+            Failures.retry(takeNextLater);
+            try {
+                handler.accept(request);
+            } catch (RdmaException e) {
+                request.close();
+                LOG.log(Level.INFO, "The " + request + " failed: " + e.getMessage());
+            } catch (RuntimeException | Error e) {
+                request.close();
+                LOG.log(Level.ERROR, "The handler of the " + request + " failed", e);
+            }
+        }
     }
 }

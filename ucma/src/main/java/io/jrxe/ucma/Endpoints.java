@@ -1,22 +1,20 @@
 package io.jrxe.ucma;
 
-import io.jrxe.cma.CmId;
+import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.ConnectionManager;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.internal.Internals;
-import io.jrxe.internal.cma.CmaContext;
+import io.jrxe.internal.cma.CmInternals;
+import io.jrxe.internal.connection.Connection;
 import io.jrxe.internal.device.DeviceContext;
-import io.jrxe.internal.device.RxeContext;
 import io.jrxe.internal.device.SocketLinks;
 import io.jrxe.internal.endpoint.Connector;
 import io.jrxe.internal.endpoint.EndpointDevice;
-import io.jrxe.internal.endpoint.EndpointLifecycle;
 import io.jrxe.internal.endpoint.EndpointRuntime;
 import io.jrxe.internal.endpoint.Promise;
 import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.CloseOnce;
-import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.runtime.SystemScheduler;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.ProtectionDomain;
@@ -27,9 +25,11 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The easy way in: listens and connects, and opens devices as they are needed (librdmacm: {@code rdma_create_ep}). One
@@ -50,7 +50,7 @@ public final class Endpoints implements AutoCloseable {
     private final ConnectionManager manager;
     private final Runnable closeOwned;
     private final EndpointRuntime runtime;
-    private final Set<EndpointLifecycle> connections = ConcurrentHashMap.newKeySet();
+    private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
     private final Set<EndpointListener> listeners = ConcurrentHashMap.newKeySet();
     private final CloseOnce closing;
     private final TrackedLock devicesLock;
@@ -66,7 +66,7 @@ public final class Endpoints implements AutoCloseable {
         devicesLock = runtime.newLock("endpoint devices");
         deviceWatch = runtime.stack.watch(this::forget);
         try {
-            managerWatch = Internals.of(manager, CmaContext.class).onClose(this::closeChildren);
+            managerWatch = CmInternals.MANAGER.of(manager).onClose(this::closeChildren);
         } catch (IllegalStateException closed) {
             deviceWatch.run();
             throw closed;
@@ -81,7 +81,7 @@ public final class Endpoints implements AutoCloseable {
         // Loading Netty takes a cold JVM as long as all that comes before the first device.
         SystemScheduler.daemons("start").newThread(SocketLinks::loadNetty).start();
         Rxe rxe = Rxe.create();
-        Internals.of(rxe, RxeContext.class).deferJmx();
+        Internals.STACK.of(rxe).deferJmx();
         return new Endpoints(ConnectionManager.create(rxe), rxe::close);
     }
 
@@ -152,7 +152,7 @@ public final class Endpoints implements AutoCloseable {
     public Endpoint prepare(InetSocketAddress server, EndpointOptions options, Duration timeout)
             throws InterruptedException {
         Promise<Endpoint> promise = runtime.newBlockingCall(timeout);
-        EndpointLifecycle connection = resolve(server, options, timeout);
+        Connection connection = resolve(server, options, timeout);
         CompletableFuture<Endpoint> made = connection.routed.thenApply(routed -> newClient(routed, options));
         return Connector.await(Connector.follow(promise, connection, made), timeout, server);
     }
@@ -176,19 +176,12 @@ public final class Endpoints implements AutoCloseable {
         Cleanup.runAll(this::closeChildren, managerWatch, closeOwned);
     }
 
-    /** Takes charge of an id. */
-    EndpointLifecycle adopt(CmId id, InetSocketAddress peer) {
-        EndpointLifecycle connection = new EndpointLifecycle(runtime, id, peer);
-        id.setHandler(connection::onEvent);
-        connections.add(connection);
-        var unused = connection.ended.thenRun(() -> connections.remove(connection));
-        if (closing.hasBegun()) {
-            connection.close();
-        }
-        return connection;
+    /** In a listener's callback: takes charge of a request's id. */
+    Connection adopt(CmEvent request) {
+        return track(Connection.ofRequest(request, runtime::later));
     }
 
-    Endpoint newEndpoint(EndpointLifecycle connection, EndpointOptions options, Object peerGroup) {
+    Endpoint newEndpoint(Connection connection, EndpointOptions options, Object peerGroup) {
         return new Endpoint(
                 runtime,
                 connection,
@@ -210,30 +203,37 @@ public final class Endpoints implements AutoCloseable {
 
     private Promise<Endpoint> connect(
             Promise<Endpoint> promise, InetSocketAddress server, EndpointOptions options, Duration timeout) {
-        long deadlineNs = runtime.scheduler.nanoTime() + Nanos.of(timeout);
-        EndpointLifecycle connection = resolve(server, options, timeout);
-        return Connector.follow(promise, connection, connection.routed.thenCompose(routed -> {
-            Duration left = Duration.ofNanos(Math.max(1, deadlineNs - runtime.scheduler.nanoTime()));
-            return newClient(routed, options).startConnecting(left, new byte[0]);
-        }));
+        Connection connection = resolve(server, options, timeout);
+        return Connector.follow(
+                promise,
+                connection,
+                connection.routed.thenCompose(
+                        routed -> newClient(routed, options).startConnecting(routed.timeLeft(), new byte[0])));
     }
 
     /** Connections to one server share a domain, so its regions still serve after a reconnect. */
-    private Endpoint newClient(EndpointLifecycle connection, EndpointOptions options) {
-        return newEndpoint(connection, options, List.of(connection.peer, connection.id.peerUdpPort()));
+    private Endpoint newClient(Connection connection, EndpointOptions options) {
+        return newEndpoint(connection, options, List.of(connection.peer(), connection.id.peerUdpPort()));
     }
 
-    private EndpointLifecycle resolve(InetSocketAddress server, EndpointOptions options, Duration timeout) {
+    private Connection resolve(InetSocketAddress server, EndpointOptions options, Duration timeout) {
         requireOpen();
-        EndpointLifecycle connection = adopt(manager.createId(PortSpace.TCP, event -> true), server);
+        Connection connection =
+                track(Connection.ofClient(manager.createId(PortSpace.TCP, event -> true), runtime::later));
         try {
-            options.configure(connection.id);
-            connection.id.resolveAddress(server, timeout);
-        } catch (RdmaException e) {
-            connection.end(e);
+            connection.resolve(server, timeout, options::configure);
         } catch (RuntimeException e) {
             connection.close();
             throw e;
+        }
+        return connection;
+    }
+
+    private Connection track(Connection connection) {
+        connections.add(connection);
+        var unused = connection.ended.thenRun(() -> connections.remove(connection));
+        if (closing.hasBegun()) {
+            connection.close();
         }
         return connection;
     }
@@ -249,14 +249,15 @@ public final class Endpoints implements AutoCloseable {
     }
 
     private void forget(DeviceContext device) {
-        devicesLock.run(() -> devices.remove((Device) device.handle));
+        Optional.ofNullable(devicesLock.<@Nullable EndpointDevice>get(() -> devices.remove((Device) device.handle)))
+                .ifPresent(EndpointDevice::onDeviceClosing);
     }
 
     private void closeChildren() {
         closing.run(() -> {
             deviceWatch.run();
             List.copyOf(listeners).forEach(EndpointListener::close);
-            List.copyOf(connections).forEach(EndpointLifecycle::close);
+            List.copyOf(connections).forEach(Connection::close);
             devicesLock.run(() -> {
                 devices.values().forEach(EndpointDevice::close);
                 devices.clear();

@@ -4,8 +4,7 @@ import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectionManager;
 import io.jrxe.cma.PortSpace;
-import io.jrxe.internal.Internals;
-import io.jrxe.internal.cma.CmIdPrivate;
+import io.jrxe.internal.cma.CmInternals;
 import io.jrxe.internal.cma.CmaContext;
 import io.jrxe.internal.cma.IdRefCount;
 import io.jrxe.internal.eventfile.UcmaContext;
@@ -35,7 +34,7 @@ public final class EventFile implements AutoCloseable {
 
     private EventFile(ConnectionManager manager) {
         this.manager = manager;
-        this.cma = Internals.of(manager, CmaContext.class);
+        this.cma = CmInternals.MANAGER.of(manager);
         this.file = new UcmaFile(cma);
         this.registration = cma.onClose(file::close);
     }
@@ -118,7 +117,7 @@ public final class EventFile implements AutoCloseable {
      * @throws IllegalStateException if the id or either file is closed
      */
     public void migrate(CmId id) {
-        if (Internals.of(id, CmIdPrivate.class).cma != cma) {
+        if (CmInternals.ID.of(id).cma != cma) {
             throw new IllegalArgumentException(id + " belongs to another connection manager");
         }
         UcmaContext context = UcmaContext.of(id);

@@ -9,7 +9,6 @@ import io.jrxe.cma.PortSpace;
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.DeviceContext;
 import io.jrxe.internal.device.DeviceWatcher;
-import io.jrxe.internal.device.RxeContext;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.RdmaException;
@@ -116,7 +115,7 @@ class CloseOrderTest {
     @Test
     void nothingKeepsADeviceThatClosedAsItOpened() {
         CompletableFuture<Background> closing = new CompletableFuture<>();
-        Runnable closer = Internals.of(rxe, RxeContext.class).watch(new DeviceWatcher() {
+        Runnable closer = Internals.STACK.of(rxe).watch(new DeviceWatcher() {
             @Override
             public void opened(DeviceContext device) {
                 closing.complete(Background.start(device::close));
@@ -140,7 +139,7 @@ class CloseOrderTest {
     }
 
     private void holdClosingDevices() {
-        Internals.of(rxe, RxeContext.class).watch(device -> hold());
+        Internals.STACK.of(rxe).watch(device -> hold());
     }
 
     private void hold() {

@@ -8,8 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jrxe.cma.CmCounter;
 import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
-import io.jrxe.internal.Internals;
-import io.jrxe.internal.cma.CmIdPrivate;
+import io.jrxe.internal.cma.CmInternals;
 import io.jrxe.internal.cma.Tracer.Point;
 import io.jrxe.verbs.Device;
 import java.util.List;
@@ -41,8 +40,8 @@ class DeferredDestroyTest {
         });
 
         CmId refused = cm.breakpoint.holdAt(Point.TEARING_DOWN, () -> cm.request(cm.device));
-        Background other = Background.start(
-                () -> Internals.of(listener, CmIdPrivate.class).events.betweenEvents(() -> {}));
+        Background other =
+                Background.start(() -> CmInternals.ID.of(listener).events.betweenEvents(() -> {}));
         boolean locked = other.blocksIn("lockChecked");
         cm.breakpoint.open();
 

@@ -10,6 +10,9 @@ import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jrxe.cma.CmId;
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.runtime.Nanos;
+import io.jrxe.internal.transport.io.TimerHeap;
 import io.jrxe.verbs.Access;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.MemoryRegion;
@@ -155,8 +158,8 @@ class EndpointEndingTest extends TwoHosts {
         assertFails(DISCONNECTED, server.whenWritable());
         assertFails(DISCONNECTED, () -> server.register(text("too late")));
         assertThat(server.id().state()).isEqualTo(CmId.State.CLOSED);
-        network.runUntilQuiet();
-        assertThat(network.now()).as("when the last timer ran").isLessThan(Duration.ofSeconds(10));
+        TimerHeap timers = Internals.DEVICE.of(server.protectionDomain().device()).lane.engine.io.timers;
+        assertThat(timers.nextDeadline(0)).as("the keepalive's timer is gone").isEqualTo(Nanos.FOREVER);
     }
 
     @Test

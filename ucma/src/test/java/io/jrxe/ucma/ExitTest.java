@@ -6,7 +6,6 @@ import static io.jrxe.ucma.TwoHosts.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.internal.Internals;
-import io.jrxe.internal.device.DeviceContext;
 import io.jrxe.internal.link.SocketLink;
 import io.jrxe.internal.spi.Link;
 import io.jrxe.verbs.Rxe;
@@ -61,7 +60,7 @@ class ExitTest {
                     .build();
             Endpoint peer = Endpoints.create(onAnyUdpPort())
                     .connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), 7471), options, TIMEOUT);
-            Link link = Internals.of(peer.protectionDomain().device(), DeviceContext.class).link;
+            Link link = Internals.DEVICE.of(peer.protectionDomain().device()).link;
             Runnable stall = new Semaphore(0)::acquireUninterruptibly;
             for (Message message = peer.receive(TIMEOUT); message.length() > 0; message = peer.receive(TIMEOUT)) {
                 peer.send(message.data(), TIMEOUT);

@@ -2,8 +2,7 @@ package io.jrxe.ucma;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.jrxe.internal.Internals;
-import io.jrxe.internal.cma.CmIdPrivate;
+import io.jrxe.internal.cma.CmInternals;
 import io.jrxe.verbs.DeviceLimits;
 import io.jrxe.verbs.MemoryRegion;
 import io.jrxe.verbs.RdmaException.Reason;
@@ -51,7 +50,7 @@ class FailedStepTest extends TwoHosts {
         CompletableFuture<List<Boolean>> closed = client.whenClosed()
                 .thenApply(cause -> List.of(client.queuePair().isClosed(), region.isClosed()));
         // This keeps the id from being torn down, as a running callback does.
-        Internals.of(client.id(), CmIdPrivate.class).events.betweenEvents(() -> {
+        CmInternals.ID.of(client.id()).events.betweenEvents(() -> {
             assertFails(Reason.WORK_FAILED, client.readAsync(new RemoteRegion(0, 0, 8), ByteBuffer.allocate(8)));
             assertThat(closed.join()).containsExactly(true, true);
         });

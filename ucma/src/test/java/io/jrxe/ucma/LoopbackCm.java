@@ -12,9 +12,8 @@ import io.jrxe.cma.ConnectParameters;
 import io.jrxe.cma.ConnectionManager;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.internal.Internals;
-import io.jrxe.internal.cma.CmaContext;
+import io.jrxe.internal.cma.CmInternals;
 import io.jrxe.internal.device.Environment;
-import io.jrxe.internal.device.RxeContext;
 import io.jrxe.internal.device.SocketLinks;
 import io.jrxe.internal.host.HostNetwork;
 import io.jrxe.internal.host.NetdevState;
@@ -63,11 +62,13 @@ final class LoopbackCm implements AutoCloseable {
     LoopbackCm(int callbackThreads, Duration responseTimeout) {
         LOG.setFilter(record -> record.getThrown() != null && !logged.add(record.getThrown()));
         DeviceOptions anyPort = DeviceOptions.builder().udpPort(0).build();
-        rxe = new Environment(new SystemScheduler(), new SecureRandom(), new OnlyLoopback(), new SocketLinks())
-                .install(Rxe.builder().lockValidator(validator).deviceOptions(anyPort))
+        rxe = Internals.RUN_IN
+                .of(Rxe.builder().lockValidator(validator).deviceOptions(anyPort))
+                .apply(new Environment(
+                        new SystemScheduler(), new SecureRandom(), new OnlyLoopback(), new SocketLinks()))
                 .build();
         ConnectionManager.Builder builder = ConnectionManager.builder(rxe);
-        Internals.of(builder, CmaContext.Config.class).tracer = breakpoint;
+        CmInternals.CONFIG.of(builder).tracer = breakpoint;
         manager = builder.callbackThreads(callbackThreads)
                 .responseTimeout(responseTimeout)
                 .build();
@@ -95,7 +96,7 @@ final class LoopbackCm implements AutoCloseable {
 
     void setLink(boolean up) {
         linkUp = up;
-        Internals.of(rxe, RxeContext.class).netdevs.portEvent();
+        Internals.STACK.of(rxe).netdevs.portEvent();
     }
 
     /** Parameters that name a queue pair of the caller's. No data flows, so it need not exist. */

@@ -8,8 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
-import io.jrxe.internal.Internals;
-import io.jrxe.internal.cma.CmIdPrivate;
+import io.jrxe.internal.cma.CmInternals;
 import io.jrxe.internal.cma.Tracer.Point;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -50,7 +49,7 @@ class MigrationTest {
         cm.breakpoint.open();
         migration.finishes("the migration");
 
-        Internals.of(id, CmIdPrivate.class).events.betweenEvents(() -> {}); // The handler has returned.
+        CmInternals.ID.of(id).events.betweenEvents(() -> {}); // The handler has returned.
         assertThat(cm.validator.drainReports())
                 .as("the handler unlocked what it had locked")
                 .isEmpty();

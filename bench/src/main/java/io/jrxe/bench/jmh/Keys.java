@@ -21,7 +21,7 @@ public class Keys extends Microbenchmark {
     @Param({"1", "10000"})
     public int regions;
 
-    private final Pd domain = new Pd(null, Object::new);
+    private final Pd domain = new Pd(null, new Object());
     private final Pd.Member queuePair = () -> domain;
     private final KeyTable table = new KeyTable(new SplittableRandom(1), Integer.MAX_VALUE);
     private int[] keys = {};

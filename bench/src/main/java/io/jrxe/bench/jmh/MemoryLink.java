@@ -90,7 +90,7 @@ final class MemoryLink implements Link {
     }
 
     @Override
-    public int maxSegments() {
+    public int maxSegments(UdpAddress destination) {
         return MAX_SEGMENTS;
     }
 

@@ -3,6 +3,7 @@ package io.jrxe.bench.jmh;
 import io.jrxe.bench.traffic.Pair;
 import io.jrxe.bench.traffic.RcEnd;
 import io.jrxe.bench.traffic.Verb;
+import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.Environment;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.Completion;
@@ -67,8 +68,10 @@ public abstract class TwoDevices extends Microbenchmark {
             return builder.build();
         }
         Environment system = Environment.system();
-        return new Environment(system.scheduler(), system.random(), system.host(), (address, chosen, state) -> link)
-                .install(builder)
+        return Internals.RUN_IN
+                .of(builder)
+                .apply(new Environment(
+                        system.scheduler(), system.random(), system.host(), (address, chosen, state) -> link))
                 .build();
     }
 }

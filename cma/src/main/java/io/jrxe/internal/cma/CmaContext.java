@@ -5,7 +5,6 @@ import io.jrxe.cma.PortSpace;
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.cm.IbCm;
 import io.jrxe.internal.device.RxeContext;
-import io.jrxe.internal.jmx.BeanRegistration;
 import io.jrxe.internal.jmx.StackBean;
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.lockdep.PseudoLock;
@@ -64,8 +63,7 @@ public final class CmaContext {
     private final Map<CmCounter, Long> counters = new EnumMap<>(CmCounter.class);
     private final Set<Runnable> closeActions = new LinkedHashSet<>();
     private final CloseOnce closing;
-    private final BeanRegistration bean =
-            new BeanRegistration("ConnectionManager", "id", Integer.toHexString(hashCode()), this::newBean);
+    private volatile Runnable leaveJmx = () -> {};
     private boolean closed;
 
     public CmaContext(Rxe rxe, Config config, Function<CmIdPrivate, Object> newHandle) {
@@ -73,7 +71,7 @@ public final class CmaContext {
         this.newHandle = newHandle;
         limits = new IbCm.CmLimits(config.maxHalfOpen, config.maxTimewait, Nanos.of(config.responseTimeout));
         tracer = config.tracer;
-        stack = Internals.of(rxe, RxeContext.class);
+        stack = Internals.STACK.of(rxe);
         scheduler = stack.scheduler;
         random = stack.environment.random();
         closing = new CloseOnce(scheduler);
@@ -93,7 +91,7 @@ public final class CmaContext {
     public void start() {
         try {
 
-            stack.showInJmx(bean);
+            leaveJmx = stack.showInJmx("ConnectionManager", "id", Integer.toHexString(hashCode()), this::newBean);
             devices.watch();
         } catch (RuntimeException e) {
             close();
@@ -154,14 +152,14 @@ public final class CmaContext {
         }));
         closing.run(() -> Cleanup.runAll(
                 () -> lock.get(() -> List.copyOf(closeActions)).forEach(Runnable::run),
-                bean::close,
+                leaveJmx,
                 devices::close,
                 eventQueue::close,
                 addressQueue::close,
                 madExecutor::close));
     }
 
-    private StackBean newBean() {
+    private Object newBean() {
         StackBean shown = new StackBean("A jrxe connection manager");
         for (CmCounter counter : CmCounter.values()) {
             shown.counter(counter.name().toLowerCase(Locale.ROOT), () -> lock.get(() -> counter(counter)));

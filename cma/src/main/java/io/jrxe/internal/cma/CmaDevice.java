@@ -42,7 +42,7 @@ public final class CmaDevice implements IbCmHost {
     CmaDevice(CmaContext cma, Device verbsDevice) {
         this.cma = cma;
         this.verbsDevice = verbsDevice;
-        context = Internals.of(verbsDevice, DeviceContext.class);
+        context = Internals.DEVICE.of(verbsDevice);
         drain = new Drain(context);
         // A GUID of its own for each run, so that a peer which remembers an earlier one sees no stale connection.
         ibCm = new IbCm(address(), cma.random.nextLong(), cma.limits, this);

@@ -1,6 +1,10 @@
 package io.jrxe.internal.cma;
 
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.lane.Handoff;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.mad.Mad;
+import io.jrxe.internal.runtime.Failures;
 import io.jrxe.verbs.Access;
 import io.jrxe.verbs.AddressHandle;
 import io.jrxe.verbs.Completion;
@@ -31,7 +35,8 @@ public final class GsiQp {
     private static final int SLOT_BYTES = GRH_BYTES + Mad.BYTES;
 
     private final Device device;
-    private final Executor executor;
+    private final Lane lane;
+    private final Handoff drain;
     private final BiConsumer<InetSocketAddress, ByteBuffer> receiver;
     private final ProtectionDomain domain;
     private final CompletionQueue completions;
@@ -48,7 +53,8 @@ public final class GsiQp {
 
     public GsiQp(Device device, Executor executor, BiConsumer<InetSocketAddress, ByteBuffer> receiver) {
         this.device = device;
-        this.executor = executor;
+        lane = Internals.DEVICE.of(device).lane;
+        drain = new Handoff(lane, executor, this::drain);
         this.receiver = receiver;
         domain = device.createProtectionDomain();
         completions = device.createCompletionQueue(RECEIVES, Runnable::run, queue -> drainSoon());
@@ -72,8 +78,13 @@ public final class GsiQp {
 
     /** Schedules one drain of the CQ, however often it is called meanwhile. The first call starts reception. */
     void drainSoon() {
-        if (drainDue.compareAndSet(false, true)) {
-            executor.execute(this::drain);
+        lane.enter();
+        try {
+            if (drainDue.compareAndSet(false, true)) {
+                drain.submit();
+            }
+        } finally {
+            lane.exit();
         }
     }
 
@@ -88,7 +99,7 @@ public final class GsiQp {
                     .signalled(false)
                     .inline(datagram)
                     .to(AddressHandle.of(peer), Mad.QP_NUMBER, Mad.Q_KEY));
-            // Hands the device to its loop, so that the answer does not wait for a thread that has stopped polling.
+            // This ends the callers' lease, so that the answer does not wait for a thread that has stopped polling.
             completions.arm();
             return true;
         } catch (RdmaException | IllegalArgumentException | IllegalStateException e) {
@@ -125,21 +136,25 @@ public final class GsiQp {
     /** Handles one batch and then yields, so that a flood on one device does not starve the others. */
     private void drain() {
         drainDue.set(false);
+        boolean isIdle = false;
         try {
             int count = completions.poll(batch);
             if (count == 0) {
                 completions.arm();
                 count = completions.poll(batch);
             }
-            if (count > 0) {
-                drainSoon();
-            }
+            isIdle = count == 0;
             for (int i = 0; i < count; i++) {
                 handle(batch[i]);
             }
-        } catch (IllegalStateException e) {
+        } catch (IllegalStateException | RdmaException e) {
+            isIdle = true; // the queue is closed or has overrun
             if (!closed && !device.isClosed()) {
                 throw e;
+            }
+        } finally {
+            if (!isIdle) {
+                drainSoon();
             }
         }
     }
@@ -154,6 +169,8 @@ public final class GsiQp {
                 ByteBuffer datagram = slots.buffer().slice(offset, (int) completion.length() - GRH_BYTES);
                 receiver.accept(completion.replyAddress().address(), datagram);
             }
+        } catch (RuntimeException | Error e) {
+            Failures.log("A connection message was lost", e); // its sender tries again
         } finally {
             postReceive(completion.id());
         }

@@ -6,7 +6,6 @@ import io.jrxe.cma.ConnectParameters;
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.cm.RcSession;
 import io.jrxe.internal.cm.Session.CmState;
-import io.jrxe.internal.device.QpHooks;
 import io.jrxe.internal.mad.Bytes;
 import io.jrxe.internal.mad.CmMessage.PathRecord;
 import io.jrxe.internal.mad.CmMessage.QpParameters;
@@ -83,7 +82,8 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
         QueuePair own = id.queuePair;
         if (own != null) {
             try {
-                Internals.of(own, QpHooks.class)
+                Internals.QUEUE_PAIR
+                        .of(own)
                         .onFirstPacket(() -> id.cma.madExecutor.execute(() -> id.cma.lock.run(this::dataArrived)));
                 agreed.ready(own, id.options);
             } catch (RuntimeException e) {

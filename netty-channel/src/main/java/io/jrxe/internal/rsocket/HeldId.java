@@ -4,9 +4,8 @@ import io.jrxe.cma.CmHandler;
 import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectionManager;
 import io.jrxe.cma.PortSpace;
-import io.jrxe.internal.Internals;
 import io.jrxe.internal.cma.CmIdPrivate;
-import io.jrxe.internal.device.RxeContext;
+import io.jrxe.internal.cma.CmInternals;
 import io.jrxe.internal.runtime.Cleanup;
 import java.io.IOException;
 import java.net.SocketException;
@@ -25,7 +24,7 @@ final class HeldId {
     private HeldId(RsocketStack stack, CmId id, Consumer<IOException> onLost) {
         this.stack = stack;
         this.id = id;
-        inner = Internals.of(id, CmIdPrivate.class);
+        inner = CmInternals.ID.of(id);
         unwatch = inner.cma.onClose(() -> onLost.accept(new SocketException("The connection manager was closed")));
     }
 
@@ -41,15 +40,10 @@ final class HeldId {
     }
 
     /** Takes over the id of a request. */
-    static HeldId adopt(RsocketStack stack, CmId id, CmHandler handler, Consumer<IOException> onLost) {
-        id.setHandler(handler);
+    static HeldId adopt(RsocketStack stack, CmId id, Consumer<IOException> onLost) {
         HeldId held = new HeldId(stack, id, onLost);
         stack.retain();
         return held;
-    }
-
-    RxeContext rxe() {
-        return inner.cma.stack;
     }
 
     /** Never waits. The port is free on return. */

@@ -9,7 +9,7 @@ final class PagePool {
 
     private static final int MAX_FREE_PAGES = (8 << 20) / PAGE_BYTES;
 
-    private final ArrayDeque<ByteBuffer> free = new ArrayDeque<>();
+    private final ArrayDeque<ByteBuffer> free = new ArrayDeque<>(MAX_FREE_PAGES + 1);
 
     /** A heap buffer that may hold another connection's bytes. */
     ByteBuffer take() {

@@ -1,6 +1,7 @@
 package io.jrxe.internal.rsocket;
 
 import io.jrxe.internal.DontInline;
+import io.jrxe.internal.runtime.MemoryBudget;
 import io.netty.buffer.ByteBuf;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
@@ -15,7 +16,6 @@ final class ReceiveWindow extends StreamMemory {
     /** A message takes no receive here, so credit is given long before it is needed. */
     static final int CREDITS = 1 << 14;
 
-    private static final int MIN_AUTOMATIC_BYTES = 256 << 10;
     private static final int MAX_OFFERS = 4;
 
     private final Rsocket owner;
@@ -24,7 +24,7 @@ final class ReceiveWindow extends StreamMemory {
     /** Where each offered buffer ends, by its number. */
     private final long[] ends = new long[MAX_OFFERS];
 
-    private int automaticSize = MIN_AUTOMATIC_BYTES;
+    private final WindowSize automatic;
     private int maxOffers = 1;
     private long offers;
     private long offeredEnd;
@@ -35,7 +35,8 @@ final class ReceiveWindow extends StreamMemory {
     private boolean discarding;
     private boolean ended;
 
-    ReceiveWindow(Rsocket owner, RsocketOptions options, PagePool pages) {
+    ReceiveWindow(Rsocket owner, RsocketOptions options, PagePool pages, MemoryBudget budget) {
+        automatic = new WindowSize(budget);
         this.owner = owner;
         this.options = options;
         queue = new ByteQueue(pages);
@@ -64,15 +65,17 @@ final class ReceiveWindow extends StreamMemory {
         return messages - messagesAtCredit >= CREDITS / 2 && !ended;
     }
 
-    /** Offers all the room that there is. An automatic size grows while the reader keeps up, and shrinks otherwise. */
+    /** Offers all the room that there is. */
     PeerBuffer offer(int key) {
+        boolean isAutomatic = options.receiveBuffer == RsocketOptions.AUTOMATIC && !discarding;
+        if (isAutomatic && offers == 0) {
+            automatic.open();
+        }
         PeerBuffer buffer = new PeerBuffer(indexOf(offeredEnd), key, unoffered());
         offeredEnd += buffer.length();
         ends[(int) (offers++ % MAX_OFFERS)] = offeredEnd;
-        if (unread() > automaticSize / 2) {
-            automaticSize = Math.max(MIN_AUTOMATIC_BYTES, automaticSize - automaticSize / 8);
-        } else if (queue.head() > 0) {
-            automaticSize = Math.min(RsocketOptions.MAX_AUTOMATIC_BYTES, automaticSize + automaticSize / 8);
+        if (isAutomatic && queue.head() > 0) {
+            automatic.onOffer(unread());
         }
         return buffer;
     }
@@ -112,6 +115,7 @@ final class ReceiveWindow extends StreamMemory {
     void discardAll() {
         discarding = true;
         queue.discard(unread());
+        automatic.close();
     }
 
     @Override
@@ -155,6 +159,6 @@ final class ReceiveWindow extends StreamMemory {
 
     private int size() {
         int chosen = options.receiveBuffer;
-        return chosen == RsocketOptions.AUTOMATIC ? automaticSize : chosen;
+        return chosen == RsocketOptions.AUTOMATIC ? automatic.bytes() : chosen;
     }
 }

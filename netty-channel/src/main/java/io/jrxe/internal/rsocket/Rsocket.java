@@ -1,17 +1,14 @@
 package io.jrxe.internal.rsocket;
 
-import io.jrxe.cma.CmId;
 import io.jrxe.internal.DontInline;
-import io.jrxe.internal.Internals;
-import io.jrxe.internal.cma.CmIdPrivate;
 import io.jrxe.internal.cma.Drain;
+import io.jrxe.internal.connection.Connection;
+import io.jrxe.internal.connection.KeepAlive;
 import io.jrxe.internal.device.DeviceContext;
-import io.jrxe.internal.device.ResourceNode;
+import io.jrxe.internal.device.InnerQp;
 import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.queue.Cqe;
-import io.jrxe.internal.transport.io.TimerHeap;
-import io.jrxe.internal.transport.io.TxScheduler;
-import io.jrxe.internal.transport.qp.Qp;
+import io.jrxe.internal.queue.QpOwner;
 import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.ProtectionDomain;
 import io.jrxe.verbs.WorkOpcode;
@@ -29,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>It posts only when the engine gives it a turn. So all that was written since the last turn is one message.
  */
-public final class Rsocket implements Drain.Drained {
+public final class Rsocket implements QpOwner, Drain.Drained {
     /** The owner's side. It is called under the lane lock. */
     public interface Owner {
         /** There may be something to read, or room to write. */
@@ -55,7 +52,7 @@ public final class Rsocket implements Drain.Drained {
     /** Completes on some thread of jrxe's, when the connection is over and its id should be closed. */
     public final CompletableFuture<Rsocket> ended = new CompletableFuture<>();
 
-    private final CmIdPrivate id;
+    private final Connection connection;
     private final Drain drain;
     private final RsocketDevice shared;
     private final Lane lane;
@@ -63,9 +60,8 @@ public final class Rsocket implements Drain.Drained {
     private final OutputEnd outputEnd;
     private final ReceiveWindow input;
     private final RsocketQp queuePair;
-    private final Qp qp;
-    private final Turn turn = new Turn();
-    private final KeepAlive keepAlive = new KeepAlive();
+    private final InnerQp qp;
+    private final KeepAlive keepAlive;
 
     private @Nullable Owner owner;
     private volatile boolean hasBytes;
@@ -77,27 +73,27 @@ public final class Rsocket implements Drain.Drained {
     private boolean peerDisconnected;
     private boolean over;
     private int overflowBytes;
+    private int ticksWithoutProgress;
+    private long unacknowledgedPsn;
 
     /** Needs no lock. The queue pair goes with the id, and all the rest with the domain. */
-    Rsocket(CmId id, ProtectionDomain domain, RsocketOptions options) {
+    Rsocket(Connection connection, ProtectionDomain domain, RsocketOptions options) {
         this.options = options;
-        this.id = Internals.of(id, CmIdPrivate.class);
-        drain = this.id.requireDevice().drain;
-        localAddress = id.localAddress();
-        remoteAddress = id.remoteAddress();
+        this.connection = connection;
+        drain = connection.drain();
+        localAddress = connection.id.localAddress();
+        remoteAddress = connection.id.remoteAddress();
         shared = RsocketDevice.of(domain.device());
         device = shared.context;
         lane = device.lane;
         output = new SendWindow(options, shared.pages);
         outputEnd = new OutputEnd(output, lane::defer);
-        input = new ReceiveWindow(this, options, shared.pages);
-        queuePair = new RsocketQp(shared, domain, id, output, input);
+        input = new ReceiveWindow(this, options, shared.pages, device.rxe.receiveBudget);
+        queuePair = new RsocketQp(shared, domain, connection.id, output, input);
         qp = queuePair.qp;
-        ResourceNode node = Internals.of(id.queuePair(), ResourceNode.class);
-        node.run(() -> {
-            qp.completionHandler = this::onCompletion;
-            qp.peerTimeoutNs = options.peerTimeoutNs();
-            var unused = new ResourceNode("the rsocket", this::onQueuePairClosed, node);
+        keepAlive = new KeepAlive(qp, () -> options.peerTimeoutNs() / TICKS_PER_TIMEOUT, this::onTick);
+        lane.run(() -> {
+            qp.setOwner(this);
             drain.add(this);
         });
     }
@@ -262,7 +258,7 @@ public final class Rsocket implements Drain.Drained {
         lane.run(() -> {
             queuePair.start(peer);
             // Linux takes a DREQ for the clean end of a stream, even without DISCONNECT.
-            id.rejectsAtClose = peer.knowsIomaps() && !peerDisconnected;
+            connection.setRejectsAtClose(peer.knowsIomaps() && !peerDisconnected);
             keepAlive.set();
             if (hasMessage()) {
                 sendNow();
@@ -300,8 +296,44 @@ public final class Rsocket implements Drain.Drained {
         end("Connection reset: the peer broke the rsocket protocol: " + what);
     }
 
+    @Override
     @DontInline
-    private void onCompletion(Cqe entry) {
+    public void takeTurn() {
+        while (hasMessage()) {
+            if (input.hasOffer() || input.owesCredit()) {
+                queuePair.postCredit();
+            } else if (output.hasMessage()) {
+                queuePair.postData();
+            } else {
+                queuePair.postEnd(outputEnd.post(inputEnded));
+            }
+        }
+    }
+
+    @Override
+    public void onFailure(String cause) {
+        end("Connection reset: " + cause);
+    }
+
+    @Override
+    public void onClosed() {
+        end("Connection reset: its device or connection manager was closed");
+        output.free();
+    }
+
+    @Override
+    public long peerTimeoutNs() {
+        return options.peerTimeoutNs();
+    }
+
+    @Override
+    public ReceivePolicy receivePolicy() {
+        return ReceivePolicy.REUSED;
+    }
+
+    @Override
+    @DontInline
+    public void onCompletion(Cqe entry) {
         try {
             if (over) {
                 return;
@@ -316,7 +348,7 @@ public final class Rsocket implements Drain.Drained {
                 onViolation("it sent a SEND");
             }
             if (hasMessage()) {
-                qp.io.txScheduler.schedule(turn);
+                qp.requestTurn();
             }
             if (writerWaits && room() > 0) {
                 writerWaits = false;
@@ -325,7 +357,7 @@ public final class Rsocket implements Drain.Drained {
         } catch (ProtocolException e) {
             onViolation(String.valueOf(e.getMessage()));
         } catch (RuntimeException | Error e) {
-            turn.abort(e);
+            onFailure("it failed inside the device: " + e);
         }
     }
 
@@ -333,7 +365,7 @@ public final class Rsocket implements Drain.Drained {
         queuePair.onSent();
         if (message > 0) {
             output.onAcknowledged((int) message);
-            keepAlive.onProgress();
+            onProgress();
             outputEnd.settle(false);
             resetIfCut();
             if (isDraining()) {
@@ -348,7 +380,7 @@ public final class Rsocket implements Drain.Drained {
     }
 
     private void onEndKnownToPeer() {
-        id.rejectsAtClose = false;
+        connection.setRejectsAtClose(false);
         outputEnd.onKnownToPeer();
         outputEnd.settle(false);
         giveOverflowBack();
@@ -373,8 +405,8 @@ public final class Rsocket implements Drain.Drained {
         int type = Immediate.type(immediate);
         if (type == Immediate.DATA) {
             input.onData(immediate, length);
-            if (length > qp.mtu) {
-                qp.io.acks.expedite(); // the peer's window may be waiting, and no reply is near
+            if (length > qp.mtu()) {
+                qp.expediteAcks(); // the peer's window may be waiting, and no reply is near
             }
         } else if (type == Immediate.CREDIT) {
             output.onCredit(immediate, length);
@@ -394,7 +426,7 @@ public final class Rsocket implements Drain.Drained {
     private void onPeerDisconnect() {
         if (!peerDisconnected) {
             peerDisconnected = true;
-            keepAlive.onProgress();
+            onProgress();
             onEndKnownToPeer();
         }
     }
@@ -417,13 +449,13 @@ public final class Rsocket implements Drain.Drained {
             sendNow();
             return;
         }
-        qp.io.txScheduler.schedule(turn);
+        qp.requestTurn();
         owner.onFlushNeeded();
     }
 
     private void sendNow() {
         if (!over) {
-            qp.io.txScheduler.schedule(turn);
+            qp.requestTurn();
             lane.flush();
         }
     }
@@ -437,6 +469,27 @@ public final class Rsocket implements Drain.Drained {
         if (owner != null) {
             owner.onReady();
         }
+    }
+
+    /** Gives up on a peer that answers but takes nothing. The queue pair gives up on a silent one. */
+    private boolean onTick() {
+        boolean ending = outputEnd.isClosed() || outputEnd.isCut() || peerDisconnected;
+        // On a slow link one message may take longer than the timeout, so any acknowledged packet of it counts.
+        boolean hasNewAck = qp.unacknowledgedPsn() != unacknowledgedPsn && output.hasBytesInFlight();
+        if (!(ending || outputEnd.hasWaiters()) || hasNewAck) {
+            onProgress();
+        } else if (++ticksWithoutProgress > TICKS_PER_TIMEOUT) {
+            outputEnd.settle(true);
+            if (ending) {
+                end("Connection timed out: the peer took no more bytes for " + options.peerTimeoutMs + " ms");
+            }
+        }
+        return !outputEnd.isClosed() && canPost();
+    }
+
+    private void onProgress() {
+        ticksWithoutProgress = 0;
+        unacknowledgedPsn = qp.unacknowledgedPsn();
     }
 
     /**
@@ -457,81 +510,8 @@ public final class Rsocket implements Drain.Drained {
         outputEnd.settle(true);
         giveOverflowBack();
         drain.remove(this);
-        qp.io.timers.cancel(keepAlive);
+        keepAlive.stop();
         notifyOwner();
         lane.defer(() -> ended.complete(this));
-    }
-
-    /** It comes just before the queue pair's own end, which sends what is held. So the pages go after that. */
-    private void onQueuePairClosed() {
-        end("Connection reset: its device or connection manager was closed");
-        lane.defer(() -> lane.run(output::free));
-    }
-
-    private final class Turn extends TxScheduler.Sender {
-        @Override
-        @DontInline
-        public boolean takeTurn() {
-            qp.peerTimeoutNs = options.peerTimeoutNs();
-            while (hasMessage()) {
-                if (input.hasOffer() || input.owesCredit()) {
-                    queuePair.postCredit();
-                } else if (output.hasMessage()) {
-                    queuePair.postData();
-                } else {
-                    queuePair.postEnd(outputEnd.post(inputEnded));
-                }
-            }
-            return false;
-        }
-
-        @Override
-        public void abort(Throwable thrown) {
-            end("Connection reset: it failed inside the device: " + thrown);
-        }
-    }
-
-    /** Sends the keepalives, and gives up on a peer that answers but takes nothing. The queue pair gives up on a silent one. */
-    private final class KeepAlive extends TimerHeap.Entry {
-        private int ticksWithoutProgress;
-        private long unacknowledgedPsn;
-
-        KeepAlive() {
-            super(turn::abort);
-        }
-
-        void set() {
-            if (!over) {
-                qp.peerTimeoutNs = options.peerTimeoutNs();
-                qp.io.timers.setRoughly(this, qp.io.host.nanoTime() + qp.peerTimeoutNs / TICKS_PER_TIMEOUT);
-            }
-        }
-
-        void onProgress() {
-            ticksWithoutProgress = 0;
-            unacknowledgedPsn = qp.unacknowledgedPsn();
-        }
-
-        @Override
-        public void expire() {
-            boolean ending = outputEnd.isClosed() || outputEnd.isCut() || peerDisconnected;
-            if (!(ending || outputEnd.hasWaiters()) || hasNewAck()) {
-                onProgress();
-            } else if (++ticksWithoutProgress > TICKS_PER_TIMEOUT) {
-                outputEnd.settle(true);
-                if (ending) {
-                    end("Connection timed out: the peer took no more bytes for " + options.peerTimeoutMs + " ms");
-                }
-            }
-            if (!outputEnd.isClosed() && canPost() && queuePair.isIdle()) {
-                queuePair.postKeepAlive();
-            }
-            set();
-        }
-
-        /** On a slow link, one message may take longer than the timeout. */
-        private boolean hasNewAck() {
-            return qp.unacknowledgedPsn() != unacknowledgedPsn && output.hasBytesInFlight();
-        }
     }
 }

@@ -119,14 +119,14 @@ public final class RsocketListener {
         if (event.type() == CmEvent.Type.CONNECT_REQUEST) {
             return onRequest(event);
         }
-        Optional.ofNullable(SocketErrors.of(event)).ifPresent(this::fail);
+        Optional.ofNullable(event.failure()).map(SocketErrors::of).ifPresent(this::fail);
         return true;
     }
 
     private boolean onRequest(CmEvent event) {
         RsocketSetup setup = new RsocketSetup(stack, options.forAccepted());
         try {
-            setup.adopt(event.id(), ConnectionData.parse(event.privateData()));
+            setup.adopt(event, ConnectionData.parse(event.privateData()));
         } catch (ProtocolException e) {
             LOG.log(Level.DEBUG, "Refused " + Addresses.show(event.id().remoteAddress()) + ": " + e.getMessage());
             return false;

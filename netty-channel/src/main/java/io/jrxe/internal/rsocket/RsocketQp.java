@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.jrxe.cma.CmId;
 import io.jrxe.internal.Internals;
+import io.jrxe.internal.device.InnerQp;
 import io.jrxe.internal.device.ResourceNode;
 import io.jrxe.internal.memory.AccessFlags;
 import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Mr;
 import io.jrxe.internal.queue.RecvWqe;
 import io.jrxe.internal.queue.SendWr;
-import io.jrxe.internal.transport.qp.Qp;
 import io.jrxe.verbs.Access;
 import io.jrxe.verbs.MemoryRegion;
 import io.jrxe.verbs.ProtectionDomain;
@@ -35,7 +35,7 @@ final class RsocketQp {
 
     private static final int SEND_DEPTH = 256;
 
-    final Qp qp;
+    final InnerQp qp;
     final ProtectionDomain domain;
 
     private final SendWindow output;
@@ -53,22 +53,20 @@ final class RsocketQp {
         this.output = output;
         this.input = input;
         slots = domain.register(output.slots, Access.LOCAL_WRITE, Access.REMOTE_WRITE);
-        qp = Internals.of(
-                id.createQueuePair(domain.queuePair(QpType.RC)
-                        .completionQueue(device.completions)
-                        .sendDepth(SEND_DEPTH)
-                        .receiveDepth(1)),
-                Qp.class);
+        qp = Internals.QUEUE_PAIR.of(id.createQueuePair(domain.queuePair(QpType.RC)
+                .completionQueue(Internals.OWNERS_CQ.of(domain.device()))
+                .sendDepth(SEND_DEPTH)
+                .receiveDepth(1)));
         outbound = Mr.keyless(qp.domain()).lend(new BufferChain(List.of(output)));
         inbound = Mr.ordinary(
                 qp.domain(), new BufferChain(List.of(input)), 0, AccessFlags.LOCAL_WRITE | AccessFlags.REMOTE_WRITE);
-        ResourceNode node = Internals.of(domain, ResourceNode.class);
+        ResourceNode node = Internals.DOMAIN_NODE.of(domain);
         node.run(() -> {
             device.context.addKey("the stream", inbound, OptionalInt.empty(), OptionalLong.empty(), node);
-            qp.reusesReceive = true;
-            qp.initAttr.receives().add(new RecvWqe());
+            qp.receives().add(new RecvWqe());
         });
         wr.opcode = WorkOpcode.WRITE;
+        wr.hasImmediate = true;
     }
 
     /** Makes the first offer. */
@@ -89,10 +87,6 @@ final class RsocketQp {
 
     boolean hasRoom() {
         return peer != null && outstanding < SEND_DEPTH;
-    }
-
-    boolean isIdle() {
-        return outstanding == 0;
     }
 
     void onSent() {
@@ -127,16 +121,9 @@ final class RsocketQp {
         post();
     }
 
-    /** An empty WRITE, which the peer's program never sees. */
-    void postKeepAlive() {
-        clear();
-        wr.hasImmediate = false;
-        post();
-    }
-
     private void clear() {
         wr.id = CONTROL_ID;
-        wr.hasImmediate = true;
+
         wr.remoteAddress = 0;
         wr.rkey = 0;
         wr.unregistered = null;

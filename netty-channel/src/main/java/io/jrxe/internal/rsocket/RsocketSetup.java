@@ -6,6 +6,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.connection.Connection;
+import io.jrxe.internal.device.RxeContext;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.wire.Addresses;
@@ -21,11 +24,10 @@ import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes one rsocket's id from its bind or request to its close. Commands run on the stack's setup thread and events on
+ * Puts an rsocket on a {@link Connection}, and tells the outcome as a socket would. Commands run on the stack's setup thread and events on
  * the manager's, and no caller waits for either.
  */
 public final class RsocketSetup {
@@ -40,12 +42,8 @@ public final class RsocketSetup {
 
     private final RsocketStack stack;
     private final RsocketOptions options;
-    private final AtomicBoolean released = new AtomicBoolean();
-    private volatile @Nullable HeldId held;
-    private volatile @Nullable ProtectionDomain domain;
-    private volatile @Nullable Rsocket rsocket;
+    private volatile @Nullable Connection connection;
     private volatile @Nullable ConnectionData client;
-    private volatile long deadlineNs;
 
     public RsocketSetup(RsocketStack stack, RsocketOptions options) {
         this.stack = stack;
@@ -57,7 +55,7 @@ public final class RsocketSetup {
         CompletableFuture<InetSocketAddress> bound = new CompletableFuture<>();
         stack.setup().execute(() -> {
             try {
-                CmId id = clientId().id;
+                CmId id = clientConnection().id;
                 id.bind(local);
                 bound.complete(id.localAddress());
             } catch (RuntimeException | Error e) {
@@ -69,17 +67,12 @@ public final class RsocketSetup {
 
     /** A timeout of 0 means none. */
     public void connect(InetSocketAddress remote, @Nullable InetSocketAddress local, int timeoutMs) {
+        Duration timeout = timeoutMs == 0 ? Duration.ofNanos(Nanos.FOREVER / 2) : Duration.ofMillis(timeoutMs);
         stack.setup()
                 .execute(() -> attempt(() -> {
-                    HeldId own = clientId();
-                    deadlineNs = own.rxe().scheduler.nanoTime()
-                            + (timeoutMs == 0 ? Nanos.FOREVER / 2 : MILLISECONDS.toNanos(timeoutMs));
-                    own.id.setTypeOfService(options.typeOfService);
-                    own.id.setPeerUdpPort(options.peerUdpPort);
-                    if (local != null) {
-                        own.id.bind(local);
-                    }
-                    own.id.resolveAddress(withoutWildcard(remote), timeLeft());
+                    Connection own = clientConnection();
+                    var unused = own.routed.thenRun(() -> attempt(() -> sendRequest(own)));
+                    own.resolve(withoutWildcard(remote), timeout, id -> configure(id, local));
                 }));
     }
 
@@ -89,89 +82,72 @@ public final class RsocketSetup {
     }
 
     /** In the listener's callback: takes over a request, for {@link #accept}. */
-    void adopt(CmId id, ConnectionData request) {
+    void adopt(CmEvent event, ConnectionData request) {
         client = request;
-        held = HeldId.adopt(stack, id, this::onEvent, this::fail);
+        follow(HeldId.adopt(stack, event.id(), this::fail), Connection.ofRequest(event, stack.setup()));
     }
 
     void accept() {
-        attempt(() -> id().accept(NO_READS.withPrivateData(open().describe())));
+        Connection own = requireNonNull(connection);
+        attempt(() -> own.command(() -> own.id.accept(open(own))));
     }
 
-    private HeldId clientId() {
-        HeldId own = held;
+    private Connection clientConnection() {
+        Connection own = connection;
         if (own == null) {
-            own = HeldId.create(stack, this::onEvent, this::fail);
-            held = own;
+            HeldId held = HeldId.create(stack, event -> true, this::fail);
+            own = Connection.ofClient(held.id, stack.setup());
+            follow(held, own);
             own.id.setReuseAddress(options.reuseAddress);
-        }
-        if (released.get()) {
-            own.close();
         }
         return own;
     }
 
-    private CmId id() {
-        return requireNonNull(held).id;
+    private void follow(HeldId held, Connection own) {
+        connection = own;
+        var unused = own.ended.thenAccept(cause -> {
+            held.close();
+            established.completeExceptionally(SocketErrors.of(cause, own.hasTimedOut()));
+        });
+        if (established.isDone()) {
+            own.abandon();
+        }
     }
 
-    private boolean onEvent(CmEvent event) {
-        attempt(() -> {
-            Rsocket current = rsocket;
-            IOException failure = SocketErrors.of(event);
-            if (event.type() == CmEvent.Type.DISCONNECTED && current != null) {
-                current.onDisconnected();
-            } else if (failure != null) {
-                fail(failure);
-            } else if (event.type() == CmEvent.Type.ADDRESS_RESOLVED) {
-                id().resolveRoute();
-            } else if (event.type() == CmEvent.Type.ROUTE_RESOLVED) {
-                id().connect(NO_READS.withPrivateData(open().describe()), timeLeft());
-                var unused = requireNonNull(held).rxe().scheduler.schedule(PROBE_AFTER_NS, this::probeLater);
-            } else if (event.type() == CmEvent.Type.ESTABLISHED) {
-                onEstablished(event, requireNonNull(current));
+    private void configure(CmId id, @Nullable InetSocketAddress local) {
+        id.setTypeOfService(options.typeOfService);
+        id.setPeerUdpPort(options.peerUdpPort);
+        if (local != null) {
+            id.bind(local);
+        }
+    }
+
+    private void sendRequest(Connection own) {
+        own.command(() -> own.id.connect(open(own), own.timeLeft()));
+        RxeContext rxe = Internals.DEVICE.of(own.id.device()).rxe;
+        var unused = rxe.scheduler.schedule(PROBE_AFTER_NS, () -> {
+            if (!established.isDone()) {
+                stack.setup().execute(() -> attempt(() -> probe(rxe, own)));
             }
         });
-        return true;
     }
 
-    private Rsocket open() {
-        ProtectionDomain own = id().device().createProtectionDomain();
-        domain = own;
-        if (released.get()) {
-            own.close();
-        }
-        Rsocket opened = new Rsocket(id(), own, options);
-        rsocket = opened;
-        return opened;
-    }
-
-    /** A stream that has ended by now still has its bytes and its cause to give. */
-    private void onEstablished(CmEvent event, Rsocket current) {
-        try {
-            ConnectionData request = client;
-            current.start(request != null ? request : ConnectionData.parse(event.privateData()));
-        } catch (ProtocolException e) {
-            fail(new ConnectException(
-                    "Cannot use " + Addresses.showNamed(current.remoteAddress) + ": " + e.getMessage()));
-            return;
-        }
-        if (established.complete(current)) {
-            var unused = current.ended.thenRunAsync(this::release, stack.setup());
-        }
-    }
-
-    private void probeLater() {
-        if (!established.isDone()) {
-            stack.setup().execute(() -> attempt(this::probe));
+    /** Makes the rsocket, and returns what tells the peer of it. */
+    private ConnectParameters open(Connection own) {
+        ProtectionDomain domain = own.id.device().createProtectionDomain();
+        try (Cleanup cleanup = new Cleanup()) {
+            cleanup.add(domain::close);
+            Rsocket rsocket = new Rsocket(own, domain, options);
+            own.attach(new StreamProtocol(own, domain, rsocket));
+            cleanup.dismiss();
+            return NO_READS.withPrivateData(rsocket.describe());
         }
     }
 
     /** No process means no CM to reject us. TCP's users expect a refusal then, not a timeout. */
-    private void probe() {
-        InetSocketAddress device = new InetSocketAddress(id().remoteAddress().getAddress(), id().peerUdpPort());
-        if (!established.isDone()
-                && requireNonNull(held).rxe().environment.host().refusesUdp(device)) {
+    private void probe(RxeContext rxe, Connection own) {
+        InetSocketAddress device = new InetSocketAddress(own.id.remoteAddress().getAddress(), own.id.peerUdpPort());
+        if (!established.isDone() && rxe.isRefusedByHost(device)) {
             fail(SocketErrors.refused(
                     "nothing has UDP port " + device.getPort() + " on " + Addresses.showShort(device.getAddress())));
         }
@@ -188,21 +164,8 @@ public final class RsocketSetup {
     /** Once it is established, the rsocket learns of trouble from its queue pair. */
     private void fail(IOException cause) {
         if (established.completeExceptionally(cause)) {
-            release();
+            Optional.ofNullable(connection).ifPresent(Connection::abandon);
         }
-    }
-
-    /** The domain goes first: the ACKs that its queue pair holds must leave before the DREQ. */
-    private void release() {
-        released.set(true);
-        Cleanup.runAll(
-                () -> Optional.ofNullable(domain).ifPresent(ProtectionDomain::close),
-                () -> Optional.ofNullable(held).ifPresent(HeldId::close));
-    }
-
-    private Duration timeLeft() {
-        return Duration.ofNanos(
-                Math.max(1, deadlineNs - requireNonNull(held).rxe().scheduler.nanoTime()));
     }
 
     private static InetSocketAddress withoutWildcard(InetSocketAddress remote) {
@@ -211,5 +174,45 @@ public final class RsocketSetup {
                 ? new InetSocketAddress(
                         address instanceof Inet6Address ? NetUtil.LOCALHOST6 : NetUtil.LOCALHOST4, remote.getPort())
                 : remote;
+    }
+
+    private final class StreamProtocol implements Connection.Protocol {
+        private final Connection own;
+        private final ProtectionDomain domain;
+        private final Rsocket rsocket;
+
+        StreamProtocol(Connection own, ProtectionDomain domain, Rsocket rsocket) {
+            this.own = own;
+            this.domain = domain;
+            this.rsocket = rsocket;
+        }
+
+        /** A stream that has ended by now still has its bytes and its cause to give. */
+        @Override
+        public void start() {
+            try {
+                ConnectionData request = client;
+                rsocket.start(request != null ? request : ConnectionData.parse(own.peerData()));
+            } catch (ProtocolException e) {
+                fail(new ConnectException("Cannot use " + Addresses.showNamed(own.peer()) + ": " + e.getMessage()));
+                return;
+            }
+            if (established.complete(rsocket)) {
+                var unused = rsocket.ended.thenRunAsync(own::abandon, stack.setup());
+            }
+        }
+
+        @Override
+        public void onDisconnected() {
+            rsocket.onDisconnected();
+        }
+
+        @Override
+        public void finish() {
+            domain.close();
+            if (!established.isDone() || established.isCompletedExceptionally()) {
+                rsocket.reset(); // nobody will read it
+            }
+        }
     }
 }

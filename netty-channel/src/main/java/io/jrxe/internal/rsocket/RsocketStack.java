@@ -1,8 +1,7 @@
 package io.jrxe.internal.rsocket;
 
 import io.jrxe.cma.ConnectionManager;
-import io.jrxe.internal.Internals;
-import io.jrxe.internal.cma.CmaContext;
+import io.jrxe.internal.cma.CmInternals;
 import java.util.concurrent.Executor;
 
 /** Where rsockets get their connection manager, and the thread for the steps that may wait, such as opening a device. */
@@ -10,7 +9,7 @@ public interface RsocketStack {
     /** A stack that stays its user's to close. */
     static RsocketStack of(ConnectionManager manager) {
         // Its thread ends when it is idle, so the pool needs no close.
-        Executor setup = Internals.of(manager, CmaContext.class).scheduler.newPool("channel", 1);
+        Executor setup = CmInternals.MANAGER.of(manager).scheduler.newPool("channel", 1);
         return new RsocketStack() {
             @Override
             public Executor setup() {

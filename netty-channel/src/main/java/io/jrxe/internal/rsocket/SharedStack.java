@@ -2,7 +2,6 @@ package io.jrxe.internal.rsocket;
 
 import io.jrxe.cma.ConnectionManager;
 import io.jrxe.internal.Internals;
-import io.jrxe.internal.device.RxeContext;
 import io.jrxe.internal.runtime.SystemScheduler;
 import io.jrxe.verbs.Rxe;
 import java.util.concurrent.Executor;
@@ -38,7 +37,7 @@ public final class SharedStack implements RsocketStack {
         ConnectionManager open = manager;
         if (open == null) {
             Rxe rxe = Rxe.create();
-            Internals.of(rxe, RxeContext.class).deferJmx();
+            Internals.STACK.of(rxe).deferJmx();
             open = ConnectionManager.create(rxe);
             manager = open;
         }

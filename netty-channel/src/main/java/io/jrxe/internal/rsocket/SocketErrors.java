@@ -2,7 +2,6 @@ package io.jrxe.internal.rsocket;
 
 import static java.util.Objects.requireNonNullElse;
 
-import io.jrxe.cma.CmEvent;
 import io.jrxe.verbs.RdmaException;
 import io.netty.channel.ConnectTimeoutException;
 import java.io.IOException;
@@ -10,21 +9,16 @@ import java.net.BindException;
 import java.net.ConnectException;
 import java.net.NoRouteToHostException;
 import java.net.SocketException;
-import org.jspecify.annotations.Nullable;
 
 /** Says what went wrong in the exception types, and the first words, that the JDK's sockets use. */
 final class SocketErrors {
-    private static final int ETIMEDOUT = 110;
 
     private SocketErrors() {}
 
-    /** The failure that an event tells of, if any. */
-    static @Nullable IOException of(CmEvent event) {
-        RdmaException failure = event.failure();
-        if (failure != null && event.status() == -ETIMEDOUT) {
-            return causedBy(failure, new ConnectTimeoutException("Connection timed out: " + failure.getMessage()));
-        }
-        return failure == null ? null : of(failure);
+    static IOException of(RdmaException failure, boolean timedOut) {
+        return timedOut
+                ? causedBy(failure, new ConnectTimeoutException("Connection timed out: " + failure.getMessage()))
+                : of(failure);
     }
 
     static IOException of(Throwable thrown) {

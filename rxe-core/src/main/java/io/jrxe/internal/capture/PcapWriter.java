@@ -84,10 +84,14 @@ public final class PcapWriter implements PacketTap {
         IpHeader.put(frame, ipAt, source, route, idAndFlags, length);
         IpHeader.putUdp(frame, udpAt, source, route.destination(), length);
         frame.put(size - length, packets, offset, length);
-        backlogBytes.addAndGet(size);
         backlog.add(bytes);
+        backlogBytes.addAndGet(size);
         if (drainQueued.compareAndSet(false, true)) {
-            executor.execute(this::drain);
+            try {
+                executor.execute(this::drain);
+            } catch (OutOfMemoryError e) {
+                drainQueued.set(false); // the next packet tries again
+            }
         }
     }
 

@@ -2,7 +2,6 @@ package io.jrxe.internal.device;
 
 import io.jrxe.internal.host.NetdevMonitor;
 import io.jrxe.internal.host.NetdevState;
-import io.jrxe.internal.jmx.BeanRegistration;
 import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Fault;
@@ -50,7 +49,7 @@ public final class DeviceContext implements EngineHost {
     public final AsyncEventQueue events;
     public final StorageSync storage;
 
-    private final BeanRegistration bean;
+    private final Runnable leaveJmx;
     private final CloseOnce closing;
     private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
 
@@ -70,9 +69,8 @@ public final class DeviceContext implements EngineHost {
             Engine engine = new Engine(link, options, rxe.environment.random(), this);
             lane = new Lane(engine, link, rxe.scheduler, rxe.lockdep);
             node = new ResourceNode(lane, "the device", lane::close);
-            bean = new BeanRegistration("Device", "address", link.address(), () -> DeviceBean.of(this));
-            cleanup.add(bean::close);
-            rxe.showInJmx(bean);
+            leaveJmx = rxe.showInJmx("Device", "address", link.address(), () -> DeviceBean.of(this));
+            cleanup.add(leaveJmx);
             cleanup.add(node::close);
             lane.start();
             port = rxe.netdevs.watch(address, state, this::onNetdevChange);
@@ -133,7 +131,7 @@ public final class DeviceContext implements EngineHost {
         closing.run(() -> Cleanup.runAll(
                 () -> rxe.announceClosing(this),
                 port::close,
-                bean::close,
+                leaveJmx,
                 node::close,
                 events::wakeAll,
                 link::awaitClosed,

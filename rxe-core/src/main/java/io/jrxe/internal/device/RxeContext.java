@@ -8,6 +8,7 @@ import io.jrxe.internal.jmx.BeanRegistration;
 import io.jrxe.internal.link.epoll.EpollSupport;
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.runtime.Cleanup;
+import io.jrxe.internal.runtime.MemoryBudget;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.transport.io.FaultInjector;
 import io.jrxe.internal.transport.io.IoContext;
@@ -18,6 +19,7 @@ import io.jrxe.verbs.RdmaException.Reason;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,6 +29,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The inside of an {@code Rxe}: its threads, its devices, and who watches and captures them. Its monitor is a leaf. */
@@ -37,6 +40,10 @@ public final class RxeContext {
     public final Scheduler scheduler;
     public final Lockdep lockdep;
     public final NetdevMonitor netdevs;
+    /** For the bytes that have arrived, or may arrive, and that nobody has read. */
+    public final MemoryBudget receiveBudget =
+            new MemoryBudget(Runtime.getRuntime().maxMemory() / 4);
+
     private final boolean jmx;
 
     /** Forces mapped files, for FLUSH. */
@@ -66,7 +73,7 @@ public final class RxeContext {
     public RxeContext(Environment environment, Lockdep lockdep, boolean jmx) {
         this.environment = environment;
         this.lockdep = lockdep;
-        this.jmx = jmx;
+        this.jmx = jmx && ModuleLayer.boot().findModule("java.management").isPresent();
         scheduler = environment.scheduler();
         netdevs = new NetdevMonitor(environment.host(), scheduler, lockdep);
         logExecutor = scheduler.newPool("log", 1);
@@ -183,6 +190,11 @@ public final class RxeContext {
         return exiting;
     }
 
+    /** Whether this is an address of this host, and no socket has that UDP port. It sends a datagram. */
+    public boolean isRefusedByHost(InetSocketAddress device) {
+        return environment.host().refusesUdp(device);
+    }
+
     /** The rules for what all devices send, or receive. Until this is called, the devices do not look for any. */
     public FaultRules faultRules(boolean outbound) {
         checkOpen();
@@ -191,12 +203,21 @@ public final class RxeContext {
         return outbound ? outboundFaults : inboundFaults;
     }
 
-    public void showInJmx(BeanRegistration bean) {
-        if (jmx && defersJmx) {
-            bean.registerSoon(scheduler, logExecutor);
-        } else if (jmx) {
-            bean.register();
+    /**
+     * Keeps a bean in JMX until the result is run. Without the module {@code java.management} no class of the bean's can
+     * load, so it is only an {@code Object} here.
+     */
+    public Runnable showInJmx(String type, String key, Object value, Supplier<Object> bean) {
+        if (!jmx) {
+            return () -> {};
         }
+        BeanRegistration registration = new BeanRegistration(type, key, value, bean);
+        if (defersJmx) {
+            registration.registerSoon(scheduler, logExecutor);
+        } else {
+            registration.register();
+        }
+        return registration::close;
     }
 
     void warn(String message, @Nullable Throwable thrown) {

@@ -26,14 +26,14 @@ public final class BeanRegistration {
     private final String type;
     private final String key;
     private final Object value;
-    private final Supplier<StackBean> bean;
+    private final Supplier<Object> bean;
 
     // Guarded by this.
     private Scheduler.@Nullable Timer delay;
     private @Nullable ObjectName registered;
     private boolean closed;
 
-    public BeanRegistration(String type, String key, Object value, Supplier<StackBean> bean) {
+    public BeanRegistration(String type, String key, Object value, Supplier<Object> bean) {
         this.type = type;
         this.key = key;
         this.value = value;

@@ -16,7 +16,7 @@ import io.jrxe.internal.transport.qp.Qp;
  */
 final class Batching {
     /** How long posts wait while results keep their callers posting. Rows: {@code endpoint}'s 32 in flight, 16 callers. */
-    private static final long MAX_GATHER_NS = MICROSECONDS.toNanos(Long.getLong("x.gather", 100));
+    private static final long MAX_GATHER_NS = MICROSECONDS.toNanos(300);
     /** So many blocked callers fill a batch. With more, the peer would be idle. Row: {@code endpoint}'s 200 callers. */
     private static final int MAX_CALLERS = 16;
     /** How long packets wait for an event loop's turn. It is under the time after which a peer probes. */
@@ -47,7 +47,10 @@ final class Batching {
         // One batch should be filled while another is on its way: the other half of this queue, or other QPs' packets.
         long cost = bytes + (long) posts * TxBatch.PACKET_COST;
         boolean overlaps = posts < qp.initAttr.sendDepth() / 2 || cost <= qp.othersInFlight();
-        return qp.expectsAck() && overlaps && posts < socket.maxSegments() && bytes < PacketIo.MAX_BATCH_BYTES - qp.mtu;
+        return qp.expectsAck()
+                && overlaps
+                && posts < socket.maxSegments(qp.path().destination())
+                && bytes < PacketIo.MAX_BATCH_BYTES - qp.mtu;
     }
 
     /** Counts a caller that blocks, with whatever it has posted. */

@@ -1,8 +1,6 @@
 package io.jrxe.internal.lane;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
-import io.jrxe.internal.transport.io.TimerHeap;
+import io.jrxe.internal.runtime.Failures;
 import java.util.concurrent.Executor;
 
 /**
@@ -10,18 +8,17 @@ import java.util.concurrent.Executor;
  * the lane's timers try again, so whoever counts on the task is not left waiting.
  */
 public final class Handoff extends Deferred {
-    private static final long RETRY_NS = MILLISECONDS.toNanos(1);
 
     private final Lane lane;
     private final Executor executor;
     private final Runnable task;
-    private final TimerHeap.Entry retry;
+    private final LaneTimer retry;
 
     public Handoff(Lane lane, Executor executor, Runnable task) {
         this.lane = lane;
         this.executor = executor;
         this.task = task;
-        retry = new Retry();
+        retry = new LaneTimer(lane, this::submit);
     }
 
     /** Under the lane's lock. */
@@ -36,21 +33,10 @@ public final class Handoff extends Deferred {
         } catch (RuntimeException | Error refused) {
             lane.enter();
             try {
-                lane.engine.io.timers.setNoLaterThan(retry, lane.clock.nanoTime() + RETRY_NS);
+                retry.setWithin(Failures.PAUSE_NS);
             } finally {
                 lane.exit();
             }
-        }
-    }
-
-    private final class Retry extends TimerHeap.Entry {
-        Retry() {
-            super(lane.engine.io.dropLog::unexpected);
-        }
-
-        @Override
-        public void expire() {
-            submit();
         }
     }
 }

@@ -111,6 +111,11 @@ public final class Lane {
         lock.defer(task);
     }
 
+    /** Hands the new completions to the owners of their queue pairs now, and not at the exit. */
+    public void finishCompletions() {
+        engine.finishCompletions();
+    }
+
     /** Sends all that can leave. */
     public void flush() {
         if (!closed) {
@@ -168,8 +173,8 @@ public final class Lane {
         arrive(nowNs, true);
         lease.onPoll(waiters.hasSleeper());
         long bytesBefore = engine.bytesMoved();
-poller.poll(nowNs, awaited);
-leave(engine.bytesMoved() == bytesBefore ? nowNs : clock.nanoTime(), waiters.count() == 0);
+        poller.poll(nowNs, awaited);
+        leave(engine.bytesMoved() == bytesBefore ? nowNs : clock.nanoTime(), waiters.count() == 0);
     }
 
     /**

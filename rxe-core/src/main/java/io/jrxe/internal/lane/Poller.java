@@ -82,8 +82,11 @@ final class Poller {
                     spins.begin(nowNs);
                 }
                 boolean goesOn = spins.goesOn(busy, nowNs) || busy;
-                boolean waitEnds = awaited != null && (awaited.version() != version || nowNs - deadlineNs >= 0 || Thread.currentThread().isInterrupted());
-if (waitEnds || lane.waiters.haveSuccessor() || lane.lock.hasTasks()) {
+                boolean waitEnds = awaited != null
+                        && (awaited.version() != version
+                                || nowNs - deadlineNs >= 0
+                                || Thread.currentThread().isInterrupted());
+                if (waitEnds || lane.waiters.haveSuccessor() || lane.lock.hasTasks()) {
                     return true;
                 } else if (!goesOn || lane.lock.isWanted()) {
                     return goesOn;

@@ -131,7 +131,7 @@ final class Waiters {
         long nowNs = lane.engine.io.now();
         if (sleeping == null || nowNs - parkAtNs >= 0 || VirtualThreads.isCurrent()) {
             return false;
-}
+        }
         lane.lease.beforeSleep();
         long untilNs = Nanos.earlier(Nanos.earlier(parkAtNs, deadlineNs), lane.nextDeadline(true));
         wakeUpNs = untilNs;

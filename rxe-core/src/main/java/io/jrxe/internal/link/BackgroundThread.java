@@ -1,6 +1,5 @@
 package io.jrxe.internal.link;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -18,7 +17,6 @@ import java.util.concurrent.locks.LockSupport;
  * for good, and each of their timers takes memory. Thread safe.
  */
 public final class BackgroundThread {
-    private static final long PAUSE_AFTER_ERROR_NS = MILLISECONDS.toNanos(1);
     private static final long END_WAIT_NS = SECONDS.toNanos(2);
 
     /** Register with it before {@link #start}, or from a task. */
@@ -98,7 +96,7 @@ public final class BackgroundThread {
                 takeTurn();
             } catch (RuntimeException | Error e) {
                 Failures.log("A device's background thread has met a failure, and goes on", e);
-                LockSupport.parkNanos(PAUSE_AFTER_ERROR_NS);
+                LockSupport.parkNanos(Failures.PAUSE_NS);
             }
         }
         sleeper.close();

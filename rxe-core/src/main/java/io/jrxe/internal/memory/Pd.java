@@ -2,7 +2,6 @@ package io.jrxe.internal.memory;
 
 import java.util.HashSet;
 import java.util.Set;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,15 +12,17 @@ public final class Pd {
     /** The iovas that its open regions chose for themselves. */
     public final Set<Long> chosenIovas = new HashSet<>();
 
-    /** Makes a {@code ProtectionDomain} inside this one. It also keeps this one's reachable from its keys. */
-    public final Supplier<Object> newSubdomain;
-
     private final @Nullable Pd parent;
     private final Pd root;
 
-    public Pd(@Nullable Pd parent, Supplier<Object> newSubdomain) {
+    /** A subdomain is only weakly known elsewhere, and its regions must keep it. */
+    @SuppressWarnings("UnusedVariable")
+    private final Object handle;
+
+    public Pd(@Nullable Pd parent, Object handle) {
+        this.handle = handle;
         this.parent = parent;
-        this.newSubdomain = newSubdomain;
+
         root = parent == null ? this : parent.root;
     }
 

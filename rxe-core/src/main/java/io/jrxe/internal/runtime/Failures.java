@@ -1,11 +1,16 @@
 package io.jrxe.internal.runtime;
 
 import static io.jrxe.internal.runtime.Logging.LOG;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.lang.System.Logger.Level;
+import java.util.concurrent.locks.LockSupport;
 
-/** Reports what was thrown at a thread that must go on. */
+/** For threads that must go on, whatever is thrown at them. */
 public final class Failures {
+    /** How long a thread waits before it tries again what had no memory. */
+    public static final long PAUSE_NS = MILLISECONDS.toNanos(1);
+
     private Failures() {}
 
     /** Never throws. Logging takes memory and stack, and their lack may be the very failure. */
@@ -14,6 +19,18 @@ public final class Failures {
             LOG.log(Level.ERROR, message, thrown);
         } catch (RuntimeException | Error unlogged) {
             // There is nobody left to tell.
+        }
+    }
+
+    /** Runs a step that nobody else would repeat, again and again for as long as the heap has no room for it. */
+    public static void retry(Runnable step) {
+        while (true) {
+            try {
+                step.run();
+                return;
+            } catch (OutOfMemoryError e) {
+                LockSupport.parkNanos(PAUSE_NS);
+            }
         }
     }
 }

@@ -1,12 +1,10 @@
 package io.jrxe.internal.runtime;
 
-import static io.jrxe.internal.runtime.Logging.LOG;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import java.lang.System.Logger.Level;
 import java.util.concurrent.Future;
-import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -18,10 +16,11 @@ public final class SystemScheduler implements Scheduler {
     private static final long IDLE_THREAD_SECONDS = 10;
 
     private final ScheduledThreadPoolExecutor timers =
-            new ScheduledThreadPoolExecutor(1, daemons("timer"), new ThreadPoolExecutor.DiscardPolicy());
+            new ScheduledThreadPoolExecutor(1, new ThreadPoolExecutor.DiscardPolicy());
 
     public SystemScheduler() {
         timers.setRemoveOnCancelPolicy(true);
+        nameAndRevive(timers, "timer");
     }
 
     /** Makes daemon threads named {@code jrxe-<name>-<n>}. */
@@ -69,10 +68,10 @@ public final class SystemScheduler implements Scheduler {
                 maxThreads,
                 IDLE_THREAD_SECONDS,
                 SECONDS,
-                new LinkedBlockingQueue<>(),
-                daemons(name),
+                new LinkedTransferQueue<>(), // it has no lock, whose queue would need memory
                 new ThreadPoolExecutor.DiscardPolicy());
         threads.allowCoreThreadTimeOut(true);
+        nameAndRevive(threads, name);
         return new Pool() {
             @Override
             public void execute(Runnable task) {
@@ -103,7 +102,20 @@ public final class SystemScheduler implements Scheduler {
         try {
             CloseOnce.runCallback(task);
         } catch (RuntimeException | Error e) {
-            LOG.log(Level.ERROR, "A task on " + Thread.currentThread().getName() + " failed", e);
+            Failures.log("A task of jrxe's failed", e);
         }
+    }
+
+    /** A full heap can end a pool's thread between tasks, and its successor too. The queued tasks would wait for good. */
+    private static void nameAndRevive(ThreadPoolExecutor pool, String name) {
+        ThreadFactory threads = daemons(name);
+        Runnable revive = pool::prestartCoreThread;
+        pool.setThreadFactory(worker -> threads.newThread(() -> {
+            try {
+                worker.run();
+            } catch (OutOfMemoryError e) {
+                Failures.retry(revive);
+            }
+        }));
     }
 }

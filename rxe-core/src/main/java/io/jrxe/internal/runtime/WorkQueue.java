@@ -1,9 +1,6 @@
 package io.jrxe.internal.runtime;
 
-import static io.jrxe.internal.runtime.Logging.LOG;
-
 import io.jrxe.internal.lockdep.Lockdep;
-import java.lang.System.Logger.Level;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -73,8 +70,8 @@ public final class WorkQueue implements AutoCloseable {
             makeDue(item);
         } else {
             long delay = ++item.timerGeneration;
-            delayed.add(item);
             item.timer = scheduler.schedule(delayNs, () -> onTimer(item, delay));
+            delayed.add(item);
         }
         return true;
     }
@@ -129,13 +126,14 @@ public final class WorkQueue implements AutoCloseable {
 
     /** Runs one item and no more, so that a simulation can put other events between two of them. */
     private void runNext() {
-        WorkItem item = begin();
+        WorkItem item = null;
         try {
+            item = begin();
             if (item != null) {
                 lockdep.runIsolated("work " + item.name, item.task);
             }
         } catch (RuntimeException | Error e) {
-            LOG.log(Level.ERROR, "An item on the workqueue " + name + " failed", e);
+            Failures.log("An item on a workqueue failed", e);
         } finally {
             end(item);
         }

@@ -36,7 +36,7 @@ final class SimulatedLink implements Link {
     private final Datagram inbox;
     private final Queue<WirePacket> arrived = new ArrayDeque<>();
     private final Set<InetAddress> groups = new HashSet<>();
-    private final @Nullable Sleeping sleeper;
+    private final @Nullable SimulatedSleeper sleeper;
     private @Nullable Reader reader;
     private Scheduler.@Nullable Timer alarm;
     private long alarmNs;
@@ -51,7 +51,7 @@ final class SimulatedLink implements Link {
         this.address = address;
         this.options = options;
         inbox = new Datagram(address, ByteBuffer.allocate(Datagram.CAPACITY));
-        sleeper = simulator.callers.areEnabled() ? new Sleeping() : null;
+        sleeper = simulator.callers.areEnabled() ? new SimulatedSleeper() : null;
         simulator.wire.bind(this);
     }
 
@@ -87,7 +87,7 @@ final class SimulatedLink implements Link {
     }
 
     @Override
-    public int maxSegments() {
+    public int maxSegments(UdpAddress destination) {
         return options.gso() ? MAX_SEGMENTS : 1;
     }
 
@@ -241,7 +241,7 @@ final class SimulatedLink implements Link {
         });
     }
 
-    private final class Sleeping implements Sleeper {
+    private final class SimulatedSleeper implements Sleeper {
         private @Nullable Thread thread;
         private boolean woken;
 

@@ -19,8 +19,8 @@ public interface PacketIo {
     /** Where packets are staged for {@link #send}. */
     ByteBuffer sendBuffer();
 
-    /** How many packets one send may carry. A failed send lowers it, if the batch was the reason. */
-    int maxSegments();
+    /** How many packets one send to there may carry. A failed send lowers it, if the batch was the reason. */
+    int maxSegments(UdpAddress destination);
 
     /** Sends packets of {@code segmentSize} bytes, the last maybe shorter. Returns false if the socket is full. */
     boolean send(int offset, int length, int segmentSize, AddressVector path) throws IOException;

@@ -4,6 +4,7 @@ import io.jrxe.internal.DontInline;
 import io.jrxe.internal.memory.KeyTable;
 import io.jrxe.internal.queue.Cq;
 import io.jrxe.internal.queue.Cqe;
+import io.jrxe.internal.queue.QpOwner;
 import io.jrxe.internal.spi.Datagram;
 import io.jrxe.internal.spi.PacketIo;
 import io.jrxe.internal.transport.congestion.PeerPath;
@@ -28,11 +29,11 @@ import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.QpState;
 import io.jrxe.verbs.QpType;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The transport of one device: packets and time in, packets and completions out. It has no thread and never blocks.
@@ -59,8 +60,8 @@ public final class Engine implements Qp.Roles {
     private int datagramsSinceTimers;
 
     private boolean overrun;
-    private Cq[] directCqs = {};
-    private Cqe directEntry = new Cqe();
+    private @Nullable Cq ownersCq;
+    private Cqe ownersEntry = new Cqe();
 
     public Engine(PacketIo socket, DeviceOptions options, RandomGenerator random, EngineHost host) {
         this.socket = socket;
@@ -108,6 +109,10 @@ public final class Engine implements Qp.Roles {
             groups.detachAll(qp);
         }
         qps.remove(qp);
+        QpOwner owner = qp.owner();
+        if (owner != null) {
+            owner.onClosed();
+        }
     }
 
     @Override
@@ -172,26 +177,20 @@ public final class Engine implements Qp.Roles {
         overrun = true;
     }
 
-    /** From now on the entries of this CQ go to {@link Qp#completionHandler}, and nobody polls it. */
-    public void addDirectCq(Cq cq) {
-        directCqs = Arrays.copyOf(directCqs, directCqs.length + 1);
-        directCqs[directCqs.length - 1] = cq;
-    }
-
-    public void removeDirectCq(Cq cq) {
-        directCqs = Arrays.stream(directCqs).filter(other -> other != cq).toArray(Cq[]::new);
+    /** From now on the entries of this CQ go to the owners of their queue pairs. */
+    public void setOwnersCq(Cq cq) {
+        ownersCq = cq;
     }
 
     /** Does what new completions call for, and what could not be done in the middle of a QP's work. */
     public void finishCompletions() {
         failOverrunQps();
-        for (Cq cq : directCqs) {
-            while (!cq.isEmpty()) {
-                directEntry = cq.take(directEntry);
-                Qp qp = qps.find(directEntry.qpNumber);
-                if (qp != null && qp.completionHandler != null) {
-                    qp.completionHandler.accept(directEntry);
-                }
+        while (ownersCq != null && !ownersCq.isEmpty()) {
+            ownersEntry = ownersCq.take(ownersEntry);
+            Qp qp = qps.find(ownersEntry.qpNumber);
+            QpOwner owner = qp == null ? null : qp.owner();
+            if (owner != null) {
+                owner.onCompletion(ownersEntry);
             }
         }
     }

@@ -24,7 +24,7 @@ class CaptureLossTest {
     @AutoClose
     private final SimulatedNetwork network = SimulatedNetwork.create(1);
 
-    private final RxeContext stack = Internals.of(network.newHost("10.0.0.1"), RxeContext.class);
+    private final RxeContext stack = Internals.STACK.of(network.newHost("10.0.0.1"));
     private Path file;
     private PcapWriter writer;
 

@@ -5,9 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.Environment;
-import io.jrxe.internal.device.RxeContext;
 import io.jrxe.internal.device.SocketLinks;
-import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.runtime.SystemScheduler;
 import io.jrxe.lockdep.LockValidator;
 import io.jrxe.verbs.AsyncEvent;
@@ -42,16 +40,17 @@ class NetdevMonitorTest {
 
     @Test
     void queriesReturnWhileTheConfigurationLockIsHeld() throws Exception {
-        try (Rxe rxe = new Environment(new SystemScheduler(), new Random(1), host, new SocketLinks())
-                .install(Rxe.builder())
+        try (Rxe rxe = Internals.RUN_IN
+                .of(Rxe.builder())
+                .apply(new Environment(new SystemScheduler(), new Random(1), host, new SocketLinks()))
                 .build()) {
             Device device =
                     rxe.openDevice(LOOPBACK, DeviceOptions.builder().udpPort(0).build());
             try {
-                host.stall(() -> Internals.of(rxe, RxeContext.class).netdevs.portEvent());
+                host.stall(() -> Internals.STACK.of(rxe).netdevs.portEvent());
                 host.state = link(1500, false);
                 Callable<Boolean> query = () -> {
-                    Internals.of(rxe, RxeContext.class).netdevs.portEvent();
+                    Internals.STACK.of(rxe).netdevs.portEvent();
                     return device.queryPort().isActive();
                 };
                 for (Future<Boolean> active :
@@ -73,7 +72,7 @@ class NetdevMonitorTest {
     void aStormOfEventsMakesTwoRefreshesOnOneThread() throws Exception {
         try (LockValidator validator = LockValidator.create();
                 SystemScheduler scheduler = new SystemScheduler();
-                NetdevMonitor monitor = new NetdevMonitor(host, scheduler, Internals.of(validator, Lockdep.class))) {
+                NetdevMonitor monitor = new NetdevMonitor(host, scheduler, Internals.LOCKDEP.of(validator))) {
             NetdevMonitor.Port port = monitor.watch(LOOPBACK, host.state, (old, now) -> {});
             host.stall(monitor::portEvent);
             for (int i = 1; i <= PORT_EVENTS; i++) {

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jrxe.internal.Internals;
-import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.lockdep.LockReport;
 import io.jrxe.lockdep.LockValidator;
 import io.jrxe.testing.Side;
@@ -21,8 +20,8 @@ class WorkQueueTest {
 
     private final LockValidator validator = LockValidator.create();
     private final Scheduler scheduler = new SystemScheduler();
-    private final WorkQueue ordered = new WorkQueue("ordered", 1, 3, scheduler, Internals.of(validator, Lockdep.class));
-    private final WorkQueue pooled = new WorkQueue("pooled", 2, 100, scheduler, Internals.of(validator, Lockdep.class));
+    private final WorkQueue ordered = new WorkQueue("ordered", 1, 3, scheduler, Internals.LOCKDEP.of(validator));
+    private final WorkQueue pooled = new WorkQueue("pooled", 2, 100, scheduler, Internals.LOCKDEP.of(validator));
     private final List<String> log = new CopyOnWriteArrayList<>();
     private final Semaphore started = new Semaphore(0);
     private final Semaphore resume = new Semaphore(0);

@@ -133,7 +133,7 @@ final class FakeLink implements Link, Link.Sleeper {
     }
 
     @Override
-    public int maxSegments() {
+    public int maxSegments(UdpAddress destination) {
         return 1;
     }
 

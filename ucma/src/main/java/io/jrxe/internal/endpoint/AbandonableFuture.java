@@ -1,7 +1,9 @@
 package io.jrxe.internal.endpoint;
 
+import io.jrxe.internal.runtime.Failures;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -40,8 +42,15 @@ abstract class AbandonableFuture<T extends @Nullable Object> extends AwaitableFu
         super.complete(value);
     }
 
+    /** Unlike a result, a failure takes memory to store, and a full heap is when futures fail. */
     final void settleExceptionally(RuntimeException failure) {
-        super.completeExceptionally(failure);
+        while (!isDone()) {
+            try {
+                super.completeExceptionally(failure);
+            } catch (OutOfMemoryError e) {
+                LockSupport.parkNanos(Failures.PAUSE_NS);
+            }
+        }
     }
 
     /** An executor that was shut down, or is broken, must not leave a waiter hanging. */

@@ -2,9 +2,9 @@ package io.jrxe.internal.endpoint;
 
 import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.verbs.RdmaException;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.LinkedBlockingQueue;
 import org.jspecify.annotations.Nullable;
 
 /** Hands items to takers, both in the order in which they came. Thread safe. */
@@ -12,8 +12,9 @@ public final class AsyncQueue<T> {
     private final TrackedLock lock;
     private final int capacity;
 
-    private final Deque<T> items = new ArrayDeque<>(0);
-    private final Deque<Promise<T>> takers = new ArrayDeque<>(0);
+    // An ArrayDeque that has no memory to grow loses all that it holds.
+    private final Queue<T> items = new LinkedBlockingQueue<>();
+    private final Queue<Promise<T>> takers = new LinkedBlockingQueue<>();
     private @Nullable RdmaException shut;
 
     public AsyncQueue(TrackedLock lock, int capacity) {

@@ -1,9 +1,9 @@
 package io.jrxe.internal.endpoint;
 
 import io.jrxe.internal.runtime.Scheduler;
-import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -19,7 +19,7 @@ public final class CallbackPool implements Executor {
 
     private final Scheduler.Pool regular;
     private final Scheduler.Pool spare;
-    private final Queue<Runnable> queued = new ArrayDeque<>();
+    private final Queue<Runnable> queued = new ConcurrentLinkedQueue<>();
 
     @SuppressWarnings("ThreadLocalUsage") // Each pool has its own threads.
     private final ThreadLocal<@Nullable Run> running = new ThreadLocal<>();
@@ -42,9 +42,9 @@ public final class CallbackPool implements Executor {
         } else if (waiting >= THREADS) {
             spare.execute(new Run(task, false));
         } else {
+            regular.execute(this::runNext); // first, so that no task is queued without a run
             queued.add(task);
             unfinished.incrementAndGet();
-            regular.execute(this::runNext);
         }
     }
 

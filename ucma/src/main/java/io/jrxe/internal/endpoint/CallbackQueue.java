@@ -1,49 +1,55 @@
 package io.jrxe.internal.endpoint;
 
-import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.jrxe.internal.DontInline;
+import io.jrxe.internal.lane.Handoff;
 import io.jrxe.internal.lane.Lane;
+import io.jrxe.internal.lane.LaneTimer;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.runtime.Waitable;
-import java.util.ArrayDeque;
-import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The futures of one device that are due to complete on the {@link CallbackPool}. Guarded by the lane lock.
  *
  * <p>Waking a thread costs more than most callbacks, so one worker takes them all. When it has run out it waits as a
- * blocked caller does, and so runs the engine itself. Another worker joins when a callback waits or is slow.
+ * blocked caller does, and so runs the engine itself. Another worker joins when a callback waits for an endpoint, or a
+ * future has been left waiting.
  */
 final class CallbackQueue {
-    private static final long SLOW_CALLBACK_NS = MICROSECONDS.toNanos(100);
-
-    /** The queue is looked at this often, in case a callback has blocked on something that is not ours. */
-    private static final long WATCH_NS = MILLISECONDS.toNanos(1);
-
+    /** A future that has waited this long gets another worker, since a callback is slow or has blocked. */
+    private static final long MAX_WAIT_NS = MILLISECONDS.toNanos(1);
+    /** How long a worker waits for the next future before it gives its thread back. Row: echoes by futures. */
     private static final long LINGER_NS = MILLISECONDS.toNanos(5);
 
     private final CallbackPool pool;
     private final Scheduler scheduler;
     private final Lane lane;
-    private final Queue<RequestFuture<?>> due = new ArrayDeque<>();
+    private final Handoff newWorker;
+    private final LaneTimer watch;
     private final Waitable changes = new Waitable();
+
+    // The futures hold the links, so that adding one cannot fail.
+    private @Nullable RequestFuture<?> first;
+    private @Nullable RequestFuture<?> last;
 
     /** The worker that is counted on to take the next future. */
     private @Nullable Worker current;
+    /** It was due when the watch was set, and has not been taken since. */
+    private @Nullable RequestFuture<?> watched;
 
+    private boolean watching;
     private boolean lingering;
     private boolean starting;
-    private boolean watching;
-    private long taken;
     private boolean closed;
 
     CallbackQueue(EndpointRuntime runtime, Lane lane) {
         this.lane = lane;
         pool = runtime.callbacks;
         scheduler = runtime.scheduler;
+        newWorker = new Handoff(lane, Runnable::run, () -> AbandonableFuture.execute(pool, new Worker()));
+        watch = new LaneTimer(lane, this::onWatch);
     }
 
     @DontInline
@@ -52,7 +58,12 @@ final class CallbackQueue {
             lane.defer(() -> AbandonableFuture.execute(pool, future::deliver));
             return;
         }
-        due.add(future);
+        if (last == null) {
+            first = future;
+        } else {
+            last.nextDue = future;
+        }
+        last = future;
         changes.signal();
         if (current == null) {
             startWorker();
@@ -61,42 +72,52 @@ final class CallbackQueue {
         }
     }
 
-    /** The timer is about to go, so each future gets a task of its own. */
+    /** The lane's timers may be about to stop, so each future gets a task of its own. */
     void close() {
         closed = true;
-        while (!due.isEmpty()) {
-            add(due.remove());
+        for (RequestFuture<?> future = poll(); future != null; future = poll()) {
+            add(future);
         }
         changes.signal();
+    }
+
+    private @Nullable RequestFuture<?> poll() {
+        RequestFuture<?> future = first;
+        if (future != null) {
+            first = future.nextDue;
+            last = first == null ? null : last;
+            future.nextDue = null;
+            watched = future == watched ? null : watched;
+        }
+        return future;
     }
 
     private void startWorker() {
         if (!starting) {
             starting = true;
-            lane.defer(() -> AbandonableFuture.execute(pool, new Worker()));
+            newWorker.submit();
         }
     }
 
     private void watch() {
-        if (!watching) {
+        if (!watching && last != null) {
+            watch.setWithin(MAX_WAIT_NS);
             watching = true;
-            long takenBefore = taken;
-            scheduler.schedule(
-                    WATCH_NS,
-                    () -> lane.run(() -> {
-                        watching = false;
-                        if (!due.isEmpty() && taken == takenBefore) {
-                            replaceWorker();
-                        } else if (!due.isEmpty()) {
-                            watch();
-                        }
-                    }));
+            watched = last;
         }
+    }
+
+    private void onWatch() {
+        watching = false;
+        if (watched != null) {
+            replaceWorker();
+        }
+        watch();
     }
 
     private void replaceWorker() {
         current = null;
-        if (!due.isEmpty()) {
+        if (first != null) {
             startWorker();
         }
     }
@@ -104,13 +125,12 @@ final class CallbackQueue {
     private final class Worker implements CallbackPool.Drainer {
         private boolean begun;
         private boolean ranCallbacks;
-        private long takenNs;
 
         @Override
         public void run() {
             boolean interrupted = Thread.interrupted(); // if the pool has refused this, it runs on a caller's thread
             for (RequestFuture<?> future = next(); future != null; future = next()) {
-                ranCallbacks |= future.hasCallbacks();
+                ranCallbacks |= future.hasStages();
                 future.deliver();
                 Thread.interrupted(); // what one callback leaves must not reach the next
             }
@@ -128,7 +148,6 @@ final class CallbackQueue {
         private @Nullable RequestFuture<?> next() {
             lane.enter();
             try {
-                boolean slow = begun && scheduler.nanoTime() - takenNs > SLOW_CALLBACK_NS;
                 if (!begun) {
                     starting = false;
                 } else if (pool.isSaturated()) {
@@ -137,19 +156,13 @@ final class CallbackQueue {
                 }
                 begun = true;
                 current = current == null ? this : current;
-                if (due.isEmpty() && current == this && ranCallbacks && lane.isDrivenByCallers() && !closed) {
+                if (first == null && current == this && ranCallbacks && lane.isDrivenByCallers() && !closed) {
                     linger();
                 }
-                RequestFuture<?> future = due.poll();
+                RequestFuture<?> future = poll();
                 if (future == null) {
                     retire();
-                    return null;
-                }
-                taken++;
-                takenNs = scheduler.nanoTime();
-                if (!due.isEmpty() && slow) {
-                    startWorker();
-                } else if (!due.isEmpty()) {
+                } else {
                     watch();
                 }
                 return future;
@@ -164,7 +177,6 @@ final class CallbackQueue {
             try {
                 lane.await(changes, scheduler.nanoTime() + LINGER_NS, true);
             } catch (InterruptedException e) { // Nobody stops a worker this way.
-
             } finally {
                 lingering = false;
             }

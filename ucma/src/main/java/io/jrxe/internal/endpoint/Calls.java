@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.jrxe.internal.Checks;
 import io.jrxe.internal.DontInline;
+import io.jrxe.internal.connection.Connection;
 import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.memory.Confinement;
 import io.jrxe.internal.queue.RecvWqe;
@@ -196,7 +197,7 @@ public final class Calls<M> {
         RequestFuture<T> future = new RequestFuture<>(this, call);
         path.sends.submit(call);
         if (call.list == path.sends.posted) {
-            lane.onPosted(path.qp, 1, bytes);
+            path.qp.onPosted(bytes);
         }
         return future.started();
     }
@@ -235,7 +236,7 @@ public final class Calls<M> {
         RuntimeException failure = call.failure;
         outcomes.recycle(call);
         if (failure != null) {
-            throw failure instanceof RdmaException cause ? Promise.rethrown(cause) : failure;
+            throw failure instanceof RdmaException cause ? Connection.rethrown(cause) : failure;
         }
         return result;
     }

@@ -1,5 +1,6 @@
 package io.jrxe.internal.endpoint;
 
+import io.jrxe.internal.connection.Connection;
 import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.wire.Addresses;
 import io.jrxe.verbs.RdmaException;
@@ -16,9 +17,9 @@ public final class Connector {
     private Connector() {}
 
     /** Completes the promise with the last step, or with the connection's end. Abandoning it ends the connection. */
-    public static <E> Promise<E> follow(Promise<E> promise, EndpointLifecycle connection, CompletableFuture<E> step) {
+    public static <E> Promise<E> follow(Promise<E> promise, Connection connection, CompletableFuture<E> step) {
         promise.onAbandon(() -> connection.end(new RdmaException(
-                Reason.DISCONNECTED, "Connecting to " + Addresses.showNamed(connection.peer) + " was given up")));
+                Reason.DISCONNECTED, "Connecting to " + Addresses.showNamed(connection.peer()) + " was given up")));
         var unusedEnd = connection.ended.thenAccept(promise::fail);
         var unusedStep = step.whenComplete((endpoint, failure) -> {
             if (failure == null) {

@@ -5,30 +5,27 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.Internals;
-import io.jrxe.internal.device.ResourceNode;
+import io.jrxe.internal.connection.Connection;
+import io.jrxe.internal.connection.KeepAlive;
+import io.jrxe.internal.device.InnerQp;
 import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.queue.Cqe;
-import io.jrxe.internal.runtime.Cleanup;
+import io.jrxe.internal.queue.QpOwner;
 import io.jrxe.internal.runtime.Nanos;
-import io.jrxe.internal.transport.qp.Qp;
-import io.jrxe.internal.transport.qp.QpAttr;
 import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.ProtectionDomain;
-import io.jrxe.verbs.QpState;
 import io.jrxe.verbs.QpType;
 import io.jrxe.verbs.QueuePair;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
 import io.jrxe.verbs.WorkOpcode;
-import java.util.Set;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
  * An endpoint's queue pair and the queues around it. They are all guarded by the lane lock, so whichever thread runs
  * the engine turns a completion into an outcome on the spot.
  */
-public final class DataPath {
+public final class DataPath implements Connection.Protocol, QpOwner {
     /** What it shares with other endpoints. */
     public final ProtectionDomain domain;
 
@@ -37,7 +34,7 @@ public final class DataPath {
 
     public final QueuePair queuePair;
     final Lane lane;
-    final Qp qp;
+    final InnerQp qp;
     final Outcomes outcomes;
     final Sends sends;
 
@@ -45,16 +42,15 @@ public final class DataPath {
     final @Nullable Inbox inbox;
     final @Nullable OwnReceives receives;
 
-    private final EndpointLifecycle connection;
+    private final Connection connection;
     private final EndpointDevice device;
-    private final ResourceNode node;
+    private final KeepAlive keepAlive;
+    private final long peerTimeoutNs;
     private final @Nullable ReceiveBuffers ownBuffers;
     private final boolean keepsConnection;
-    private final int entries;
-    private final AtomicBoolean finished = new AtomicBoolean();
 
-    DataPath(
-            EndpointLifecycle connection,
+    private DataPath(
+            Connection connection,
             EndpointDevice device,
             EndpointConfig options,
             Object peerGroup,
@@ -66,62 +62,55 @@ public final class DataPath {
         domain = named == null ? device.subdomains.of(peerGroup) : named;
         ownDomain = Subdomains.createIn(domain);
         keepsConnection = options.keepConnectionOnCancel();
+        peerTimeoutNs = Nanos.of(options.peerTimeout());
         EndpointDevice.SharedReceives shared = options.receiving() == EndpointConfig.Receiving.SHARED
                 ? device.sharedReceives(
                         requireNonNullElse(named, device.domain), options.receiveDepth(), options.maxMessageSize())
                 : null;
-        entries = options.sendDepth() + (shared == null ? options.receiveDepth() : 0);
-        device.reserve(entries);
-        try (Cleanup cleanup = new Cleanup()) {
-            cleanup.add(() -> device.release(entries));
-            ownBuffers = options.receiving() == EndpointConfig.Receiving.BUFFERED
-                    ? new ReceiveBuffers(domain, options.receiveDepth(), options.maxMessageSize())
-                    : null;
-            // The queue pair comes last, since an id takes only one.
-            QueuePair.Builder builder = ownDomain
-                    .queuePair(QpType.RC)
-                    .completionQueue(device.completions)
-                    .sendDepth(options.sendDepth());
-            queuePair = connection.id.createQueuePair(
-                    shared == null
-                            ? builder.receiveDepth(options.receiveDepth())
-                            : builder.sharedReceiveQueue(shared.queue()));
-            cleanup.dismiss();
-        }
-        qp = Internals.of(queuePair, Qp.class);
-        node = Internals.of(queuePair, ResourceNode.class);
+        ownBuffers = options.receiving() == EndpointConfig.Receiving.BUFFERED
+                ? new ReceiveBuffers(domain, options.receiveDepth(), options.maxMessageSize())
+                : null;
+        // The queue pair comes last, since an id takes only one.
+        QueuePair.Builder builder = ownDomain
+                .queuePair(QpType.RC)
+                .completionQueue(Internals.OWNERS_CQ.of(domain.device()))
+                .sendDepth(options.sendDepth());
+        queuePair = connection.id.createQueuePair(
+                shared == null
+                        ? builder.receiveDepth(options.receiveDepth())
+                        : builder.sharedReceiveQueue(shared.queue()));
+        qp = Internals.QUEUE_PAIR.of(queuePair);
+        keepAlive = new KeepAlive(qp, () -> options.keepAlive().toNanos(), () -> true);
         outcomes = new Outcomes();
         sends = new Sends(this);
         ReceiveBuffers buffers = shared == null ? ownBuffers : shared.buffers();
         inbox = buffers == null ? null : new Inbox(outcomes, buffers, messages);
         receives = buffers == null ? new OwnReceives(this, messages) : null;
-        lane.run(() -> attach(options));
+        lane.run(this::ownQueuePair);
     }
 
-    /** The connection is up. */
-    void start() {
+    /** Gives the id its queue pair. Endpoints with an equal {@code peerGroup} share a domain, unless their options name one. */
+    public static DataPath open(
+            Connection connection,
+            EndpointDevice device,
+            EndpointConfig options,
+            Object peerGroup,
+            MessageFactory<?> messages) {
+        DataPath path = connection.whileOpen(() -> new DataPath(connection, device, options, peerGroup, messages));
+        connection.attach(path);
+        return path;
+    }
+
+    @Override
+    public void start() {
         lane.run(() -> {
             String failure = qp.failure();
             if (failure != null) {
-                end(new RdmaException(Reason.WORK_FAILED, failure));
+                onFailure(failure);
             }
             sends.start();
+            keepAlive.set();
             lane.flushSoon();
-        });
-    }
-
-    /** An empty WRITE needs no key and no receive, and the peer's application never sees it. Other work is as good. */
-    void sendKeepAlive() {
-        lane.run(() -> {
-            if (node.isClosed()) {
-                endAsLost();
-            } else if (sends.size() == 0) {
-                Call call = outcomes.newCall();
-                call.opcode = WorkOpcode.WRITE;
-                call.operand = Calls.NO_IMMEDIATE;
-                sends.submit(call);
-                lane.flushSoon();
-            }
         });
     }
 
@@ -147,47 +136,50 @@ public final class DataPath {
             if (receives != null) {
                 receives.refill();
             }
-        } else if (!keepsConnection || node.isClosed() || !sends.detach(call)) {
+        } else if (!keepsConnection || !sends.detach(call)) {
             end(new RdmaException(Reason.DISCONNECTED, "a posted request timed out, was cancelled or was interrupted"));
         }
         return true;
     }
 
-    /** Under the lane lock. The queue pair goes with its domain, its id or its device, and nobody tells us. */
-    void requireQueuePair() {
-        if (node.isClosed()) {
-            throw requireNonNull(endAsLost());
-        }
-    }
-
     /** Stops the queue pair and fails every request. On return no caller's memory is touched any more. */
-    void stop(RdmaException cause) {
+    @Override
+    public void stop(RdmaException cause) {
         lane.run(() -> stopLocked(cause));
     }
 
-    /** After {@link #stop}: frees everything. */
-    void finish() {
+    @Override
+    public void finish() {
         ownDomain.close();
-        if (!finished.getAndSet(true)) {
-            device.release(entries);
-        }
     }
 
-    private void attach(EndpointConfig options) {
-        qp.completionHandler = this::onCompletion;
-        qp.peerTimeoutNs = Nanos.of(options.peerTimeout());
-        if (ownBuffers != null) {
-            qp.expectsReceives = true;
-            ownBuffers.postAll(qp.initAttr.receives(), qp);
-        }
-        if (receives != null) {
-            receives.start();
+    @Override
+    public long peerTimeoutNs() {
+        return peerTimeoutNs;
+    }
+
+    @Override
+    public ReceivePolicy receivePolicy() {
+        return ownBuffers == null ? ReceivePolicy.STANDARD : ReceivePolicy.REPLENISHED;
+    }
+
+    @Override
+    public void onFailure(String cause) {
+        end(new RdmaException(Reason.WORK_FAILED, cause));
+    }
+
+    @Override
+    public void onClosed() {
+        if (sends.stopped() == null) {
+            String what = device.context.isClosing() ? "device" : "queue pair";
+            end(new RdmaException(Reason.DISCONNECTED, "its " + what + " was closed"));
         }
     }
 
     /** Nothing may be thrown at the thread that runs the engine, which is another connection's as often as not. */
+    @Override
     @DontInline
-    private void onCompletion(Cqe entry) {
+    public void onCompletion(Cqe entry) {
         try {
             boolean received = entry.opcode == WorkOpcode.RECEIVE || entry.opcode == WorkOpcode.RECEIVE_WRITE_IMMEDIATE;
             if (received && inbox != null) {
@@ -195,7 +187,7 @@ public final class DataPath {
                 inbox.onCompletion(entry);
             }
             if (entry.status != CompletionStatus.SUCCESS) {
-                onFailure(entry, received ? receives : sends);
+                onFailedCompletion(entry, received ? receives : sends);
             } else if (!received) {
                 sends.onSuccess();
             } else if (receives != null) {
@@ -206,8 +198,18 @@ public final class DataPath {
         }
     }
 
+    private void ownQueuePair() {
+        qp.setOwner(this);
+        if (ownBuffers != null) {
+            ownBuffers.postAll(qp.receives(), qp);
+        }
+        if (receives != null) {
+            receives.start();
+        }
+    }
+
     /** Flushed requests fail with the connection's cause. */
-    private void onFailure(Cqe entry, @Nullable RequestQueue queue) {
+    private void onFailedCompletion(Cqe entry, @Nullable RequestQueue queue) {
         if (sends.stopped() != null) {
             return;
         }
@@ -217,33 +219,27 @@ public final class DataPath {
         }
         RdmaException failure = new RdmaException(
                 entry.status == CompletionStatus.RETRY_EXCEEDED ? Reason.UNREACHABLE : Reason.WORK_FAILED, entry.cause);
-        Call culprit = queue == null || entry.status == CompletionStatus.FLUSHED ? null : queue.posted.poll();
+        boolean blameless = entry.status == CompletionStatus.FLUSHED || entry.id == InnerQp.KEEPALIVE_ID;
+        Call culprit = queue == null || blameless ? null : queue.posted.poll();
         if (culprit != null) {
             outcomes.fail(culprit, failure);
         }
         end(failure);
     }
 
-    private @Nullable RdmaException endAsLost() {
-        return end(new RdmaException(Reason.DISCONNECTED, "its queue pair was closed"));
-    }
-
-    private @Nullable RdmaException end(RdmaException failure) {
+    private void end(RdmaException failure) {
         RdmaException cause = connection.onQueuePairFailure(failure);
         if (cause != null) {
             lane.defer(connection::finishLater);
             stopLocked(cause);
         }
-        return cause;
     }
 
     private void stopLocked(RdmaException cause) {
         if (sends.stopped() != null) {
             return;
         }
-        if (!node.isClosed() && qp.state() != QpState.RESET) {
-            lane.engine.modifyQp(qp, QpState.ERR, new QpAttr(), Set.of());
-        }
+        qp.stop();
         sends.stop(cause);
         if (receives != null) {
             receives.stop(cause);
@@ -254,5 +250,6 @@ public final class DataPath {
         if (ownBuffers != null) {
             ownBuffers.free();
         }
+        keepAlive.stop();
     }
 }

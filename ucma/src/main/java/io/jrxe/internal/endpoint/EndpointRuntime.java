@@ -23,7 +23,7 @@ public final class EndpointRuntime {
     final CallbackPool callbacks;
 
     public EndpointRuntime(Rxe rxe) {
-        stack = Internals.of(rxe, RxeContext.class);
+        stack = Internals.STACK.of(rxe);
         scheduler = stack.scheduler;
         internal = scheduler.newPool("endpoint", INTERNAL_THREADS);
         callbacks = new CallbackPool(scheduler);

@@ -2,23 +2,23 @@ package io.jrxe.internal.endpoint;
 
 import static java.util.Objects.requireNonNull;
 
+import io.jrxe.internal.device.InnerQp;
 import io.jrxe.internal.queue.Cqe;
 import io.jrxe.internal.queue.ReceiveQueue;
 import io.jrxe.internal.queue.RecvWqe;
-import io.jrxe.internal.transport.qp.Qp;
 
 /** The receive queue of an endpoint whose user posts each receive. */
 final class OwnReceives extends RequestQueue {
-    private final Qp qp;
+    private final InnerQp qp;
 
     private final ReceiveQueue queue;
     private final MessageFactory<?> messages;
 
     OwnReceives(DataPath path, MessageFactory<?> messages) {
-        super(path, path.qp.initAttr.receives().depth());
+        super(path, path.qp.receives().depth());
         qp = path.qp;
         this.messages = messages;
-        queue = qp.initAttr.receives();
+        queue = qp.receives();
     }
 
     void onSuccess(Cqe entry) {

@@ -1,5 +1,6 @@
 package io.jrxe.internal.endpoint;
 
+import io.jrxe.internal.connection.Connection;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
 import java.time.Duration;
@@ -18,7 +19,11 @@ public final class Promise<T extends @Nullable Object> extends AbandonableFuture
     private final Executor executor;
     private final AtomicBoolean claimed = new AtomicBoolean();
 
+    // Made beforehand, since nothing may fail between the claim and the delivery.
+    private final Runnable settle = this::settleOutcome;
     private volatile Runnable undo = () -> {};
+    private @Nullable T result;
+    private @Nullable RuntimeException failure;
 
     Promise(EndpointRuntime runtime, Executor executor) {
         super(runtime);
@@ -37,7 +42,8 @@ public final class Promise<T extends @Nullable Object> extends AbandonableFuture
 
     /** Follows {@link #claim}, with no lock held. */
     void deliver(@Nullable T value) {
-        execute(executor, () -> settle(value));
+        result = value;
+        execute(executor, settle);
     }
 
     public void succeed(@Nullable T value) {
@@ -46,9 +52,10 @@ public final class Promise<T extends @Nullable Object> extends AbandonableFuture
         }
     }
 
-    public void fail(RuntimeException failure) {
+    public void fail(RuntimeException cause) {
         if (claim()) {
-            execute(executor, () -> settleExceptionally(failure));
+            failure = cause;
+            execute(executor, settle);
         }
     }
 
@@ -80,16 +87,11 @@ public final class Promise<T extends @Nullable Object> extends AbandonableFuture
         try {
             return join();
         } catch (CompletionException e) {
-            if (e.getCause() instanceof RdmaException failure) {
-                throw rethrown(failure);
+            if (e.getCause() instanceof RdmaException cause) {
+                throw Connection.rethrown(cause);
             }
             throw e.getCause() instanceof RuntimeException misuse ? misuse : e;
         }
-    }
-
-    /** The same failure with this thread's stack, which is the one that a reader needs. */
-    static RdmaException rethrown(RdmaException failure) {
-        return new RdmaException(failure.reason(), String.valueOf(failure.getMessage()), failure.getCause());
     }
 
     @Override
@@ -99,5 +101,13 @@ public final class Promise<T extends @Nullable Object> extends AbandonableFuture
         }
         undo.run();
         return true;
+    }
+
+    private void settleOutcome() {
+        if (failure == null) {
+            settle(result);
+        } else {
+            settleExceptionally(failure);
+        }
     }
 }

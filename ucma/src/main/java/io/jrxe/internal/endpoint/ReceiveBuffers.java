@@ -1,13 +1,12 @@
 package io.jrxe.internal.endpoint;
 
 import io.jrxe.internal.Internals;
+import io.jrxe.internal.device.InnerQp;
 import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.memory.Mr;
-import io.jrxe.internal.memory.Pd;
 import io.jrxe.internal.queue.ReceiveQueue;
 import io.jrxe.internal.queue.RecvWqe;
-import io.jrxe.internal.transport.qp.Qp;
 import io.jrxe.verbs.ProtectionDomain;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -23,18 +22,18 @@ final class ReceiveBuffers {
     private final RecvWqe wr = new RecvWqe();
     private ByteBuffer memory;
     private @Nullable ReceiveQueue queue;
-    private @Nullable Qp owner;
+    private @Nullable InnerQp owner;
 
     ReceiveBuffers(ProtectionDomain domain, int count, int size) {
         this.count = count;
         this.size = size;
         BufferChain chain = BufferChain.allocate((long) count * size);
-        region = Mr.keyless(Internals.of(domain, Pd.class)).lend(chain);
+        region = Mr.keyless(Internals.DOMAIN.of(domain)).lend(chain);
         memory = chain.views().get(0);
     }
 
     /** Comes once. {@code newOwner} is null for a shared queue. */
-    void postAll(ReceiveQueue to, @Nullable Qp newOwner) {
+    void postAll(ReceiveQueue to, @Nullable InnerQp newOwner) {
         queue = to;
         owner = newOwner;
         for (int slot = 0; slot < count; slot++) {

@@ -1,44 +1,30 @@
 package io.jrxe.internal.endpoint;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
 import io.jrxe.internal.DontInline;
+import io.jrxe.internal.lane.Deferred;
 import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.runtime.CloseOnce;
 import io.jrxe.internal.runtime.Nanos;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The future of a request. Its outcome is decided under the lane lock, and so is a cancel, so only one of them wins.
  *
- * <p>It completes on the executor, since callbacks run where it does. One that has none needs no executor: the thread
- * that made it or waits for it completes it on the spot, if that thread is in the engine.
+ * <p>It completes on the executor, since its stages run where it does. One that has no stage needs no other thread: its
+ * own, which made it or waits for it, completes it on the spot if that is the thread in the engine. Leaving the maker out costs a
+ * caller that never joins its sends three fifths of its rate.
  */
-final class RequestFuture<T extends @Nullable Object> extends AbandonableFuture<T> implements Runnable {
-    @SuppressWarnings("rawtypes")
-    private static final AtomicIntegerFieldUpdater<RequestFuture> STAGES =
-            AtomicIntegerFieldUpdater.newUpdater(RequestFuture.class, "stages");
-
-    private static final int NONE = 0;
-    private static final int SOME = 1;
-
-    /** It is being completed on the spot, so a new stage must wait for that. */
-    private static final int TOO_LATE = 2;
-
-    private static final int DELIVERED = 3;
-
-    /** The wait for that is bounded, since a stage from {@code allOf} may be running there, and wait for the adder. */
-    private static final long DELIVERY_WAIT_NS = SECONDS.toNanos(1);
+final class RequestFuture<T extends @Nullable Object> extends AbandonableFuture<T> {
 
     private final Calls<?> calls;
-    private volatile int stages;
+    private final Deferred afterUnlock = new AfterUnlock();
 
     // Guarded by the lane lock.
+    @Nullable
+    RequestFuture<?> nextDue;
+
     private @Nullable Call call;
-    private @Nullable Thread creator;
+    private @Nullable Thread maker;
     private int joiners;
     private boolean awaitsDispatch;
     private @Nullable Object outcome;
@@ -56,12 +42,12 @@ final class RequestFuture<T extends @Nullable Object> extends AbandonableFuture<
      * for the next message could recurse without end.
      */
     RequestFuture<T> started() {
-        calls.path.lane.engine.finishCompletions();
+        calls.path.lane.finishCompletions();
         joiners = 0;
         if (awaitsDispatch) {
             dispatch(false);
         }
-        creator = Thread.currentThread();
+        maker = Thread.currentThread();
         return this;
     }
 
@@ -72,12 +58,12 @@ final class RequestFuture<T extends @Nullable Object> extends AbandonableFuture<
         outcome = failure == null ? result : failure;
         awaitsDispatch = true;
         if (joiners == 0) {
-            dispatch(Thread.currentThread().equals(creator));
+            dispatch(Thread.currentThread().equals(maker));
         }
     }
 
-    boolean hasCallbacks() {
-        return stages == SOME || getNumberOfDependents() > 0;
+    boolean hasStages() {
+        return getNumberOfDependents() > 0;
     }
 
     /** Completes it, with no lock held. */
@@ -87,41 +73,6 @@ final class RequestFuture<T extends @Nullable Object> extends AbandonableFuture<
             settleExceptionally(failure);
         } else {
             settle((T) outcome);
-        }
-    }
-
-    /** The end of {@link #dispatch}, once the lock is released. */
-    @Override
-    @DontInline
-    public void run() {
-        if (calls.executor != null) {
-            execute(calls.executor, () -> CloseOnce.runCallback(this::deliver));
-        } else if (getNumberOfDependents() == 0 && STAGES.compareAndSet(this, NONE, TOO_LATE)) {
-            deliver();
-            STAGES.lazySet(this, DELIVERED);
-        } else {
-            calls.path.lane.run(() -> calls.callbacks.add(this));
-        }
-    }
-
-    /**
-     * This future's own methods call this before they add a stage. A stage that comes another way, as from {@code
-     * allOf}, is only counted: if another thread adds it in the instant after the count, it runs on the completing
-     * thread.
-     */
-    @Override
-    public <U extends @Nullable Object> CompletableFuture<U> newIncompleteFuture() {
-        if (!STAGES.compareAndSet(this, NONE, SOME) && stages == TOO_LATE) {
-            awaitDelivery();
-        }
-        return super.newIncompleteFuture();
-    }
-
-    /** Being done is not enough: the completing thread sets the result first, and then runs any stage that it finds. */
-    private void awaitDelivery() {
-        long startNs = System.nanoTime();
-        while (stages == TOO_LATE && System.nanoTime() - startNs < DELIVERY_WAIT_NS) {
-            LockSupport.parkNanos(1);
         }
     }
 
@@ -162,11 +113,25 @@ final class RequestFuture<T extends @Nullable Object> extends AbandonableFuture<
 
     private void dispatch(boolean byOwnThread) {
         awaitsDispatch = false;
-        creator = null;
-        if (calls.executor != null || (byOwnThread && !hasCallbacks())) {
-            calls.path.lane.defer(this);
+        maker = null;
+        if (calls.executor != null || (byOwnThread && !hasStages())) {
+            calls.path.lane.defer(afterUnlock);
         } else {
             calls.callbacks.add(this);
+        }
+    }
+
+    private final class AfterUnlock extends Deferred {
+        @Override
+        @DontInline
+        protected void run() {
+            if (calls.executor != null) {
+                execute(calls.executor, () -> CloseOnce.runCallback(RequestFuture.this::deliver));
+            } else if (hasStages()) { // one was added since the dispatch
+                calls.path.lane.run(() -> calls.callbacks.add(RequestFuture.this));
+            } else {
+                deliver();
+            }
         }
     }
 }

@@ -14,13 +14,13 @@ abstract class RequestQueue {
     final Outcomes outcomes;
     final CallList posted = new CallList();
     private final CallList waiting = new CallList();
-    private final DataPath path;
+
     private final int depth;
     private boolean started;
     private @Nullable RdmaException stopped;
 
     RequestQueue(DataPath path, int depth) {
-        this.path = path;
+
         outcomes = path.outcomes;
         this.depth = depth;
     }
@@ -85,7 +85,7 @@ abstract class RequestQueue {
 
     private void tryPost(Call call) {
         try {
-            path.requireQueuePair();
+
             post(call);
             posted.add(call);
         } catch (RuntimeException refusal) {

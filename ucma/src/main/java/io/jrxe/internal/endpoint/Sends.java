@@ -3,14 +3,12 @@ package io.jrxe.internal.endpoint;
 import static java.util.Objects.requireNonNullElse;
 
 import io.jrxe.internal.DontInline;
+import io.jrxe.internal.device.InnerQp;
 import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.memory.Mr;
 import io.jrxe.internal.queue.SendWr;
-import io.jrxe.internal.transport.Limits;
-import io.jrxe.internal.transport.qp.Qp;
-import io.jrxe.internal.transport.qp.SendWrChecks;
 import io.jrxe.verbs.RdmaException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -19,13 +17,13 @@ import org.jspecify.annotations.Nullable;
 /** An endpoint's send queue. A caller's buffer needs no key: a short one is copied, and a long one is lent. */
 final class Sends extends RequestQueue {
     private final Lane lane;
-    private final Qp qp;
+    private final InnerQp qp;
 
     private final SendWr wr = new SendWr();
     private @Nullable Promise<@Nullable Void> room;
 
     Sends(DataPath path) {
-        super(path, path.qp.initAttr.sendDepth());
+        super(path, path.queuePair.sendDepth());
         lane = path.lane;
         qp = path.qp;
     }
@@ -67,10 +65,9 @@ final class Sends extends RequestQueue {
     @DontInline
     void post(Call call) {
 
-        qp.checkRoomForSends(1);
         SendWr next = call.sendWr == null ? describe(call) : call.sendWr;
         if (next != wr || !wr.isMessage()) {
-            SendWrChecks.check(qp, next);
+            qp.check(next);
         }
         qp.post(next);
         wr.unregistered = null;
@@ -101,7 +98,7 @@ final class Sends extends RequestQueue {
         }
         ByteBuffer buffer = call.buffer;
         int length = buffer == null ? 0 : buffer.remaining();
-        if (wr.isMessage() && length <= Limits.INLINE_BYTES) {
+        if (wr.isMessage() && length <= InnerQp.MAX_INLINE_BYTES) {
             wr.unregistered = buffer;
         } else if (buffer != null && length > 0) {
             if (call.region == null) {

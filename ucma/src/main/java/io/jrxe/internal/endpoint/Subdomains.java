@@ -1,8 +1,6 @@
 package io.jrxe.internal.endpoint;
 
 import io.jrxe.internal.Internals;
-import io.jrxe.internal.device.ResourceNode;
-import io.jrxe.internal.memory.Pd;
 import io.jrxe.verbs.ProtectionDomain;
 import java.lang.ref.WeakReference;
 import java.util.HashMap;
@@ -23,13 +21,13 @@ public final class Subdomains {
     }
 
     static ProtectionDomain createIn(ProtectionDomain parent) {
-        return (ProtectionDomain) Internals.of(parent, Pd.class).newSubdomain.get();
+        return Internals.NEW_SUBDOMAIN.of(parent);
     }
 
     public synchronized ProtectionDomain of(Object group) {
         WeakReference<ProtectionDomain> known = byGroup.get(group);
         ProtectionDomain domain = known == null ? null : known.get();
-        if (domain == null || Internals.of(domain, ResourceNode.class).isClosed()) {
+        if (domain == null || Internals.DOMAIN_NODE.of(domain).isClosed()) {
             if (byGroup.size() >= sweepAt) {
                 byGroup.values().removeIf(reference -> reference.refersTo(null));
                 sweepAt = 2 * byGroup.size() + 1;

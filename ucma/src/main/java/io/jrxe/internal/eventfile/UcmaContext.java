@@ -6,8 +6,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmHandler;
 import io.jrxe.cma.CmId;
-import io.jrxe.internal.Internals;
 import io.jrxe.internal.cma.CmIdPrivate;
+import io.jrxe.internal.cma.CmInternals;
 import io.jrxe.internal.cma.EventSink;
 import io.jrxe.internal.cma.Tracer;
 import io.jrxe.internal.runtime.Signal;
@@ -39,7 +39,7 @@ public final class UcmaContext implements CmHandler, EventSink {
     }
 
     public static UcmaContext of(CmId id) {
-        if (Internals.of(id, CmIdPrivate.class).events.sink instanceof UcmaContext context) {
+        if (CmInternals.ID.of(id).events.sink instanceof UcmaContext context) {
             return context;
         }
         throw new IllegalArgumentException(id + " belongs to no event file");
@@ -80,7 +80,7 @@ public final class UcmaContext implements CmHandler, EventSink {
     public void discard() {
         for (CmEvent event : file.discard(this)) {
             if (event.type() == CmEvent.Type.CONNECT_REQUEST) {
-                Internals.of(event.id(), CmIdPrivate.class).refCount.abandon();
+                CmInternals.ID.of(event.id()).refCount.abandon();
             }
         }
     }

@@ -2,8 +2,7 @@ package io.jrxe.internal.eventfile;
 
 import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
-import io.jrxe.internal.Internals;
-import io.jrxe.internal.cma.CmIdPrivate;
+import io.jrxe.internal.cma.CmInternals;
 import io.jrxe.internal.cma.CmaContext;
 import io.jrxe.internal.cma.IdRefCount;
 import io.jrxe.internal.cma.LockClasses;
@@ -129,7 +128,7 @@ public final class UcmaFile {
     }
 
     private void makeContext(CmId id) {
-        UcmaContext context = new UcmaContext(Internals.of(id, CmIdPrivate.class), this);
+        UcmaContext context = new UcmaContext(CmInternals.ID.of(id), this);
         id.setHandler(context);
         if (context.id.events.adopt(context)) {
             contexts.add(context);

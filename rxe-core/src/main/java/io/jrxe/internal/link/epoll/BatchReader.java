@@ -37,14 +37,14 @@ final class BatchReader {
     }
 
     /** Returns null if this Netty, or the module system, does not allow it. */
-    static @Nullable BatchReader create(Datagram inbox, InetAddress local) throws IOException {
+    static @Nullable BatchReader create(Datagram inbox, InetAddress local, boolean gso) throws IOException {
         if (NettyCalls.MESSAGES == null) {
             return null;
         }
         LinuxSocket scratch = LinuxSockets.device(new InetSocketAddress(local, 0), Datagram.CAPACITY, 0);
         try {
             BatchReader reader = new BatchReader(inbox);
-            return reader.passesSelfTest(scratch, local) ? reader : null;
+            return reader.passesSelfTest(scratch, local, gso) ? reader : null;
         } catch (VirtualMachineError e) {
             throw e;
         } catch (Throwable unfitNetty) {
@@ -74,10 +74,10 @@ final class BatchReader {
     }
 
     /** A scratch socket sends itself a batch, which must come back whole and rightly described. */
-    private boolean passesSelfTest(LinuxSocket socket, InetAddress local) throws IOException {
+    private boolean passesSelfTest(LinuxSocket socket, InetAddress local, boolean gso) throws IOException {
         try {
             int port = socket.localAddress().getPort();
-            boolean batches = LinuxSockets.supportsGso(socket) && LinuxSockets.enableGro(socket);
+            boolean batches = gso && LinuxSockets.enableGro(socket);
             if (batches) {
                 LinuxSockets.setSegmentSize(socket, 2);
             }

@@ -44,6 +44,7 @@ public final class EpollLink extends SocketLink<LinuxSocket> {
     private final long receiveAddress;
     private final @Nullable BatchReader batchReader;
     private final SourceCache sources = new SourceCache();
+    private final boolean gso;
     private final boolean gro;
     private final int socketBuffer;
     private final EpollGate gate;
@@ -82,16 +83,16 @@ public final class EpollLink extends SocketLink<LinuxSocket> {
         interfaceIndex = state.index();
         writer = new BatchWriter(socket, sendBuffer());
         receiveAddress = Buffer.memoryAddress(inbox.buffer);
-        batchReader = BatchReader.create(inbox, address);
-        batchLimit = new BatchLimit(options.gso() && LinuxSockets.supportsGso(socket), this::routeMtu);
+        boolean segments = LinuxSockets.provesGso(address, inbox.buffer);
+        gso = options.gso() && segments;
+        batchReader = BatchReader.create(inbox, address, segments);
+        batchLimit = new BatchLimit(gso, this::routeMtu);
         gro = options.gro() && batchReader != null && LinuxSockets.enableGro(socket);
         socketBuffer = socket.getReceiveBufferSize() / 2; // Linux doubles it, for its bookkeeping
         gate = new EpollGate(socket);
         cleanup.add(() -> LinuxSockets.close(gate.epoll));
         loopWatch = new LoopWatch(
-                gate.epoll,
-                background.sleeper.register(
-                        LinuxSockets.handle(gate.epoll, () -> reader().onReadable())));
+                gate.epoll, background.sleeper.register(LinuxSockets.handle(gate.epoll, () -> reader().onReadable())));
         sleeper = new IoSleeper(HANDLERS);
         cleanup.add(sleeper::close);
         sleeper.register(LinuxSockets.handle(gate.epoll, () -> {})).submit(EpollIoOps.EPOLLIN);
@@ -100,9 +101,9 @@ public final class EpollLink extends SocketLink<LinuxSocket> {
     @Override
     public Features features() {
         List<String> advice = adviceOnBuffer(options.socketBuffer(), socketBuffer);
-        boolean gso = maxSegments() > 1;
+
         if (options.gso() && !gso) {
-            advice.add("GSO is off, so sending is slow: it needs Linux 4.18, and checksum offload on the route");
+            advice.add("GSO is off, so sending is slow: it needs Linux 4.18, or a sandbox that carries it out");
         }
         List<String> warnings = new ArrayList<>();
         if (options.gro() && batchReader == null) {
@@ -117,8 +118,8 @@ public final class EpollLink extends SocketLink<LinuxSocket> {
     }
 
     @Override
-    public int maxSegments() {
-        return batchLimit.maxSegments();
+    public int maxSegments(UdpAddress destination) {
+        return batchLimit.maxSegments(destination);
     }
 
     @Override

@@ -7,6 +7,7 @@ import io.netty.channel.IoRegistration;
 import io.netty.channel.epoll.EpollIoHandle;
 import io.netty.channel.epoll.LinuxSocket;
 import io.netty.channel.socket.SocketProtocolFamily;
+import io.netty.channel.unix.DatagramSocketAddress;
 import io.netty.channel.unix.Errors.NativeIoException;
 import io.netty.channel.unix.FileDescriptor;
 import java.io.IOException;
@@ -81,8 +82,24 @@ public final class LinuxSockets {
         socket.setIntOpt(UDP, UDP_SEGMENT, size);
     }
 
-    static boolean supportsGso(LinuxSocket socket) {
-        return succeeds(socket, s -> setSegmentSize(s, 0));
+    /**
+     * Has a scratch socket send itself a batch. gVisor, for one, takes the option and ignores it, and each batch would
+     * be one malformed datagram.
+     */
+    static boolean provesGso(InetAddress local, ByteBuffer direct) throws IOException {
+        LinuxSocket scratch = device(new InetSocketAddress(local, 0), direct.capacity(), 0);
+        try {
+            if (!succeeds(scratch, s -> setSegmentSize(s, 2))) {
+                return false;
+            }
+            scratch.sendTo(direct, 0, 3, local, scratch.localAddress().getPort());
+            DatagramSocketAddress first = scratch.recvFrom(direct, 0, direct.capacity());
+            return first == null || first.receivedAmount() == 2; // a firewall may keep it, which says nothing of GSO
+        } catch (NativeIoException linkDownOrFiltered) {
+            return true; // a route that refuses a batch says so later
+        } finally {
+            close(scratch);
+        }
     }
 
     static boolean enableGro(LinuxSocket socket) {

@@ -65,8 +65,7 @@ public final class NioLink extends SocketLink<DatagramChannel> {
         outgoing = sendBuffer().duplicate();
         incoming = inbox.buffer.duplicate();
         socketBuffer = socket.getOption(StandardSocketOptions.SO_RCVBUF);
-        registration =
-                background.sleeper.register(handleOf(socket, () -> reader().onReadable()));
+        registration = background.sleeper.register(handleOf(socket, () -> reader().onReadable()));
     }
 
     @Override
@@ -78,7 +77,7 @@ public final class NioLink extends SocketLink<DatagramChannel> {
     }
 
     @Override
-    public int maxSegments() {
+    public int maxSegments(UdpAddress destination) {
         return 1;
     }
 

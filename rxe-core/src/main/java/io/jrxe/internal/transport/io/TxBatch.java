@@ -73,7 +73,7 @@ public final class TxBatch {
             path = to;
             listener = from;
             segmentSize = size;
-            maxSegments = socket.maxSegments();
+            maxSegments = socket.maxSegments(to.destination());
         }
         writer.start(end, opcode, destinationQp, psn, payloadLength);
         openCount = 1;
@@ -134,7 +134,7 @@ public final class TxBatch {
         }
         String refusal = null;
         while (unsent < end) {
-            int stop = Math.min(end, unsent + socket.maxSegments() * segmentSize);
+            int stop = Math.min(end, unsent + socket.maxSegments(path.destination()) * segmentSize);
             try {
                 blocked = !sealAndSend(unsent, stop);
                 if (blocked) {
@@ -142,7 +142,7 @@ public final class TxBatch {
                     return false;
                 }
             } catch (IOException | RuntimeException | Error e) {
-                if (packetsIn(stop - unsent) > socket.maxSegments()) {
+                if (packetsIn(stop - unsent) > socket.maxSegments(path.destination())) {
                     continue; // the link has learnt that it takes only smaller batches
                 }
                 refusal = e instanceof IOException ? String.valueOf(e.getMessage()) : e.toString();

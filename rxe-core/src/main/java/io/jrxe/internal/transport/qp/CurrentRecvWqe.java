@@ -51,7 +51,7 @@ public final class CurrentRecvWqe {
 
     /** Begins the completion of a message that ended with this packet. {@link #publish} must follow. */
     public Cqe complete(Packet last, WorkOpcode opcode, long length) {
-        taken = qp.reusesReceive;
+        taken = qp.reusesReceive();
         Cqe entry = qp.initAttr.receiveCq().start(wqe.id, opcode, qp.number, length);
         entry.solicited = last.solicited();
         if (last.opcode().hasImmediate()) {

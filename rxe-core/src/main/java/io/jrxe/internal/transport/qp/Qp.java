@@ -3,7 +3,8 @@ package io.jrxe.internal.transport.qp;
 import io.jrxe.internal.jfr.FlightEvents;
 import io.jrxe.internal.memory.KeyTable;
 import io.jrxe.internal.memory.Pd;
-import io.jrxe.internal.queue.Cqe;
+import io.jrxe.internal.queue.QpOwner;
+import io.jrxe.internal.queue.QpOwner.ReceivePolicy;
 import io.jrxe.internal.queue.SendWqe;
 import io.jrxe.internal.queue.SendWr;
 import io.jrxe.internal.transport.congestion.CnpRateLimiter;
@@ -26,7 +27,6 @@ import io.jrxe.verbs.RdmaException;
 import java.util.EnumSet;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A queue pair's state machine. Its {@link Requester} and {@link Responder} do the work. */
@@ -41,20 +41,10 @@ public final class Qp implements Pd.Member {
     public QpAttr attr = new QpAttr();
     public int mtu = attr.pathMtu.bytes();
 
-    /** Takes the entries that it adds to a direct CQ, under the lane lock. It may post, and never throws. */
-    public @Nullable Consumer<Cqe> completionHandler;
-
-    /** How long the peer may be silent, or 0 to go by the ACK timeout and the retry count. Set before RTS. */
-    public long peerTimeoutNs;
-
-    /** Whether its owner replaces each receive within moments, so that a message should wait for one. */
-    public boolean expectsReceives;
-
-    /** Whether a receive serves every later message too, for an owner that wants only the immediates of WRITEs. */
-    public boolean reusesReceive;
-
     private final Roles roles;
     private final Object handle;
+    private @Nullable QpOwner owner;
+    private ReceivePolicy receivePolicy = ReceivePolicy.STANDARD;
     private Requester requester;
     private Responder responder;
     private QpState state = QpState.RESET;
@@ -88,6 +78,30 @@ public final class Qp implements Pd.Member {
 
     public QpState state() {
         return state;
+    }
+
+    /** Null for a queue pair that its user runs. */
+    public @Nullable QpOwner owner() {
+        return owner;
+    }
+
+    public void setOwner(QpOwner newOwner) {
+        owner = newOwner;
+        receivePolicy = newOwner.receivePolicy();
+    }
+
+    /** See {@link QpOwner#peerTimeoutNs}. */
+    public long peerTimeoutNs() {
+        return owner == null ? 0 : owner.peerTimeoutNs();
+    }
+
+    /** Whether a message that finds no receive should wait for one. */
+    public boolean expectsReceives() {
+        return receivePolicy == ReceivePolicy.REPLENISHED;
+    }
+
+    boolean reusesReceive() {
+        return receivePolicy == ReceivePolicy.REUSED;
     }
 
     /** The first failure, while the state is ERR or SQE. */
@@ -183,7 +197,7 @@ public final class Qp implements Pd.Member {
     public void receivesPosted() {
         if (state == QpState.ERR) {
             responder.recvWqe.flushWqes(Objects.requireNonNull(failure));
-        } else if (expectsReceives) {
+        } else if (expectsReceives()) {
             try {
                 responder.onReceivePosted();
             } catch (RuntimeException | Error e) {
@@ -195,6 +209,10 @@ public final class Qp implements Pd.Member {
     /** How many sends have been posted since the last reset. */
     public long posts() {
         return requester.queue.tail();
+    }
+
+    public boolean hasSends() {
+        return !requester.queue.isEmpty();
     }
 
     /** The WQE that was posted this many before the newest. It must not have completed. */
@@ -250,8 +268,9 @@ public final class Qp implements Pd.Member {
 
     /** Something was thrown in the middle of this queue pair's work, so its state cannot be trusted. Others go on. */
     public void abort(Throwable thrown) {
-        String cause = describe("to") + " failed inside the device: " + thrown;
+        String cause = "a queue pair failed inside the device, for want of memory";
         try {
+            cause = describe("to") + " failed inside the device: " + thrown;
             if (state != QpState.ERR) {
                 recordFailure(cause);
                 raise(AsyncEvent.Type.QP_FATAL, cause);

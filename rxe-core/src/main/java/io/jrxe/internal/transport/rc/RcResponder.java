@@ -1,5 +1,13 @@
 package io.jrxe.internal.transport.rc;
 
+import static io.jrxe.internal.transport.rc.ResponderState.FATAL;
+import static io.jrxe.internal.transport.rc.ResponderState.FORCING;
+import static io.jrxe.internal.transport.rc.ResponderState.IN_ORDER;
+import static io.jrxe.internal.transport.rc.ResponderState.NAK_SENT;
+import static io.jrxe.internal.transport.rc.ResponderState.REFUSING;
+import static io.jrxe.internal.transport.rc.ResponderState.RNR_NAK_SENT;
+import static io.jrxe.internal.transport.rc.ResponderState.STOPPED;
+
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.transport.io.PendingAcks;
@@ -35,33 +43,19 @@ public final class RcResponder extends Responder {
     private final RdAtomicExecutor rdAtomics = new RdAtomicExecutor(this);
     private final PendingAcks.Ack pendingAck = new PendingAck();
     private @Nullable KeptRequests kept;
+    private ResponderState state = IN_ORDER;
     private int pendingSyndrome = NOTHING;
 
     /** The PSN for a plain ACK. Never a READ's or an atomic's, which Linux rxe would take for its response. */
     private long lastMessagePsn = NOTHING;
 
-    /** The requester has offered the {@link Extension}. */
-    boolean selective;
-
+    /** The requester that has offered the {@link Extension}. */
     private @Nullable UdpAddress offeredBy;
-
-    /** A NAK was sent, so no other follows until the expected PSN arrives. */
-    private boolean nakSent;
-
-    /** That was an RNR NAK, so what follows the refused request is dropped. */
-    private boolean rnrNakSent;
-
-    /** No receive has been posted since the last RNR NAK, so none is waited for. */
-    private boolean refusing;
 
     private boolean hasUnacknowledgedMessage;
 
-    /** Nothing may overtake a FLUSH, so requests are kept while storage is forced. */
-    boolean forcing;
-
     private @Nullable Fault fatal;
     private long fatalPsn;
-    boolean stopped;
 
     public RcResponder(Qp qp) {
         super(qp);
@@ -71,24 +65,26 @@ public final class RcResponder extends Responder {
     @DontInline
     public void receive(Packet packet) {
         long psn = Psn.unwrap(packet.psn(), ePsn);
-        if (fatal != null) {
+        if (hasFailed()) {
             io.counters.increment(Counter.DROP_OUT_OF_SEQUENCE);
         } else if (packet.opcode().isExtension()) {
             onExtension(packet, psn);
         } else if (psn < ePsn) {
             onDuplicate(packet, psn);
-        } else if (psn > ePsn || forcing || (kept != null && kept.next() != null)) {
+        } else if (psn > ePsn || state == FORCING || (kept != null && kept.next() != null)) {
             onEarly(packet, psn);
-        } else if (!process(packet, qp.expectsReceives)) {
+        } else if (!process(packet, qp.expectsReceives())) {
             onEarly(packet, psn);
         } else if (kept != null) {
-            executeKept(kept, qp.expectsReceives);
+            executeKept(kept, qp.expectsReceives());
         }
     }
 
     @Override
     public void onReceivePosted() {
-        refusing = false;
+        if (state == REFUSING) {
+            state = RNR_NAK_SENT;
+        }
         endWait(true);
     }
 
@@ -97,7 +93,7 @@ public final class RcResponder extends Responder {
         if (kept != null && kept.next() != null) {
             executeKept(kept, mayWaitAgain);
         }
-        if (kept != null && !selective && !forcing && kept.areBehindGap()) {
+        if (kept != null && !isSelective() && state != FORCING && kept.areBehindGap()) {
             sendSequenceNak();
         }
     }
@@ -105,7 +101,7 @@ public final class RcResponder extends Responder {
     /** Executes the requests whose turn has come: until one finds no receive and may wait, or else all of them. */
     private void executeKept(KeptRequests kept, boolean mayWait) {
         long startPsn = ePsn;
-        for (Packet next = kept.next(); next != null && !forcing && fatal == null; next = kept.next()) {
+        for (Packet next = kept.next(); next != null && state != FORCING && !hasFailed(); next = kept.next()) {
             if (!process(next, mayWait)) {
                 kept.awaitReceive();
                 break;
@@ -123,7 +119,7 @@ public final class RcResponder extends Responder {
     private boolean process(Packet packet, boolean mayWait) {
         long psn = ePsn;
         try {
-            return execute(packet, psn, mayWait && !refusing);
+            return execute(packet, psn, mayWait && state != REFUSING);
         } catch (Fault fault) {
             refuse(fault, psn);
             return true;
@@ -137,22 +133,22 @@ public final class RcResponder extends Responder {
 
     @Override
     public void onAttrChanged() {
-        if (selective && !qp.path().destination().equals(offeredBy)) {
-            selective = false;
+        if (isSelective() && !qp.path().destination().equals(offeredBy)) {
+            offeredBy = null;
             resources.setPace(0, 0);
         }
     }
 
     @Override
     public void flushAck() {
-        if (hasUnacknowledgedMessage && pendingSyndrome == NOTHING && !stopped) {
+        if (hasUnacknowledgedMessage && pendingSyndrome == NOTHING && state != STOPPED) {
             scheduleAck(Syndrome.ACK);
         }
     }
 
     @Override
     public void stop() {
-        stopped = true;
+        state = STOPPED;
         pendingSyndrome = NOTHING;
         resources.discard();
         if (kept != null) {
@@ -162,6 +158,7 @@ public final class RcResponder extends Responder {
 
     /** Sends a fatal NAK once the responses before it have left, and then fails the queue pair. */
     void refuse(Fault fault, long psn) {
+        state = FATAL;
         fatal = fault;
         fatalPsn = psn;
         scheduleAck(nakFor(fault));
@@ -170,6 +167,31 @@ public final class RcResponder extends Responder {
     void responsesSent() {
         if (pendingSyndrome != NOTHING) {
             scheduleAck(pendingSyndrome);
+        }
+    }
+
+    /** Whether the {@link Extension} is in use. */
+    boolean isSelective() {
+        return offeredBy != null;
+    }
+
+    /** Holds back the response to the FLUSH just executed, and all that follows it, until {@link #onForced}. */
+    void beginForcing() {
+        state = FORCING;
+        resources.holdLast();
+    }
+
+    void onForced(@Nullable Fault failure, long psn) {
+        if (state == STOPPED) {
+            return;
+        } else if (state == FORCING) {
+            state = pendingSyndrome == Syndrome.SEQUENCE_ERROR ? NAK_SENT : IN_ORDER;
+        }
+        resources.releaseLast(failure == null);
+        if (failure != null) {
+            refuse(failure, psn);
+        } else {
+            endWait(qp.expectsReceives());
         }
     }
 
@@ -226,13 +248,12 @@ public final class RcResponder extends Responder {
         Opcode opcode = packet.opcode();
         if (opcode.operation != Operation.READ && resources.arePending()) {
             resources.catchUp();
-            if (fatal != null) {
+            if (hasFailed()) {
                 return true;
             }
         }
         placer.checkOrder(opcode);
-        nakSent = false;
-        rnrNakSent = false;
+        state = IN_ORDER;
         if (!isMessage(opcode)) {
             ePsn = rdAtomics.execute(packet, psn);
             pendingSyndrome = NOTHING; // its response acknowledges all before it
@@ -252,9 +273,7 @@ public final class RcResponder extends Responder {
             return false;
         } else {
             io.counters.increment(Counter.SEND_RNR_ERR);
-            nakSent = true;
-            rnrNakSent = true;
-            refusing = true;
+            state = REFUSING;
             scheduleAck(Syndrome.rnrNak(qp.attr.minRnrTimer));
             if (kept != null) {
                 kept.discard();
@@ -269,10 +288,10 @@ public final class RcResponder extends Responder {
         if (kept == null) {
             kept = new KeptRequests(this);
         }
-        boolean behindGap = psn > ePsn && kept.next() == null && (selective || !forcing);
+        boolean behindGap = psn > ePsn && kept.next() == null && (isSelective() || state != FORCING);
         // A standard requester will send a READ or an atomic again, and should not get two answers.
-        boolean wanted = !behindGap || selective || (io.options.selectiveRecovery() && isMessage(packet.opcode()));
-        if (rnrNakSent && psn > ePsn) {
+        boolean wanted = !behindGap || isSelective() || (io.options.selectiveRecovery() && isMessage(packet.opcode()));
+        if (awaitsRnrRetry() && psn > ePsn) {
             io.counters.increment(Counter.DROP_OUT_OF_SEQUENCE);
         } else if (!wanted || !kept.add(packet, psn)) {
             onNoRoom(packet, psn, behindGap);
@@ -281,16 +300,16 @@ public final class RcResponder extends Responder {
             tellGap(packet, kept.noteArrival(packet, psn));
         } else {
             kept.noteArrival(packet, psn);
-            if (!forcing) {
+            if (state != FORCING) {
                 kept.awaitReceive();
             }
         }
     }
 
     private void onNoRoom(Packet packet, long psn, boolean behindGap) {
-        if (!behindGap && !forcing) {
+        if (!behindGap && state != FORCING) {
             endWait(false);
-            if (psn == ePsn && !rnrNakSent && !forcing && fatal == null) {
+            if (psn == ePsn && (state == IN_ORDER || state == NAK_SENT)) {
                 process(packet, false);
                 return;
             }
@@ -300,7 +319,7 @@ public final class RcResponder extends Responder {
     }
 
     private void tellGap(Packet packet, boolean isNews) {
-        if (!selective) {
+        if (!isSelective()) {
             sendSequenceNak();
         } else if (pendingSyndrome <= Syndrome.ACK && (isNews || packet.ackRequested())) {
             scheduleAck(Syndrome.ACK);
@@ -311,16 +330,25 @@ public final class RcResponder extends Responder {
         }
     }
 
+    /** One for each gap. Behind a FLUSH it stays pending until that has been answered. */
     private void sendSequenceNak() {
-        if (!nakSent && fatal == null) {
+        if (state == IN_ORDER || (state == FORCING && pendingSyndrome != Syndrome.SEQUENCE_ERROR)) {
             io.counters.increment(Counter.OUT_OF_SEQ_REQUEST);
-            nakSent = true;
+            state = state == IN_ORDER ? NAK_SENT : state;
             scheduleAck(Syndrome.SEQUENCE_ERROR);
         }
     }
 
+    private boolean awaitsRnrRetry() {
+        return state == REFUSING || state == RNR_NAK_SENT;
+    }
+
+    private boolean hasFailed() {
+        return state == FATAL || state == STOPPED;
+    }
+
     private boolean hasGapToTell() {
-        return selective && kept != null && kept.areBehindGap();
+        return isSelective() && kept != null && kept.areBehindGap();
     }
 
     private void onDuplicate(Packet packet, long psn) {
@@ -342,7 +370,7 @@ public final class RcResponder extends Responder {
 
     /** The requester has gone back, so the answer need tell of nothing that is kept. */
     private void acceptOffer() {
-        selective = true;
+
         offeredBy = qp.path().destination();
         if (start(Opcode.SELECTIVE_ACK, ePsn, 0) != null) {
             io.txBatch.commit();
@@ -350,7 +378,7 @@ public final class RcResponder extends Responder {
     }
 
     private void onExtension(Packet packet, long psn) {
-        if (!selective) {
+        if (!isSelective()) {
             io.rxDemux.drop(Counter.DROP_MALFORMED);
         } else if (packet.opcode().operation == Operation.RESEND) {
             io.counters.increment(Counter.DUPLICATE_REQUEST);

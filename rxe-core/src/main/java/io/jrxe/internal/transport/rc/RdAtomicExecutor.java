@@ -7,7 +7,6 @@ import io.jrxe.internal.memory.MemoryKey;
 import io.jrxe.internal.wire.Operation;
 import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.PacketLayout;
-import org.jspecify.annotations.Nullable;
 
 /** Checks and executes the RC requests that have responses of their own: READ, the atomics and FLUSH. */
 final class RdAtomicExecutor {
@@ -87,23 +86,9 @@ final class RdAtomicExecutor {
         memoryKey.region().memory().checkPresent(offset, length);
         long end = resources.addResult(psn, Operation.FLUSH, 0);
         if (persistent) {
-            responder.forcing = true;
-            resources.holdLast();
-            responder.io.host.force(memoryKey.region(), offset, length, failure -> forced(failure, psn));
+            responder.beginForcing();
+            responder.io.host.force(memoryKey.region(), offset, length, failure -> responder.onForced(failure, psn));
         }
         return end;
-    }
-
-    private void forced(@Nullable Fault failure, long psn) {
-        if (responder.stopped) {
-            return;
-        }
-        responder.forcing = false;
-        resources.releaseLast(failure == null);
-        if (failure != null) {
-            responder.refuse(failure, psn);
-        } else {
-            responder.endWait(responder.qp.expectsReceives);
-        }
     }
 }

@@ -313,7 +313,7 @@ final class ResponderResources extends TxScheduler.Sender {
             packet.atomicResult(resource.result);
         }
         int at = packet.payloadOffset();
-        boolean isChecked = responder.selective && psn < resource.unsentPsn;
+        boolean isChecked = responder.isSelective() && psn < resource.unsentPsn;
         int count = opcode.isMiddle() && !isChecked ? txBatch.extend(most) : 1;
         if (size > 0) {
             // The rkey is checked for each batch, so that closing the region stops the transfer.
@@ -321,7 +321,7 @@ final class ResponderResources extends TxScheduler.Sender {
             MemoryKey key = responder.checkRkey(resource.rkey, address, (long) count * size, AccessFlags.REMOTE_READ);
             int stride = PacketLayout.BTH_LENGTH + size + PacketLayout.ICRC_LENGTH;
             key.region().memory().readRun(key.offsetOf(address), packet.buffer, at, size, count, stride);
-            if (responder.selective) {
+            if (responder.isSelective()) {
                 digest(resource, packet, psn, count, size, stride);
             }
         }

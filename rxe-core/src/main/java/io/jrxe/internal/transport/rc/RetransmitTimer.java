@@ -44,8 +44,8 @@ final class RetransmitTimer extends TimerHeap.Entry {
     private int retriesLeft;
     private int rnrRetriesLeft;
 
-    /** Spent by ACK timeouts in place of retries, if the QP has a peer timeout. A pause of our own costs only one. */
-    private long patienceLeftNs;
+    /** What ACK timeouts have spent of a peer timeout, which stands in for the retry count. Our own pause costs only one. */
+    private long silenceNs;
 
     private long silentSinceNs;
     private long timeoutAtNs;
@@ -131,15 +131,16 @@ final class RetransmitTimer extends TimerHeap.Entry {
 
     private void onPeerAlive() {
         retriesLeft = qp.attr.retryCount;
-        patienceLeftNs = qp.peerTimeoutNs;
+        silenceNs = 0;
     }
 
     private boolean spendTimeout() {
-        if (qp.peerTimeoutNs == 0) {
+        long limitNs = qp.peerTimeoutNs();
+        if (limitNs == 0) {
             return countRetry();
         }
-        patienceLeftNs -= ackTimeoutNs();
-        return retryIf(patienceLeftNs > 0, qp.peerTimeoutNs / 1_000_000 + " ms");
+        silenceNs += ackTimeoutNs();
+        return retryIf(silenceNs < limitNs, limitNs / 1_000_000 + " ms");
     }
 
     private boolean retryIf(boolean allowed, String limit) {
@@ -298,7 +299,8 @@ final class RetransmitTimer extends TimerHeap.Entry {
 
     private long ackTimeoutNs() {
         long timeoutNs = qp.attr.timeout == 0 ? Nanos.FOREVER : Nanos.ofTimeCode(qp.attr.timeout);
-        return qp.peerTimeoutNs == 0 ? timeoutNs : Math.min(timeoutNs, qp.peerTimeoutNs / MIN_ATTEMPTS + 1);
+        long limitNs = qp.peerTimeoutNs();
+        return limitNs == 0 ? timeoutNs : Math.min(timeoutNs, limitNs / MIN_ATTEMPTS + 1);
     }
 
     private boolean mayProbe() {

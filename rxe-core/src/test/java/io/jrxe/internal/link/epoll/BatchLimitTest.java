@@ -57,7 +57,7 @@ class BatchLimitTest extends Simulation {
             b.next().check();
         }
 
-        assertThat(limit.maxSegments()).isEqualTo(settled);
+        assertThat(limit.maxSegments(TO)).isEqualTo(settled);
         assertThat(a.count(Counter.SEND_ERR)).isZero();
     }
 
@@ -66,13 +66,15 @@ class BatchLimitTest extends Simulation {
     void segmentsOverTheMtuAreNamedAndLowerNoLimit(int errno) {
         assertThat(limit.refused(error(errno), 15 * 4112, 4112, TO))
                 .hasMessageContainingAll("4140 bytes", "MTU of 1500", "at most 1024");
-        assertThat(limit.maxSegments()).isEqualTo(128);
+        assertThat(limit.maxSegments(TO)).isEqualTo(128);
     }
 
     @Test
-    void aRouteThatCannotSegmentEndsBatching() {
+    void aRouteThatCannotSegmentEndsBatchingOnItAlone() {
         limit.refused(error(EIO), 200, 100, TO);
-        assertThat(limit.maxSegments()).isOne();
+        assertThat(limit.maxSegments(TO)).isOne();
+        assertThat(limit.maxSegments(new UdpAddress(ip("10.0.0.10"), TO.port())))
+                .isEqualTo(128);
     }
 
     @Test
@@ -80,7 +82,7 @@ class BatchLimitTest extends Simulation {
         IOException failure = error(EINVAL);
         assertThat(limit.refused(failure, 6300, 100, new UdpAddress(ip("2001:db8::1"), 1)))
                 .isSameAs(failure);
-        assertThat(limit.maxSegments()).isEqualTo(128);
+        assertThat(limit.maxSegments(TO)).isEqualTo(128);
     }
 
     private Link onOlderKernel(Link link, int counted) {
@@ -89,7 +91,7 @@ class BatchLimitTest extends Simulation {
                 UdpAddress to = ((AddressVector) arguments[3]).destination();
                 throw limit.refused(error(EINVAL), (int) arguments[1], (int) arguments[2], to);
             }
-            return method.equals("maxSegments") ? limit.maxSegments() : call.call();
+            return method.equals("maxSegments") ? limit.maxSegments(TO) : call.call();
         });
     }
 

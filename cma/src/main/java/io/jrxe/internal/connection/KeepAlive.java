@@ -1,0 +1,56 @@
+package io.jrxe.internal.connection;
+
+import io.jrxe.internal.device.InnerQp;
+import io.jrxe.internal.lane.LaneTimer;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongSupplier;
+
+/**
+ * Gives an idle queue pair a request now and then. Nobody sends a reset for a process that has died, so only an unanswered
+ * request shows it, once the owner's peer timeout has passed. Guarded by the lane lock.
+ */
+public final class KeepAlive {
+    private final InnerQp qp;
+    private final LongSupplier intervalNs;
+    private final BooleanSupplier onTick;
+    private final LaneTimer timer;
+    private boolean stopped;
+
+    /**
+     * @param intervalNs 0 for none
+     * @param onTick called once an interval, and says whether a keepalive may be sent
+     */
+    public KeepAlive(InnerQp qp, LongSupplier intervalNs, BooleanSupplier onTick) {
+        this.qp = qp;
+        this.intervalNs = intervalNs;
+        this.onTick = onTick;
+        timer = new LaneTimer(qp.lane, this::tick);
+    }
+
+    /** Starts it, or takes up a shorter interval. */
+    public void set() {
+        long delayNs = intervalNs.getAsLong();
+        if (delayNs > 0 && !stopped) {
+            timer.setRoughly(delayNs);
+        }
+    }
+
+    public void stop() {
+        stopped = true;
+        timer.cancel();
+    }
+
+    /** It also finds a queue pair that had no memory for the completions that tell of its failure. */
+    private void tick() {
+        set();
+        qp.lane.finishCompletions();
+        String failure = qp.failure();
+        if (stopped) {
+            return;
+        } else if (failure != null) {
+            qp.owner().onFailure(failure);
+        } else if (onTick.getAsBoolean()) {
+            qp.postKeepAlive();
+        }
+    }
+}

@@ -1,0 +1,34 @@
+package io.jrxe.internal.queue;
+
+/**
+ * Our own code that runs a queue pair for its user: an endpoint or a stream. Nobody polls for it. The thread that runs the
+ * engine calls it, under the lane lock and never in the middle of the queue pair's work, so it may post.
+ */
+public interface QpOwner {
+    /** Never throws. */
+    void onCompletion(Cqe entry);
+
+    /** The turn that it has asked for. What it posts now leaves in this flush. */
+    default void takeTurn() {}
+
+    /** Its turn or a timer has thrown, or the queue pair has failed and could not say so by a completion. */
+    void onFailure(String cause);
+
+    /** The queue pair has been closed, with its domain, its id or its device. No completion follows. */
+    void onClosed();
+
+    /** How long the peer may be silent, or 0 to go by the ACK timeout and the retry count. It may change at any time. */
+    long peerTimeoutNs();
+
+    /** Asked once. */
+    ReceivePolicy receivePolicy();
+
+    enum ReceivePolicy {
+        /** A message that finds no receive gets an RNR NAK, as on a NIC. */
+        STANDARD,
+        /** The owner replaces each receive within moments, so a message waits for one. */
+        REPLENISHED,
+        /** One receive serves every message, for an owner that wants only the immediates of WRITEs. */
+        REUSED
+    }
+}
