@@ -15,6 +15,7 @@ import io.netty.channel.socket.ChannelInputShutdownReadComplete;
 import java.net.SocketException;
 import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -81,6 +82,28 @@ class EndingTest {
 
         sim.await(impatient::isClosed);
         assertThat(sim.network.now()).isBetween(Duration.ofMillis(1100), Duration.ofMillis(1400));
+    }
+
+    /** Netty sets a child's options after its first request has left. */
+    @Test
+    void aChildsPeerTimeoutHoldsBeforeItsFirstAck() {
+        try (SimulatedChannels deaf = new SimulatedChannels(1)) {
+            deaf.server.childOption(RdmaChannelOption.PEER_TIMEOUT_MILLIS, 900);
+            deaf.listen();
+            deaf.network.drop(packet -> packet.opcode() < 0x20); // all but the connection manager's
+            deaf.connect();
+
+            deaf.await(deaf.accept()::isClosed);
+            assertThat(deaf.network.now()).isLessThan(Duration.ofSeconds(2));
+        }
+    }
+
+    @Test
+    void aManualLoopThatShutsDownClosesItsChannels() {
+        sim.clientLoop.shutdownGracefully(0, 0, TimeUnit.SECONDS);
+
+        sim.await(() -> client.isClosed() && server.isClosed());
+        assertThat(server.failure).isNull();
     }
 
     @Test

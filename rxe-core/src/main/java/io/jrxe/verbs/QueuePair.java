@@ -150,8 +150,8 @@ public final class QueuePair implements AutoCloseable {
     }
 
     /**
-     * Posts a copy of a send request ({@code ibv_post_send}). While a thread polls the device, a request behind packets
-     * in flight may wait for the next poll, to leave in a batch. In ERR and SQE it completes as flushed.
+     * Posts a copy of a send request ({@code ibv_post_send}). While a thread keeps polling the device, the
+     * request may wait for the next poll, to leave in a batch. In ERR and SQE it completes as flushed.
      *
      * @throws RdmaException {@code QUEUE_FULL} if there is no room
      * @throws IllegalArgumentException if the request does not fit itself, its memory or this queue pair

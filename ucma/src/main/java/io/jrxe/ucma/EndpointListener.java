@@ -159,6 +159,7 @@ public final class EndpointListener implements AutoCloseable {
     }
 
     /** Asks for the next request as it begins on one. No want of memory may break that chain. */
+    @SuppressWarnings("UnnecessaryLambda") // made beforehand, for that reason
     private final class Server {
         private final Consumer<ConnectRequest> handler;
         private final Runnable takeNext = this::takeNext;

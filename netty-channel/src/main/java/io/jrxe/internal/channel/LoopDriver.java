@@ -19,7 +19,7 @@ import java.util.Map;
  * lane lock guards it.
  */
 final class LoopDriver {
-    /** With more, the peer would be idle while this loop works, and then the reverse. Row: {@code channel}'s 200 callers. */
+    /** With more, the peer would be idle while this loop works, and then the reverse. Row: {@code channel callers-200}. */
     private static final int CHANNELS_PER_TURN = 32;
 
     private final DeviceLoops loops;

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * connection. Both happen on one thread, so a new stack never meets the UDP ports of the old one.
  */
 public final class SharedStack implements RsocketStack {
-    /** The library's only static state: {@code Bootstrap.channel(Class)} has no way to pass a stack. */
+    /** It is static because {@code Bootstrap.channel(Class)} has no way to pass a stack. */
     public static final SharedStack INSTANCE = new SharedStack();
 
     private final Executor setup = new SystemScheduler().newPool("channel", 1);

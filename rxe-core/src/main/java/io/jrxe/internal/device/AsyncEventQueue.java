@@ -5,18 +5,20 @@ import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.runtime.Signal;
 import io.jrxe.verbs.AsyncEvent;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
-/** A device's asynchronous events. Most programs never read them, so the oldest are dropped. Its monitor is a leaf. */
+/** A device's asynchronous events. Most programs never read them, so the oldest are dropped. It has no lock. */
 public final class AsyncEventQueue {
     private static final int CAPACITY = 4096;
 
     /** The source is the handle of the resource concerned. */
     public record Event(AsyncEvent.Type type, Object source, String description) {}
 
-    private final Queue<Event> queue = new ArrayDeque<>();
+    private final Queue<Event> queue = new ConcurrentLinkedQueue<>();
+    private final AtomicInteger size = new AtomicInteger();
     private final Scheduler clock;
     private final Signal arrived;
 
@@ -26,18 +28,20 @@ public final class AsyncEventQueue {
     }
 
     public void raise(AsyncEvent.Type type, Object source, String description) {
-        synchronized (this) {
-            if (queue.size() == CAPACITY) {
-                queue.remove();
-            }
-            queue.add(new Event(type, source, description));
+        queue.add(new Event(type, source, description));
+        if (size.incrementAndGet() > CAPACITY) {
+            poll();
         }
         wakeAll();
     }
 
     /** A closed resource has no more events, and is not kept alive by them. */
-    public synchronized void forget(Object source) {
-        queue.removeIf(event -> event.source().equals(source));
+    public void forget(Object source) {
+        for (Event event : queue.toArray(Event[]::new)) {
+            if (event.source().equals(source) && queue.remove(event)) {
+                size.decrementAndGet();
+            }
+        }
     }
 
     public void wakeAll() {
@@ -49,14 +53,17 @@ public final class AsyncEventQueue {
         Event event;
         do {
             device.checkOpen();
-            synchronized (this) {
-                event = queue.poll();
-            }
-        } while (event == null && arrived.await(() -> !isEmpty() || device.isClosed(), deadlineNs - clock.nanoTime()));
+            event = poll();
+        } while (event == null
+                && arrived.await(() -> !queue.isEmpty() || device.isClosed(), deadlineNs - clock.nanoTime()));
         return event;
     }
 
-    private synchronized boolean isEmpty() {
-        return queue.isEmpty();
+    private @Nullable Event poll() {
+        Event oldest = queue.poll();
+        if (oldest != null) {
+            size.decrementAndGet();
+        }
+        return oldest;
     }
 }

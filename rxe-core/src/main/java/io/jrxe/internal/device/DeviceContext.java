@@ -138,7 +138,7 @@ public final class DeviceContext implements EngineHost {
                 () -> storage.await(region -> true),
                 () -> rxe.devices.remove(this)));
         if (!CloseOnce.inCallback()) {
-            link.awaitClosed(); // the first close could not wait for the loop if it ran on it
+            link.awaitClosed(); // the first close could not wait for the background thread if it ran on it
         }
     }
 

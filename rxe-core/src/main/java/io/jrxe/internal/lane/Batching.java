@@ -15,11 +15,11 @@ import io.jrxe.internal.transport.qp.Qp;
  * posts and ACKs wait while a thread is about to add to them. Every send of a lane goes through {@link #flush}.
  */
 final class Batching {
-    /** How long posts wait while results keep their callers posting. Rows: {@code endpoint}'s 32 in flight, 16 callers. */
+    /** How long posts wait while results keep their callers posting. Rows: {@code endpoint in-flight-32 callers-200}. */
     private static final long MAX_GATHER_NS = MICROSECONDS.toNanos(300);
-    /** So many blocked callers fill a batch. With more, the peer would be idle. Row: {@code endpoint}'s 200 callers. */
+    /** So many blocked callers fill a batch. With more, the peer would be idle. Row: {@code endpoint callers-200}. */
     private static final int MAX_CALLERS = 16;
-    /** How long packets wait for an event loop's turn. It is under the time after which a peer probes. */
+    /** How long packets wait for an event loop's turn. A peer would probe after longer. Row: {@code channel callers-1}. */
     private static final long MAX_TURN_WAIT_NS = MILLISECONDS.toNanos(1);
 
     private final Engine engine;

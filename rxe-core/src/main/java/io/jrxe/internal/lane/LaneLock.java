@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * thread wants the lock next. None of its methods throws, even when the heap is full.
  */
 final class LaneLock {
-    /** Most holds are shorter than a park. Row: {@code endpoint}'s 4 callers. */
+    /** Most holds are shorter than a park. Row: {@code endpoint-general callers-4}. */
     private static final int SPINS_BEFORE_PARKING = 200;
 
     private final TrackedLock lock;

@@ -11,13 +11,13 @@ import io.jrxe.internal.spi.Link.Watcher;
  * lets it run out.
  */
 final class Lease {
-    /** The longest that a peer waits for a caller that does not come back. Rows: all of {@code endpoint}. */
+    /** The longest that a peer waits for a caller that does not come back. Row: {@code endpoint callers-1}. */
     private static final long CALLER_TERM_NS = MILLISECONDS.toNanos(1);
-    /** Each end of a term wakes the background thread, which a spinner's latency shows. Row: {@code send-lat}'s p99. */
+    /** Each end of a term wakes the background thread, which a spinner's latency shows. Row: {@code targets lat}'s p99. */
     private static final long SPINNER_TERM_NS = MILLISECONDS.toNanos(15);
-    /** With less, a loop that only waits for a processor would lose the socket. Row: {@code channel}'s 200 callers. */
+    /** With less, a loop that only waits for a processor would lose the socket. Row: {@code channel callers-200}. */
     private static final long LOOP_TERM_NS = MILLISECONDS.toNanos(4);
-    /** Callers that poll this often without a sleep are spinners, and the socket leaves epoll. Row: {@code send-lat}. */
+    /** Callers that poll this often without a sleep are spinners, and the socket leaves epoll. Row: {@code targets lat}. */
     private static final int SPINNER_POLLS = 1024;
 
     private final Link link;

@@ -11,7 +11,7 @@ final class Poller {
     // These bound how long others wait for the lock, and an event loop's other channels for their turn.
     private static final int DATAGRAMS_PER_POLL = 16;
     private static final int BUSY_POLLS_PER_RUN = 64;
-    /** After this much, the next burst may come sooner than a thread could sleep and wake. Row: {@code fetch-1m}. */
+    /** After this much, the next burst may come sooner than a thread could sleep and wake. Row: {@code endpoint fetch-1m}. */
     private static final int BULK_BYTES = 4096;
 
     private final Lane lane;

@@ -7,8 +7,8 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
  * and callers are prompt once several visits have each begun soon after another's end.
  */
 final class Promptness {
-    // Taking the lease and giving it back costs two system calls, which prompt callers save. Row: endpoint's one
-    // caller.
+    // Taking the lease and giving it back costs two system calls, which prompt callers save.
+    // Row: endpoint callers-1.
     private static final int PROMPT_VISITS = 8;
     private static final long MAX_GAP_NS = MICROSECONDS.toNanos(100);
 

@@ -7,10 +7,10 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
  * of its own and answers soon. So each spin that finds nothing doubles the number of waits that go without.
  */
 final class SpinPolicy {
-    /** Long enough for a peer that is asleep to wake and answer. Row: {@code endpoint}'s one caller. */
+    /** Long enough for a peer that is asleep to wake and answer. Row: {@code endpoint callers-1}. */
     private static final long SPIN_NS = MICROSECONDS.toNanos(60);
 
-    /** So a spin in 256 waits is all that is wasted. Rows: one processor, busy host. */
+    /** So a spin in 256 waits is all that is wasted. Row: {@code endpoint busy-host}. */
     private static final int MAX_FAILURES = 8;
 
     private boolean spinning;

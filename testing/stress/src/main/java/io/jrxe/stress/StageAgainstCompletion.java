@@ -2,9 +2,11 @@ package io.jrxe.stress;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
+import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE_INTERESTING;
 import static org.openjdk.jcstress.annotations.Expect.FORBIDDEN;
 
 import io.jrxe.internal.lane.Lane;
+import io.jrxe.internal.runtime.CloseOnce;
 import io.jrxe.ucma.Message;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
@@ -22,7 +24,11 @@ import org.openjdk.jcstress.infra.results.LL_Result;
 @JCStressTest
 @Outcome(id = "adder, 1", expect = ACCEPTABLE, desc = "The future was done")
 @Outcome(id = "elsewhere, 1", expect = ACCEPTABLE, desc = "The stage was in time")
-@Outcome(expect = FORBIDDEN, desc = "The callback ran inside the engine, twice or never")
+@Outcome(
+        id = "waiter, 1",
+        expect = ACCEPTABLE_INTERESTING,
+        desc = "It came in the last instant, and ran outside the lock")
+@Outcome(expect = FORBIDDEN, desc = "The callback ran under the lane lock, twice or never")
 @State
 public class StageAgainstCompletion {
     private final Loopback connection = Loopback.SHARED;
@@ -46,7 +52,7 @@ public class StageAgainstCompletion {
         meeting.start(40_000);
         var unused = future.thenRun(() -> {
             runs.incrementAndGet();
-            place.complete(isInEngine() ? "engine" : Thread.currentThread().equals(adder) ? "adder" : "elsewhere");
+            place.complete(placeOfStage(adder));
         });
         try {
             result.r1 = place.get(Patience.limit().toNanos(), NANOSECONDS);
@@ -61,8 +67,15 @@ public class StageAgainstCompletion {
         result.r2 = runs.get();
     }
 
-    private static boolean isInEngine() {
+    private static String placeOfStage(Thread adder) {
+        if (isCalledBy(Lane.class)) {
+            return isCalledBy(CloseOnce.class) ? "waiter" : "under the lock"; // it marks what runs after an unlock
+        }
+        return Thread.currentThread().equals(adder) ? "adder" : "elsewhere";
+    }
+
+    private static boolean isCalledBy(Class<?> type) {
         return StackWalker.getInstance()
-                .walk(frames -> frames.anyMatch(frame -> frame.getClassName().equals(Lane.class.getName())));
+                .walk(frames -> frames.anyMatch(frame -> frame.getClassName().equals(type.getName())));
     }
 }

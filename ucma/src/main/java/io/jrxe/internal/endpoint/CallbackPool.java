@@ -1,5 +1,6 @@
 package io.jrxe.internal.endpoint;
 
+import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.internal.runtime.Scheduler;
 import java.util.List;
 import java.util.Queue;
@@ -7,6 +8,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,24 +29,39 @@ public final class CallbackPool implements Executor {
     /** The tasks that are queued for regular threads, or run on one. */
     private final AtomicInteger unfinished = new AtomicInteger();
 
+    /** No monitor, since the thread that sends ACKs takes it, and must not wait behind a virtual thread. */
+    private final TrackedLock lock;
+
+    // Made beforehand, since a task must not be lost for want of memory.
+    private final Supplier<@Nullable Runnable> next = queued::poll;
+
+    @SuppressWarnings("UnnecessaryLambda")
+    private final Runnable removeWaiter = () -> this.waiting--;
+
     private int waiting;
     private boolean closed;
 
-    CallbackPool(Scheduler scheduler) {
+    CallbackPool(Scheduler scheduler, TrackedLock lock) {
+        this.lock = lock;
         regular = scheduler.newPool("future", THREADS);
         spare = scheduler.newPool("future-spare", SPARE_THREADS);
     }
 
     @Override
-    public synchronized void execute(Runnable task) {
-        if (closed) {
-            throw new RejectedExecutionException();
-        } else if (waiting >= THREADS) {
-            spare.execute(new Run(task, false));
-        } else {
-            regular.execute(this::runNext); // first, so that no task is queued without a run
-            queued.add(task);
-            unfinished.incrementAndGet();
+    public void execute(Runnable task) {
+        lock.lock();
+        try {
+            if (closed) {
+                throw new RejectedExecutionException();
+            } else if (waiting >= THREADS) {
+                spare.execute(new Run(task, false));
+            } else {
+                regular.execute(this::runNext); // first, so that no task is queued without a run
+                queued.add(task);
+                unfinished.incrementAndGet();
+            }
+        } finally {
+            lock.unlock();
         }
     }
 
@@ -61,25 +78,21 @@ public final class CallbackPool implements Executor {
         }
     }
 
-    synchronized void close() {
-        closed = true;
+    void close() {
+        lock.run(() -> closed = true);
         regular.close();
         spare.close();
     }
 
     private void runNext() {
-        Runnable task = next();
+        Runnable task = lock.get(next);
         if (task != null) {
             new Run(task, true).run();
         }
     }
 
-    private synchronized @Nullable Runnable next() {
-        return queued.poll();
-    }
-
     /** Returns the tasks for which no regular thread is left. */
-    private synchronized List<Runnable> addWaiter() {
+    private List<Runnable> addWaiter() {
         if (++waiting < THREADS) {
             return List.of();
         }
@@ -87,10 +100,6 @@ public final class CallbackPool implements Executor {
         unfinished.addAndGet(-queued.size());
         queued.clear();
         return stranded;
-    }
-
-    private synchronized void removeWaiter() {
-        waiting--;
     }
 
     /** A task that runs many callbacks, and must know when one of them waits. */
@@ -117,7 +126,7 @@ public final class CallbackPool implements Executor {
             } finally {
                 running.set(outer);
                 if (hasWaited) {
-                    removeWaiter();
+                    lock.run(removeWaiter);
                 }
                 if (onRegularThread) {
                     unfinished.decrementAndGet();
@@ -128,7 +137,8 @@ public final class CallbackPool implements Executor {
         void aboutToWait() {
             if (onRegularThread && !hasWaited) {
                 hasWaited = true;
-                addWaiter().forEach(stranded -> AbandonableFuture.execute(CallbackPool.this, stranded));
+                lock.get(CallbackPool.this::addWaiter)
+                        .forEach(stranded -> AbandonableFuture.execute(CallbackPool.this, stranded));
             }
             if (task instanceof Drainer many) {
                 many.aboutToWait();

@@ -18,9 +18,9 @@ import org.jspecify.annotations.Nullable;
  * future has been left waiting.
  */
 final class CallbackQueue {
-    /** A future that has waited this long gets another worker, since a callback is slow or has blocked. */
+    /** A future that has waited this long gets another worker, since a callback is slow or has blocked. Row: {@code endpoint-general callbacks-16}. */
     private static final long MAX_WAIT_NS = MILLISECONDS.toNanos(1);
-    /** How long a worker waits for the next future before it gives its thread back. Row: echoes by futures. */
+    /** How long a worker waits for the next future before it gives its thread back. Row: {@code endpoint-general callbacks-1}. */
     private static final long LINGER_NS = MILLISECONDS.toNanos(5);
 
     private final CallbackPool pool;

@@ -26,7 +26,7 @@ public final class EndpointRuntime {
         stack = Internals.STACK.of(rxe);
         scheduler = stack.scheduler;
         internal = scheduler.newPool("endpoint", INTERNAL_THREADS);
-        callbacks = new CallbackPool(scheduler);
+        callbacks = new CallbackPool(scheduler, stack.lockdep.newLock("endpoint callbacks"));
     }
 
     /** Runs our own work, which no user's callback can hold up. */

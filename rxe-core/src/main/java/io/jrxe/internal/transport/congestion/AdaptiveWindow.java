@@ -214,7 +214,7 @@ final class AdaptiveWindow implements CongestionControl {
     private void adapt(long roundLeastNs) {
         queueNs = standingQueueNs(roundLeastNs);
         long delayNs = roundLeastNs - rtt.minNs();
-        if (roundStartNs != cutNs) { // else it has had no time to tell
+        if (roundStartNs != cutNs) { // the round that began at a cut cannot yet show the cut's effect
             losses.add(lost, delivered, window < 0.85 * deliveredAtCut);
         }
         holdRounds = Math.max(0, holdRounds - 1);

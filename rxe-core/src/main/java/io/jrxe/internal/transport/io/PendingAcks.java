@@ -9,9 +9,9 @@ import io.jrxe.internal.runtime.Fifo;
  * too. And if its queue pair replies meanwhile, both leave in one system call, and wake the peer once.
  */
 public final class PendingAcks {
-    /** How long an ACK waits for a reply. Rows: {@code endpoint}'s 16 and 200 callers. */
-    private static final long MAX_WAIT_NS = MICROSECONDS.toNanos(Long.getLong("x.ack", 300));
-    /** After so many messages the peer's send queues may be full. Row: {@code write-64}. */
+    /** How long an ACK waits for a reply. Row: {@code endpoint callers-16}. */
+    private static final long MAX_WAIT_NS = MICROSECONDS.toNanos(300);
+    /** After so many messages the peer's send queues may be full. Row: {@code targets rate-list}. */
     private static final int MAX_MESSAGES = 256;
 
     private final IoContext io;

@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 public final class TimerHeap {
     /**
      * A sleep that ends before the kernel's next tick has the hardware timer set and unset, which in a virtual machine adds a
-     * tenth to a blocking round trip. This outlasts the usual tick of 4 ms.
+     * tenth to a blocking round trip. This outlasts the usual tick of 4 ms. Row: {@code targets lat-block}.
      */
     private static final long CHEAP_SLEEP_NS = MILLISECONDS.toNanos(5);
 

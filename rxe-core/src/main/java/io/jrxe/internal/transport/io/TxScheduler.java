@@ -11,14 +11,15 @@ import io.jrxe.internal.runtime.Fifo;
  * the short last packet in the batch of a reply.
  */
 public final class TxScheduler extends TimerHeap.Entry {
-    /** One pass sends about this much, so that responses are looked at in between. */
+    /** One pass sends about this much, so that responses are looked at in between. Row: {@code targets write-1m}. */
     private static final int PASS_BYTES = 192 << 10;
 
-    /** Go-back-N wastes all that is sent between a loss and its NAK, so passes are shorter for a while after it. */
+    /** Go-back-N wastes all that is sent between a loss and its NAK, so passes are shorter for a while after it. Row: {@code bench/loss goodput}. */
     private static final int LOSSY_PASS_BYTES = 24 << 10;
 
     private static final long LOSS_MEMORY_NS = MICROSECONDS.toNanos(3000);
 
+    /** Nothing tells when a full socket has room, so it is tried again. A link of 10 Gbit/s sends two batches meanwhile. */
     private static final long FULL_SOCKET_RETRY_NS = MICROSECONDS.toNanos(100);
 
     private final IoContext io;
