@@ -101,6 +101,23 @@ class LeaseTest extends Simulation {
     }
 
     @Test
+    void callsThatFindTheirResultsAtOnceDoNotKeepTheLease() throws InterruptedException {
+        Side datagrams = new Side(a.device, QpType.UD);
+        Side sink = new Side(device("10.0.0.3"), QpType.UD);
+        Side.connect(datagrams, sink, setup);
+        becomePrompt();
+        b.post(b.request(8).read(a.region.remote()));
+
+        boolean answered = false;
+        for (int i = 0; i < 22 && !answered; i++) {
+            datagrams.post(datagrams.datagram(0, sink));
+            assertThat(datagrams.cq.await(done, BOUND)).isTrue();
+            answered = bHearsWithin(Duration.ofNanos(50_000));
+        }
+        assertThat(answered).isTrue();
+    }
+
+    @Test
     void aLeaderHeedsAnInterruptWithoutHavingToSleep() {
         looks = 0;
         interruptsNextLook = true;

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.testing.Fabric;
 import io.jrxe.testing.QpSetup;
 import io.jrxe.testing.Side;
@@ -49,11 +51,24 @@ class UserLoopTest {
         IoEventLoop first = group.next();
         for (IoEventLoop loop : List.of(first, group.next(), first, first)) {
             device.runOn(loop);
-            assertThat(loop.submit(Thread::currentThread).get()).isSameAs(nextReader());
+            Thread wanted = loop.submit(Thread::currentThread).get();
+            // The background thread stands in whenever the host keeps the loop from a processor.
+            assertThat(readsOneOf(1000, wanted)).isTrue();
         }
 
         shutDown();
         assertThat(nextReader().getName()).startsWith("jrxe-loop-");
+    }
+
+    @Test
+    void aLoopThatWasGivenStaysWhenItsLastChannelLeaves() throws Exception {
+        Lane lane = Internals.DEVICE.of(device).lane;
+        IoEventLoop loop = group.next();
+        loop.submit(() -> lane.run(() -> lane.offer(loop))).get();
+        device.runOn(loop);
+        loop.submit(() -> lane.run(() -> lane.retract(loop))).get();
+
+        assertThat(lane.call(lane::isDrivenByCallers)).isFalse();
     }
 
     @Test
@@ -77,10 +92,21 @@ class UserLoopTest {
         }
     }
 
+    private boolean readsOneOf(int datagrams, Thread wanted) throws InterruptedException {
+        for (int i = 0; i < datagrams; i++) {
+            if (nextReader().equals(wanted)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     private Thread nextReader() throws InterruptedException {
         server.receive(40);
         server.cq.arm();
-        client.post(client.datagram(0, server));
-        return readers.take();
+        client.perform(client.datagram(0, server));
+        Thread reader = readers.take();
+        server.next().check();
+        return reader;
     }
 }

@@ -165,8 +165,11 @@ public final class Connection {
         throw rethrown(requireNonNull(cause.get()));
     }
 
+    /** Each call asks for the finish, since an earlier one may have had no memory to. */
     public void end(RdmaException why) {
-        if (stop(why)) {
+        try {
+            stop(why);
+        } finally {
             finishLater();
         }
     }
@@ -257,14 +260,13 @@ public final class Connection {
         }
     }
 
-    /** Returns whether this was the first cause. Later callers stop the protocol too, to be sure that it has. */
-    private boolean stop(RdmaException why) {
+    /** The first cause counts. Later callers stop the protocol too, to be sure that it has. */
+    private void stop(RdmaException why) {
         RdmaException earlier = cause.compareAndExchange(null, why);
         Protocol current = protocol;
         if (current != null) {
             current.stop(earlier == null ? why : earlier);
         }
-        return earlier == null;
     }
 
     private void finish() {

@@ -32,7 +32,7 @@ final class LoopDriver {
     private final ArrayDeque<StreamPump> due = new ArrayDeque<>(CHANNELS_PER_TURN + 1);
 
     private boolean scheduled;
-    private boolean drivesLane;
+
     private int channels;
 
     private LoopDriver(DeviceLoops loops, EventLoop loop, Lane lane) {
@@ -58,9 +58,7 @@ final class LoopDriver {
         lane.run(() -> {
             if (--channels == 0) {
                 loops.drivers.remove(loop);
-                if (drivesLane) {
-                    lane.withdraw(loop);
-                }
+                lane.retract(loop);
             }
         });
     }
@@ -112,7 +110,9 @@ final class LoopDriver {
             while (!ready.isEmpty() && due.size() < CHANNELS_PER_TURN) {
                 due.add(requireNonNull(ready.poll()));
             }
-            drivesLane |= channels > 0 && lane.offer(loop);
+            if (channels > 0) {
+                lane.offer(loop);
+            }
         } finally {
             lane.exit();
         }

@@ -35,6 +35,7 @@ public final class Lane {
     final Poller poller;
     private final Background background;
     private @Nullable Thread loopThread;
+    private boolean loopWasOffered;
     private boolean exiting;
     private boolean closed;
 
@@ -70,8 +71,9 @@ public final class Lane {
     /** Makes sure that some thread wakes for what is due next, unlocks, and runs what was deferred. */
     public void exit() {
         try {
-            engine.finishCompletions();
-            if (!closed) {
+            try {
+                engine.finishCompletions();
+            } finally {
                 setAlarm();
             }
         } catch (RuntimeException | Error e) {
@@ -174,7 +176,8 @@ public final class Lane {
         lease.onPoll(waiters.hasSleeper());
         long bytesBefore = engine.bytesMoved();
         poller.poll(nowNs, awaited);
-        leave(engine.bytesMoved() == bytesBefore ? nowNs : clock.nanoTime(), waiters.count() == 0);
+        long doneNs = engine.bytesMoved() == bytesBefore ? nowNs : clock.nanoTime();
+        leave(doneNs, doneNs, waiters.count() == 0);
     }
 
     /**
@@ -185,7 +188,7 @@ public final class Lane {
         if (!lease.isHeld()) {
             long nowNs = clock.nanoTime();
             arrive(nowNs, true);
-            leave(nowNs, false);
+            leave(nowNs, nowNs, false);
         }
     }
 
@@ -200,15 +203,16 @@ public final class Lane {
         try {
             return waiters.await(awaited, nowNs, deadlineNs, spin);
         } finally {
-            leave(clock.nanoTime(), false);
+            long doneNs = clock.nanoTime();
+            leave(doneNs, doneNs, false);
         }
     }
 
-    /** A blocking call has found its result at once. */
+    /** A blocking call has found its result at once. Such calls alone must not keep the lease, since nobody would poll. */
     public void skipWait() {
         long nowNs = clock.nanoTime();
         arrive(nowNs, waiters.canSleep());
-        leave(nowNs, false);
+        leave(nowNs, poller.polledNs(), false);
     }
 
     /** The caller will not be back soon, so the background thread takes over now. */
@@ -235,16 +239,29 @@ public final class Lane {
         } else if (!link.canWake(eventLoop)) {
             throw new IllegalArgumentException(eventLoop + " is not one event loop of Netty's epoll transport");
         }
-        eventLoop.execute(() -> run(() -> declare(eventLoop)));
+        eventLoop.execute(() -> run(() -> {
+            declare(eventLoop);
+            loopWasOffered &= !eventLoop.equals(link.eventLoop());
+        }));
     }
 
-    /** On an event loop: makes it the driver, unless there is one or it cannot be. Returns whether it did. */
-    public boolean offer(Executor eventLoop) {
-        return link.eventLoop() == null && link.canWake(eventLoop) && declare(eventLoop);
+    /** On an event loop: makes it the driver, unless there is one or it cannot be. */
+    public void offer(Executor eventLoop) {
+        if (link.eventLoop() == null && link.canWake(eventLoop)) {
+            loopWasOffered = true;
+            declare(eventLoop);
+        }
+    }
+
+    /** Undoes {@link #offer}, but not {@link #runOn}. */
+    public void retract(Executor eventLoop) {
+        if (loopWasOffered) {
+            withdraw(eventLoop);
+        }
     }
 
     /** Makes the callers the driver again, if that is this event loop now. */
-    public void withdraw(Executor eventLoop) {
+    void withdraw(Executor eventLoop) {
         if (eventLoop.equals(link.eventLoop())) {
             link.setEventLoop(null);
             loopThread = null;
@@ -295,6 +312,9 @@ public final class Lane {
 
     /** The one rule for who wakes when no packet comes. An event loop wakes only for packets. */
     private void setAlarm() {
+        if (closed) {
+            return;
+        }
         if (waiters.hasSleeper()) {
             waiters.wakeSleeperBy(nextDeadline(true));
         } else if (lease.isHeldByCallers()) {
@@ -304,13 +324,11 @@ public final class Lane {
         }
     }
 
-    private boolean declare(Executor eventLoop) {
-        if (closed || !link.setEventLoop(eventLoop)) {
-            return false;
+    private void declare(Executor eventLoop) {
+        if (!closed && link.setEventLoop(eventLoop)) {
+            loopThread = Thread.currentThread();
+            release();
         }
-        loopThread = Thread.currentThread();
-        release();
-        return true;
     }
 
     /** A call that blocks on the declared event loop itself has to run the engine in its place. */
@@ -327,11 +345,11 @@ public final class Lane {
     }
 
     /** A prompt caller keeps the lease, and with it whatever waits for a batch. */
-    private void leave(long nowNs, boolean onlyPolls) {
+    private void leave(long nowNs, long termStartNs, boolean onlyPolls) {
         promptness.leave(nowNs);
         try {
             if (promptness.isPrompt() && !closed) {
-                lease.renewForCallers(nowNs, onlyPolls);
+                lease.renewForCallers(termStartNs, onlyPolls);
             } else {
                 releaseCallersLease();
             }

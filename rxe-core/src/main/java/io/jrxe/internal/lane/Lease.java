@@ -49,8 +49,8 @@ final class Lease {
     }
 
     /** @param onlyPolls no caller blocks, so a spinner may have its longer term */
-    void renewForCallers(long nowNs, boolean onlyPolls) {
-        endNs = nowNs + (onlyPolls && watcher == Watcher.NOBODY ? SPINNER_TERM_NS : CALLER_TERM_NS);
+    void renewForCallers(long fromNs, boolean onlyPolls) {
+        endNs = fromNs + (onlyPolls && watcher == Watcher.NOBODY ? SPINNER_TERM_NS : CALLER_TERM_NS);
         if (!isHeldByCallers()) {
             watch(Watcher.SLEEPER);
         }

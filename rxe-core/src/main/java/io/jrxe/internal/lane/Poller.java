@@ -16,10 +16,15 @@ final class Poller {
 
     private final Lane lane;
     private final SpinPolicy spins = new SpinPolicy();
+    private long polledNs;
     private long heardNs;
 
     Poller(Lane lane) {
         this.lane = lane;
+    }
+
+    long polledNs() {
+        return polledNs;
     }
 
     /** When a datagram last arrived. */
@@ -38,6 +43,7 @@ final class Poller {
         int version = versionOf(awaited);
         boolean hadSenders = engine.hasSenders();
         int datagrams = 0;
+        polledNs = nowNs;
         while (engine.receive(nowNs)) {
             heardNs = nowNs;
             boolean servedAll = versionOf(awaited) != version && !lane.waiters.hasFollowers();

@@ -1,7 +1,7 @@
 package io.jrxe.internal.wire;
 
 /**
- * The formats of selective recovery between two jrxe ends, which docs/recovery.md describes. No other peer gets these
+ * The formats of selective recovery between two jrxe ends, which docs/extension.md describes. No other peer gets these
  * packets: a requester offers the extension in a standard one, and only a responder that knows it answers in kind.
  */
 public final class Extension {

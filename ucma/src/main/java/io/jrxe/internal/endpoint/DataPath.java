@@ -8,6 +8,7 @@ import io.jrxe.internal.Internals;
 import io.jrxe.internal.connection.Connection;
 import io.jrxe.internal.connection.KeepAlive;
 import io.jrxe.internal.device.InnerQp;
+import io.jrxe.internal.lane.Handoff;
 import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.queue.Cqe;
 import io.jrxe.internal.queue.QpOwner;
@@ -49,6 +50,10 @@ public final class DataPath implements Connection.Protocol, QpOwner {
     private final @Nullable ReceiveBuffers ownBuffers;
     private final boolean keepsConnection;
 
+    private final Handoff ending;
+    /** Why a completion was lost. The later ones would go to the wrong calls. */
+    private volatile @Nullable Throwable undelivered;
+
     private DataPath(
             Connection connection,
             EndpointDevice device,
@@ -58,6 +63,7 @@ public final class DataPath implements Connection.Protocol, QpOwner {
         this.connection = connection;
         this.device = device;
         lane = device.lane;
+        ending = new Handoff(lane, Runnable::run, this::endConnection);
         ProtectionDomain named = options.protectionDomain();
         domain = named == null ? device.subdomains.of(peerGroup) : named;
         ownDomain = Subdomains.createIn(domain);
@@ -180,6 +186,9 @@ public final class DataPath implements Connection.Protocol, QpOwner {
     @Override
     @DontInline
     public void onCompletion(Cqe entry) {
+        if (undelivered != null) {
+            return;
+        }
         try {
             boolean received = entry.opcode == WorkOpcode.RECEIVE || entry.opcode == WorkOpcode.RECEIVE_WRITE_IMMEDIATE;
             if (received && inbox != null) {
@@ -194,7 +203,8 @@ public final class DataPath implements Connection.Protocol, QpOwner {
                 receives.onSuccess(entry);
             }
         } catch (RuntimeException | Error e) {
-            end(new RdmaException(Reason.WORK_FAILED, "a completion could not be delivered: " + e, e));
+            undelivered = e; // there may be no memory for more
+            ending.submit();
         }
     }
 
@@ -230,8 +240,18 @@ public final class DataPath implements Connection.Protocol, QpOwner {
     private void end(RdmaException failure) {
         RdmaException cause = connection.onQueuePairFailure(failure);
         if (cause != null) {
-            lane.defer(connection::finishLater);
+            ending.submit();
             stopLocked(cause);
+        }
+    }
+
+    private void endConnection() {
+        Throwable thrown = undelivered;
+        if (thrown == null) {
+            connection.finishLater();
+        } else {
+            String why = connection + " has ended: a completion could not be delivered: " + thrown;
+            connection.end(new RdmaException(Reason.WORK_FAILED, why, thrown));
         }
     }
 
