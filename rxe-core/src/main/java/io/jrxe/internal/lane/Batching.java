@@ -3,6 +3,7 @@ package io.jrxe.internal.lane;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.spi.PacketIo;
 import io.jrxe.internal.transport.Engine;
@@ -97,6 +98,7 @@ final class Batching {
         return expectsTurn ? turnDeadlineNs : nowNs;
     }
 
+    @DontInline
     void flush(Flush wanted, long nowNs) {
         Flush what = engine.acksAreUrgent() ? Flush.ALL : wanted;
         if (what != Flush.STAGED) {

@@ -311,6 +311,7 @@ public final class Lane {
     }
 
     /** The one rule for who wakes when no packet comes. An event loop wakes only for packets. */
+    @DontInline
     private void setAlarm() {
         if (closed) {
             return;

@@ -1,6 +1,5 @@
 package io.jrxe.internal.queue;
 
-import io.jrxe.internal.DontInline;
 import java.util.function.Supplier;
 
 /**
@@ -71,7 +70,6 @@ public final class Ring<T> {
         tail = index;
     }
 
-    @DontInline
     private void grow() {
         Object[] bigger = new Object[Math.max(2, slots.length * 2)];
         for (long index = head; index < head + bigger.length; index++) {

@@ -1,6 +1,5 @@
 package io.jrxe.internal.wire;
 
-import io.jrxe.internal.DontInline;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.zip.CRC32;
@@ -38,7 +37,6 @@ final class HeaderCrcs {
         return values[slot];
     }
 
-    @DontInline
     private int compute(int length, UdpAddress source, UdpAddress destination) {
         IpHeader.putMasked(headers, ONES_LENGTH, source, destination, length);
         crc.reset();

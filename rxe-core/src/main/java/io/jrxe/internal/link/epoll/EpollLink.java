@@ -143,7 +143,6 @@ public final class EpollLink extends SocketLink<LinuxSocket> {
     }
 
     @Override
-    @DontInline
     public void watch(Watcher watcher) {
         gate.setOpen(watcher != Watcher.NOBODY);
         loopWatch.follow(watcher);

@@ -4,7 +4,6 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.jrxe.internal.DontInline;
 import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.transport.io.IoContext;
 import io.jrxe.internal.transport.io.TxBatch;
@@ -173,7 +172,6 @@ final class AdaptiveWindow implements CongestionControl {
         return rtt.minNs() < SHORT_PATH_NS || !rtt.isMeasured();
     }
 
-    @DontInline
     private void endRound() {
         boolean limited = 2 * peakInFlight >= window();
         if (drainRounds > 0) {

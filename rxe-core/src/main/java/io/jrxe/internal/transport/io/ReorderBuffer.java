@@ -2,7 +2,6 @@ package io.jrxe.internal.transport.io;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.jrxe.internal.DontInline;
 import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.UdpAddress;
 import java.util.Objects;
@@ -52,7 +51,6 @@ public final class ReorderBuffer extends TimerHeap.Entry {
     }
 
     /** Keeps a copy, unless it has one already. Returns false if there is no room. */
-    @DontInline
     public boolean add(Packet packet, long psn, long expectedPsn, UdpAddress peer) {
         advanceTo(expectedPsn);
         long span = psn - expectedPsn + 1;

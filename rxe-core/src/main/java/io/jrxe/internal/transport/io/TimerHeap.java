@@ -89,14 +89,12 @@ public final class TimerHeap {
         }
     }
 
-    @DontInline
     private void siftUp(Entry timer) {
         while (timer.index > 0 && timer.isBefore(heap.get((timer.index - 1) / 2))) {
             swap(timer, heap.get((timer.index - 1) / 2));
         }
     }
 
-    @DontInline
     private void siftDown(Entry timer) {
         for (int left = 2 * timer.index + 1; left < heap.size(); left = 2 * timer.index + 1) {
             Entry child = heap.get(left);

@@ -2,7 +2,6 @@ package io.jrxe.internal.transport.rc;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.jrxe.internal.DontInline;
 import io.jrxe.internal.jfr.FlightEvents;
 import io.jrxe.internal.queue.SendWqe;
 import io.jrxe.internal.transport.congestion.PeerCongestionWindow;
@@ -104,7 +103,6 @@ final class LossRecovery {
     }
 
     /** Acts on the holes that are lost by now. */
-    @DontInline
     void review() {
         inFlight.requests.review();
         inFlight.responses.review();
@@ -124,7 +122,6 @@ final class LossRecovery {
         }
     }
 
-    @DontInline
     void goBack() {
         if (!requester.stopped && inFlight.unackedPsn < inFlight.unsentPsn && requester.timer.spendRetry()) {
             record("go back N", inFlight.unackedPsn);
@@ -184,7 +181,6 @@ final class LossRecovery {
     }
 
     /** Resends lost holes until the bytes in flight reach the limit. Returns false if the socket is full. */
-    @DontInline
     boolean resendHoles(Scoreboard board, long costLimit) {
         while (board.hasLoss() && board.cost() < costLimit) {
             Scoreboard.Span hole = board.firstLost();
@@ -285,7 +281,6 @@ final class LossRecovery {
         }
     }
 
-    @DontInline
     private void record(String action, long psn) {
         if (FlightEvents.areOn()) {
             FlightEvents.recovery(

@@ -83,7 +83,6 @@ final class RcCompleter {
         return reached >= end && !requester.stopped;
     }
 
-    @DontInline
     private void onSelectiveAck(Packet packet, long expectedPsn) {
         if (expectedPsn < inFlight.unackedPsn || expectedPsn > inFlight.unsentPsn || !recovery.onSelectiveAck()) {
             counters.increment(Counter.DROP_STALE);
@@ -106,7 +105,6 @@ final class RcCompleter {
     }
 
     /** A response, or an ACK, has overtaken an earlier response. In go-back-N that is an implicit NAK. */
-    @DontInline
     private void onEarly(@Nullable Packet response, long psn) {
         if (psn >= inFlight.nextPsn || requester.stopped) {
             counters.increment(Counter.DROP_STALE); // it answers what we have yet to send again

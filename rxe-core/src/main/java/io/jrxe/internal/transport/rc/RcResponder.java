@@ -283,7 +283,6 @@ public final class RcResponder extends Responder {
     }
 
     /** It is behind a gap, a FLUSH that is being forced, or a request that waits for a receive; or it is that request. */
-    @DontInline
     private void onEarly(Packet packet, long psn) {
         if (kept == null) {
             kept = new KeptRequests(this);

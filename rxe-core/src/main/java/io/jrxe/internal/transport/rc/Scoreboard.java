@@ -221,7 +221,6 @@ final class Scoreboard extends TimerHeap.Entry {
         return hole;
     }
 
-    @DontInline
     private boolean fillHoles(long start, long end) {
         boolean news = false;
         for (int index = indexOf(start); index < holes.size() && holes.get(index).start < end; ) {
@@ -257,7 +256,6 @@ final class Scoreboard extends TimerHeap.Entry {
         }
     }
 
-    @DontInline
     private void findLoss() {
         for (int index = 0; index < holes.size(); index++) {
             Span hole = holes.get(index);
