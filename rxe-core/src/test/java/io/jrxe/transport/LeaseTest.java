@@ -139,6 +139,19 @@ class LeaseTest extends Simulation {
     }
 
     @Test
+    void aCallerThatGoesAwayAsSoonAsItHasTheLeaseSeldomGetsItAgain() throws InterruptedException {
+        int stalls = 0;
+        for (int i = 0; i < CALLS; i++) {
+            a.receive(0);
+            b.post(b.request(0));
+            assertThat(a.cq.await(done, BOUND)).isTrue();
+            stalls += bHearsWithin(MOMENT) ? 0 : 1;
+            b.next().check();
+        }
+        assertThat(stalls).isOne();
+    }
+
+    @Test
     void spinningIsGivenUpWhileItFindsNothing() throws InterruptedException {
         network.latency(Duration.ofNanos(200_000));
         becomePrompt();

@@ -75,7 +75,7 @@ final class Background implements Link.Reader {
         }
         if (lease.isHeld() && nowNs - lease.endNs() >= 0) {
             boolean wasLoops = lease.isHeldByLoop();
-            lane.promptness.reset();
+            lane.promptness.onTermEnded();
             lease.release(nowNs);
             poll();
             lane.engine.io.timers.dropUnneeded();

@@ -12,6 +12,10 @@ final class Promptness {
     private static final int PROMPT_VISITS = 8;
     private static final long MAX_GAP_NS = MICROSECONDS.toNanos(100);
 
+    private static final int MAX_VISITS = 4 * PROMPT_VISITS;
+    /** Row: {@code bench/overheads delays}, with one thread for both ends. */
+    private static final int PENALTY_VISITS = 512;
+
     private int visits;
     private long leftNs;
 
@@ -21,7 +25,7 @@ final class Promptness {
 
     /** One long gap among short ones, such as a preemption, changes little. */
     void arrive(long nowNs) {
-        visits = nowNs - leftNs > MAX_GAP_NS ? visits / 2 : Math.min(visits + 1, 4 * PROMPT_VISITS);
+        visits = nowNs - leftNs > MAX_GAP_NS ? visits / 2 : Math.min(visits + 1, MAX_VISITS);
     }
 
     void leave(long nowNs) {
@@ -31,6 +35,11 @@ final class Promptness {
     /** Sending is no gap. Otherwise a caller whose posts leave singly would never be prompt enough for batches. */
     void onSent(long durationNs) {
         leftNs += durationNs;
+    }
+
+    /** A guess that fails so soon would fail again, as for a thread that waits elsewhere for this lane's answer. */
+    void onTermEnded() {
+        visits = isPrompt() && visits < MAX_VISITS ? -PENALTY_VISITS : 0;
     }
 
     void reset() {
