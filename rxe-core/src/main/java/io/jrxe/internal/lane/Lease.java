@@ -2,6 +2,7 @@ package io.jrxe.internal.lane;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.jrxe.internal.DontInline;
 import io.jrxe.internal.spi.Link;
 import io.jrxe.internal.spi.Link.Watcher;
 
@@ -39,9 +40,10 @@ final class Lease {
         return watcher == Watcher.EVENT_LOOP;
     }
 
+    /** Callers first become spinners late in a warm-up. A branch on that would have all of this method's users compiled again. */
     boolean isHeldByCallers() {
         Watcher current = watcher;
-        return current == Watcher.SLEEPER || current == Watcher.NOBODY;
+        return current != Watcher.BACKGROUND && current != Watcher.EVENT_LOOP;
     }
 
     long endNs() {
@@ -68,6 +70,7 @@ final class Lease {
     }
 
     /** A caller looks at the socket. */
+    @DontInline
     void onPoll(boolean anotherSleeps) {
         if (watcher == Watcher.SLEEPER && !anotherSleeps && ++pollsSinceSleep >= SPINNER_POLLS) {
             watch(Watcher.NOBODY);
