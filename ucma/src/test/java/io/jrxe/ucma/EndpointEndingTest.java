@@ -225,6 +225,24 @@ class EndpointEndingTest extends TwoHosts {
         assertThat(packets).isEmpty();
     }
 
+    @Test
+    void aBusyConnectionSendsNoKeepalive() throws InterruptedException {
+        connect(EndpointOptions.builder().keepAlive(Duration.ofSeconds(1)));
+        List<Integer> opcodes = new ArrayList<>();
+        network.observe(packet -> opcodes.add(packet.opcode()));
+        for (int i = 0; i < 500; i++) {
+            client.send(text("ping"), TIMEOUT);
+            server.send(server.receive(TIMEOUT).data(), TIMEOUT);
+            client.receive(TIMEOUT);
+            network.run(Duration.ofMillis(5));
+        }
+        int writeOnly = 0x0A;
+        assertThat(opcodes).doesNotContain(writeOnly);
+
+        network.run(Duration.ofMillis(1010));
+        assertThat(opcodes).contains(writeOnly);
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"device", "endpoints", "manager", "rxe"})
     void closingAParentEndsEveryWait(String parent) throws InterruptedException {

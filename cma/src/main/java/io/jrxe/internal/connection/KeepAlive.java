@@ -10,6 +10,12 @@ import java.util.function.LongSupplier;
  * request shows it, once the owner's peer timeout has passed. Guarded by the lane lock.
  */
 public final class KeepAlive {
+    /**
+     * An ACK within this part of an interval does as well. The first WRITE among a busy program's SENDs has the JIT compile the
+     * packet path again. Row: {@code endpoint callers-200}.
+     */
+    private static final int RECENT_PARTS = 100;
+
     private final InnerQp qp;
     private final LongSupplier intervalNs;
     private final BooleanSupplier onTick;
@@ -50,7 +56,7 @@ public final class KeepAlive {
         } else if (failure != null) {
             qp.owner().onFailure(failure);
         } else if (onTick.getAsBoolean()) {
-            qp.postKeepAlive();
+            qp.postKeepAlive(intervalNs.getAsLong() / RECENT_PARTS);
         }
     }
 }

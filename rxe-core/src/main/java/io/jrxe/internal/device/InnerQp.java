@@ -85,11 +85,11 @@ public final class InnerQp {
     }
 
     /**
-     * Posts an empty WRITE, unless other work is outstanding, which is as good. It needs no key and no receive, and the
+     * Posts an empty WRITE, unless other work is outstanding or was acknowledged within this time. It needs no key and no receive, and the
      * peer's program never sees it.
      */
-    public void postKeepAlive() {
-        if (!qp.hasSends() && qp.state() == QpState.RTS) {
+    public void postKeepAlive(long recentNs) {
+        if (!qp.hasSends() && qp.state() == QpState.RTS && qp.silenceNs() >= recentNs) {
             SendWr empty = new SendWr();
             empty.id = KEEPALIVE_ID;
             empty.opcode = WorkOpcode.WRITE;

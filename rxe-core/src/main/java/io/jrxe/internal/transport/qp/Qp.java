@@ -250,6 +250,10 @@ public final class Qp implements Pd.Member {
         return requester.unacknowledgedPsn();
     }
 
+    public long silenceNs() {
+        return requester.silenceNs();
+    }
+
     public boolean expectsAck() {
         return requester.expectsAck();
     }

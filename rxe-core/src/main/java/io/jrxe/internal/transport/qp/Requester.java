@@ -58,6 +58,11 @@ public abstract class Requester {
         return 0;
     }
 
+    /** The time since the peer last acknowledged anything. */
+    public long silenceNs() {
+        return Long.MAX_VALUE;
+    }
+
     public void describe(QpSnapshot seen) {
         seen.sendPsn = nextPsn();
         seen.queuedSends = queue.size();

@@ -143,6 +143,11 @@ public final class RcRequester extends Requester {
         return stopped ? "" : timer.delayCauses();
     }
 
+    @Override
+    public long silenceNs() {
+        return io.now() - timer.silentSinceNs();
+    }
+
     /** Everything before this PSN has been acknowledged or answered. */
     @DontInline
     void acknowledge(long end) {

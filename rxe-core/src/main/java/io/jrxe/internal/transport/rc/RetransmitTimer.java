@@ -67,6 +67,7 @@ final class RetransmitTimer extends TimerHeap.Entry {
 
     void resetRetries() {
         onPeerAlive();
+        silentSinceNs = io.now();
         rnrRetriesLeft = qp.attr.rnrRetryCount;
     }
 
@@ -77,6 +78,10 @@ final class RetransmitTimer extends TimerHeap.Entry {
             requester.inFlight.requests.releaseCwnd();
             requester.inFlight.responses.releaseCwnd();
         }
+    }
+
+    long silentSinceNs() {
+        return silentSinceNs;
     }
 
     void onHeard() {
