@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.jrxe.cma.CmId;
 import io.jrxe.internal.Internals;
+import io.jrxe.internal.device.InnerQp;
 import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.transport.io.TimerHeap;
 import io.jrxe.verbs.Access;
@@ -213,6 +214,20 @@ class EndpointEndingTest extends TwoHosts {
         connect();
         server.protectionDomain().close();
         assertFails(DISCONNECTED, server.receiveAsync()).contains("queue pair");
+    }
+
+    /** The keepalive's timer can find the queue pair in ERR before the id's event comes. */
+    @Test
+    void aFailureThatIsFoundWhileTheDeviceClosesIsADisconnect() throws InterruptedException {
+        connect();
+        Device device = server.id().device();
+        InnerQp qp = Internals.QUEUE_PAIR.of(server.queuePair());
+        Internals.STACK
+                .of(device.rxe())
+                .watch(closing -> qp.lane.run(() -> qp.owner().onFailure("moved to ERR")));
+        device.close();
+
+        assertReason(DISCONNECTED, server.whenClosed().join()).contains("device was closed");
     }
 
     @Test

@@ -171,14 +171,15 @@ public final class DataPath implements Connection.Protocol, QpOwner {
 
     @Override
     public void onFailure(String cause) {
-        end(new RdmaException(Reason.WORK_FAILED, cause));
+        if (!endsWithDevice()) {
+            end(new RdmaException(Reason.WORK_FAILED, cause));
+        }
     }
 
     @Override
     public void onClosed() {
-        if (sends.stopped() == null) {
-            String what = device.context.isClosing() ? "device" : "queue pair";
-            end(new RdmaException(Reason.DISCONNECTED, "its " + what + " was closed"));
+        if (sends.stopped() == null && !endsWithDevice()) {
+            end(new RdmaException(Reason.DISCONNECTED, "its queue pair was closed"));
         }
     }
 
@@ -223,8 +224,7 @@ public final class DataPath implements Connection.Protocol, QpOwner {
         if (sends.stopped() != null) {
             return;
         }
-        if (device.context.isClosing()) {
-            end(new RdmaException(Reason.DISCONNECTED, "its device was closed"));
+        if (endsWithDevice()) {
             return;
         }
         RdmaException failure = new RdmaException(
@@ -235,6 +235,15 @@ public final class DataPath implements Connection.Protocol, QpOwner {
             outcomes.fail(culprit, failure);
         }
         end(failure);
+    }
+
+    /** A device that closes first moves its queue pairs to ERR, which is no failure of theirs. */
+    private boolean endsWithDevice() {
+        boolean closing = device.context.isClosing();
+        if (closing) {
+            end(new RdmaException(Reason.DISCONNECTED, "its device was closed"));
+        }
+        return closing;
     }
 
     private void end(RdmaException failure) {
