@@ -11,7 +11,7 @@ public record CmError(int status, Reason reason, String message) {
     private static final int EADDRINUSE = 98;
     private static final int EADDRNOTAVAIL = 99;
     private static final int ENETUNREACH = 101;
-    private static final int ETIMEDOUT = 110;
+    public static final int ETIMEDOUT = 110;
 
     static CmError timedOut(Reason reason, String message) {
         return new CmError(-ETIMEDOUT, reason, message);

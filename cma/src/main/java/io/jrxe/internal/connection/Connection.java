@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
+import io.jrxe.internal.cma.CmError;
 import io.jrxe.internal.cma.CmIdPrivate;
 import io.jrxe.internal.cma.CmInternals;
 import io.jrxe.internal.cma.Drain;
@@ -30,7 +31,6 @@ import org.jspecify.annotations.Nullable;
  * A task on the executor then frees everything.
  */
 public final class Connection {
-    private static final int ETIMEDOUT = 110;
 
     public final CmId id;
 
@@ -245,7 +245,7 @@ public final class Connection {
             }
             default -> {
                 if (failure != null) {
-                    timedOut |= isOpen() && event.status() == -ETIMEDOUT;
+                    timedOut |= isOpen() && event.status() == -CmError.ETIMEDOUT;
                     end(failure);
                 }
             }

@@ -89,7 +89,7 @@ public final class InnerQp {
      * peer's program never sees it.
      */
     public void postKeepAlive(long recentNs) {
-        if (!qp.hasSends() && qp.state() == QpState.RTS && qp.silenceNs() >= recentNs) {
+        if (!qp.hasSends() && qp.state() == QpState.RTS && qp.sinceAckNs() >= recentNs) {
             SendWr empty = new SendWr();
             empty.id = KEEPALIVE_ID;
             empty.opcode = WorkOpcode.WRITE;

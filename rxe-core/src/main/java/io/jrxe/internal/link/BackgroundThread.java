@@ -3,6 +3,7 @@ package io.jrxe.internal.link;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.jrxe.internal.Wait;
 import io.jrxe.internal.runtime.Failures;
 import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.runtime.SystemScheduler;
@@ -17,6 +18,7 @@ import java.util.concurrent.locks.LockSupport;
  * for good, and each of their timers takes memory. Thread safe.
  */
 public final class BackgroundThread {
+    /** The thread ends at once unless it is in a user's handler, which must not hang a close. */
     private static final long END_WAIT_NS = SECONDS.toNanos(2);
 
     /** Register with it before {@link #start}, or from a task. */
@@ -70,17 +72,12 @@ public final class BackgroundThread {
 
     /** An interrupt stays pending. */
     void awaitEnd() {
-        boolean interrupted = false;
         long deadlineNs = System.nanoTime() + END_WAIT_NS;
-        while (!isCurrent() && thread.isAlive() && System.nanoTime() - deadlineNs < 0) {
-            try {
+        if (!isCurrent()) {
+            Wait.uninterruptibly(() -> {
                 NANOSECONDS.timedJoin(thread, deadlineNs - System.nanoTime());
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
+                return !thread.isAlive() || System.nanoTime() - deadlineNs >= 0;
+            });
         }
     }
 

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import io.jrxe.internal.Stacks;
+import io.jrxe.internal.Wait;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
@@ -19,6 +20,10 @@ public final class TrackedLock {
     private final Mutex mutex;
     private final Lockdep lockdep;
     private final boolean checked;
+
+    @SuppressWarnings("UnnecessaryLambda") // made beforehand, since locking must not need memory
+    private final Wait acquisition = () -> tryLockWithin(TURN_WAIT_NS);
+
     private volatile Hold hold;
     private boolean everTaken; // Guarded by mutex.
 
@@ -124,7 +129,7 @@ public final class TrackedLock {
         if (checked) {
             lockChecked(wanted);
         } else {
-            acquire();
+            Wait.uninterruptibly(acquisition);
         }
         everTaken = true;
     }
@@ -135,21 +140,6 @@ public final class TrackedLock {
             lockdep.watchdog.await(wanted.node(), this::tryLockWithin, mutex::owners, mutex::waiters);
         }
         record(wanted);
-    }
-
-    /** An interrupt stays pending. */
-    private void acquire() {
-        boolean interrupted = false;
-        for (boolean locked = false; !locked; ) {
-            try {
-                locked = tryLockWithin(TURN_WAIT_NS);
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
     }
 
     /**

@@ -1,5 +1,6 @@
 package io.jrxe.internal.runtime;
 
+import io.jrxe.internal.Wait;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.BooleanSupplier;
@@ -35,17 +36,7 @@ public final class Signal {
 
     /** Waits for a condition that is sure to come. An interrupt stays pending. */
     public void awaitUninterruptibly(BooleanSupplier condition) {
-        boolean interrupted = false;
-        while (!condition.getAsBoolean()) {
-            try {
-                await(condition, Nanos.FOREVER);
-            } catch (InterruptedException e) {
-                interrupted = true;
-            }
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
+        Wait.uninterruptibly(() -> condition.getAsBoolean() || await(condition, Nanos.FOREVER));
     }
 
     /** Makes every waiter test its condition again. Call it after the change; any lock may be held. */

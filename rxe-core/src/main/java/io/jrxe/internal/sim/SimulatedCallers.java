@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * timeline, until it parks. So their order follows from the seed, as all else does.
  */
 public final class SimulatedCallers {
+    /** A woken thread runs later than its waker goes on, as on a real host. */
     private static final long WAKE_UP_NS = 5_000;
     /** Time must pass while a thread spins. */
     private static final long LOOK_NS = 1_000;

@@ -221,10 +221,7 @@ public final class DataPath implements Connection.Protocol, QpOwner {
 
     /** Flushed requests fail with the connection's cause. */
     private void onFailedCompletion(Cqe entry, @Nullable RequestQueue queue) {
-        if (sends.stopped() != null) {
-            return;
-        }
-        if (endsWithDevice()) {
+        if (sends.stopped() != null || endsWithDevice()) {
             return;
         }
         RdmaException failure = new RdmaException(

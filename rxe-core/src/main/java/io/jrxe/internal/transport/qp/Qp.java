@@ -250,8 +250,8 @@ public final class Qp implements Pd.Member {
         return requester.unacknowledgedPsn();
     }
 
-    public long silenceNs() {
-        return requester.silenceNs();
+    public long sinceAckNs() {
+        return requester.sinceAckNs();
     }
 
     public boolean expectsAck() {

@@ -59,7 +59,7 @@ public abstract class Requester {
     }
 
     /** The time since the peer last acknowledged anything. */
-    public long silenceNs() {
+    public long sinceAckNs() {
         return Long.MAX_VALUE;
     }
 

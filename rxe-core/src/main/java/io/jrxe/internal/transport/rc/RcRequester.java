@@ -144,7 +144,7 @@ public final class RcRequester extends Requester {
     }
 
     @Override
-    public long silenceNs() {
+    public long sinceAckNs() {
         return io.now() - timer.silentSinceNs();
     }
 

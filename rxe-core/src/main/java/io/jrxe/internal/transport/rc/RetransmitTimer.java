@@ -293,7 +293,7 @@ final class RetransmitTimer extends TimerHeap.Entry {
     }
 
     private void arm() {
-        long deadlineNs = overdueAtNs - timeoutAtNs < 0 ? overdueAtNs : timeoutAtNs;
+        long deadlineNs = Nanos.earlier(overdueAtNs, timeoutAtNs);
         long delayNs = deadlineNs - io.now();
         if (delayNs < URGENT_NS) {
             io.timers.setNoLaterThan(this, deadlineNs);
