@@ -44,14 +44,14 @@ public final class Drain {
     private Started begin() {
         begun = true;
         CompletableFuture<?>[] deliveries =
-                members.stream().map(Drained::whenDelivered).toArray(CompletableFuture<?>[]::new);
+                members.stream().map(Drained::whenDrained).toArray(CompletableFuture<?>[]::new);
         return new Started(device, CompletableFuture.allOf(deliveries));
     }
 
     /** A connection that reports success before its peer has the bytes. */
     public interface Drained {
         /** Completes when the peer has acknowledged all so far, or has made no progress for its timeout. */
-        CompletableFuture<?> whenDelivered();
+        CompletableFuture<?> whenDrained();
     }
 
     private record Started(DeviceContext device, CompletableFuture<?> delivered) {

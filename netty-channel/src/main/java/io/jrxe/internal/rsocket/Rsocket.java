@@ -1,5 +1,7 @@
 package io.jrxe.internal.rsocket;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.cma.Drain;
 import io.jrxe.internal.connection.Connection;
@@ -44,6 +46,8 @@ public final class Rsocket implements QpOwner, Drain.Drained {
 
     /** A connection is checked this many times in a peer timeout. */
     private static final int TICKS_PER_TIMEOUT = 3;
+    /** Linux resends its DISCONNECT every 537 ms, for ever, and its close waits for our ACK. This meets two copies. */
+    private static final long LAST_ACK_NS = MILLISECONDS.toNanos(1200);
 
     public final DeviceContext device;
     public final RsocketOptions options;
@@ -147,12 +151,25 @@ public final class Rsocket implements QpOwner, Drain.Drained {
      * Completes with true when the peer has all that was written so far, and any end that was asked for. It is false once the
      * connection is over, or the peer has made no progress for its timeout.
      */
-    @Override
     public CompletableFuture<Boolean> whenDelivered() {
         return lane.call(() -> {
             CompletableFuture<Boolean> delivered = outputEnd.addWaiter(!over);
             outputEnd.settle(over);
             return delivered;
+        });
+    }
+
+    /** After the peer's DISCONNECT, only its DREQ shows that our ACK has arrived. */
+    @Override
+    public CompletableFuture<?> whenDrained() {
+        return whenDelivered().thenCompose(delivered -> {
+            CompletableFuture<Rsocket> drained = ended.copy();
+            if (lane.call(() -> peerDisconnected)) {
+                var unused = device.rxe.scheduler.schedule(LAST_ACK_NS, () -> drained.complete(this));
+            } else {
+                drained.complete(this);
+            }
+            return drained;
         });
     }
 

@@ -28,6 +28,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -41,6 +42,8 @@ class RsocketEndingLinuxTest {
     private static final int PORT = 7472;
     private static final String PAUSE = "pause /tmp/go-on";
     private static final int WRITE_WITH_IMMEDIATE = 0x0B;
+    private static final int DISCONNECT = 0xE000_0000;
+    private static final int SHUTDOWN = 0xE000_0002;
     private static Path probe;
 
     private final EventLoopGroup group = new MultiThreadIoEventLoopGroup(1, EpollIoHandler.newFactory());
@@ -74,7 +77,7 @@ class RsocketEndingLinuxTest {
         start(role, "send " + PAUSE + " shutdown read 20000");
         AtomicBoolean linuxHasShutDown = new AtomicBoolean();
         LinkFaults.inbound(rxe).drop(packet -> {
-            linuxHasShutDown.compareAndSet(false, isShutdown(packet));
+            linuxHasShutDown.compareAndSet(false, carries(packet, SHUTDOWN));
             return false;
         });
         LinkFaults.outbound(rxe).drop(packet -> packet.opcode() == WRITE_WITH_IMMEDIATE && !linuxHasShutDown.get());
@@ -139,6 +142,27 @@ class RsocketEndingLinuxTest {
         assertThat(program.succeeds()).contains("read 1000000, then end");
     }
 
+    /** Linux's close waits for that ACK, and rxe would resend for ever to a stack that has gone. */
+    @ParameterizedTest
+    @EnumSource
+    void ourStackOutlastsTheLossOfItsLastAck(Role role) throws Exception {
+        start(role, "send " + PAUSE);
+        write(1);
+        AtomicInteger disconnects = new AtomicInteger();
+        LinkFaults.inbound(rxe).drop(packet -> {
+            disconnects.addAndGet(carries(packet, DISCONNECT) ? 1 : 0);
+            return false;
+        });
+        LinkFaults.outbound(rxe).drop(packet -> packet.syndrome() >= 0 && disconnects.get() == 1);
+        channel.config().setAutoRead(true);
+        resumeLinux();
+
+        assertThat(reader.outcome.get()).isEqualTo("100, then the end");
+        rxe.close();
+
+        program.succeeds();
+    }
+
     /** Returns when Linux has paused. */
     private void start(Role role, String steps) throws Exception {
         if (role == Role.SERVER) {
@@ -165,9 +189,9 @@ class RsocketEndingLinuxTest {
         program.awaitOutput("paused");
     }
 
-    private static boolean isShutdown(SimulatedPacket packet) {
+    private static boolean carries(SimulatedPacket packet, int immediate) {
         return packet.opcode() == WRITE_WITH_IMMEDIATE
-                && ByteBuffer.wrap(packet.bytes()).getInt(28) == 0xE000_0002;
+                && ByteBuffer.wrap(packet.bytes()).getInt(28) == immediate;
     }
 
     private void write(int length) throws InterruptedException {
