@@ -49,6 +49,8 @@ module io.jrxe.core {
             io.jrxe.cma,
             io.jrxe.netty,
             io.jrxe.ucma;
+    exports io.jrxe.internal.spi to
+            io.jrxe.cma;
     exports io.jrxe.internal.wire to
             io.jrxe.cma,
             io.jrxe.netty,

@@ -171,7 +171,7 @@ public final class CmId implements AutoCloseable {
 
     /**
      * Sets the queue pair's ACK timeout to 4.096 µs × 2<sup>code</sup>, or with 0 to none ({@code
-     * RDMA_OPTION_ID_ACK_TIMEOUT}). A client's default is 17 (537 ms), and a server's is what its client asks for.
+     * RDMA_OPTION_ID_ACK_TIMEOUT}). A client's default is 17 (537 ms), and a server's is what its client asks for. Until an end chooses a timeout or a retry count, a silent peer gets 30 seconds.
      */
     public void setAckTimeout(int code) {
         inner.cma.lock.run(() -> inner.options.ackTimeout = Checks.range("ACK timeout", code, 0, 31));
@@ -190,7 +190,7 @@ public final class CmId implements AutoCloseable {
         inner.cma.lock.run(() -> inner.options.maxPathMtu = requireNonNull(mtu, "mtu"));
     }
 
-    /** Sets the UDP port of a jrxe peer that is not on 4791. Set it before {@link #resolveAddress}. */
+    /** Sets the UDP port of a jrxe peer that has chosen one other than 4791. Set it before {@link #resolveAddress}. */
     public void setPeerUdpPort(int port) {
         inner.cma.lock.run(() -> {
             inner.require("set the peer's UDP port on", State.IDLE, State.ADDRESS_BOUND);
@@ -215,7 +215,7 @@ public final class CmId implements AutoCloseable {
      * Takes a port, or with port 0 a free one ({@code rdma_bind_addr}). A concrete address also gives the id its
      * device, which is opened if need be.
      *
-     * @throws RdmaException {@code IN_USE} if the port, or the device's UDP port, is taken; {@code
+     * @throws RdmaException {@code IN_USE} if the port is taken, or a UDP port that the device must have; {@code
      *     ADDRESS_NOT_AVAILABLE} if the address is not this host's
      */
     public void bind(InetSocketAddress address) {
@@ -224,12 +224,11 @@ public final class CmId implements AutoCloseable {
 
     /**
      * Starts to take requests ({@code rdma_listen}). An unused id is first reclassified, and bound to 0.0.0.0 and a free
-     * port. A wildcard serves every device, also one opened later. Unless you have opened a device yourself, it first
-     * opens one on each of the host's addresses that it covers, and logs those that it cannot.
+     * port. In {@link PortSpace#TCP} it takes the UDP port with its number too. A wildcard serves every address that it covers, later ones too, and opens a device when a client comes to one. But if you have opened devices yourself, it serves those alone.
      *
      * @param backlog how many requests may wait for their callback or reader, at most 1024, which 0 also means; the
      *     peers of further ones keep trying
-     * @throws RdmaException {@code IN_USE} if the port is shared, or no device could be opened
+     * @throws RdmaException {@code IN_USE} if the port is shared or another process has it, or if no device could be opened
      */
     public void listen(int backlog) {
         inner.listen(backlog);

@@ -29,7 +29,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class BadMessageTest {
     @AutoClose
     private final CmNetwork fabric =
-            new CmNetwork(1, limits -> limits.maxHalfOpen(8).maxTimewait(4));
+            CmNetwork.standard(limits -> limits.maxHalfOpen(8).maxTimewait(4));
 
     private final CmHost server = fabric.server;
     private final EventRecorder listener = server.listen();

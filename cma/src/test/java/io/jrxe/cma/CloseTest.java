@@ -64,9 +64,7 @@ class CloseTest {
     void theClientClosesAfterAnyStep(int steps) {
         life.subList(0, steps).forEach(Runnable::run);
         closeTwice(active);
-        if (steps > CONNECT_STEP) {
-            assertHearsOneEnding(passive == null ? listener.nextRequest() : passive);
-        }
+        assertServerHearsOfIt();
         assertNothingLeft();
     }
 
@@ -92,9 +90,7 @@ class CloseTest {
             assertThatThrownBy(active.id::resolveRoute).isInstanceOf(RdmaException.class);
         }
         closeTwice(active);
-        if (steps > CONNECT_STEP) {
-            assertHearsOneEnding(passive == null ? listener.nextRequest() : passive);
-        }
+        assertServerHearsOfIt();
         assertNothingLeft();
     }
 
@@ -170,6 +166,15 @@ class CloseTest {
         assertThat(side.events).hasSize(events);
         assertThat(side.id.state()).isEqualTo(CmId.State.CLOSED);
         assertThat(!side.id.hasQueuePair() || side.queuePair().isClosed()).isTrue();
+    }
+
+    /** A client that closes before its probe is answered has not asked yet. */
+    private void assertServerHearsOfIt() {
+        if (passive == null) {
+            assertThat(listener.events).isEmpty();
+        } else {
+            assertHearsOneEnding(passive);
+        }
     }
 
     private static void assertHearsOneEnding(EventRecorder side) {

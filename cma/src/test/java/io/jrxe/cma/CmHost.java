@@ -9,6 +9,7 @@ import io.jrxe.verbs.Access;
 import io.jrxe.verbs.Completion;
 import io.jrxe.verbs.CompletionQueue;
 import io.jrxe.verbs.Device;
+import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.MemoryRegion;
 import io.jrxe.verbs.ProtectionDomain;
 import io.jrxe.verbs.QpType;
@@ -35,9 +36,13 @@ final class CmHost {
 
     private final SimulatedNetwork network;
 
-    CmHost(SimulatedNetwork network, UnaryOperator<ConnectionManager.Builder> limits, String... addresses) {
+    CmHost(
+            SimulatedNetwork network,
+            DeviceOptions options,
+            UnaryOperator<ConnectionManager.Builder> limits,
+            String... addresses) {
         this.network = network;
-        rxe = network.newHost(addresses);
+        rxe = network.newHost(Rxe.builder().deviceOptions(options), addresses);
         manager = limits.apply(ConnectionManager.builder(rxe)).build();
         device = rxe.openDevice(ip(addresses[0]));
         domain = device.createProtectionDomain();

@@ -3,10 +3,13 @@ package io.jrxe.cma;
 import static io.jrxe.cma.CmEvent.Type.ESTABLISHED;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.jrxe.internal.Internals;
 import io.jrxe.internal.mad.CmMessage;
 import io.jrxe.internal.mad.Mad;
+import io.jrxe.internal.sim.SimulatedWire;
 import io.jrxe.sim.SimulatedNetwork;
 import io.jrxe.sim.SimulatedPacket;
+import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.SendRequest;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -20,10 +23,12 @@ final class CmNetwork implements AutoCloseable {
     record Pair(EventRecorder client, EventRecorder server) {}
 
     final SimulatedNetwork network;
+    final SimulatedWire wire;
     final ErrorLog errors = new ErrorLog();
     final CmHost server;
     final CmHost client;
 
+    private final DeviceOptions options;
     private final List<CmHost> hosts = new ArrayList<>();
     private final List<CmMessage> messages = new ArrayList<>();
 
@@ -32,7 +37,13 @@ final class CmNetwork implements AutoCloseable {
     }
 
     CmNetwork(long seed, UnaryOperator<ConnectionManager.Builder> serverLimits) {
+        this(seed, serverLimits, DeviceOptions.defaults());
+    }
+
+    private CmNetwork(long seed, UnaryOperator<ConnectionManager.Builder> serverLimits, DeviceOptions options) {
+        this.options = options;
         network = SimulatedNetwork.create(seed);
+        wire = Internals.SIMULATOR.of(network).wire;
         server = host(serverLimits, "192.0.2.1", "192.0.2.11", "2001:db8::1");
         client = host(builder -> builder, "192.0.2.2", "2001:db8::2");
         network.observe(packet -> {
@@ -43,8 +54,16 @@ final class CmNetwork implements AutoCloseable {
         });
     }
 
+    /** Its hosts have no flows. */
+    static CmNetwork standard(UnaryOperator<ConnectionManager.Builder> serverLimits) {
+        return new CmNetwork(
+                1, serverLimits, DeviceOptions.builder().standardOnly(true).build());
+    }
+
     static CmMessage decode(SimulatedPacket packet) {
-        return packet.destinationQp() == Mad.QP_NUMBER ? Mad.decode(ByteBuffer.wrap(packet.payload())) : null;
+        return packet.opcode() == RawMadPeer.UD_SEND_ONLY && packet.destinationQp() == Mad.QP_NUMBER
+                ? Mad.decode(ByteBuffer.wrap(packet.payload()))
+                : null;
     }
 
     static Predicate<SimulatedPacket> carrying(Class<? extends CmMessage> kind) {
@@ -52,7 +71,7 @@ final class CmNetwork implements AutoCloseable {
     }
 
     CmHost host(UnaryOperator<ConnectionManager.Builder> limits, String... addresses) {
-        CmHost host = new CmHost(network, limits, addresses);
+        CmHost host = new CmHost(network, options, limits, addresses);
         hosts.add(host);
         return host;
     }

@@ -96,14 +96,14 @@ class ConnectTest {
 
     @Test
     void aSilentPeerIsUnreachableAtTheCallersDeadline() {
-        EventRecorder active = client.prepare(new InetSocketAddress("192.0.2.11", 9));
+        EventRecorder active = client.prepare(new InetSocketAddress("192.0.2.99", 9));
         Duration start = fabric.network.now();
         active.id.connect(DEFAULTS, Duration.ofMillis(1300));
 
         CmEvent event = active.next(UNREACHABLE);
         assertThat(fabric.network.now().minus(start).toMillis()).isEqualTo(1300);
         assertThat(event.status()).isEqualTo(-110);
-        assertThat(event.failure()).hasMessage("no answer from 192.0.2.11:9 within 1300 ms");
+        assertThat(event.failure()).hasMessage("no answer from 192.0.2.99:9 within 1300 ms");
     }
 
     @Test

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.internal.cma.GsiQp;
 import io.jrxe.internal.mad.Mad;
+import io.jrxe.internal.wire.AddressVector;
+import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.sim.SimulatedNetwork;
 import io.jrxe.verbs.Device;
 import java.net.InetSocketAddress;
@@ -51,7 +53,9 @@ class GsiQpTest {
     }
 
     private void send(InetSocketAddress peer, int mark) {
-        channel.send(peer, ByteBuffer.allocate(Mad.BYTES).put(0, (byte) mark));
+        channel.send(
+                AddressVector.to(UdpAddress.of(peer)),
+                ByteBuffer.allocate(Mad.BYTES).put(0, (byte) mark));
         network.runUntilQuiet();
     }
 

@@ -138,16 +138,19 @@ class ListenTest {
     }
 
     @Test
-    void aWildcardOpensTheHostsDevicesUnlessTheApplicationChoseItsOwn() {
+    void aWildcardOpensDevicesOnDemandUnlessTheApplicationChoseItsOwn() {
         Rxe bare = fabric.network.newHost("192.0.2.5", "192.0.2.6", "2001:db8::5");
         ConnectionManager manager = ConnectionManager.create(bare);
         manager.createId(UDP, event -> true).bind(at("192.0.2.5"));
         manager.listen(TCP, at("0.0.0.0"), 0, event -> false);
         server.listen(TCP, at("0.0.0.0"), 0);
+        assertThat(bare.devices()).hasSize(1);
 
-        assertThat(server.rxe.devices()).hasSize(1);
-        assertThat(bare.devices()).hasSize(2);
+        assertThat(rejectReason("192.0.2.5")).isEqualTo(28);
         assertThat(rejectReason("192.0.2.6")).isEqualTo(28);
+        assertThat(rejectReason("192.0.2.11")).isEqualTo(8);
+        assertThat(bare.devices()).hasSize(2);
+        assertThat(server.rxe.devices()).hasSize(1);
     }
 
     @Test

@@ -3,7 +3,6 @@ package io.jrxe.cma;
 import io.jrxe.verbs.Access;
 import io.jrxe.verbs.CompletionQueue;
 import io.jrxe.verbs.Device;
-import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.MemoryRegion;
 import io.jrxe.verbs.ProtectionDomain;
 import io.jrxe.verbs.QpType;
@@ -21,17 +20,16 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 
-/** One JVM's end of {@link TwoJvmTest}, on a free loopback UDP port. As a program it is the server. */
+/** One JVM's end of {@link TwoJvmTest}, on loopback. As a program it is the server. */
 final class Node implements AutoCloseable {
-    static final InetSocketAddress SERVICE = new InetSocketAddress(InetAddress.getLoopbackAddress(), CmHost.PORT);
+    static final InetSocketAddress ANY_PORT = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
 
     final Rxe rxe = Rxe.create();
     /** No half-open connection expires during a test, however slow the machine. */
     final ConnectionManager manager =
             ConnectionManager.builder(rxe).responseTimeout(Duration.ofHours(1)).build();
 
-    final Device device = rxe.openDevice(
-            SERVICE.getAddress(), DeviceOptions.builder().udpPort(0).build());
+    final Device device = deviceOf(manager);
     final ProtectionDomain domain = device.createProtectionDomain();
     final CompletionQueue completions = device.createCompletionQueue(16384);
     final MemoryRegion memory = domain.allocate(4096, Access.LOCAL_WRITE, Access.REMOTE_WRITE, Access.REMOTE_READ);
@@ -42,8 +40,8 @@ final class Node implements AutoCloseable {
     public static void main(String[] arguments) throws IOException {
         try (Node server = new Node();
                 BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8))) {
-            server.manager.listen(PortSpace.TCP, SERVICE, 0, server::serve);
-            System.out.println(server.device.address().getPort());
+            CmId listener = server.manager.listen(PortSpace.TCP, ANY_PORT, 0, server::serve);
+            System.out.println(listener.localAddress().getPort());
             for (String line = input.readLine(); line != null; line = input.readLine()) {
                 System.out.println(line.isEmpty() ? server.footprint() : server.footprintAtRest(Long.parseLong(line)));
             }
@@ -87,5 +85,12 @@ final class Node implements AutoCloseable {
             return true;
         }
         return event.type() == CmEvent.Type.ESTABLISHED;
+    }
+
+    private static Device deviceOf(ConnectionManager manager) {
+        try (CmId id = manager.createId(PortSpace.TCP, event -> true)) {
+            id.bind(ANY_PORT);
+            return id.device();
+        }
     }
 }

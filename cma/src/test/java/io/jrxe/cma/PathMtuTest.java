@@ -24,10 +24,10 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** How the two ends of a connection come to an MTU that both carry. */
+/** How the two ends of a standard connection come to an MTU that both carry. */
 class PathMtuTest {
     @AutoClose
-    private final CmNetwork fabric = new CmNetwork();
+    private final CmNetwork fabric = CmNetwork.standard(limits -> limits);
 
     private final CmHost server = fabric.server;
     private final CmHost client = fabric.client;

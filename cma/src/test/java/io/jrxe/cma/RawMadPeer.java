@@ -21,7 +21,7 @@ import java.util.List;
 final class RawMadPeer {
     static final InetSocketAddress ADDRESS = new InetSocketAddress("192.0.2.66", 4791);
 
-    private static final int UD_SEND_ONLY = 0x64;
+    static final int UD_SEND_ONLY = 0x64;
 
     final List<CmMessage> heard = new ArrayList<>();
 
@@ -30,7 +30,7 @@ final class RawMadPeer {
 
     RawMadPeer(CmNetwork fabric) {
         network = fabric.network;
-        target = fabric.server.device.address();
+        target = fabric.server.address();
         network.newHost(ADDRESS.getHostString()).openDevice(ADDRESS.getAddress());
         network.observe(packet -> {
             if (packet.destination().equals(ADDRESS) && CmNetwork.decode(packet) != null) {
@@ -47,7 +47,7 @@ final class RawMadPeer {
     static Req request(InetSocketAddress source, InetSocketAddress target, int commId, int qpNumber) {
         return new Req(
                 new Ids(commId, commId, 0),
-                PortTable.serviceId(PortSpace.TCP, CmHost.PORT),
+                PortTable.serviceId(PortSpace.TCP, target.getPort()),
                 0xCAFE,
                 Req.TRANSPORT_RC,
                 CmMessage.DEFAULT_P_KEY,
@@ -55,6 +55,7 @@ final class RawMadPeer {
                 new PathRecord(source.getAddress(), target.getAddress(), 3, 0, 0, 64, 17, 7),
                 false,
                 new CmTimeouts(20, 20, 15),
+                0,
                 new CmaHeader(source, target.getAddress()).followedBy(Bytes.EMPTY));
     }
 
@@ -69,8 +70,15 @@ final class RawMadPeer {
 
     List<CmMessage> send(InetSocketAddress from, byte[] datagram) {
         int before = heard.size();
+        network.inject(from, new InetSocketAddress(target.getAddress(), ADDRESS.getPort()), packetOf(datagram));
+        network.run(Duration.ofMillis(1));
+        return List.copyOf(heard.subList(before, heard.size()));
+    }
+
+    /** With room for an ICRC. */
+    static byte[] packetOf(byte[] datagram) {
         int pad = -datagram.length & 3;
-        ByteBuffer packet = ByteBuffer.allocate(20 + datagram.length + pad + 4)
+        return ByteBuffer.allocate(20 + datagram.length + pad + 4)
                 .put((byte) UD_SEND_ONLY)
                 .put((byte) (pad << 4))
                 .putShort((short) CmMessage.DEFAULT_P_KEY)
@@ -78,9 +86,7 @@ final class RawMadPeer {
                 .putInt(0)
                 .putInt(Mad.Q_KEY)
                 .putInt(Mad.QP_NUMBER)
-                .put(datagram);
-        network.inject(from, target, packet.array());
-        network.run(Duration.ofMillis(1));
-        return List.copyOf(heard.subList(before, heard.size()));
+                .put(datagram)
+                .array();
     }
 }

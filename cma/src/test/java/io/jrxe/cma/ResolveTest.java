@@ -100,10 +100,10 @@ class ResolveTest {
     }
 
     @Test
-    void loopbackClientsTakeFreeAddressesAndThenFreeUdpPorts() {
-        assertThat(resolve(jvm(LINUX_LOOPBACK), LOOPBACK)).isEqualTo(device("127.0.0.2", 4791));
-        assertThat(resolve(jvm(LINUX_LOOPBACK), LOOPBACK)).isEqualTo(device("127.0.0.3", 4791));
-        assertThat(resolve(jvm(LINUX_LOOPBACK), LOOPBACK).getPort()).isNotEqualTo(4791);
+    void loopbackClientsWithoutFlowsTakeFreeAddressesAndThenFreeUdpPorts() {
+        assertThat(resolve(standardJvm(LINUX_LOOPBACK), LOOPBACK)).isEqualTo(device("127.0.0.2", 4791));
+        assertThat(resolve(standardJvm(LINUX_LOOPBACK), LOOPBACK)).isEqualTo(device("127.0.0.3", 4791));
+        assertThat(resolve(standardJvm(LINUX_LOOPBACK), LOOPBACK).getPort()).isNotEqualTo(4791);
     }
 
     @Test
@@ -122,14 +122,12 @@ class ResolveTest {
         request.accept(DEFAULTS.withQpNumber(78));
 
         side.next(CONNECT_RESPONSE);
-        assertThat(request.peerUdpPort())
-                .isEqualTo(side.id.device().address().getPort())
-                .isNotIn(4791, 5000);
+        assertThat(request.peerUdpPort()).isNotIn(4791, 5000);
     }
 
     @Test
-    void aTakenUdpPortIsAnErrorWhenThePeerMayBeLinux() {
-        EventRecorder side = jvm("192.0.2.2");
+    void withoutFlowsATakenUdpPortIsAnErrorWhenThePeerMayBeLinux() {
+        EventRecorder side = standardJvm("192.0.2.2");
         side.id.resolveAddress(server.address(), TIMEOUT);
         assertThat(side.next(ADDRESS_ERROR).failure()).hasMessageContainingAll("4791", "192.0.2.2");
     }
@@ -149,9 +147,17 @@ class ResolveTest {
 
     /** An id in a new JVM that has no device yet. */
     private EventRecorder jvm(String... addresses) {
+        return idIn(fabric.network.newHost(addresses));
+    }
+
+    private EventRecorder standardJvm(String... addresses) {
+        DeviceOptions options = DeviceOptions.builder().standardOnly(true).build();
+        return idIn(fabric.network.newHost(Rxe.builder().deviceOptions(options), addresses));
+    }
+
+    private EventRecorder idIn(Rxe rxe) {
         EventRecorder side = new EventRecorder(fabric.network);
-        return side.owning(
-                ConnectionManager.create(fabric.network.newHost(addresses)).createId(TCP, side));
+        return side.owning(ConnectionManager.create(rxe).createId(TCP, side));
     }
 
     private void setLink(boolean up, int mtu) {

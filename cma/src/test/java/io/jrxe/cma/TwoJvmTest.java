@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.internal.mad.Mad;
+import io.jrxe.internal.transport.io.FlowTable;
 import io.jrxe.verbs.AddressHandle;
 import io.jrxe.verbs.Completion;
 import io.jrxe.verbs.Device;
@@ -25,19 +26,24 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 /** Many connections, and too many requests, against a server in a second JVM with a small heap. */
 @Timeout(600)
 class TwoJvmTest {
     private static final int MANY = 10_000;
     private static final int AT_A_TIME = 20;
+    private static final int MAX_FLOWS = 8;
     private static final int MAX_HALF_OPEN = 4096;
     private static final Duration TIMEOUT = Duration.ofSeconds(60);
     /** Hash tables keep the size that they grew to, and classes get loaded. */
@@ -52,7 +58,7 @@ class TwoJvmTest {
     private final Random random = new Random(1);
     private Process server;
     private BufferedReader answers;
-    private int serverUdpPort;
+    private InetSocketAddress service;
     private int stamp;
 
     @BeforeEach
@@ -70,7 +76,7 @@ class TwoJvmTest {
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
         answers = server.inputReader(UTF_8);
-        serverUdpPort = Integer.parseInt(answers.readLine());
+        service = new InetSocketAddress(Node.ANY_PORT.getAddress(), Integer.parseInt(answers.readLine()));
     }
 
     @AfterEach
@@ -93,6 +99,17 @@ class TwoJvmTest {
         assertBackTo(before, atRest(0));
 
         holdManyAtOnce(before);
+        assertBackTo(before, atRest(0));
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX) // for the addresses of 127/8
+    void aThousandClientSocketsLeaveNothing() throws Exception {
+        cycle(100);
+        List<Footprint> before = atRest(0);
+
+        holdAThousandSockets(before);
+
         assertBackTo(before, atRest(0));
     }
 
@@ -141,17 +158,37 @@ class TwoJvmTest {
             System.out.println("an idle connection takes " + bytesEach + " bytes on side " + side);
             assertThat(bytesEach).isLessThan(16 << 10);
             assertThat(open.get(side).queuePairs()).isEqualTo(MANY);
-            assertNoMoreFromTheSystem(before.get(side), open.get(side));
+            assertNoMoreFromTheSystem(before.get(side), open.get(side), MAX_FLOWS);
         }
         links.forEach(link -> link.id().close());
     }
 
+    private void holdAThousandSockets(List<Footprint> before) throws Exception {
+        try (Node crowd = new Node()) {
+            List<CmId> ids = new ArrayList<>();
+            for (int i = 0; i < 1000; i++) {
+                BlockingQueue<CmEvent> events = new LinkedBlockingQueue<>();
+                CmId id = crowd.manager.createId(PortSpace.TCP, events::add);
+                id.resolveAddress(new InetSocketAddress("127.0.1." + (1 + i / MAX_FLOWS), 0), service, TIMEOUT);
+                events.take().check().id().resolveRoute();
+                events.take().check().id().connect(ConnectParameters.defaults().withQpNumber(2 + i), TIMEOUT);
+                events.take().check().id().establish();
+                ids.add(id);
+            }
+            assertThat(crowd.footprint().descriptors() - before.get(0).descriptors())
+                    .isGreaterThan(1000);
+            assertNoMoreFromTheSystem(before.get(1), serverFootprint("1001"), FlowTable.MAX_SOCKETS_PER_PORT);
+            cycle(100);
+            ids.forEach(CmId::close);
+        }
+    }
+
     /** Every other datagram is a valid request that will never be confirmed, and the rest are damaged. */
     private void flood(QueuePair flooder, Link live, int count) throws InterruptedException {
-        InetSocketAddress target = new InetSocketAddress(Node.SERVICE.getAddress(), serverUdpPort);
-        SendRequest send = new SendRequest().send().signalled(false).to(AddressHandle.of(target), 1, Mad.Q_KEY);
+
+        SendRequest send = new SendRequest().send().signalled(false).to(AddressHandle.of(service), 1, Mad.Q_KEY);
         for (int i = 0; i < count; i++) {
-            ByteBuffer datagram = Mad.encode(RawMadPeer.request(target, target, random.nextInt(), 2 + stamp++));
+            ByteBuffer datagram = Mad.encode(RawMadPeer.request(service, service, random.nextInt(), 2 + stamp++));
             for (int damage = 0; i % 2 == 1 && damage < 20; damage++) {
                 datagram.put(random.nextInt(Mad.BYTES), (byte) random.nextInt());
             }
@@ -164,7 +201,7 @@ class TwoJvmTest {
 
     private static QueuePair datagramQueuePair(Rxe rxe) {
         Device device = rxe.openDevice(
-                Node.SERVICE.getAddress(), DeviceOptions.builder().udpPort(0).build());
+                Node.ANY_PORT.getAddress(), DeviceOptions.builder().udpPort(0).build());
         QueuePair queuePair = device.createProtectionDomain()
                 .queuePair(QpType.UD)
                 .completionQueue(device.createCompletionQueue(1))
@@ -196,8 +233,8 @@ class TwoJvmTest {
             }
             return true;
         });
-        id.setPeerUdpPort(serverUdpPort);
-        id.resolveAddress(Node.SERVICE, TIMEOUT);
+
+        id.resolveAddress(service, TIMEOUT);
         return established;
     }
 
@@ -229,14 +266,14 @@ class TwoJvmTest {
             assertThat(after.get(side).ids()).isEqualTo(before.get(side).ids());
             assertThat(after.get(side).queuePairs()).isZero();
             assertThat(after.get(side).heapBytes()).isLessThan(before.get(side).heapBytes() + HEAP_SLACK);
-            assertNoMoreFromTheSystem(before.get(side), after.get(side));
+            assertNoMoreFromTheSystem(before.get(side), after.get(side), 0);
         }
     }
 
-    private static void assertNoMoreFromTheSystem(Footprint before, Footprint after) {
+    private static void assertNoMoreFromTheSystem(Footprint before, Footprint after, int flows) {
         assertThat(after.timers()).isZero();
         assertThat(after.threads()).isLessThanOrEqualTo(before.threads());
-        assertThat(after.descriptors()).isLessThanOrEqualTo(before.descriptors());
+        assertThat(after.descriptors()).isLessThanOrEqualTo(before.descriptors() + flows);
         assertThat(after.directBytes()).isLessThanOrEqualTo(before.directBytes());
     }
 }

@@ -50,7 +50,6 @@ import reactor.netty.resources.LoopResources;
 /** Software that takes a channel class, as docs/netty.md shows it. */
 @EnabledOnOs(OS.LINUX)
 @SuppressWarnings({"AddressSelection", "try"})
-@NeedsRocePort
 class FrameworksTest {
     private static final int ROWS = 500_000;
     private static final String TEXT = "0123456789".repeat(200_000);

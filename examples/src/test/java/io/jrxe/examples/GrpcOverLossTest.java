@@ -13,7 +13,6 @@ import io.grpc.netty.GrpcSslContexts;
 import io.grpc.stub.BlockingClientCall;
 import io.grpc.stub.ClientCalls;
 import io.jrxe.cma.ConnectionManager;
-import io.jrxe.netty.RdmaChannelOption;
 import io.jrxe.netty.RdmaSocketChannel;
 import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.Device;
@@ -74,7 +73,6 @@ class GrpcOverLossTest {
         startServer();
         channel = GrpcLetters.client(far(), group)
                 .channelFactory(RdmaSocketChannel.factory(ConnectionManager.create(rxe)))
-                .withOption(RdmaChannelOption.PEER_TIMEOUT_MILLIS, 3000)
                 .sslContext(GrpcSslContexts.forClient()
                         .trustManager(certificate.toFile())
                         .build())
@@ -120,7 +118,7 @@ class GrpcOverLossTest {
                 .isThrownBy(waiting::read)
                 .satisfies(failure -> {
                     assertThat(failure.getStatus().getCode()).isEqualTo(Status.Code.UNAVAILABLE);
-                    assertThat(failure).hasStackTraceContaining("Connection timed out");
+                    assertThat(failure).hasStackTraceContaining("process has gone");
                 });
 
         startServer();

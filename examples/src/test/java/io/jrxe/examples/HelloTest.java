@@ -8,7 +8,6 @@ import java.io.IOException;
 import org.junit.jupiter.api.Test;
 
 /** Two JVMs on real sockets. That each exits shows that no thread of ours keeps one alive. */
-@NeedsRocePort
 class HelloTest {
     @Test
     void theClientReadsTheGreetingAndThanksTheServer() throws IOException, InterruptedException {

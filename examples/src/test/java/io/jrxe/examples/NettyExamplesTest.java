@@ -10,7 +10,6 @@ import org.junit.jupiter.api.condition.OS;
 
 /** Two JVMs on real sockets. That the client exits shows that no thread of ours keeps one alive. */
 @EnabledOnOs(OS.LINUX)
-@NeedsRocePort
 class NettyExamplesTest {
     @Test
     void theEchoComesBack() throws Exception {

@@ -11,7 +11,7 @@ public final class RdmaChannelOption {
      */
     public static final ChannelOption<Integer> PEER_TIMEOUT_MILLIS = StreamConfig.PEER_TIMEOUT_MILLIS;
 
-    /** The UDP port of the server's device, for a jrxe server that is not on 4791. Set it before the connect. */
+    /** The UDP port of the server's device, for a jrxe server that has chosen one other than 4791. Set it before the connect. */
     public static final ChannelOption<Integer> PEER_UDP_PORT = StreamConfig.PEER_UDP_PORT;
 
     private RdmaChannelOption() {}

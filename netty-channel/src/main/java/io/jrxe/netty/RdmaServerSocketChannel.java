@@ -33,8 +33,8 @@ import org.jspecify.annotations.Nullable;
  * new ServerBootstrap().group(group).channel(RdmaServerSocketChannel.class).childHandler(handler).bind(7471);
  * }</pre>
  *
- * <p>Its port is a CM port, which has nothing to do with the host's TCP and UDP ports. A bind fails with {@link
- * java.net.BindException} if that port or the device's UDP port is taken, or if the address is not this host's.
+ * <p>It takes the UDP port that has its number, and leaves the TCP port free. A bind fails with {@link
+ * java.net.BindException} if that port is taken, or if the address is not this host's.
  */
 public final class RdmaServerSocketChannel extends AbstractServerChannel implements ServerSocketChannel {
     private static final ChannelMetadata METADATA = new ChannelMetadata(false, 16);

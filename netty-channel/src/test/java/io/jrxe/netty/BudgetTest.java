@@ -83,7 +83,8 @@ class BudgetTest {
     @Test
     void aConnectionThatNeverCameUpGivesItsWindowBack() {
         sim.listen();
-        sim.network.drop(packet -> packet.source().getAddress().equals(SimulatedChannels.SERVER.getAddress()));
+        sim.network.drop(
+                packet -> packet.destinationQp() == 1 && packet.source().equals(SimulatedChannels.SERVER));
         sim.startConnect();
         sim.await(() -> budget.left() < budget.total());
 

@@ -4,6 +4,7 @@ import static io.jrxe.netty.SimulatedChannels.SERVER;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import io.jrxe.sim.SimulatedNetwork;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
@@ -49,6 +50,7 @@ class ConnectTest {
     @Test
     void silenceIsATimeoutAtItsTime() {
         sim.client.option(ChannelOption.CONNECT_TIMEOUT_MILLIS, 1500);
+        sim.cut();
         ChannelFuture connect = sim.startConnect();
 
         assertThat(sim.failure(connect)).isInstanceOf(ConnectTimeoutException.class);
@@ -60,10 +62,11 @@ class ConnectTest {
     @Test
     void aTimeoutOfZeroWaitsForTheServer() {
         sim.client.option(ChannelOption.CONNECT_TIMEOUT_MILLIS, 0);
+        SimulatedNetwork.Rule cut = sim.cut();
         ChannelFuture connect = sim.startConnect();
         sim.run(Duration.ofMinutes(10));
-
         sim.listen();
+        cut.close();
         sim.succeed(connect);
     }
 

@@ -58,7 +58,7 @@ class EventLoopsTest {
     void theFirstLoopReadsTheSocketItselfUntilItsLastChannelLeaves() throws Exception {
         Set<Thread> readers = ConcurrentHashMap.newKeySet();
         PacketTap tap = (packets, offset, length, source, path, id) -> {
-            if (source.port() == stacks.serverDevice.address().getPort()) {
+            if (source.socketAddress().equals(listener.localAddress())) {
                 readers.add(Thread.currentThread());
             }
         };
@@ -126,7 +126,8 @@ class EventLoopsTest {
 
         assertThatThrownBy(() -> connect(group))
                 .isExactlyInstanceOf(ConnectException.class)
-                .hasMessageStartingWith("Connection refused: nothing has UDP port");
+                .hasMessageStartingWith("Connection refused")
+                .hasMessageContaining("nothing listens");
     }
 
     @Test
@@ -152,7 +153,6 @@ class EventLoopsTest {
                         "-cp",
                         System.getProperty("java.class.path"),
                         WriteAndExit.class.getName(),
-                        Integer.toString(stacks.serverDevice.address().getPort()),
                         Integer.toString(((InetSocketAddress) sink.localAddress()).getPort()))
                 .redirectError(ProcessBuilder.Redirect.INHERIT)
                 .start();
@@ -173,14 +173,13 @@ class EventLoopsTest {
     static final class WriteAndExit {
         static final int BYTES = 64 << 20;
 
-        public static void main(String[] ports) throws InterruptedException {
+        public static void main(String[] port) throws InterruptedException {
             Channel channel = new Bootstrap()
                     .group(new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory()))
                     .channel(RdmaSocketChannel.class)
-                    .option(RdmaChannelOption.PEER_UDP_PORT, Integer.parseInt(ports[0]))
                     .option(ChannelOption.SO_SNDBUF, BYTES)
                     .handler(new Recorder())
-                    .connect(NetUtil.LOCALHOST4, Integer.parseInt(ports[1]))
+                    .connect(NetUtil.LOCALHOST4, Integer.parseInt(port[0]))
                     .sync()
                     .channel();
             channel.writeAndFlush(Unpooled.wrappedBuffer(new byte[BYTES])).sync();

@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.cma.ConnectionManager;
 import io.jrxe.internal.Internals;
+import io.jrxe.internal.wire.Opcode;
 import io.jrxe.sim.LinkFaults;
-import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.Rxe;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.buffer.Unpooled;
@@ -17,6 +17,7 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.util.NetUtil;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -40,11 +41,12 @@ class ExitTest {
         EventLoopGroup group = new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory());
         Recorder server = new Recorder();
         try (LoopbackStacks stacks = new LoopbackStacks(NetUtil.LOCALHOST4)) {
-            stacks.server(group)
+            Channel listener = stacks.server(group)
                     .childOption(ChannelOption.AUTO_READ, false)
                     .childHandler(server)
-                    .bind(NetUtil.LOCALHOST4, 7471)
-                    .sync();
+                    .bind(NetUtil.LOCALHOST4, 0)
+                    .sync()
+                    .channel();
             Process child = new ProcessBuilder(
                             Path.of(System.getProperty("java.home"), "bin", "java")
                                     .toString(),
@@ -53,7 +55,7 @@ class ExitTest {
                             "-cp",
                             System.getProperty("java.class.path"),
                             Writer.class.getName(),
-                            String.valueOf(stacks.serverDevice.address().getPort()),
+                            String.valueOf(((InetSocketAddress) listener.localAddress()).getPort()),
                             program.name())
                     .redirectError(ProcessBuilder.Redirect.INHERIT)
                     .start();
@@ -77,29 +79,26 @@ class ExitTest {
 
     static final class Writer {
         private final EventLoopGroup group = new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory());
-        private final Rxe rxe = Rxe.builder()
-                .jmx(false)
-                .deviceOptions(DeviceOptions.builder().udpPort(0).build())
-                .build();
+        private final Rxe rxe = Rxe.builder().jmx(false).build();
+
         private final Channel channel;
 
-        private Writer(int udpPort) {
+        private Writer(int port) {
             channel = new Bootstrap()
                     .group(group)
                     .channelFactory(RdmaSocketChannel.factory(ConnectionManager.create(rxe)))
-                    .option(RdmaChannelOption.PEER_UDP_PORT, udpPort)
                     .handler(new Recorder())
-                    .connect(NetUtil.LOCALHOST4, 7471)
+                    .connect(NetUtil.LOCALHOST4, port)
                     .syncUninterruptibly()
                     .channel();
             AtomicInteger lost = new AtomicInteger();
-            LinkFaults.outbound(rxe).drop(packet -> packet.destinationQp() != 1 && lost.incrementAndGet() <= 14);
+            LinkFaults.outbound(rxe).drop(packet -> packet.opcode() < Opcode.UD && lost.incrementAndGet() <= 14);
         }
 
         public static void main(String[] arguments) {
-            int udpPort = Integer.parseInt(arguments[0]);
+            int port = Integer.parseInt(arguments[0]);
             Program program = Program.valueOf(arguments[1]);
-            Writer writer = program == Program.STARTS_IN_ITS_HOOK ? null : new Writer(udpPort);
+            Writer writer = program == Program.STARTS_IN_ITS_HOOK ? null : new Writer(port);
             switch (program) {
                 case EXITS_WITHOUT_A_CLOSE -> writer.write().syncUninterruptibly();
                 case CLOSES_IN_A_HOOK_AFTER_OURS -> writer.afterOurHook(writer::writeAndClose);
@@ -108,7 +107,7 @@ class ExitTest {
                         writer.channel.eventLoop().submit(writer::write).syncUninterruptibly();
                         writer.group.shutdownGracefully(0, 60, SECONDS).syncUninterruptibly();
                     });
-                case STARTS_IN_ITS_HOOK -> addHook(() -> new Writer(udpPort).writeAndClose());
+                case STARTS_IN_ITS_HOOK -> addHook(() -> new Writer(port).writeAndClose());
             }
             System.exit(0);
         }

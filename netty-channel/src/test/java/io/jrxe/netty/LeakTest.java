@@ -28,14 +28,12 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIf;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 
 /** The shared stack, with many channels, from its start to its end. */
 @EnabledOnOs(OS.LINUX)
 @SuppressWarnings("FutureReturnValueIgnored")
-@EnabledIf("io.jrxe.netty.LoopbackStacks#isRocePortFree")
 class LeakTest {
     private static final int CHANNELS = 10_000;
     /** docs/netty.md says about 10 KiB. */

@@ -19,15 +19,12 @@ final class SuiteBootstraps implements AutoCloseable {
     private final EventLoopGroup nio = new MultiThreadIoEventLoopGroup(4, NioIoHandler.newFactory());
     private final EventLoopGroup epoll = new MultiThreadIoEventLoopGroup(4, EpollIoHandler.newFactory());
     private final LoopbackStacks stacks = new LoopbackStacks(NetUtil.LOCALHOST);
-    private final boolean hasRocePort = LoopbackStacks.isRocePortFree();
 
     List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> pairs() {
         return List.of(
-                hasRocePort
-                        ? pair(
-                                () -> new ServerBootstrap().group(epoll).channel(RdmaServerSocketChannel.class),
-                                this::sharedClient)
-                        : pair(() -> stacks.server(epoll), () -> stacks.client(epoll)),
+                pair(
+                        () -> new ServerBootstrap().group(epoll).channel(RdmaServerSocketChannel.class),
+                        this::sharedClient),
                 pair(() -> stacks.server(nio), () -> stacks.client(nio)));
     }
 
@@ -37,7 +34,7 @@ final class SuiteBootstraps implements AutoCloseable {
     }
 
     List<BootstrapFactory<Bootstrap>> clients() {
-        return List.of(hasRocePort ? this::sharedClient : () -> stacks.client(epoll), () -> stacks.client(nio));
+        return List.of(this::sharedClient, () -> stacks.client(nio));
     }
 
     @Override

@@ -85,7 +85,7 @@ class TransferTest {
         Recorder server = sim.accept();
         byte[] content = Recorder.random(1, 8 * MIB);
         ChannelFuture write = client.write(content);
-        sim.run(Duration.ofSeconds(1));
+        sim.run(Duration.ofSeconds(100)); // until the flow's pings have ended
         List<Integer> sizes = new ArrayList<>();
         sim.network.observe(packet -> sizes.add(packet.payload().length));
 
@@ -131,7 +131,7 @@ class TransferTest {
     }
 
     @Test
-    void oneFlushOfManyChannelsIsOneBatch() {
+    void oneFlushOfManyChannelsIsOneBatchForEachFlow() {
         sim.listen();
         List<Recorder> clients = Stream.generate(sim::connect).limit(20).toList();
         List<Recorder> servers = Stream.generate(sim::accept).limit(20).toList();
@@ -144,7 +144,7 @@ class TransferTest {
         clients.forEach(client -> client.write("two"));
         sim.await(() -> servers.stream().allMatch(server -> server.text().equals("onetwo")));
 
-        assertThat(device.counter(Counter.SEND_CALLS) - calls).isOne();
+        assertThat(device.counter(Counter.SEND_CALLS) - calls).isEqualTo(8);
         assertThat(device.counter(Counter.SENT_PKTS) - packets).isEqualTo(20);
     }
 

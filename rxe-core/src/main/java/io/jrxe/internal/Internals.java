@@ -11,17 +11,25 @@ import io.jrxe.internal.queue.ReceiveQueue;
 import io.jrxe.internal.queue.RecvWqe;
 import io.jrxe.internal.queue.SendWr;
 import io.jrxe.internal.sim.Simulator;
+import io.jrxe.internal.wire.AddressVector;
+import io.jrxe.internal.wire.Flow;
 import io.jrxe.lockdep.LockValidator;
 import io.jrxe.sim.SimulatedNetwork;
+import io.jrxe.verbs.AddressHandle;
 import io.jrxe.verbs.CompletionQueue;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.ProtectionDomain;
+import io.jrxe.verbs.QpAttributes;
 import io.jrxe.verbs.QueuePair;
 import io.jrxe.verbs.ReceiveRequest;
 import io.jrxe.verbs.Rxe;
 import io.jrxe.verbs.SendRequest;
 import io.jrxe.verbs.SharedReceiveQueue;
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** All that jrxe's other packages and modules may reach behind this module's exported objects. */
 public final class Internals {
@@ -41,6 +49,17 @@ public final class Internals {
     public static final Accessor<ProtectionDomain, ProtectionDomain> NEW_SUBDOMAIN = new Accessor<>();
 
     public static final Accessor<QueuePair, InnerQp> QUEUE_PAIR = new Accessor<>();
+    /** Says, after the destination is set, that both ends have agreed on selective recovery. */
+    public static final Accessor<QpAttributes, Consumer<Boolean>> SELECTIVE = new Accessor<>();
+    /** Says, after the timeout and the retry count are set, how long the peer may be silent in place of that count. */
+    public static final Accessor<QpAttributes, Consumer<Duration>> PEER_TIMEOUT = new Accessor<>();
+
+    public static final Accessor<AddressHandle, AddressVector> PATH = new Accessor<>();
+    /** Makes a handle like this one whose packets take a flow, or with null the device's own port. */
+    public static final Accessor<AddressHandle, Function<@Nullable Flow, AddressHandle>> ON_FLOW = new Accessor<>();
+    /** Opens a device that takes its own UDP port only while something needs it. */
+    public static final Accessor<Rxe, Function<InetAddress, Device>> OPEN_WITHOUT_PORT = new Accessor<>();
+
     public static final Accessor<SharedReceiveQueue, ReceiveQueue> SHARED_RECEIVES = new Accessor<>();
     public static final Accessor<SendRequest, SendWr> SEND = new Accessor<>();
     public static final Accessor<ReceiveRequest, RecvWqe> RECEIVE = new Accessor<>();

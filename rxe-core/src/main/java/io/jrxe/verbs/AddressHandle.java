@@ -1,7 +1,9 @@
 package io.jrxe.verbs;
 
 import io.jrxe.internal.Checks;
+import io.jrxe.internal.Internals;
 import io.jrxe.internal.wire.AddressVector;
+import io.jrxe.internal.wire.Flow;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
 import java.net.InetAddress;
@@ -13,6 +15,11 @@ import org.jspecify.annotations.Nullable;
  * value: it holds no resource, and serves any device of its address family.
  */
 public final class AddressHandle {
+    static {
+        Internals.PATH.define(handle -> handle.path);
+        Internals.ON_FLOW.define(handle -> handle::on);
+    }
+
     final AddressVector path;
 
     AddressHandle(AddressVector path) {
@@ -38,14 +45,12 @@ public final class AddressHandle {
 
     /** A copy with this IP traffic class (the IPv4 TOS byte). The default is 0. */
     public AddressHandle withTrafficClass(int trafficClass) {
-        return new AddressHandle(
-                new AddressVector(path.destination(), Checks.range("traffic class", trafficClass, 0, 255), hopLimit()));
+        return new AddressHandle(path.with(Checks.range("traffic class", trafficClass, 0, 255), hopLimit()));
     }
 
     /** A copy with this hop limit (the IPv4 TTL), 1 to 255. The default is 64. */
     public AddressHandle withHopLimit(int hopLimit) {
-        return new AddressHandle(
-                new AddressVector(path.destination(), trafficClass(), Checks.range("hop limit", hopLimit, 1, 255)));
+        return new AddressHandle(path.with(trafficClass(), Checks.range("hop limit", hopLimit, 1, 255)));
     }
 
     /** The IP address and UDP port. */
@@ -76,5 +81,9 @@ public final class AddressHandle {
     @Override
     public String toString() {
         return path.destination().toString();
+    }
+
+    private AddressHandle on(@Nullable Flow flow) {
+        return new AddressHandle(new AddressVector(path.destination(), trafficClass(), hopLimit(), flow));
     }
 }

@@ -1,6 +1,7 @@
 package io.jrxe.verbs;
 
 import io.jrxe.internal.queue.Cqe;
+import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
 import java.net.InetSocketAddress;
@@ -94,6 +95,8 @@ public final class Completion {
         UdpAddress source = entry.source;
         if (source == null) {
             throw new IllegalStateException("only a received datagram has a reply address");
+        } else if (entry.flow != null) {
+            return new AddressHandle(AddressVector.on(entry.flow));
         }
         boolean ownPort = entry.answerToSourcePort && source.port() != 0;
         return AddressHandle.of(

@@ -16,7 +16,7 @@ public enum Counter {
     RCVD_RNR_ERR,
     /** RNR NAKs sent. */
     SEND_RNR_ERR,
-    /** Sequence NAKs received. */
+    /** Gaps that a peer has reported, by a sequence NAK or a selective ACK. */
     RCVD_SEQ_ERR,
     /** Times that a requester went back to resend. */
     COMPLETER_RETRY_ERR,

@@ -31,6 +31,11 @@ public final class DeviceOptions {
         return values.udpPort;
     }
 
+    /** See {@link Builder#standardOnly}. */
+    public boolean standardOnly() {
+        return values.standardOnly;
+    }
+
     /** See {@link Builder#socketBuffer}. */
     public int socketBuffer() {
         return values.socketBuffer;
@@ -102,6 +107,7 @@ public final class DeviceOptions {
     /** Builds {@link DeviceOptions}. Not thread safe. */
     public static final class Builder {
         private int udpPort = PacketLayout.ROCE_PORT;
+        private boolean standardOnly;
         private int socketBuffer = 4 << 20;
         private LinkType link = "Linux".equals(System.getProperty("os.name")) ? LinkType.NATIVE : LinkType.NIO;
         private boolean gso = true;
@@ -115,9 +121,19 @@ public final class DeviceOptions {
 
         private Builder() {}
 
-        /** The UDP port, or 0 for any free one. Linux and NICs send only to the default, 4791. */
+        /** The UDP port, or 0 for any free one. Linux and NICs send only to the default, 4791. With another, the device uses
+         * that port alone: its listeners open none of their own, and its clients must name it. */
         public Builder udpPort(int udpPort) {
             this.udpPort = Checks.range("UDP port", udpPort, 0, 65535);
+            return this;
+        }
+
+        /**
+         * Whether to speak standard RoCE alone, as a NIC does: no UDP port is opened for a listener or a connection, and no
+         * packet of jrxe's own making is sent or answered. Off by default.
+         */
+        public Builder standardOnly(boolean standardOnly) {
+            this.standardOnly = standardOnly;
             return this;
         }
 
@@ -192,6 +208,7 @@ public final class DeviceOptions {
         private Builder copy() {
             return new Builder()
                     .udpPort(udpPort)
+                    .standardOnly(standardOnly)
                     .socketBuffer(socketBuffer)
                     .link(link)
                     .gso(gso)

@@ -1,6 +1,7 @@
 package io.jrxe.verbs;
 
 import io.jrxe.internal.Checks;
+import io.jrxe.internal.Internals;
 import io.jrxe.internal.memory.AccessFlags;
 import io.jrxe.internal.transport.Limits;
 import io.jrxe.internal.transport.qp.QpAttr;
@@ -19,6 +20,11 @@ import org.jspecify.annotations.Nullable;
  * QP number and the PSNs.
  */
 public final class QpAttributes {
+    static {
+        Internals.SELECTIVE.define(attributes -> agreed -> attributes.values.selective = agreed);
+        Internals.PEER_TIMEOUT.define(attributes -> timeout -> attributes.values.peerTimeoutNs = timeout.toNanos());
+    }
+
     final QpAttr values = new QpAttr();
     final Set<Attribute> given = EnumSet.noneOf(Attribute.class);
 
@@ -50,6 +56,7 @@ public final class QpAttributes {
     /** The peer device ({@code ah_attr}). RC and UC; required for RTR. */
     public QpAttributes destination(AddressHandle destination) {
         values.destination = destination.path;
+        values.selective = false;
         return with(Attribute.DESTINATION);
     }
 
@@ -130,6 +137,7 @@ public final class QpAttributes {
     /** The ACK timeout, 4.096 microseconds times 2 to this power: 14 is 67 ms. 0 means none. RC; required for RTS. */
     public QpAttributes timeout(int timeout) {
         values.timeout = Checks.range("timeout", timeout, 0, 31);
+        values.peerTimeoutNs = 0;
         return with(Attribute.TIMEOUT);
     }
 
@@ -141,6 +149,7 @@ public final class QpAttributes {
     /** How often to resend with no progress, 0 to 7. RC; required for RTS. */
     public QpAttributes retryCount(int retryCount) {
         values.retryCount = Checks.range("retryCount", retryCount, 0, 7);
+        values.peerTimeoutNs = 0;
         return with(Attribute.RETRY_COUNT);
     }
 

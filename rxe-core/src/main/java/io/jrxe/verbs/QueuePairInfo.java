@@ -28,7 +28,7 @@ public final class QueuePairInfo {
         return seen.state;
     }
 
-    /** The peer's device, or null if it is not connected. */
+    /** The peer's UDP address, or null if it is not connected. */
     public @Nullable InetSocketAddress peer() {
         return seen.peer == null ? null : seen.peer.socketAddress();
     }
@@ -53,7 +53,7 @@ public final class QueuePairInfo {
         return seen.receivePsn;
     }
 
-    /** For RC, the congestion window in bytes, which all queue pairs to its peer share. Otherwise 0. */
+    /** For RC, the congestion window in bytes, which all queue pairs to that address share. Otherwise 0. */
     public long window() {
         return seen.window;
     }

@@ -33,6 +33,7 @@ public final class Rxe implements AutoCloseable {
 
     static {
         Internals.STACK.define(rxe -> rxe.context);
+        Internals.OPEN_WITHOUT_PORT.define(rxe -> address -> rxe.open(address, rxe.deviceOptions, false));
     }
 
     private final RxeContext context;
@@ -81,12 +82,16 @@ public final class Rxe implements AutoCloseable {
      * @throws IllegalArgumentException if the address is the wildcard or a group
      */
     public Device openDevice(InetAddress address, DeviceOptions options) {
+        return open(address, options, true);
+    }
+
+    private Device open(InetAddress address, DeviceOptions options, boolean withPort) {
         if (address.isAnyLocalAddress() || address.isMulticastAddress()) {
             throw new IllegalArgumentException(
                     "a device needs one concrete local address, not " + address.getHostAddress());
         }
         Objects.requireNonNull(options, "options");
-        return (Device) context.open(address, options, device -> new Device(this, device)).handle;
+        return (Device) context.open(address, options, withPort, device -> new Device(this, device)).handle;
     }
 
     /** The open devices, oldest first ({@code ibv_get_device_list}). */

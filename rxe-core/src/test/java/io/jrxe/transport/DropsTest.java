@@ -112,14 +112,6 @@ class DropsTest extends Simulation {
         assertThat(log.lines).hasSize(2).last().asString().contains("10.0.0.9", "drop_malformed", "4999");
     }
 
-    @Test
-    void aClientsProbeOfThePortIsCountedButNotLogged() {
-        script(QpType.RC);
-        network.inject(PEER, a.device.address(), new byte[1]);
-        expectOnly(Counter.DROP_MALFORMED);
-        assertThat(log.lines).isEmpty();
-    }
-
     private byte[] write() {
         return WRITE_ONLY.at(100).to(a.region.remote().slice(0, 1)).bytes(1).encode(a.qp.number(), false);
     }

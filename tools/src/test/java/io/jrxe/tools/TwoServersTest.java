@@ -43,7 +43,7 @@ class TwoServersTest {
                 java=(nsenter -t $far -n "${java[@]}"); serve rping -s -a 198.51.100.2; java=("${java[@]:4}")
                 jrxe rping -c -a 198.51.100.2 -C 1 -v
                 """).succeeds();
-        assertThat(output).contains("UDP port 4791 is taken on 198.51.100.1", "rdma-ping-0");
+        assertThat(output).contains("rdma-ping-0");
     }
 
     @Test
@@ -55,11 +55,11 @@ class TwoServersTest {
                 jrxe rping -s -p 7175 &
                 wait
                 """)
-                .awaitOutput("(?s)(?=.*Waiting)(?=.*listening).*")
+                .awaitOutput("(?s)(?=.*Waiting)(?=.*Only jrxe[^\\n]*\\n).*")
                 .group();
         assertThat(output)
                 .containsPattern(
                         "ib_write_bw: UDP port 4791 is taken on 198.51.100.1, so the peer must be jrxe.*network namespace")
-                .containsPattern("rping: UDP port 4791 is taken on .*198.51.100.1");
+                .containsPattern("Only jrxe can reach port 7175, and not Linux.*4791");
     }
 }

@@ -136,7 +136,7 @@ public final class EndpointOptions {
         /**
          * How long the peer may leave a request unacknowledged before the connection ends as {@code UNREACHABLE}, from a
          * millisecond to a day. Make it longer than the peer's longest pause, such as a garbage collection. It holds for
-         * this end alone. Without it the ACK timeout and the retry count decide, which come to about 4 seconds.
+         * this end alone. Without it the peer gets 30 seconds, unless an ACK timeout or a retry count was chosen, which then decide.
          */
         public Builder peerTimeout(Duration timeout) {
             if (timeout.compareTo(Duration.ofMillis(1)) < 0 || timeout.compareTo(DAY) > 0) {

@@ -43,7 +43,7 @@ import org.jspecify.annotations.Nullable;
  * }
  * }</pre>
  *
- * <p>The port of an address is a CM port, which has nothing to do with the host's TCP and UDP ports. Once this is
+ * <p>A listener takes the UDP port that has its number, and leaves the TCP port free. Once this is
  * closed, its methods throw {@link IllegalStateException}.
  */
 public final class Endpoints implements AutoCloseable {

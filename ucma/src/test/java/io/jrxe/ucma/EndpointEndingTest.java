@@ -205,7 +205,7 @@ class EndpointEndingTest extends TwoHosts {
         Duration cut = network.now();
         network.loss(1);
         assertReason(UNREACHABLE, server.whenClosed().join()).contains("192.0.2.2");
-        assertThat(network.now().minus(cut)).isBetween(Duration.ofSeconds(4), Duration.ofSeconds(6));
+        assertThat(network.now().minus(cut)).isBetween(Duration.ofSeconds(30), Duration.ofSeconds(32));
         assertFails(UNREACHABLE, message);
     }
 

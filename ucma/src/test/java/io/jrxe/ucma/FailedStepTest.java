@@ -21,7 +21,7 @@ class FailedStepTest extends TwoHosts {
     @ParameterizedTest
     @ValueSource(strings = {"192.0.2.1", "0.0.0.0"})
     void aListenerDoesNotInheritTheUdpPortOfAnEarlierClient(String host) throws InterruptedException {
-        assertFails(Reason.UNREACHABLE, () -> servers.connect(ADDRESS, Duration.ofSeconds(1)));
+        assertFails(Reason.REJECTED, () -> servers.connect(ADDRESS, Duration.ofSeconds(1)));
         servers.listen(new InetSocketAddress(host, ADDRESS.getPort())).serve(ConnectRequest::accept);
         assertThat(servers.connect(ADDRESS, TIMEOUT).isClosed()).isFalse();
         assertThat(clients.connect(ADDRESS, TIMEOUT).isClosed()).isFalse();

@@ -55,7 +55,7 @@ class InspectionTest extends LoopbackEndpoints {
         QueuePairInfo receiver = rcOf(server);
 
         assertThat(sender.state()).isEqualTo(QpState.RTS);
-        assertThat(sender.peer()).isEqualTo(serverDevice.address());
+        assertThat(sender.peer()).isEqualTo(listener.localAddress());
         assertThat(sender.peerNumber()).isEqualTo(receiver.number());
         assertThat(List.of(sender.sendPsn(), sender.unacknowledgedPsn(), receiver.receivePsn()))
                 .containsOnly((firstPsn + 3) & 0xffffff);
@@ -65,8 +65,8 @@ class InspectionTest extends LoopbackEndpoints {
         assertThat(sender.window()).isPositive();
         assertThat(sender.roundTrip()).isPositive();
         assertThat(sender.toString())
-                .startsWith("link 127.0.0.1:" + client.id().device().address().getPort() + "/1 lqpn " + sender.number()
-                        + " rqpn " + receiver.number() + " type RC state RTS rq-psn ");
+                .startsWith("link 127.0.0.1/1 lqpn " + sender.number() + " rqpn " + receiver.number()
+                        + " type RC state RTS rq-psn ");
     }
 
     @Test
@@ -162,7 +162,6 @@ class InspectionTest extends LoopbackEndpoints {
     }
 
     private ObjectName deviceBean() throws JMException {
-        return new ObjectName("io.jrxe:type=Device,address=\"127.0.0.1:"
-                + serverDevice.address().getPort() + "\"");
+        return new ObjectName("io.jrxe:type=Device,address=\"127.0.0.1\"");
     }
 }

@@ -92,8 +92,8 @@ class LinkFaultsTest extends LoopbackEndpoints {
         client.id().device().close();
         LinkFaults.outbound(clientRxe).drop(packet -> !seen.add(packet));
         connect();
-        assertThat(seen.element().destinationQp()).isEqualTo(1);
-        assertThat(seen.element().destination()).isEqualTo(serverDevice.address());
+        assertThat(seen).anyMatch(packet -> packet.destinationQp() == 1);
+        assertThat(seen.element().destination()).isEqualTo(listener.localAddress());
     }
 
     private static boolean isMiddle(SimulatedPacket packet) {

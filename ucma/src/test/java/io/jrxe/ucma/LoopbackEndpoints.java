@@ -13,11 +13,11 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Timeout;
 
-/** A server's stack and a client's, on real sockets with free UDP ports. */
+/** A server's stack and a client's, on real sockets. */
 @Timeout(value = 120, threadMode = Timeout.ThreadMode.SEPARATE_THREAD) // An interrupt does not end a join.
 abstract class LoopbackEndpoints {
-    final Rxe serverRxe = onAnyUdpPort();
-    final Rxe clientRxe = onAnyUdpPort();
+    final Rxe serverRxe = withoutProbes();
+    final Rxe clientRxe = withoutProbes();
     final Endpoints servers = Endpoints.create(serverRxe);
     final Endpoints clients = Endpoints.create(clientRxe);
     final EndpointListener listener = servers.listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
@@ -34,10 +34,8 @@ abstract class LoopbackEndpoints {
 
     /** Sets {@link #server} and {@link #client} to the ends of a new connection. */
     void connect() throws InterruptedException {
-        EndpointOptions options = EndpointOptions.builder()
-                .configureId(id -> id.setPeerUdpPort(serverDevice.address().getPort()))
-                .build();
-        CompletableFuture<Endpoint> connecting = clients.connectAsync(listener.localAddress(), options, TIMEOUT);
+        CompletableFuture<Endpoint> connecting =
+                clients.connectAsync(listener.localAddress(), EndpointOptions.defaults(), TIMEOUT);
         server = listener.accept(TIMEOUT);
         client = connecting.join();
     }
@@ -50,9 +48,9 @@ abstract class LoopbackEndpoints {
     }
 
     /** Without probes, only a fault makes a packet go twice. */
-    private static Rxe onAnyUdpPort() {
+    private static Rxe withoutProbes() {
         return Rxe.builder()
-                .deviceOptions(DeviceOptions.builder().udpPort(0).probes(false).build())
+                .deviceOptions(DeviceOptions.builder().probes(false).build())
                 .build();
     }
 }

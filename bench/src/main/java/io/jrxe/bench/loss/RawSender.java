@@ -93,6 +93,7 @@ final class RawSender implements AutoCloseable {
                 new PathRecord(self.address(), server.address(), 3, 0, 0, 64, 14, 7),
                 false,
                 new CmTimeouts(20, 20, 15),
+                0,
                 new CmaHeader(self.socketAddress(), server.address()).followedBy(Bytes.EMPTY));
     }
 

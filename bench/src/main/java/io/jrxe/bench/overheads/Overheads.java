@@ -7,12 +7,13 @@ import picocli.CommandLine.Command;
 @Command(
         name = "bench/overheads",
         description = "Measures jrxe's delays, idle costs and garbage.",
-        footer = {"%nExperiments: idle-cpu delays garbage", "Example: bench/overheads garbage"})
+        footer = {"%nExperiments: idle-cpu crowd delays garbage", "Example: bench/overheads garbage"})
 public final class Overheads extends Suite {
     private Overheads() {
         super(
                 "overheads",
                 new Experiment("idle-cpu", IdleCpu::measure),
+                new Experiment("crowd", Crowd::measure),
                 new Experiment("delays", Delays::measure),
                 new Experiment("delays", EndpointDelays::measure),
                 new Experiment("delays", OneThread::measure),

@@ -8,6 +8,7 @@ import io.jrxe.internal.mad.CmMessage.Request;
 import io.jrxe.internal.mad.CmMessage.SidrRep;
 import io.jrxe.internal.mad.CmaHeader;
 import io.jrxe.internal.mad.RejectReason;
+import io.jrxe.internal.wire.AddressVector;
 import java.net.InetAddress;
 
 /** What a request must be like before any state is spent on it, and how one is refused. */
@@ -19,16 +20,20 @@ final class Admission {
     private Admission() {}
 
     /** Returns a reject reason, or {@link #ADMITTED}. */
-    static int check(Request request, CmaHeader header, InetAddress from, InetAddress to, int mtuCode) {
+    static int check(Request request, CmaHeader header, AddressVector route, InetAddress to, int mtuCode) {
+        InetAddress from = route.destination().address();
+        boolean passesNat = !route.isStandard();
         // Everything is answered at the packet's source, so a request cannot turn us on a third party.
-        if (!header.source().getAddress().equals(from)
-                || !header.destination().equals(to)
+        if (!(passesNat
+                        || (header.source().getAddress().equals(from)
+                                && header.destination().equals(to)))
                 || (request.pKey() & P_KEY_MASK) != P_KEY_MASK) {
             return RejectReason.INVALID_GID;
         }
         if (!(request instanceof Req req)) {
             return ADMITTED;
-        } else if (!req.path().local().equals(from) || !req.path().remote().equals(to)) {
+        } else if (!(passesNat
+                || (req.path().local().equals(from) && req.path().remote().equals(to)))) {
             return RejectReason.INVALID_GID;
         } else if (req.alternatePath()) {
             return RejectReason.INVALID_ALTERNATE_PATH;

@@ -4,6 +4,7 @@ import io.jrxe.cma.CmCounter;
 import io.jrxe.internal.cm.IbCmHost.Service;
 import io.jrxe.internal.cm.Session.CmState;
 import io.jrxe.internal.mad.Bytes;
+import io.jrxe.internal.mad.Capabilities;
 import io.jrxe.internal.mad.CmMessage;
 import io.jrxe.internal.mad.CmMessage.Drep;
 import io.jrxe.internal.mad.CmMessage.Dreq;
@@ -16,13 +17,15 @@ import io.jrxe.internal.mad.CmMessage.Req;
 import io.jrxe.internal.mad.CmMessage.Request;
 import io.jrxe.internal.mad.CmaHeader;
 import io.jrxe.internal.mad.RejectReason;
+import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.Addresses;
+import io.jrxe.internal.wire.Flow;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -36,28 +39,32 @@ import org.jspecify.annotations.Nullable;
 public final class IbCm {
     public record CmLimits(int maxHalfOpen, int maxTimewait, long responseTimeoutNs) {}
 
+    /** What a client says in its REQ. */
+    public record Offer(
+            long serviceId, QpParameters qp, PathRecord path, Bytes privateData, int capabilities, int cookie) {
+        public Offer with(int mtuCode, int newCapabilities, int newCookie) {
+            return new Offer(serviceId, qp, path.withMtuCode(mtuCode), privateData, newCapabilities, newCookie);
+        }
+    }
+
     /** A number that a peer chose. It is comparable so that a peer cannot make a hash table slow. */
-    private record Remote(InetSocketAddress peer, int number) implements Comparable<Remote> {
+    private record Remote(AddressVector route, int number) implements Comparable<Remote> {
         @Override
         public int compareTo(Remote other) {
             return Integer.compare(number, other.number);
         }
 
         // The generated equals and hashCode take a cold JVM tens of milliseconds to link.
-
         @Override
         public boolean equals(@Nullable Object other) {
-            return other instanceof Remote that && number == that.number && Addresses.same(peer, that.peer);
+            return other instanceof Remote that && number == that.number && isSameRoute(route, that.route);
         }
 
         @Override
         public int hashCode() {
-            return peer.hashCode() * 31 + number;
+            return route.destination().socketAddress().hashCode() * 31 + number;
         }
     }
-
-    /** "jrxe", the high half of our transaction ids. The standard leaves them to the sender, and Linux's are small. */
-    private static final long TRANSACTION_TAG = 0x6A727865;
 
     final IbCmHost host;
     final CmLimits limits;
@@ -80,33 +87,22 @@ public final class IbCm {
         this.host = host;
     }
 
-    /** Whether the sender answers a REJ for the path MTU with a smaller offer. Linux and older jrxe give up. */
-    public static boolean wouldOfferLess(Req request) {
-        return request.ids().transaction() >>> Integer.SIZE == TRANSACTION_TAG;
-    }
-
-    public RcSession connect(
-            InetSocketAddress peer,
-            long serviceId,
-            QpParameters qp,
-            PathRecord path,
-            Bytes privateData,
-            long timeoutNs,
-            SessionListener listener) {
-        RcSession rcSession = new RcSession(this, peer, newTransaction(newLocalId(), 0), listener);
-        rcSession.sendReq(serviceId, qp, path, privateData, timeoutNs);
+    public RcSession connect(AddressVector route, Offer offer, long timeoutNs, SessionListener listener) {
+        RcSession rcSession =
+                new RcSession(this, route, newTransaction(newLocalId(), 0, offer.capabilities()), listener);
+        rcSession.sendReq(offer, timeoutNs);
         return rcSession;
     }
 
     public SidrSession lookUp(
-            InetSocketAddress peer, long serviceId, Bytes privateData, long timeoutNs, SessionListener listener) {
-        SidrSession sidrSession = new SidrSession(this, peer, newTransaction(newLocalId(), 0), serviceId, listener);
+            AddressVector route, long serviceId, Bytes privateData, long timeoutNs, SessionListener listener) {
+        SidrSession sidrSession = new SidrSession(this, route, newTransaction(newLocalId(), 0, 0), serviceId, listener);
         sidrSession.request(privateData, timeoutNs);
         return sidrSession;
     }
 
     /** A REQ may offer a path MTU up to {@code mtuCode}. */
-    public void receive(InetSocketAddress source, CmMessage message, int mtuCode) {
+    public void receive(AddressVector source, CmMessage message, int mtuCode) {
         if (message instanceof Request request) {
             onRequest(source, request, mtuCode);
             return;
@@ -118,7 +114,7 @@ public final class IbCm {
                 : byLocalId.get(ids.remote());
         if (session == null) {
             onStray(source, message);
-        } else if (!Addresses.same(session.peer, source)) {
+        } else if (!isSameRoute(session.route, source)) {
             host.count(CmCounter.WRONG_SOURCE);
         } else if (!session.receive(message)) {
             host.count(CmCounter.UNEXPECTED);
@@ -144,8 +140,8 @@ public final class IbCm {
         return lingering.size();
     }
 
-    Ids newTransaction(int localId, int remoteId) {
-        return new Ids(TRANSACTION_TAG << Integer.SIZE | Integer.toUnsignedLong(localId), localId, remoteId);
+    Ids newTransaction(int localId, int remoteId, int capabilities) {
+        return new Ids(Capabilities.inRequest(localId, capabilities), localId, remoteId);
     }
 
     /** Keeps the tables in step with a session's state. */
@@ -153,14 +149,14 @@ public final class IbCm {
         CmState state = session.state();
         halfOpen += (isHalfOpen(state) ? 1 : 0) - (isHalfOpen(previous) ? 1 : 0);
         if (session instanceof RcSession rcSession) {
-            Remote remoteQp = new Remote(session.peer, rcSession.remoteQpNumber());
+            Remote remoteQp = new Remote(session.route, rcSession.remoteQpNumber());
             if (state == CmState.REQ_RCVD || state == CmState.REP_RCVD) {
                 byRemoteQp.put(remoteQp, rcSession);
             } else if (state == CmState.TIMEWAIT || state == CmState.IDLE) {
                 byRemoteQp.remove(remoteQp, rcSession);
             }
         }
-        Remote request = new Remote(session.peer, session.ids.remote());
+        Remote request = new Remote(session.route, session.ids.remote());
         switch (state) {
             case REQ_SENT -> byLocalId.put(session.ids.local(), session);
             case REQ_RCVD -> {
@@ -185,8 +181,8 @@ public final class IbCm {
     }
 
     /** A peer that offers a queue pair which is already connected to us has lost the older connection. */
-    boolean endStaleConnection(InetSocketAddress peer, int qpNumber) {
-        RcSession older = byRemoteQp.get(new Remote(peer, qpNumber));
+    boolean endStaleConnection(AddressVector route, int qpNumber) {
+        RcSession older = byRemoteQp.get(new Remote(route, qpNumber));
         if (older == null) {
             return false;
         }
@@ -197,7 +193,7 @@ public final class IbCm {
         return true;
     }
 
-    private void onRequest(InetSocketAddress source, Request request, int mtuCode) {
+    private void onRequest(AddressVector source, Request request, int mtuCode) {
         Session known = byRequestId.get(new Remote(source, request.ids().local()));
         if (known != null) {
             known.requestRepeated();
@@ -207,6 +203,12 @@ public final class IbCm {
             host.count(CmCounter.MALFORMED);
             return;
         }
+        Flow flow = source.isStandard() ? null : source.flow();
+        if (flow != null && !(request instanceof Req req && host.isProven(flow, req.cookie()))) {
+            host.count(CmCounter.BAD_REQUEST);
+            refuse(source, request, RejectReason.INVALID_COMM_ID, mtuCode);
+            return;
+        }
         // A late copy of a REQ that offered too much must not end the connection that its successor made.
         if (request instanceof Req req
                 && req.path().mtuCode() <= mtuCode
@@ -214,16 +216,24 @@ public final class IbCm {
             refuse(source, request, RejectReason.STALE_CONNECTION, mtuCode);
             return;
         }
-        Service service = host.service(request.serviceId(), request instanceof Req);
+        // A NAT may have changed the port that it names.
+        long serviceId = flow == null ? request.serviceId() : (request.serviceId() & ~0xFFFFL) | flow.local.port();
+        Service service = host.service(serviceId, request instanceof Req);
         if (service == Service.Unavailable.NO_LISTENER) {
             host.count(CmCounter.NO_LISTENER);
             refuse(source, request, RejectReason.INVALID_SERVICE_ID, mtuCode);
             return;
         }
+        if (flow == null
+                && Capabilities.has(request, Capabilities.PREFERS_FLOW)
+                && service instanceof Service.Listening listener
+                && listener.hasOwnPort()) {
+            refuse(source, request, RejectReason.REDIRECT, mtuCode);
+            return;
+        }
         CmaHeader header = CmaHeader.parse(request.privateData());
-        int reason = header == null
-                ? RejectReason.CONSUMER
-                : Admission.check(request, header, source.getAddress(), address, mtuCode);
+        int reason =
+                header == null ? RejectReason.CONSUMER : Admission.check(request, header, source, address, mtuCode);
         if (header == null || reason != Admission.ADMITTED) {
             host.count(CmCounter.BAD_REQUEST);
             refuse(source, request, reason, mtuCode);
@@ -232,13 +242,13 @@ public final class IbCm {
             refuse(source, request, RejectReason.NO_RESOURCES, mtuCode);
         } else if (service instanceof Service.Listening listener) {
             Session session = admit(source, request);
-            session.listener = listener.requested(session, header.source().getPort(), request);
+            session.listener = listener.requested(session, header, request);
         } else {
             host.count(CmCounter.BACKLOG_FULL); // no answer: the peer's next copy tries again
         }
     }
 
-    private Session admit(InetSocketAddress source, Request request) {
+    private Session admit(AddressVector source, Request request) {
         Ids ids =
                 new Ids(request.ids().transaction(), newLocalId(), request.ids().local());
         Session session;
@@ -253,12 +263,12 @@ public final class IbCm {
         return session;
     }
 
-    private void refuse(InetSocketAddress source, Request request, int reason, int mtuCode) {
+    private void refuse(AddressVector source, Request request, int reason, int mtuCode) {
         host.send(source, Admission.refusal(request, reason, mtuCode));
     }
 
     /** Answers a DREQ or REP for a connection that we have forgotten, so that the peer stops retrying. */
-    private void onStray(InetSocketAddress source, CmMessage message) {
+    private void onStray(AddressVector source, CmMessage message) {
         host.count(CmCounter.UNEXPECTED);
         Ids answer = message.ids().swapped();
         if (message instanceof Dreq) {
@@ -276,6 +286,12 @@ public final class IbCm {
             id = host.random();
         } while (id == 0 || byLocalId.containsKey(id));
         return id;
+    }
+
+    private static boolean isSameRoute(AddressVector one, AddressVector other) {
+        return Objects.equals(one.flow(), other.flow())
+                && Addresses.same(
+                        one.destination().socketAddress(), other.destination().socketAddress());
     }
 
     private static boolean isHalfOpen(CmState state) {

@@ -1,6 +1,5 @@
 package io.jrxe.internal.cm;
 
-import io.jrxe.internal.wire.UdpAddress;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -14,7 +13,7 @@ import java.util.Set;
 final class OutstandingMadLimiter {
     static final int MAX_IN_FLIGHT = 64;
 
-    private final Map<UdpAddress, PeerQueue> queues = new HashMap<>();
+    private final Map<Object, PeerQueue> queues = new HashMap<>();
 
     private static final class PeerQueue {
         final Set<RetriedMad> inFlight = new LinkedHashSet<>();
@@ -23,18 +22,18 @@ final class OutstandingMadLimiter {
 
     /** Sends the MAD now, or when there is room. */
     void enter(RetriedMad mad) {
-        PeerQueue queue = queues.computeIfAbsent(mad.peer, peer -> new PeerQueue());
+        PeerQueue queue = queues.computeIfAbsent(mad.route.way(), way -> new PeerQueue());
         queue.waiting.add(mad);
         admit(queue, MAX_IN_FLIGHT);
     }
 
     /** Frees the MAD's slot, if it has one. */
     void leave(RetriedMad mad) {
-        PeerQueue queue = queues.get(mad.peer);
+        PeerQueue queue = queues.get(mad.route.way());
         if (queue != null && (queue.inFlight.remove(mad) || queue.waiting.remove(mad))) {
             admit(queue, MAX_IN_FLIGHT);
             if (queue.inFlight.isEmpty()) {
-                queues.remove(mad.peer);
+                queues.remove(mad.route.way());
             }
         }
     }

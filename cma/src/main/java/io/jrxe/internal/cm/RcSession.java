@@ -7,13 +7,13 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.jrxe.cma.CmCounter;
 import io.jrxe.internal.mad.Bytes;
+import io.jrxe.internal.mad.Capabilities;
 import io.jrxe.internal.mad.CmMessage;
 import io.jrxe.internal.mad.CmMessage.CmTimeouts;
 import io.jrxe.internal.mad.CmMessage.Drep;
 import io.jrxe.internal.mad.CmMessage.Dreq;
 import io.jrxe.internal.mad.CmMessage.Ids;
 import io.jrxe.internal.mad.CmMessage.Mra;
-import io.jrxe.internal.mad.CmMessage.PathRecord;
 import io.jrxe.internal.mad.CmMessage.QpParameters;
 import io.jrxe.internal.mad.CmMessage.Rej;
 import io.jrxe.internal.mad.CmMessage.Rep;
@@ -21,7 +21,7 @@ import io.jrxe.internal.mad.CmMessage.Req;
 import io.jrxe.internal.mad.CmMessage.Rtu;
 import io.jrxe.internal.mad.RejectReason;
 import io.jrxe.internal.runtime.Nanos;
-import java.net.InetSocketAddress;
+import io.jrxe.internal.wire.AddressVector;
 
 /** The state machine of one reliable connection, on either side. */
 public final class RcSession extends Session {
@@ -44,27 +44,32 @@ public final class RcSession extends Session {
     private boolean disconnectWanted;
     private boolean disconnectReported;
 
-    RcSession(IbCm ibCm, InetSocketAddress peer, Ids ids, SessionListener listener) {
-        super(ibCm, peer, ids, listener);
+    RcSession(IbCm ibCm, AddressVector route, Ids ids, SessionListener listener) {
+        super(ibCm, route, ids, listener);
+    }
+
+    public int localQpNumber() {
+        return localQpNumber;
     }
 
     int remoteQpNumber() {
         return remoteQpNumber;
     }
 
-    void sendReq(long serviceId, QpParameters qp, PathRecord path, Bytes privateData, long timeoutNs) {
-        localQpNumber = qp.qpNumber();
+    void sendReq(IbCm.Offer offer, long timeoutNs) {
+        localQpNumber = offer.qp().qpNumber();
         Req request = new Req(
                 ids,
-                serviceId,
+                offer.serviceId(),
                 ibCm.guid,
                 Req.TRANSPORT_RC,
                 CmMessage.DEFAULT_P_KEY,
-                qp,
-                path,
+                offer.qp(),
+                offer.path(),
                 false,
                 TIMEOUTS,
-                privateData);
+                offer.cookie(),
+                offer.privateData());
         newRetriedMad(CmState.REQ_SENT, request, timeoutNs, this::requestUnanswered)
                 .transmitWhenAdmitted();
     }
@@ -75,12 +80,17 @@ public final class RcSession extends Session {
     }
 
     /** Sends the REP. The queue pair must be ready to receive. */
-    public void sendRep(QpParameters qp, Bytes privateData) {
+    public void sendRep(QpParameters qp, Bytes privateData, int capabilities) {
         require(CmState.REQ_RCVD);
         localQpNumber = qp.qpNumber();
-        Rep reply = new Rep(ids, ibCm.guid, qp, ACK_DELAY, privateData);
-        newRetriedMad(CmState.REP_SENT, reply, ibCm.limits.responseTimeoutNs(), this::giveUp)
-                .transmit();
+        Ids told = capabilities == 0 ? ids : new Ids(Capabilities.inReply(capabilities), ids.local(), ids.remote());
+        Rep reply = new Rep(told, ibCm.guid, qp, ACK_DELAY, privateData);
+        RetriedMad mad = newRetriedMad(CmState.REP_SENT, reply, ibCm.limits.responseTimeoutNs(), this::giveUp);
+        if (isUnproven()) {
+            mad.transmitOnce();
+        } else {
+            mad.transmit();
+        }
     }
 
     /** Sends the RTU. The queue pair must be ready to receive. */
@@ -116,7 +126,7 @@ public final class RcSession extends Session {
     public void disconnect() {
         switch (state()) {
             case ESTABLISHED -> {
-                Dreq request = new Dreq(ibCm.newTransaction(ids.local(), ids.remote()), remoteQpNumber);
+                Dreq request = new Dreq(ibCm.newTransaction(ids.local(), ids.remote(), 0), remoteQpNumber);
                 newRetriedMad(CmState.DREQ_SENT, request, ibCm.limits.responseTimeoutNs(), () -> finishDisconnect(true))
                         .transmitWhenAdmitted();
             }
@@ -126,6 +136,24 @@ public final class RcSession extends Session {
             }
             case REP_SENT -> disconnectWanted = true;
             default -> {}
+        }
+    }
+
+    /** The peer's process has gone, so nothing more is sent. */
+    public void peerLost(String cause) {
+        switch (state()) {
+            case DREQ_SENT -> finishDisconnect(false);
+            case DREQ_RCVD -> enter(CmState.TIMEWAIT);
+            case ESTABLISHED -> {
+                enter(CmState.TIMEWAIT);
+                disconnectReported = true;
+                listener.lost(cause, true);
+            }
+            case TIMEWAIT, IDLE -> {}
+            default -> {
+                enter(CmState.IDLE);
+                listener.lost(cause, false);
+            }
         }
     }
 
@@ -148,6 +176,8 @@ public final class RcSession extends Session {
         super.requestRepeated();
         if (state() == CmState.REQ_RCVD) {
             send(new Mra(ids, ABOUT_REQ, SERVICE_TIMEOUT));
+        } else if (state() == CmState.REP_SENT && isUnproven()) {
+            retriedMad().transmitOnce();
         }
     }
 
@@ -180,6 +210,11 @@ public final class RcSession extends Session {
         }
     }
 
+    /** A standard request on a listener's own port has no cookie. */
+    private boolean isUnproven() {
+        return route.flow() != null && route.isStandard();
+    }
+
     private boolean onRep(Rep reply) {
         if (state() == CmState.REQ_SENT) {
             return reply.ids().local() != 0 && onFirstRep(reply);
@@ -196,7 +231,7 @@ public final class RcSession extends Session {
     private boolean onFirstRep(Rep reply) {
         ids = new Ids(ids.transaction(), ids.local(), reply.ids().local());
         remoteQpNumber = reply.qp().qpNumber();
-        if (ibCm.endStaleConnection(peer, remoteQpNumber)) {
+        if (ibCm.endStaleConnection(route, remoteQpNumber)) {
             Rej reject = new Rej(ids, ABOUT_REP, RejectReason.STALE_CONNECTION, Bytes.EMPTY, Bytes.EMPTY);
             finishWith(reject);
             listener.rejected(reject);
@@ -225,7 +260,11 @@ public final class RcSession extends Session {
             }
             return true;
         }
-        return state() == CmState.REQ_SENT && mra.about() == ABOUT_REQ;
+        boolean ofRequest = state() == CmState.REQ_SENT && mra.about() == ABOUT_REQ;
+        if (ofRequest) {
+            listener.admitted();
+        }
+        return ofRequest;
     }
 
     private boolean onRej(Rej reject) {

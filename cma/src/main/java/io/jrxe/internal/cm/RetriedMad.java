@@ -1,40 +1,43 @@
 package io.jrxe.internal.cm;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.jrxe.cma.CmCounter;
 import io.jrxe.internal.mad.CmMessage;
 import io.jrxe.internal.runtime.Scheduler.Timer;
-import io.jrxe.internal.wire.UdpAddress;
-import java.net.InetSocketAddress;
+import io.jrxe.internal.wire.AddressVector;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A REQ, REP, DREQ or SIDR_REQ, retried with exponential backoff until it is answered or its deadline comes. The
  * interval does not depend on the deadline, so a loss is repaired quickly while a slow peer gets all its time.
  */
-final class RetriedMad {
-    static final long FIRST_INTERVAL_NS = MILLISECONDS.toNanos(250);
-    private static final long LAST_INTERVAL_NS = SECONDS.toNanos(4);
+public final class RetriedMad {
+    public static final long FIRST_INTERVAL_NS = MILLISECONDS.toNanos(250);
+    private static final int MAX_DOUBLINGS = 4;
 
     private final IbCmHost host;
     private final OutstandingMadLimiter limiter;
-    final UdpAddress peer;
+    final AddressVector route;
     private final CmMessage message;
     private final Runnable onExpiry;
     private long deadlineNs;
-    private long intervalNs = FIRST_INTERVAL_NS;
+    private int retries;
     private boolean sent;
     private @Nullable Timer timer;
 
-    RetriedMad(IbCm ibCm, InetSocketAddress peer, CmMessage message, long timeoutNs, Runnable onExpiry) {
+    RetriedMad(IbCm ibCm, AddressVector route, CmMessage message, long timeoutNs, Runnable onExpiry) {
         this.host = ibCm.host;
         this.limiter = ibCm.limiter;
-        this.peer = UdpAddress.of(peer);
+        this.route = route;
         this.message = message;
         this.onExpiry = onExpiry;
         this.deadlineNs = host.nanoTime() + timeoutNs;
+    }
+
+    /** How long to wait after so many retries. */
+    public static long intervalNs(int retries) {
+        return FIRST_INTERVAL_NS << Math.min(retries, MAX_DOUBLINGS);
     }
 
     boolean wasSent() {
@@ -50,8 +53,15 @@ final class RetriedMad {
 
     void transmit() {
         sent = true;
-        host.send(peer.socketAddress(), message);
-        wakeIn(intervalNs);
+        host.send(route, message);
+        wakeIn(intervalNs(retries));
+    }
+
+    /** For an address that may be forged: one copy for each call, and none by the clock. */
+    void transmitOnce() {
+        sent = true;
+        host.send(route, message);
+        wakeIn(Long.MAX_VALUE);
     }
 
     void allowAtLeast(long timeoutNs) {
@@ -94,7 +104,7 @@ final class RetriedMad {
             return;
         }
         host.count(CmCounter.RESENT);
-        intervalNs = Math.min(2 * intervalNs, LAST_INTERVAL_NS);
+        retries++;
         transmit();
     }
 }

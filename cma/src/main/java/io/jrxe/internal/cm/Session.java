@@ -7,7 +7,7 @@ import io.jrxe.internal.mad.Bytes;
 import io.jrxe.internal.mad.CmMessage;
 import io.jrxe.internal.mad.CmMessage.Ids;
 import io.jrxe.internal.runtime.Scheduler.Timer;
-import java.net.InetSocketAddress;
+import io.jrxe.internal.wire.AddressVector;
 import org.jspecify.annotations.Nullable;
 
 /** One exchange with a peer's CM: what an {@link RcSession} and a {@link SidrSession} have in common. */
@@ -30,8 +30,7 @@ public abstract sealed class Session permits RcSession, SidrSession {
 
     final IbCm ibCm;
 
-    /** The peer's IP address and UDP port. */
-    public final InetSocketAddress peer;
+    public final AddressVector route;
 
     Ids ids;
     SessionListener listener;
@@ -39,18 +38,24 @@ public abstract sealed class Session permits RcSession, SidrSession {
     private CmState state = CmState.IDLE;
     private @Nullable RetriedMad retriedMad;
     private @Nullable Timer timer;
+    private @Nullable Runnable releaseRoute;
     /** The REJ or SIDR_REP that ended the session, for a peer that did not get it. */
     private @Nullable CmMessage finalReply;
 
-    Session(IbCm ibCm, InetSocketAddress peer, Ids ids, SessionListener listener) {
+    Session(IbCm ibCm, AddressVector route, Ids ids, SessionListener listener) {
         this.ibCm = ibCm;
-        this.peer = peer;
+        this.route = route;
         this.ids = ids;
         this.listener = listener;
     }
 
     public final CmState state() {
         return state;
+    }
+
+    /** Passes a session on to who is to hear of it from now on. */
+    public final void setListener(SessionListener next) {
+        listener = next;
     }
 
     /** Refuses the request or reply that waits for an answer. */
@@ -86,6 +91,15 @@ public abstract sealed class Session permits RcSession, SidrSession {
             keepRequest();
         }
         ibCm.moved(this, previous);
+        // A flow needs no timewait, since a message that comes too late draws a refusal or a reset.
+        boolean needsRoute = next != CmState.IDLE && (next != CmState.TIMEWAIT || route.isStandard());
+        Runnable release = releaseRoute;
+        if (needsRoute && release == null) {
+            releaseRoute = ibCm.host.hold(this);
+        } else if (!needsRoute && release != null) {
+            releaseRoute = null;
+            release.run();
+        }
     }
 
     /** Ends the session now, and sends nothing. */
@@ -102,7 +116,7 @@ public abstract sealed class Session permits RcSession, SidrSession {
 
     final RetriedMad newRetriedMad(CmState waiting, CmMessage message, long timeoutNs, Runnable onExpiry) {
         enter(waiting);
-        retriedMad = new RetriedMad(ibCm, peer, message, timeoutNs, onExpiry);
+        retriedMad = new RetriedMad(ibCm, route, message, timeoutNs, onExpiry);
         return retriedMad;
     }
 
@@ -114,7 +128,7 @@ public abstract sealed class Session permits RcSession, SidrSession {
     }
 
     final void send(CmMessage message) {
-        ibCm.host.send(peer, message);
+        ibCm.host.send(route, message);
     }
 
     final void finishWith(CmMessage message) {

@@ -9,6 +9,9 @@ public interface SessionListener {
     /** The listener of a session whose owner has left. */
     SessionListener NOBODY = new SessionListener() {};
 
+    /** A listener has the request, and has yet to answer. */
+    default void admitted() {}
+
     /** The passive side has accepted; {@link RcSession#sendRtu} or a reject is due. */
     default void replied(Rep reply) {}
 
@@ -22,6 +25,9 @@ public interface SessionListener {
 
     /** Comes once, and only after the connection was established. */
     default void disconnected(boolean timedOut) {}
+
+    /** The peer's process has gone. If the connection was established, this stands for {@link #disconnected}. */
+    default void lost(String cause, boolean established) {}
 
     /** Comes only after {@link #disconnected}. */
     default void timewaitEnded() {}

@@ -5,14 +5,14 @@ import io.jrxe.internal.mad.CmMessage;
 import io.jrxe.internal.mad.CmMessage.Ids;
 import io.jrxe.internal.mad.CmMessage.SidrRep;
 import io.jrxe.internal.mad.CmMessage.SidrReq;
-import java.net.InetSocketAddress;
+import io.jrxe.internal.wire.AddressVector;
 
 /** Service id resolution (SIDR): one request and one reply, which tell where a service's UD queue pair is. */
 public final class SidrSession extends Session {
     private final long serviceId;
 
-    SidrSession(IbCm ibCm, InetSocketAddress peer, Ids ids, long serviceId, SessionListener listener) {
-        super(ibCm, peer, ids, listener);
+    SidrSession(IbCm ibCm, AddressVector route, Ids ids, long serviceId, SessionListener listener) {
+        super(ibCm, route, ids, listener);
         this.serviceId = serviceId;
     }
 

@@ -111,8 +111,7 @@ public final class AddressResolver {
     private void findDevice() {
         InetAddress destination = id.remoteAddress().getAddress();
         try {
-            CmaDevice cmaDevice =
-                    cma.opener.toward(destination, cma.lock.get(() -> id.options.peerUdpPort), id.cmaDevice);
+            CmaDevice cmaDevice = cma.opener.toward(id, cma.lock.get(() -> id.options.peerUdpPort));
             cma.lock.run(() -> found(cmaDevice));
         } catch (RuntimeException e) {
             cma.lock.run(() -> notFound(CmError.of("cannot reach " + show(destination), e)));
@@ -157,6 +156,7 @@ public final class AddressResolver {
             return;
         }
         if (cmaDevice.verbsDevice.queryPort().isActive()) {
+            id.routeMtu = carried;
             id.pathMtu = Mtu.ofCode(Math.min(carried.code(), id.options.maxPathMtu.code()));
             id.state = State.ROUTE_RESOLVED;
             id.events.post(new IdEvent(CmEvent.Type.ROUTE_RESOLVED, id));

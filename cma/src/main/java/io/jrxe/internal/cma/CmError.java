@@ -11,6 +11,7 @@ public record CmError(int status, Reason reason, String message) {
     private static final int EADDRINUSE = 98;
     private static final int EADDRNOTAVAIL = 99;
     private static final int ENETUNREACH = 101;
+    private static final int ECONNRESET = 104;
     public static final int ETIMEDOUT = 110;
 
     static CmError timedOut(Reason reason, String message) {
@@ -19,6 +20,10 @@ public record CmError(int status, Reason reason, String message) {
 
     static CmError unreachable(String message) {
         return new CmError(-ENETUNREACH, Reason.UNREACHABLE, message);
+    }
+
+    static CmError reset(String message) {
+        return new CmError(-ECONNRESET, Reason.UNREACHABLE, message);
     }
 
     static CmError noDevice(String message) {

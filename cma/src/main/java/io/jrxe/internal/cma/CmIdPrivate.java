@@ -12,7 +12,6 @@ import io.jrxe.internal.cm.Session;
 import io.jrxe.internal.cm.SessionListener;
 import io.jrxe.internal.cm.SidrSession;
 import io.jrxe.internal.jfr.FlightEvents;
-import io.jrxe.internal.mad.Bytes;
 import io.jrxe.internal.mad.CmMessage.Req;
 import io.jrxe.internal.mad.CmMessage.Request;
 import io.jrxe.internal.runtime.Cleanup;
@@ -35,8 +34,8 @@ import org.jspecify.annotations.Nullable;
  * only under the state lock, which the caller holds unless a method takes it; what users can read is volatile.
  */
 public final class CmIdPrivate {
-    private static final InetSocketAddress ANY_IPV4 = new InetSocketAddress("0.0.0.0", 0);
-    private static final InetSocketAddress ANY_IPV6 = new InetSocketAddress("::", 0);
+    private static final InetSocketAddress ANY_IPV4 = new InetSocketAddress(Addresses.ANY_IPV4, 0);
+    private static final InetSocketAddress ANY_IPV6 = new InetSocketAddress(Addresses.ANY_IPV6, 0);
 
     public final CmaContext cma;
 
@@ -54,6 +53,9 @@ public final class CmIdPrivate {
     volatile @Nullable InetSocketAddress local;
     volatile @Nullable InetSocketAddress remote;
     volatile @Nullable Mtu pathMtu;
+    /** What the route carries, whatever the id is to offer. */
+    Mtu routeMtu = Mtu.MTU_256;
+
     public volatile @Nullable QueuePair queuePair;
     public volatile @Nullable Object context;
 
@@ -137,12 +139,13 @@ public final class CmIdPrivate {
     public void bind(InetSocketAddress address) {
         Addresses.resolved(address);
         require("bind", State.IDLE);
-        CmaDevice chosen = address.getAddress().isAnyLocalAddress() ? null : deviceAt(address.getAddress());
+        CmaDevice chosen = address.getAddress().isAnyLocalAddress() ? null : cma.opener.forBind(this, address);
         cma.lock.run(() -> {
             require("bind", State.IDLE);
             if (chosen != null) {
                 chosen.requireOpen();
             }
+            options.anyIpVersion = isJdkWildcard(address.getAddress());
             takePort(chosen == null ? address : onLinkOf(chosen, address), null);
             cmaDevice = chosen;
         });
@@ -151,29 +154,25 @@ public final class CmIdPrivate {
     /** Takes the state lock, before and after any devices are opened. */
     public void listen(int backlog) {
         Checks.range("backlog", backlog, 0, Integer.MAX_VALUE);
-        InetAddress bound = cma.lock.get(() -> {
+        cma.lock.run(() -> {
             require("listen on", State.IDLE, State.ADDRESS_BOUND);
             if (state == State.IDLE) {
                 tryReclassify();
                 takePort(ANY_IPV4, null);
             }
-            return localAddress().getAddress();
+            checkMayListen();
         });
-        if (bound.isAnyLocalAddress()) {
-            cma.opener.openForWildcard(address -> PortTable.covers(bound, options, address));
-        }
+        ListenerPorts ports = ListenerPorts.open(this);
         cma.lock.run(() -> {
-            require("listen on", State.ADDRESS_BOUND);
-            if (cmaDevice != null && cmaDevice.clientOnly) {
-                throw new RdmaException(
-                        Reason.IN_USE,
-                        "cannot listen on " + show(localAddress()) + ": UDP port "
-                                + cma.rxe.deviceOptions().udpPort() + " there is in use by another program or device");
+            try (Cleanup cleanup = new Cleanup()) {
+                cleanup.add(ports::close);
+                checkMayListen();
+                options.reuseAddress = false;
+                listenState = new ListenState(this, backlog, ports);
+                cma.listeners.add(listenState);
+                state = State.LISTEN;
+                cleanup.dismiss();
             }
-            cma.ports.requireNoConflict(this, localAddress(), false);
-            options.reuseAddress = false;
-            listenState = new ListenState(this, backlog);
-            state = State.LISTEN;
         });
     }
 
@@ -294,6 +293,10 @@ public final class CmIdPrivate {
     /** Gives up the port and any resolution under way. */
     void withdraw() {
         resolver.cancel();
+        if (listenState != null) {
+            cma.listeners.remove(listenState);
+            listenState.ports.close();
+        }
         if (local != null) {
             cma.ports.release(this, localAddress().getPort());
         }
@@ -310,11 +313,7 @@ public final class CmIdPrivate {
             if (FlightEvents.areOn()) {
                 record("CLOSED", "");
             }
-            Session session = protocol.session();
-            if (rejectsAtClose && session.state() == Session.CmState.ESTABLISHED) {
-                session.reject(Bytes.EMPTY);
-            }
-            session.abandon();
+            protocol.abandon();
             protocol = null;
         }
     }
@@ -341,8 +340,21 @@ public final class CmIdPrivate {
         return new InetSocketAddress(Addresses.seenFrom(cmaDevice.address(), address.getAddress()), address.getPort());
     }
 
-    private CmaDevice deviceAt(InetAddress address) {
-        return isReclassified() ? cma.opener.at(address) : cma.opener.anyAt(address);
+    /** That of {@code new InetSocketAddress(port)}. A 0.0.0.0 that someone has written out means IPv4, as on Linux. */
+    @SuppressWarnings("ReferenceEquality")
+    private static boolean isJdkWildcard(InetAddress address) {
+        return address == new InetSocketAddress(0).getAddress();
+    }
+
+    private void checkMayListen() {
+        require("listen on", State.ADDRESS_BOUND);
+        if (cmaDevice != null && cmaDevice.clientOnly) {
+            throw new RdmaException(
+                    Reason.IN_USE,
+                    "cannot listen on " + show(localAddress()) + ": UDP port "
+                            + cma.rxe.deviceOptions().udpPort() + " there is in use by another program or device");
+        }
+        cma.ports.requireNoConflict(this, localAddress(), false);
     }
 
     private boolean tryReclassify() {

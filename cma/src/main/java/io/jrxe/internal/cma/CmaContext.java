@@ -5,6 +5,7 @@ import io.jrxe.cma.PortSpace;
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.cm.IbCm;
 import io.jrxe.internal.device.RxeContext;
+import io.jrxe.internal.host.HostNetwork;
 import io.jrxe.internal.jmx.StackBean;
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.lockdep.PseudoLock;
@@ -15,8 +16,10 @@ import io.jrxe.internal.runtime.Listing;
 import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.runtime.WorkQueue;
+import io.jrxe.internal.wire.Addresses;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.Rxe;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.LinkedHashSet;
@@ -57,6 +60,8 @@ public final class CmaContext {
     final PortTable ports;
     final CmaDevices devices;
     public final DeviceOpener opener;
+    final Wildcards wildcards;
+    final Set<ListenState> listeners = new LinkedHashSet<>();
     final Set<CmIdPrivate> ids = new LinkedHashSet<>();
 
     public final TrackedLock lock;
@@ -83,9 +88,11 @@ public final class CmaContext {
         eventQueue = new WorkQueue("cm-event", config.callbackThreads, MAX_IDS, scheduler, lockdep);
         addressQueue = new WorkQueue("cm-address", 1, MAX_IDS, scheduler, lockdep);
         madExecutor = scheduler.newPool("cm-message", 1);
-        ports = new PortTable(random);
+        HostNetwork host = stack.environment.host();
+        ports = new PortTable(random, host);
         devices = new CmaDevices(this);
-        opener = new DeviceOpener(this, stack.environment.host());
+        opener = new DeviceOpener(this, host);
+        wildcards = new Wildcards(this, host);
     }
 
     public void start() {
@@ -117,6 +124,20 @@ public final class CmaContext {
     void count(CmCounter counter, long change) {
         lock.assertHeld();
         counters.merge(counter, change, Long::sum);
+    }
+
+    /** Logs on another thread, so any lock may be held. */
+    void warn(String message) {
+        stack.warn(message, null);
+    }
+
+    /** Linux and NICs are never on loopback. */
+    void warnOfStandardPort(InetSocketAddress unserved, RdmaException why) {
+        if (!unserved.getAddress().isLoopbackAddress()) {
+            String what =
+                    unserved.getAddress().isAnyLocalAddress() ? "port " + unserved.getPort() : Addresses.show(unserved);
+            warn("Only jrxe can reach " + what + ", and not Linux or a NIC: " + why.getMessage());
+        }
     }
 
     public long counter(CmCounter counter) {
@@ -153,6 +174,7 @@ public final class CmaContext {
         closing.run(() -> Cleanup.runAll(
                 () -> lock.get(() -> List.copyOf(closeActions)).forEach(Runnable::run),
                 leaveJmx,
+                wildcards::close,
                 devices::close,
                 eventQueue::close,
                 addressQueue::close,
@@ -167,7 +189,7 @@ public final class CmaContext {
         return shown.listing("ids", "One line for each id", this::listIds);
     }
 
-    private void requireOpen() {
+    void requireOpen() {
         if (isClosed()) {
             throw new IllegalStateException("the connection manager is closed");
         }

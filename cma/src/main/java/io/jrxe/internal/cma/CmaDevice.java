@@ -5,13 +5,19 @@ import io.jrxe.cma.PortSpace;
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.cm.IbCm;
 import io.jrxe.internal.cm.IbCmHost;
+import io.jrxe.internal.cm.Session;
 import io.jrxe.internal.device.DeviceContext;
+import io.jrxe.internal.device.DeviceFlows;
+import io.jrxe.internal.mad.Capabilities;
 import io.jrxe.internal.mad.CmMessage;
-import io.jrxe.internal.mad.CmMessage.Req;
 import io.jrxe.internal.mad.Mad;
 import io.jrxe.internal.runtime.Scheduler.Timer;
+import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.Addresses;
+import io.jrxe.internal.wire.Flow;
+import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.verbs.Device;
+import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.Mtu;
 import io.jrxe.verbs.RdmaException;
 import java.net.InetAddress;
@@ -27,6 +33,11 @@ public final class CmaDevice implements IbCmHost {
     public final Device verbsDevice;
     public final Drain drain;
     final IbCm ibCm;
+    final CmaFlows flows;
+    /** Whether its listeners and connections have UDP ports of their own. */
+    final boolean usesFlows;
+    /** Whether it has its own port for good, and not only while something needs it. */
+    volatile boolean keepsOwnPort;
     /** Whether the manager opened the device. Guarded by the lock of the {@link DeviceOpener}. */
     boolean onDemand;
 
@@ -46,11 +57,24 @@ public final class CmaDevice implements IbCmHost {
         drain = new Drain(context);
         // A GUID of its own for each run, so that a peer which remembers an earlier one sees no stale connection.
         ibCm = new IbCm(address(), cma.random.nextLong(), cma.limits, this);
+        usesFlows = usesFlows(verbsDevice.options());
+        keepsOwnPort = context.openedWithPort;
+        flows = new CmaFlows(new DeviceFlows(context), cma.lock);
+        flows.device.setListener(flows, cma.madExecutor);
         gsiQp = new GsiQp(verbsDevice, cma.madExecutor, this::receive);
+    }
+
+    static boolean usesFlows(DeviceOptions options) {
+        return options.udpPort() == PacketLayout.ROCE_PORT && !options.standardOnly();
     }
 
     InetAddress address() {
         return verbsDevice.address().getAddress();
+    }
+
+    /** Whether this is its own UDP port, even if it does not have it now. */
+    boolean hasOwnPort(int port) {
+        return verbsDevice.address().getPort() == port;
     }
 
     boolean isAt(InetAddress address) {
@@ -60,6 +84,14 @@ public final class CmaDevice implements IbCmHost {
     /** What the port and the route to a peer's device both carry. Call it without the state lock. */
     Mtu pathMtu(InetSocketAddress peer) {
         return context.pathMtu(peer);
+    }
+
+    /** Throws if the port cannot be had. */
+    void keepOwnPort() {
+        if (!keepsOwnPort) {
+            var unused = flows.device.holdOwnPort();
+            keepsOwnPort = true;
+        }
     }
 
     void requireOpen() {
@@ -94,8 +126,18 @@ public final class CmaDevice implements IbCmHost {
     }
 
     @Override
-    public void send(InetSocketAddress peer, CmMessage message) {
-        count(gsiQp.send(peer, Mad.encode(message)) ? CmCounter.SENT : CmCounter.SEND_FAILED);
+    public void send(AddressVector route, CmMessage message) {
+        count(gsiQp.send(route, Mad.encode(message)) ? CmCounter.SENT : CmCounter.SEND_FAILED);
+    }
+
+    @Override
+    public Runnable hold(Session session) {
+        return flows.hold(session);
+    }
+
+    @Override
+    public boolean isProven(Flow flow, int cookie) {
+        return flows.device.cookie(flow) == cookie;
     }
 
     @Override
@@ -121,11 +163,13 @@ public final class CmaDevice implements IbCmHost {
         return Service.Unavailable.NO_LISTENER;
     }
 
-    private void receive(InetSocketAddress source, ByteBuffer datagram) {
+    private void receive(AddressVector source, ByteBuffer datagram) {
         CmMessage message = Mad.decode(datagram);
         // A peer that would give up at a REJ is held only to the port: its small packets pass any route.
-        Mtu mtu =
-                message instanceof Req request && IbCm.wouldOfferLess(request) ? pathMtu(source) : context.activeMtu();
+        // And a flow's route was probed.
+        boolean asksRoute =
+                message != null && source.isStandard() && Capabilities.has(message, Capabilities.OFFERS_SMALLER_MTU);
+        Mtu mtu = asksRoute ? pathMtu(source.destination().socketAddress()) : context.activeMtu();
         cma.lock.run(() -> {
             count(CmCounter.RECEIVED);
             if (message == null) {

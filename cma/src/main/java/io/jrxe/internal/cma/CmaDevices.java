@@ -3,7 +3,6 @@ package io.jrxe.internal.cma;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.jrxe.cma.CmId;
 import io.jrxe.internal.device.DeviceContext;
 import io.jrxe.internal.device.DeviceWatcher;
 import io.jrxe.internal.runtime.Signal;
@@ -132,11 +131,7 @@ final class CmaDevices implements DeviceWatcher {
             return false;
         }
         byDevice.put(cmaDevice.verbsDevice, cmaDevice);
-        for (CmIdPrivate id : cma.ids) {
-            if (id.listenState != null && id.state == CmId.State.LISTEN) {
-                id.listenState.deviceAdded(cmaDevice);
-            }
-        }
+        cma.listeners.forEach(listener -> listener.deviceAdded(cmaDevice));
         return true;
     }
 

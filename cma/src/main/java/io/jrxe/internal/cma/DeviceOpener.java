@@ -2,7 +2,10 @@ package io.jrxe.internal.cma;
 
 import static io.jrxe.internal.runtime.Logging.LOG;
 import static io.jrxe.internal.wire.Addresses.show;
+import static io.jrxe.internal.wire.PacketLayout.ROCE_PORT;
 
+import io.jrxe.cma.PortSpace;
+import io.jrxe.internal.Internals;
 import io.jrxe.internal.host.HostNetwork;
 import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.internal.wire.Addresses;
@@ -14,40 +17,59 @@ import java.lang.System.Logger.Level;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Finds the device for an address, and opens one if there is none. Call it without the state lock. */
+/**
+ * Finds the device for an address, and opens one if there is none. Call it without the state lock.
+ *
+ * <p>Connections that have flows need no port of their device's, so theirs opens without one. Datagrams need it, and so does
+ * everything if the stack has no flows.
+ */
 public final class DeviceOpener {
     private static final int LAST_LOOPBACK_HOST = 254;
+    /** Anyone can send to ever more addresses of a wildcard, and each device takes a thread and half a megabyte. */
+    static final int MAX_DEVICES_FOR_PACKETS = 256;
 
     private final CmaContext cma;
     private final HostNetwork host;
+    private final boolean usesFlows;
     /** Keeps two threads from opening the same address, which would fail one of them. */
     private final TrackedLock opening;
+    /** The devices that a packet has opened, oldest first. Used on the thread of the wildcard sockets. */
+    private final Set<CmaDevice> forPackets = new LinkedHashSet<>();
 
     private volatile boolean openedEverywhere;
 
     DeviceOpener(CmaContext cma, HostNetwork host) {
         this.cma = cma;
         this.host = host;
-        this.opening = cma.lockdep.newLock(LockClasses.DEVICE_OPENING);
+        usesFlows = CmaDevice.usesFlows(cma.rxe.deviceOptions());
+        opening = cma.lockdep.newLock(LockClasses.DEVICE_OPENING);
     }
 
-    /** A device on the address that peers can find. */
-    CmaDevice at(InetAddress address) {
-        return findOrOpen(reachable(own -> Addresses.same(own, address)), () -> open(address, cma.rxe.deviceOptions()));
-    }
-
-    /** Like {@link #at}, for an id that may be a client: if the usual UDP port is taken, a client's device will do. */
-    CmaDevice anyAt(InetAddress address) {
+    /** The device of an id that is bound to this address. */
+    CmaDevice forBind(CmIdPrivate id, InetSocketAddress address) {
+        InetAddress ip = address.getAddress();
+        if (hasFlows(id)) {
+            CmaDevice onThatPort = find(cmaDevice -> cmaDevice.isAt(ip) && cmaDevice.hasOwnPort(address.getPort()));
+            return onThatPort != null ? onThatPort : forFlows(ip);
+        }
         try {
-            return at(address);
+            return withUsualPort(ip);
         } catch (RdmaException e) {
-            CmaDevice client = find(cmaDevice -> cmaDevice.isAt(address));
+            if (e.reason() == Reason.IN_USE && usesFlows) {
+                return withOtherPort(address, e);
+            }
+            CmaDevice client = id.isReclassified() ? null : find(cmaDevice -> cmaDevice.isAt(ip));
             if (client == null || e.reason() != Reason.IN_USE) {
                 throw e;
             }
@@ -55,68 +77,151 @@ public final class DeviceOpener {
         }
     }
 
-    /** The device from which to reach a peer: the bound one if there is one, else the one that the routes choose. */
-    CmaDevice toward(InetAddress destination, int peerUdpPort, @Nullable CmaDevice bound) {
-        if (bound != null
-                && (destination.isMulticastAddress()
-                        || !bound.verbsDevice.queryPort().isActive())) {
+    /** The device from which to reach an id's peer: the bound one if there is one, else the one that the routes choose. */
+    CmaDevice toward(CmIdPrivate id, int peerUdpPort) {
+        InetAddress destination = id.remoteAddress().getAddress();
+        CmaDevice bound = id.cmaDevice;
+        if (bound != null) {
+            if (!destination.isMulticastAddress()
+                    && bound.verbsDevice.queryPort().isActive()) {
+                checkRoute(bound.address(), destination);
+            }
             return bound;
         }
         InetAddress source = host.sourceFor(destination);
         if (source == null) {
-            throw new RdmaException(
-                    Reason.UNREACHABLE,
-                    Addresses.lacksScope(destination)
-                            ? Addresses.askForScope(destination)
-                            : "this host has no route to it");
-        } else if (bound != null) {
-            if (bound.address().isLoopbackAddress() && !host.isLocal(destination)) {
-                throw new RdmaException(Reason.UNREACHABLE, show(bound.address()) + " is a loopback address");
-            } else if (!Addresses.scopesAgree(Addresses.scope(bound.address()), Addresses.scope(destination))) {
-                throw new RdmaException(Reason.UNREACHABLE, show(bound.address()) + " is on another link");
-            }
-            return bound;
+            throw noRoute(destination);
+        } else if (hasFlows(id)) {
+            return forFlows(source);
         }
-        CmaDevice routed = find(cmaDevice -> cmaDevice.isAt(source));
+        CmaDevice routed = find(cmaDevice -> cmaDevice.keepsOwnPort && cmaDevice.isAt(source));
         if (routed != null) {
             return routed;
         } else if (destination.isMulticastAddress()
                 || !(destination.isLoopbackAddress() || host.isLocal(destination))) {
-            return at(source);
+            return forBind(id, new InetSocketAddress(source, 0));
         }
         return findOrOpen(
-                cmaDevice -> cmaDevice.isAt(source) || (isLoopback4(cmaDevice.address()) && isLoopback4(destination)),
+                cmaDevice -> cmaDevice.keepsOwnPort
+                        && (cmaDevice.isAt(source) || (isLoopback4(cmaDevice.address()) && isLoopback4(destination))),
                 () -> openBeside(new InetSocketAddress(destination, peerUdpPort), source));
     }
 
-    /** Gives a wildcard listener the host's addresses, unless the application has chosen its own devices. */
-    void openForWildcard(Predicate<InetAddress> wanted) {
-        if (hasChosenDevices()) {
-            return;
+    /** The device for what has come to a wildcard socket. Past the limit, the oldest that has no ids makes room. */
+    CmaDevice forPacketTo(InetAddress address) {
+        Predicate<CmaDevice> fits = cmaDevice -> cmaDevice.isAt(address) && cmaDevice.hasOwnPort(ROCE_PORT);
+        CmaDevice known = find(fits);
+        if (known != null) {
+            return known;
         }
-        Map<InetAddress, RdmaException> failures = openAll(wanted);
-        if (!failures.isEmpty() && find(reachable(wanted)) == null) {
+        forPackets.removeIf(cmaDevice -> cmaDevice.verbsDevice.isClosed());
+        if (forPackets.size() >= MAX_DEVICES_FOR_PACKETS) {
+            unusedDevice().verbsDevice.close();
+        }
+        CmaDevice opened = findOrOpen(fits, () -> openWithoutPort(address));
+        forPackets.add(opened);
+        return opened;
+    }
+
+    /** Gives a wildcard listener a device on each of the host's addresses, and logs those that cannot be had. */
+    void openForWildcard(CmIdPrivate id, Predicate<InetAddress> wanted) {
+        int port = id.localAddress().getPort();
+        Map<InetAddress, RdmaException> failures =
+                openAll(wanted, address -> forBind(id, new InetSocketAddress(address, port)));
+        if (!failures.isEmpty()
+                && find(cmaDevice -> !cmaDevice.clientOnly && wanted.test(cmaDevice.address())) == null) {
             throw failures.values().iterator().next();
         }
         failures.values().forEach(e -> LOG.log(Level.WARNING, "Not listening everywhere: " + e.getMessage()));
     }
 
+    /** Devices on those of the host's addresses where nobody has port 4791. */
+    List<CmaDevice> openWherePortIsFree(Predicate<InetAddress> wanted) {
+        List<CmaDevice> devices = new ArrayList<>();
+        openAll(
+                wanted.and(address -> host.isFree(new InetSocketAddress(address, ROCE_PORT))),
+                address -> devices.add(forFlows(address)));
+        return devices;
+    }
+
     public Map<InetAddress, RdmaException> openEverywhere() {
         openedEverywhere = true;
-        return openAll(address -> true);
+        return openAll(address -> true, this::withUsualPort);
     }
 
-    private boolean hasChosenDevices() {
-        return opening.get(() -> cma.lock.get(
-                () -> cma.devices.all().stream().anyMatch(cmaDevice -> openedEverywhere || !cmaDevice.onDemand)));
+    /** Whether the application has opened devices, which are then all that a wildcard serves. */
+    boolean hasChosenDevices() {
+        return opening.get(() -> find(cmaDevice -> openedEverywhere || !cmaDevice.onDemand) != null);
     }
 
-    private Map<InetAddress, RdmaException> openAll(Predicate<InetAddress> wanted) {
+    private boolean hasFlows(CmIdPrivate id) {
+        return usesFlows && id.portSpace == PortSpace.TCP;
+    }
+
+    /** One of the application's own devices comes first, whatever its options are. */
+    private CmaDevice forFlows(InetAddress address) {
+        return findOrOpen(
+                cmaDevice -> cmaDevice.isAt(address) && (cmaDevice.usesFlows || !cmaDevice.onDemand),
+                () -> openWithoutPort(address));
+    }
+
+    /** A device on the address that standard peers can find. */
+    private CmaDevice withUsualPort(InetAddress address) {
+        int usual = cma.rxe.deviceOptions().udpPort();
+        CmaDevice cmaDevice = findOrOpen(
+                each -> each.isAt(address)
+                        && (!each.onDemand || each.verbsDevice.options().udpPort() == usual),
+                () -> open(address, usual));
+        cmaDevice.keepOwnPort();
+        return cmaDevice;
+    }
+
+    /** For datagrams, where port 4791 is taken: the UDP port with the id's number, which {@link SidrLookup} tries, or a free one. */
+    private CmaDevice withOtherPort(InetSocketAddress address, RdmaException why) {
+        return findOrOpen(
+                cmaDevice -> cmaDevice.isAt(address.getAddress())
+                        && (address.getPort() == 0 ? cmaDevice.keepsOwnPort : cmaDevice.hasOwnPort(address.getPort())),
+                () -> {
+                    CmaDevice cmaDevice = open(address.getAddress(), address.getPort());
+                    cma.warnOfStandardPort(address, why);
+                    return cmaDevice;
+                });
+    }
+
+    private void checkRoute(InetAddress source, InetAddress destination) {
+        if (source.isLoopbackAddress() && !host.isLocal(destination)) {
+            throw new RdmaException(Reason.UNREACHABLE, show(source) + " is a loopback address");
+        } else if (!Addresses.scopesAgree(Addresses.scope(source), Addresses.scope(destination))) {
+            throw new RdmaException(Reason.UNREACHABLE, show(source) + " is on another link");
+        } else if (!host.hasRoute(source, destination)) {
+            throw noRoute(destination);
+        }
+    }
+
+    private static RdmaException noRoute(InetAddress destination) {
+        return new RdmaException(
+                Reason.UNREACHABLE,
+                Addresses.lacksScope(destination)
+                        ? Addresses.askForScope(destination)
+                        : "this host has no route to it");
+    }
+
+    private CmaDevice unusedDevice() {
+        Set<CmaDevice> unused = new LinkedHashSet<>(forPackets);
+        cma.lock.run(() -> cma.ids.forEach(id -> unused.remove(id.cmaDevice)));
+        if (unused.isEmpty()) {
+            throw new RdmaException(
+                    Reason.LIMIT, MAX_DEVICES_FOR_PACKETS + " of its addresses have connections, which is the limit");
+        }
+        return unused.iterator().next();
+    }
+
+    private Map<InetAddress, RdmaException> openAll(Predicate<InetAddress> wanted, Consumer<InetAddress> open) {
         Map<InetAddress, RdmaException> failures = new LinkedHashMap<>();
         for (InetAddress address : host.addresses()) {
             try {
                 if (wanted.test(address)) {
-                    at(address);
+                    open.accept(address);
                 }
             } catch (RdmaException e) {
                 failures.merge(address, e, DeviceOpener::both);
@@ -128,10 +233,6 @@ public final class DeviceOpener {
     /** An {@link InetAddress} is one key whatever its scope. */
     private static RdmaException both(RdmaException first, RdmaException second) {
         return new RdmaException(first.reason(), first.getMessage() + "; " + second.getMessage(), first);
-    }
-
-    private static Predicate<CmaDevice> reachable(Predicate<InetAddress> wanted) {
-        return cmaDevice -> !cmaDevice.clientOnly && wanted.test(cmaDevice.address());
     }
 
     private @Nullable CmaDevice find(Predicate<CmaDevice> fits) {
@@ -154,31 +255,23 @@ public final class DeviceOpener {
 
     /** Opens a device for a client on the server's own host, and leaves the server's address and port to the server. */
     private CmaDevice openBeside(InetSocketAddress server, InetAddress source) {
-        DeviceOptions options = cma.rxe.deviceOptions();
-        if (options.udpPort() != server.getPort()) {
-            CmaDevice cmaDevice = tryOpen(source, options);
-            if (cmaDevice != null) {
-                return cmaDevice;
-            }
-        }
-        for (int last = 2; isLoopback4(server.getAddress()) && last <= LAST_LOOPBACK_HOST; last++) {
+        int usual = cma.rxe.deviceOptions().udpPort();
+        CmaDevice cmaDevice = usual == server.getPort() ? null : tryOpen(source, usual);
+        for (int last = 2;
+                cmaDevice == null && isLoopback4(server.getAddress()) && last <= LAST_LOOPBACK_HOST;
+                last++) {
             InetAddress candidate = new InetSocketAddress("127.0.0." + last, 0).getAddress();
             if (!host.isLocal(candidate)) {
                 break;
             }
-            CmaDevice cmaDevice = candidate.equals(server.getAddress()) ? null : tryOpen(candidate, options);
-            if (cmaDevice != null) {
-                return cmaDevice;
-            }
+            cmaDevice = candidate.equals(server.getAddress()) ? null : tryOpen(candidate, usual);
         }
-        CmaDevice cmaDevice = open(source, options.toBuilder().udpPort(0).build());
-        cmaDevice.clientOnly = options.udpPort() != 0;
-        return cmaDevice;
+        return cmaDevice != null ? cmaDevice : open(source, 0);
     }
 
-    private @Nullable CmaDevice tryOpen(InetAddress address, DeviceOptions options) {
+    private @Nullable CmaDevice tryOpen(InetAddress address, int udpPort) {
         try {
-            return open(address, options);
+            return open(address, udpPort);
         } catch (RdmaException e) {
             if (e.reason() != Reason.IN_USE) {
                 throw e;
@@ -187,8 +280,19 @@ public final class DeviceOpener {
         }
     }
 
-    private CmaDevice open(InetAddress address, DeviceOptions options) {
-        Device device = cma.rxe.openDevice(address, options);
+    private CmaDevice open(InetAddress address, int udpPort) {
+        DeviceOptions usual = cma.rxe.deviceOptions();
+        CmaDevice cmaDevice = adopt(
+                cma.rxe.openDevice(address, usual.toBuilder().udpPort(udpPort).build()));
+        cmaDevice.clientOnly = udpPort == 0 && usual.udpPort() != 0;
+        return cmaDevice;
+    }
+
+    private CmaDevice openWithoutPort(InetAddress address) {
+        return adopt(Internals.OPEN_WITHOUT_PORT.of(cma.rxe).apply(address));
+    }
+
+    private CmaDevice adopt(Device device) {
         try {
             CmaDevice cmaDevice = cma.lock.get(() -> cma.devices.of(device));
             cmaDevice.onDemand = true;

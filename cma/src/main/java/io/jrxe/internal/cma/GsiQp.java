@@ -5,6 +5,7 @@ import io.jrxe.internal.lane.Handoff;
 import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.mad.Mad;
 import io.jrxe.internal.runtime.Failures;
+import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.verbs.Access;
 import io.jrxe.verbs.AddressHandle;
 import io.jrxe.verbs.Completion;
@@ -20,7 +21,6 @@ import io.jrxe.verbs.QueuePair;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.ReceiveRequest;
 import io.jrxe.verbs.SendRequest;
-import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -37,7 +37,7 @@ public final class GsiQp {
     private final Device device;
     private final Lane lane;
     private final Handoff drain;
-    private final BiConsumer<InetSocketAddress, ByteBuffer> receiver;
+    private final BiConsumer<AddressVector, ByteBuffer> receiver;
     private final ProtectionDomain domain;
     private final CompletionQueue completions;
     private final CompletionQueue failedSends;
@@ -51,7 +51,7 @@ public final class GsiQp {
     private final Completion[] batch = Completion.array(BATCH);
     private final ReceiveRequest receive = new ReceiveRequest();
 
-    public GsiQp(Device device, Executor executor, BiConsumer<InetSocketAddress, ByteBuffer> receiver) {
+    public GsiQp(Device device, Executor executor, BiConsumer<AddressVector, ByteBuffer> receiver) {
         this.device = device;
         lane = Internals.DEVICE.of(device).lane;
         drain = new Handoff(lane, executor, this::drain);
@@ -76,6 +76,12 @@ public final class GsiQp {
         }
     }
 
+    static AddressHandle handleOf(AddressVector route) {
+        return Internals.ON_FLOW
+                .of(AddressHandle.of(route.destination().socketAddress()))
+                .apply(route.flow());
+    }
+
     /** Schedules one drain of the CQ, however often it is called meanwhile. The first call starts reception. */
     void drainSoon() {
         lane.enter();
@@ -89,7 +95,7 @@ public final class GsiQp {
     }
 
     /** Returns false if the device did not take the datagram. One thread at a time. */
-    public boolean send(InetSocketAddress peer, ByteBuffer datagram) {
+    public boolean send(AddressVector route, ByteBuffer datagram) {
         try {
             if (++sends % SENDS == 0) {
                 discardFailures();
@@ -98,7 +104,7 @@ public final class GsiQp {
                     .send()
                     .signalled(false)
                     .inline(datagram)
-                    .to(AddressHandle.of(peer), Mad.QP_NUMBER, Mad.Q_KEY));
+                    .to(handleOf(route), Mad.QP_NUMBER, Mad.Q_KEY));
             // This ends the callers' lease, so that the answer does not wait for a thread that has stopped polling.
             completions.arm();
             return true;
@@ -167,7 +173,7 @@ public final class GsiQp {
             if (completion.isSuccess()) {
                 int offset = (int) completion.id() * SLOT_BYTES + GRH_BYTES;
                 ByteBuffer datagram = slots.buffer().slice(offset, (int) completion.length() - GRH_BYTES);
-                receiver.accept(completion.replyAddress().address(), datagram);
+                receiver.accept(Internals.PATH.of(completion.replyAddress()), datagram);
             }
         } catch (RuntimeException | Error e) {
             Failures.log("A connection message was lost", e); // its sender tries again

@@ -4,13 +4,22 @@ import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.verbs.AddressHandle;
 import io.jrxe.verbs.Mtu;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** An id's options. Guarded by the state lock. */
 public final class IdOptions {
 
+    /** How long a peer may be silent by default, at every level. It outlasts a long pause for garbage collection. */
+    public static final Duration PEER_TIMEOUT = Duration.ofSeconds(30);
+    /** 537 ms, as Linux asks for over rxe. */
+    static final int ACK_TIMEOUT = 17;
+
     public boolean reuseAddress;
     public boolean addressFamilyOnly;
+    /** It is bound to the JDK's own wildcard, which stands for both IP versions, whichever it has itself. */
+    boolean anyIpVersion;
+
     public int typeOfService;
     /** 0.64 ms. */
     public int minRnrTimer = 12;

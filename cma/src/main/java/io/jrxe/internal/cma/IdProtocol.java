@@ -45,7 +45,19 @@ public abstract sealed class IdProtocol<S extends Session> implements SessionLis
         startWaiting();
     }
 
-    /** Goes on with the same wait in a new session. */
+    /** A client that is still looking for its server has no session. */
+    final Session.CmState state() {
+        return session != null ? session.state() : (hasFailed() ? Session.CmState.IDLE : Session.CmState.REQ_SENT);
+    }
+
+    /** Tells the peer that the id has closed. */
+    void abandon() {
+        if (session != null) {
+            session.abandon();
+        }
+    }
+
+    /** Goes on with the same wait in this session. */
     final void continueWith(S next) {
         session = next;
     }
@@ -61,7 +73,10 @@ public abstract sealed class IdProtocol<S extends Session> implements SessionLis
 
     final String peerName() {
         int udpPort = id.options.peerUdpPort;
-        return show(id.remoteAddress()) + (udpPort == PacketLayout.ROCE_PORT ? "" : " (UDP port " + udpPort + ")");
+        return show(id.remoteAddress())
+                + (udpPort == PacketLayout.ROCE_PORT || (session != null && !session.route.isStandard())
+                        ? ""
+                        : " (UDP port " + udpPort + ")");
     }
 
     final long serviceId() {
@@ -85,9 +100,8 @@ public abstract sealed class IdProtocol<S extends Session> implements SessionLis
     final void require(Session.CmState wanted, String command) {
         if (ending != null) {
             throw new RdmaException(Reason.DISCONNECTED, "cannot " + command + ": " + ending.message());
-        } else if (session().state() != wanted) {
-            throw new IllegalStateException("cannot " + command + " " + id + ", which is in "
-                    + session().state());
+        } else if (state() != wanted) {
+            throw new IllegalStateException("cannot " + command + " " + id + ", which is in " + state());
         }
     }
 
@@ -105,13 +119,17 @@ public abstract sealed class IdProtocol<S extends Session> implements SessionLis
         id.events.post(event.withError(failure));
     }
 
-    final CmError noAnswer(Reason reason) {
+    final CmError noAnswer(Reason reason, String hint) {
         long waitedMs = TimeUnit.NANOSECONDS.toMillis(id.cma.scheduler.nanoTime() - sentAtNs);
-        return CmError.timedOut(reason, "no answer from " + peerName() + " within " + waitedMs + " ms");
+        return CmError.timedOut(reason, "no answer from " + peerName() + " within " + waitedMs + " ms" + hint);
     }
 
     @Override
     public final void unreachable() {
-        fail(event(CmEvent.Type.UNREACHABLE), noAnswer(Reason.UNREACHABLE));
+        unanswered("");
+    }
+
+    final void unanswered(String hint) {
+        fail(event(CmEvent.Type.UNREACHABLE), noAnswer(Reason.UNREACHABLE, hint));
     }
 }

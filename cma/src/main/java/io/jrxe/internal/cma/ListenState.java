@@ -26,10 +26,12 @@ final class ListenState {
     private final CmIdPrivate id;
     private final int backlog;
     private final Map<CmaDevice, TrackedLock> children = new LinkedHashMap<>();
+    final ListenerPorts ports;
     private int waiting;
 
-    ListenState(CmIdPrivate id, int backlog) {
+    ListenState(CmIdPrivate id, int backlog, ListenerPorts ports) {
         this.id = id;
+        this.ports = ports;
         this.backlog = backlog == 0 ? MAX_BACKLOG : Math.min(backlog, MAX_BACKLOG);
         adviseIfMisclassified(id.events.handlerLock);
         id.cma.devices.all().forEach(this::deviceAdded);
@@ -40,11 +42,13 @@ final class ListenState {
             TrackedLock childLock = id.cma.lockdep.newLock(id.events.handlerLock.lockClass());
             adviseIfMisclassified(childLock);
             children.put(cmaDevice, childLock);
+            ports.deviceAdded(cmaDevice);
         }
     }
 
     void deviceRemoved(CmaDevice cmaDevice) {
         children.remove(cmaDevice);
+        ports.deviceRemoved(cmaDevice);
     }
 
     List<TrackedLock> childLocks() {
@@ -59,7 +63,17 @@ final class ListenState {
         } else if (waiting >= backlog || id.cma.ids.size() >= CmaContext.MAX_IDS) {
             return Service.Unavailable.BACKLOG_FULL;
         }
-        return (Service.Listening) (session, port, request) -> admit(cmaDevice, childLock, session, port, request);
+        return new Service.Listening() {
+            @Override
+            public boolean hasOwnPort() {
+                return ports.hasServicePort() && cmaDevice.usesFlows;
+            }
+
+            @Override
+            public SessionListener requested(Session session, CmaHeader header, Request request) {
+                return admit(cmaDevice, childLock, session, header, request);
+            }
+        };
     }
 
     void requestTaken() {
@@ -67,13 +81,18 @@ final class ListenState {
     }
 
     private SessionListener admit(
-            CmaDevice cmaDevice, @Nullable TrackedLock childLock, Session session, int sourcePort, Request request) {
-        CmIdPrivate accepted = id.cma.newId(id.portSpace, IdEventQueue.NOBODY, id.options.forRequestFrom(session.peer));
+            CmaDevice cmaDevice, @Nullable TrackedLock childLock, Session session, CmaHeader header, Request request) {
+        InetSocketAddress seen = session.route.destination().socketAddress();
+        CmIdPrivate accepted = id.cma.newId(id.portSpace, IdEventQueue.NOBODY, id.options.forRequestFrom(seen));
         accepted.state = CmId.State.CONNECT;
         accepted.cmaDevice = cmaDevice;
         accepted.local =
                 new InetSocketAddress(cmaDevice.address(), id.localAddress().getPort());
-        accepted.remote = new InetSocketAddress(session.peer.getAddress(), sourcePort);
+        // Clients behind one NAT may have the same port of their own.
+        boolean translated = !header.source().getAddress().equals(seen.getAddress());
+        accepted.remote = translated
+                ? seen
+                : new InetSocketAddress(seen.getAddress(), header.source().getPort());
         accepted.events.holdInBacklogOf(this);
         waiting++;
 

@@ -1,8 +1,10 @@
 package io.jrxe.internal.cma;
 
 import static io.jrxe.internal.wire.Addresses.show;
+import static java.util.Objects.requireNonNull;
 
 import io.jrxe.cma.PortSpace;
+import io.jrxe.internal.host.HostNetwork;
 import io.jrxe.internal.wire.Addresses;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
@@ -10,10 +12,10 @@ import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -23,10 +25,15 @@ public final class PortTable {
     private static final int EPHEMERAL_PORTS = 61000 - FIRST_EPHEMERAL;
 
     private final Map<Long, List<CmIdPrivate>> byServiceId = new HashMap<>();
-    private final RandomGenerator random;
+    /** By port space, the ports that have an owner. */
+    private final Map<PortSpace, BitSet> taken = Map.of(PortSpace.TCP, new BitSet(), PortSpace.UDP, new BitSet());
 
-    PortTable(RandomGenerator random) {
+    private final RandomGenerator random;
+    private final HostNetwork host;
+
+    PortTable(RandomGenerator random, HostNetwork host) {
         this.random = random;
+        this.host = host;
     }
 
     /** The service id of a REQ: {@code RDMA_PS_TCP} or {@code RDMA_PS_UDP}, and then the port. */
@@ -41,7 +48,7 @@ public final class PortTable {
         }
         return bound instanceof Inet6Address
                 ? device instanceof Inet6Address || !options.addressFamilyOnly
-                : !(device instanceof Inet6Address);
+                : !(device instanceof Inet6Address) || (options.anyIpVersion && !options.addressFamilyOnly);
     }
 
     /** Gives the id the port, or for port 0 a free one, and returns its address with that port. */
@@ -55,12 +62,14 @@ public final class PortTable {
         byServiceId
                 .computeIfAbsent(serviceId(id.portSpace, port), key -> new ArrayList<>(1))
                 .add(id);
+        requireNonNull(taken.get(id.portSpace)).set(port);
         return new InetSocketAddress(wanted.getAddress(), port);
     }
 
     void release(CmIdPrivate id, int port) {
         byServiceId.computeIfPresent(serviceId(id.portSpace, port), (key, owners) -> {
             owners.remove(id);
+            requireNonNull(taken.get(id.portSpace)).set(port, !owners.isEmpty());
             return owners.isEmpty() ? null : owners;
         });
     }
@@ -82,9 +91,9 @@ public final class PortTable {
     }
 
     private int ephemeral(PortSpace space, @Nullable InetSocketAddress destination) {
-        int port = search(space, List::isEmpty);
+        int port = unowned(space, destination == null);
         if (port == 0 && destination != null) {
-            port = search(space, owners -> owners.stream().allMatch(owner -> goesElsewhere(owner, destination)));
+            port = shared(space, destination);
         }
         if (port == 0) {
             throw new RdmaException(
@@ -93,15 +102,31 @@ public final class PortTable {
         return port;
     }
 
+    /** An id that may yet listen gets one whose UDP port is free as well. */
+    private int unowned(PortSpace space, boolean mayListen) {
+        BitSet owned = requireNonNull(taken.get(space));
+        int start = FIRST_EPHEMERAL + random.nextInt(EPHEMERAL_PORTS);
+        for (int from : new int[] {start, FIRST_EPHEMERAL}) {
+            for (int port = owned.nextClearBit(from);
+                    port < FIRST_EPHEMERAL + EPHEMERAL_PORTS;
+                    port = owned.nextClearBit(port + 1)) {
+                if (!mayListen || host.isFree(new InetSocketAddress(port))) {
+                    return port;
+                }
+            }
+        }
+        return 0;
+    }
+
     private static boolean goesElsewhere(CmIdPrivate owner, InetSocketAddress destination) {
         return owner.remote != null && !Addresses.same(owner.remote, destination);
     }
 
-    private int search(PortSpace space, Predicate<List<CmIdPrivate>> usable) {
+    private int shared(PortSpace space, InetSocketAddress destination) {
         int start = random.nextInt(EPHEMERAL_PORTS);
         for (int i = 0; i < EPHEMERAL_PORTS; i++) {
             int port = FIRST_EPHEMERAL + (start + i) % EPHEMERAL_PORTS;
-            if (usable.test(owners(serviceId(space, port)))) {
+            if (owners(serviceId(space, port)).stream().allMatch(owner -> goesElsewhere(owner, destination))) {
                 return port;
             }
         }

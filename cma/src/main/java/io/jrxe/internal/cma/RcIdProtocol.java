@@ -4,9 +4,12 @@ import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.internal.Internals;
+import io.jrxe.internal.cm.IbCm;
 import io.jrxe.internal.cm.RcSession;
 import io.jrxe.internal.cm.Session.CmState;
 import io.jrxe.internal.mad.Bytes;
+import io.jrxe.internal.mad.Capabilities;
+import io.jrxe.internal.mad.CmMessage;
 import io.jrxe.internal.mad.CmMessage.PathRecord;
 import io.jrxe.internal.mad.CmMessage.QpParameters;
 import io.jrxe.internal.mad.CmMessage.Rej;
@@ -14,26 +17,24 @@ import io.jrxe.internal.mad.CmMessage.Rep;
 import io.jrxe.internal.mad.CmMessage.Req;
 import io.jrxe.internal.mad.RejectReason;
 import io.jrxe.internal.wire.AddressVector;
+import io.jrxe.internal.wire.Extension;
 import io.jrxe.verbs.AddressHandle;
 import io.jrxe.verbs.Mtu;
 import io.jrxe.verbs.QueuePair;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Connect, accept and disconnect in the TCP port space. It moves the id's queue pair along with the session. */
 public final class RcIdProtocol extends IdProtocol<RcSession> {
-    /** 537 ms, as Linux asks for over rxe. */
-    private static final int ACK_TIMEOUT = 17;
 
     private final int receivePsn;
     private PathRecord path;
     private int maxInitiatorDepth;
     private @Nullable NegotiatedQpAttributes negotiated;
 
-    /** On the active side: sends a REQ with the present path, under a new communication id. */
-    private @Nullable Supplier<RcSession> offer;
+    /** On the active side, until the server has answered. */
+    private @Nullable Dialer dialer;
 
     private RcIdProtocol(CmIdPrivate id, PathRecord path) {
         super(id);
@@ -50,7 +51,7 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
                 (id.localAddress().getPort() * 31 + id.remoteAddress().getPort()) & 0xFFFFF,
                 id.options.typeOfService,
                 AddressVector.DEFAULT_HOP_LIMIT,
-                id.options.ackTimeoutOr(ACK_TIMEOUT),
+                id.options.ackTimeoutOr(IdOptions.ACK_TIMEOUT),
                 parameters.retryCount());
         RcIdProtocol protocol = new RcIdProtocol(id, path);
         protocol.request(parameters, timeoutNs);
@@ -60,8 +61,8 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
     static RcIdProtocol forRequest(CmIdPrivate id, RcSession rcSession, Req request) {
         RcIdProtocol protocol = new RcIdProtocol(id, request.path());
         id.pathMtu = Mtu.ofCode(request.path().mtuCode());
-        protocol.negotiate(request.qp());
         protocol.begin(rcSession);
+        protocol.negotiate(request.qp(), request);
         return protocol;
     }
 
@@ -93,14 +94,14 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
         }
         negotiated = agreed;
         startWaiting();
-        session().sendRep(qp, data);
+        session().sendRep(qp, data, agreed.selective() ? Capabilities.SELECTIVE_RECOVERY : 0);
     }
 
     @Override
     public void reject(byte[] privateData) {
         Bytes data = Bytes.privateData(privateData, Rej.PRIVATE_BYTES, "a reject");
         if (!hasFailed()) {
-            require(session().state() == CmState.REP_RCVD ? CmState.REP_RCVD : CmState.REQ_RCVD, "reject");
+            require(state() == CmState.REP_RCVD ? CmState.REP_RCVD : CmState.REQ_RCVD, "reject");
             session().reject(data);
         }
     }
@@ -111,11 +112,13 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
     }
 
     public void dataArrived() {
-        session().peerIsReady();
+        if (state() == CmState.REP_SENT) {
+            session().peerIsReady();
+        }
     }
 
     void disconnect() {
-        CmState state = session().state();
+        CmState state = state();
         if (state == CmState.REQ_SENT || state == CmState.REQ_RCVD || state == CmState.REP_RCVD) {
             throw new IllegalStateException("cannot disconnect " + id + ", which is not connected yet: close it");
         }
@@ -123,7 +126,41 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
         if (state == CmState.ESTABLISHED) {
             startWaiting();
         }
-        session().disconnect();
+        if (state != CmState.IDLE) {
+            session().disconnect();
+        }
+    }
+
+    @Override
+    void abandon() {
+        if (dialer != null) {
+            dialer.end();
+        }
+        if (id.rejectsAtClose && state() == CmState.ESTABLISHED) {
+            session().reject(Bytes.EMPTY);
+        }
+        super.abandon();
+    }
+
+    /** The dialer has its answer, on a session whose REQ offered this path. */
+    void onAnswered(RcSession answered, PathRecord offered, Rep reply) {
+        dialer = null;
+        path = offered;
+        id.pathMtu = Mtu.ofCode(offered.mtuCode());
+        id.options.peerUdpPort = answered.route.destination().port();
+        answered.setListener(this);
+        continueWith(answered);
+        replied(reply);
+    }
+
+    /** The server's host says that no process has the port. */
+    void refused(String hint) {
+        String message = peerName() + " refused the connection: nothing listens on that port" + hint;
+        fail(event(CmEvent.Type.REJECTED), new CmError(RejectReason.INVALID_SERVICE_ID, Reason.REJECTED, message));
+    }
+
+    void cannotAsk(RdmaException cause) {
+        fail(event(CmEvent.Type.UNREACHABLE), CmError.of("cannot reach " + peerName(), cause));
     }
 
     @Override
@@ -131,7 +168,7 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
         if (id.isClosed()) {
             return; // Its teardown will reject.
         }
-        NegotiatedQpAttributes agreed = negotiate(reply.qp());
+        NegotiatedQpAttributes agreed = negotiate(reply.qp(), reply);
         QueuePair own = id.queuePair;
         if (own != null) {
             try {
@@ -157,9 +194,7 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
 
     @Override
     public void rejected(Rej reject) {
-        if (reject.reason() == RejectReason.INVALID_MTU && offerSmallerMtu(reject.acceptableMtuCode())) {
-            return;
-        }
+
         String message = peerName() + " rejected the connection: " + RejectReason.describe(reject.reason());
         fail(
                 event(CmEvent.Type.REJECTED).withPrivateData(reject.privateData()),
@@ -168,11 +203,17 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
 
     @Override
     public void disconnected(boolean timedOut) {
-        if (id.state == CmId.State.CONNECT) {
-            id.state = CmId.State.DISCONNECT;
+        postDisconnected(timedOut ? noAnswer(Reason.TIMED_OUT, "") : null);
+    }
+
+    @Override
+    public void lost(String cause, boolean established) {
+        CmError failure = CmError.reset("the connection with " + peerName() + " was lost: " + cause);
+        if (established) {
+            postDisconnected(failure);
+        } else {
+            fail(event(CmEvent.Type.UNREACHABLE), failure);
         }
-        IdEvent event = event(CmEvent.Type.DISCONNECTED);
-        id.events.post(timedOut ? event.withError(noAnswer(Reason.TIMED_OUT)) : event);
     }
 
     @Override
@@ -191,23 +232,22 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
         maxInitiatorDepth = Math.min(parameters.initiatorDepth(), maxReads());
         QpParameters qp =
                 qpParameters(parameters, Math.min(parameters.responderResources(), maxReads()), maxInitiatorDepth);
-        long deadlineNs = id.cma.scheduler.nanoTime() + timeoutNs;
-        offer = () -> id.requireDevice()
-                .ibCm
-                .connect(peer(), serviceId(), qp, path, data, deadlineNs - id.cma.scheduler.nanoTime(), this);
-        begin(offer.get());
+        int capabilities = allowsSelective() ? Capabilities.SELECTIVE_RECOVERY : 0;
+        startWaiting();
+        dialer = new Dialer(this, new IbCm.Offer(serviceId(), qp, path, data, capabilities, 0), timeoutNs);
+        dialer.start();
     }
 
-    /** A REP cannot lower the MTU, so the two ends agree by a new REQ. A REJ that names no MTU gets the next one down. */
-    private boolean offerSmallerMtu(int acceptableCode) {
-        int code = acceptableCode == 0 ? path.mtuCode() - 1 : acceptableCode;
-        if (offer == null || negotiated != null || id.isClosed() || code == 0 || code >= path.mtuCode()) {
-            return false;
+    private void postDisconnected(@Nullable CmError failure) {
+        if (id.state == CmId.State.CONNECT) {
+            id.state = CmId.State.DISCONNECT;
         }
-        path = path.withMtuCode(code);
-        id.pathMtu = Mtu.ofCode(code);
-        continueWith(offer.get());
-        return true;
+        IdEvent event = event(CmEvent.Type.DISCONNECTED);
+        id.events.post(failure == null ? event : event.withError(failure));
+    }
+
+    private boolean allowsSelective() {
+        return Extension.isAllowedBy(id.requireDevice().verbsDevice.options());
     }
 
     private QpParameters qpParameters(ConnectParameters parameters, int responderResources, int initiatorDepth) {
@@ -223,11 +263,12 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
                 shared);
     }
 
-    private NegotiatedQpAttributes negotiate(QpParameters theirs) {
-        AddressHandle destination = AddressHandle.of(peer()).withTrafficClass(path.trafficClass());
+    private NegotiatedQpAttributes negotiate(QpParameters theirs, CmMessage message) {
+        AddressHandle destination = GsiQp.handleOf(session().route).withTrafficClass(path.trafficClass());
+        boolean selective = allowsSelective() && Capabilities.has(message, Capabilities.SELECTIVE_RECOVERY);
         int toServe = theirs.initiatorDepth();
         int toIssue = theirs.responderResources();
-        negotiated = new NegotiatedQpAttributes(destination, path, theirs, receivePsn, toServe, toIssue)
+        negotiated = new NegotiatedQpAttributes(destination, path, theirs, receivePsn, toServe, toIssue, selective)
                 .limitedTo(maxReads(), maxInitiatorDepth);
         return negotiated;
     }

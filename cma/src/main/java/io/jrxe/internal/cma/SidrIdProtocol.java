@@ -8,11 +8,14 @@ import io.jrxe.internal.mad.Bytes;
 import io.jrxe.internal.mad.CmMessage.SidrRep;
 import io.jrxe.internal.mad.CmMessage.SidrReq;
 import io.jrxe.verbs.RdmaException.Reason;
+import org.jspecify.annotations.Nullable;
 
 /** Connect and accept in the UDP port space, which only tell the client where the service's UD queue pair is. */
 final class SidrIdProtocol extends IdProtocol<SidrSession> {
     /** The Q_Key of every datagram service and group ({@code RDMA_UDP_QKEY}). */
     static final int Q_KEY = 0x01234567;
+
+    private @Nullable SidrLookup lookup;
 
     private SidrIdProtocol(CmIdPrivate id) {
         super(id);
@@ -20,9 +23,8 @@ final class SidrIdProtocol extends IdProtocol<SidrSession> {
 
     static SidrIdProtocol connect(CmIdPrivate id, ConnectParameters parameters, long timeoutNs) {
         SidrIdProtocol protocol = new SidrIdProtocol(id);
-        Bytes data = protocol.requestData(parameters, SidrReq.PRIVATE_BYTES);
-        protocol.begin(
-                id.requireDevice().ibCm.lookUp(protocol.peer(), protocol.serviceId(), data, timeoutNs, protocol));
+        protocol.startWaiting();
+        protocol.lookup = new SidrLookup(protocol, protocol.requestData(parameters, SidrReq.PRIVATE_BYTES), timeoutNs);
         return protocol;
     }
 
@@ -46,6 +48,14 @@ final class SidrIdProtocol extends IdProtocol<SidrSession> {
             require(Session.CmState.REQ_RCVD, "reject");
             session().reject(data);
         }
+    }
+
+    @Override
+    void abandon() {
+        if (lookup != null) {
+            lookup.end();
+        }
+        super.abandon();
     }
 
     @Override

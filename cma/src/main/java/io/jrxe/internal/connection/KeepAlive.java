@@ -6,8 +6,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 
 /**
- * Gives an idle queue pair a request now and then. Nobody sends a reset for a process that has died, so only an unanswered
- * request shows it, once the owner's peer timeout has passed. Guarded by the lane lock.
+ * Gives an idle queue pair a request now and then. Only a request shows that the peer has gone, and it keeps a NAT from forgetting the flow. Guarded by the lane lock.
  */
 public final class KeepAlive {
     /**

@@ -59,6 +59,7 @@ public sealed interface CmMessage {
         Bytes privateData();
     }
 
+    /** On a flow the cookie is what the listener gave in answer to its probe, and else 0. It stands in the Q_Key, which RC does not use. */
     record Req(
             Ids ids,
             long serviceId,
@@ -69,6 +70,7 @@ public sealed interface CmMessage {
             PathRecord path,
             boolean alternatePath,
             CmTimeouts timeouts,
+            int cookie,
             Bytes privateData)
             implements Request {
         public static final int TRANSPORT_RC = 0;

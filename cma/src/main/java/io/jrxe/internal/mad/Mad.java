@@ -25,6 +25,7 @@ import io.jrxe.internal.mad.CmMessage.Req;
 import io.jrxe.internal.mad.CmMessage.Rtu;
 import io.jrxe.internal.mad.CmMessage.SidrRep;
 import io.jrxe.internal.mad.CmMessage.SidrReq;
+import io.jrxe.internal.wire.PacketLayout;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Mad {
     public static final int BYTES = 256;
-    public static final int QP_NUMBER = 1;
+    public static final int QP_NUMBER = PacketLayout.GSI_QP;
     public static final int Q_KEY = 0x80010000;
 
     private static final int HEADER_BYTES = 24;
@@ -145,11 +146,15 @@ public final class Mad {
                 path,
                 u16(body, 96) != 0,
                 new CmTimeouts(bits(body, 43, 3, 5), bits(body, 47, 3, 5), bits(body, 51, 4, 4)),
+                body.getInt(28),
                 Bytes.read(body, 140, Req.PRIVATE_BYTES));
     }
 
     private static void writeReq(Req req, ByteBuffer body) {
-        body.putLong(8, req.serviceId()).putLong(16, req.guid()).putShort(48, (short) req.pKey());
+        body.putLong(8, req.serviceId())
+                .putLong(16, req.guid())
+                .putInt(28, req.cookie())
+                .putShort(48, (short) req.pKey());
         putBits(body, 43, 1, 2, req.transport());
 
         QpParameters qp = req.qp();

@@ -10,6 +10,7 @@ public final class RejectReason {
     public static final int STALE_CONNECTION = 10;
     public static final int INVALID_GID = 12;
     public static final int INVALID_ALTERNATE_PATH = 18;
+    public static final int REDIRECT = 24;
     public static final int INVALID_MTU = 26;
     public static final int CONSUMER = 28;
 

@@ -333,6 +333,11 @@ public final class Rsocket implements QpOwner, Drain.Drained {
     }
 
     @Override
+    public void onPeerLost(String cause) {
+        onFailure(cause);
+    }
+
+    @Override
     public void onClosed() {
         end("Connection reset: its device or connection manager was closed");
         output.free();
@@ -341,6 +346,11 @@ public final class Rsocket implements QpOwner, Drain.Drained {
     @Override
     public long peerTimeoutNs() {
         return options.peerTimeoutNs();
+    }
+
+    @Override
+    public String peerTimeoutOption() {
+        return "RdmaChannelOption.PEER_TIMEOUT_MILLIS";
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.jrxe.internal.rsocket;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.jrxe.internal.Checks;
+import io.jrxe.internal.cma.IdOptions;
 import io.jrxe.internal.wire.PacketLayout;
 import io.netty.util.NetUtil;
 
@@ -17,7 +18,7 @@ public final class RsocketOptions {
 
     public volatile int sendBuffer = AUTOMATIC;
     public volatile int receiveBuffer = AUTOMATIC;
-    public volatile int peerTimeoutMs = 30_000;
+    public volatile int peerTimeoutMs = (int) IdOptions.PEER_TIMEOUT.toMillis();
     public volatile int peerUdpPort = PacketLayout.ROCE_PORT;
     public volatile int typeOfService;
     public volatile boolean reuseAddress;

@@ -1,14 +1,11 @@
 package io.jrxe.internal.rsocket;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
-import io.jrxe.internal.Internals;
 import io.jrxe.internal.connection.Connection;
-import io.jrxe.internal.device.RxeContext;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.wire.Addresses;
@@ -31,8 +28,6 @@ import org.jspecify.annotations.Nullable;
  * the manager's, and no caller waits for either.
  */
 public final class RsocketSetup {
-    /** A server on this host that has been silent for this long may not be there at all. */
-    private static final long PROBE_AFTER_NS = MILLISECONDS.toNanos(100);
 
     private static final ConnectParameters NO_READS =
             ConnectParameters.defaults().withResponderResources(0).withInitiatorDepth(0);
@@ -124,12 +119,6 @@ public final class RsocketSetup {
 
     private void sendRequest(Connection own) {
         own.command(() -> own.id.connect(open(own), own.timeLeft()));
-        RxeContext rxe = Internals.DEVICE.of(own.id.device()).rxe;
-        var unused = rxe.scheduler.schedule(PROBE_AFTER_NS, () -> {
-            if (!established.isDone()) {
-                stack.setup().execute(() -> attempt(() -> probe(rxe, own)));
-            }
-        });
     }
 
     /** Makes the rsocket, and returns what tells the peer of it. */
@@ -141,15 +130,6 @@ public final class RsocketSetup {
             own.attach(new StreamProtocol(own, domain, rsocket));
             cleanup.dismiss();
             return NO_READS.withPrivateData(rsocket.describe());
-        }
-    }
-
-    /** No process means no CM to reject us. TCP's users expect a refusal then, not a timeout. */
-    private void probe(RxeContext rxe, Connection own) {
-        InetSocketAddress device = new InetSocketAddress(own.id.remoteAddress().getAddress(), own.id.peerUdpPort());
-        if (!established.isDone() && rxe.isRefusedByHost(device)) {
-            fail(SocketErrors.refused(
-                    "nothing has UDP port " + device.getPort() + " on " + Addresses.showShort(device.getAddress())));
         }
     }
 

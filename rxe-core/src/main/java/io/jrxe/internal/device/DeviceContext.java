@@ -42,6 +42,9 @@ public final class DeviceContext implements EngineHost {
 
     public final RxeContext rxe;
     public final DeviceOptions options;
+    /** If not, it has its own UDP port only while something holds that. */
+    public final boolean openedWithPort;
+
     public final Link link;
     public final Lane lane;
     public final ResourceNode node;
@@ -54,16 +57,22 @@ public final class DeviceContext implements EngineHost {
     private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
 
     DeviceContext(
-            RxeContext rxe, InetAddress address, DeviceOptions options, Function<DeviceContext, Object> newHandle) {
+            RxeContext rxe,
+            InetAddress address,
+            DeviceOptions options,
+            boolean withPort,
+            Function<DeviceContext, Object> newHandle) {
         this.rxe = rxe;
         this.options = options;
+        openedWithPort = withPort;
         handle = newHandle.apply(this);
         events = new AsyncEventQueue(rxe.scheduler);
         storage = new StorageSync(rxe.scheduler);
         closing = new CloseOnce(rxe.scheduler);
         try (Cleanup cleanup = new Cleanup()) {
             NetdevState state = rxe.netdevs.read(address);
-            link = rxe.environment.links().open(address, options, state);
+            Link.Factory links = rxe.environment.links();
+            link = withPort ? links.open(address, options, state) : links.openWithoutPort(address, options, state);
             cleanup.add(link::awaitClosed);
             cleanup.add(link::close);
             Engine engine = new Engine(link, options, rxe.environment.random(), this);

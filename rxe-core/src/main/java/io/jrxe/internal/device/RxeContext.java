@@ -19,7 +19,6 @@ import io.jrxe.verbs.RdmaException.Reason;
 import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -94,10 +93,11 @@ public final class RxeContext {
         return open;
     }
 
-    public DeviceContext open(InetAddress address, DeviceOptions options, Function<DeviceContext, Object> newHandle) {
+    public DeviceContext open(
+            InetAddress address, DeviceOptions options, boolean withPort, Function<DeviceContext, Object> newHandle) {
         checkOpen();
         try (Cleanup cleanup = new Cleanup()) {
-            DeviceContext device = new DeviceContext(this, address, options, newHandle);
+            DeviceContext device = new DeviceContext(this, address, options, withPort, newHandle);
             cleanup.add(device::close);
             List<DeviceWatcher> toTell = add(device);
             if (exiting) {
@@ -190,11 +190,6 @@ public final class RxeContext {
         return exiting;
     }
 
-    /** Whether this is an address of this host, and no socket has that UDP port. It sends a datagram. */
-    public boolean isRefusedByHost(InetSocketAddress device) {
-        return environment.host().refusesUdp(device);
-    }
-
     /** The rules for what all devices send, or receive. Until this is called, the devices do not look for any. */
     public FaultRules faultRules(boolean outbound) {
         checkOpen();
@@ -220,7 +215,7 @@ public final class RxeContext {
         return registration::close;
     }
 
-    void warn(String message, @Nullable Throwable thrown) {
+    public void warn(String message, @Nullable Throwable thrown) {
         logExecutor.execute(() -> LOG.log(Level.WARNING, message, thrown));
     }
 

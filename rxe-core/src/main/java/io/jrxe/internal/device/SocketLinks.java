@@ -1,40 +1,51 @@
 package io.jrxe.internal.device;
 
 import io.jrxe.internal.host.NetdevState;
-import io.jrxe.internal.host.SystemHostNetwork;
+import io.jrxe.internal.link.SocketLink;
 import io.jrxe.internal.link.epoll.EpollLink;
 import io.jrxe.internal.link.epoll.EpollSupport;
-import io.jrxe.internal.link.epoll.LinuxSockets;
+import io.jrxe.internal.link.epoll.EpollWildcards;
 import io.jrxe.internal.link.nio.NioLink;
 import io.jrxe.internal.runtime.Descriptors;
 import io.jrxe.internal.spi.Link;
+import io.jrxe.internal.spi.WildcardSockets;
 import io.jrxe.internal.wire.Addresses;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
 import java.io.IOException;
-import java.net.BindException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Opens real sockets, and explains why one cannot be had. */
 public final class SocketLinks implements Link.Factory {
-    private static final int FIRST_UNPRIVILEGED_PORT = 1024;
+    private final Set<InetSocketAddress> wildcards = ConcurrentHashMap.newKeySet();
 
     @Override
     public Link open(InetAddress address, DeviceOptions options, NetdevState state) {
+        return open(address, options, state, true);
+    }
+
+    @Override
+    public Link openWithoutPort(InetAddress address, DeviceOptions options, NetdevState state) {
+        return open(address, options, state, false);
+    }
+
+    @Override
+    public @Nullable WildcardSockets openWildcards(DeviceOptions options, WildcardSockets.Receiver receiver) {
+        if (options.link() == DeviceOptions.LinkType.NIO) {
+            return null;
+        }
+        Descriptors.requireHeadroom();
         requireNetty42();
+        EpollSupport.require();
         try {
-            if (options.link() == DeviceOptions.LinkType.NIO) {
-                return NioLink.open(address, options, state);
-            }
-            EpollSupport.require();
-            return EpollLink.open(address, options, state);
+            return new EpollWildcards(options, wildcards, receiver);
         } catch (IOException e) {
-            throw explain(address, options.udpPort(), state, e);
-        } catch (RdmaException | UnsupportedOperationException e) {
-            // A host without IPv6 refuses the socket itself.
-            throw state.hasAddress() ? e : notLocal(address, e);
+            throw Descriptors.exhausted(e);
         }
     }
 
@@ -61,35 +72,26 @@ public final class SocketLinks implements Link.Factory {
         }
     }
 
-    private static RdmaException explain(InetAddress address, int port, NetdevState state, IOException e) {
-        if (!state.hasAddress()) {
-            return notLocal(address, e);
+    private Link open(InetAddress address, DeviceOptions options, NetdevState state, boolean withPort) {
+        requireNetty42();
+        try {
+            if (options.link() == DeviceOptions.LinkType.NIO) {
+                return NioLink.open(address, options, state, withPort);
+            }
+            EpollSupport.require();
+            return EpollLink.open(address, options, state, wildcards, withPort);
+        } catch (IOException e) {
+            throw state.hasAddress()
+                    ? SocketLink.cannotBind(new InetSocketAddress(address, options.udpPort()), false, e)
+                    : notLocal(address, e);
+        } catch (RdmaException | UnsupportedOperationException e) {
+            // A host without IPv6 refuses the socket itself.
+            throw state.hasAddress() ? e : notLocal(address, e);
         }
-        String host = Addresses.showShort(address);
-        if (Addresses.lacksScope(address)) {
-            return new RdmaException(
-                    Reason.ADDRESS_NOT_AVAILABLE, "cannot bind " + host + ": " + Addresses.askForScope(address), e);
-        }
-        if (isInUse(address, port, e)) {
-            return new RdmaException(
-                    Reason.IN_USE, "UDP port " + port + " on " + host + " is in use by another program or device", e);
-        }
-        return new RdmaException(
-                Reason.ADDRESS_NOT_AVAILABLE,
-                "cannot bind UDP port " + port + " on " + host + ": " + e.getMessage(),
-                e);
     }
 
     private static RdmaException notLocal(InetAddress address, Exception cause) {
         return new RdmaException(
                 Reason.ADDRESS_NOT_AVAILABLE, Addresses.showShort(address) + " is not an address of this host", cause);
-    }
-
-    /** The JDK gives no error number. If another port that needs the same privilege can be bound, this one is taken. */
-    private static boolean isInUse(InetAddress address, int port, IOException e) {
-        return e instanceof BindException
-                ? SystemHostNetwork.canBind(
-                        new InetSocketAddress(address, port < FIRST_UNPRIVILEGED_PORT ? port ^ 1 : 0))
-                : LinuxSockets.isAddressInUse(e);
     }
 }

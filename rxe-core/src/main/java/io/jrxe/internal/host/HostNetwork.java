@@ -20,9 +20,14 @@ public interface HostNetwork {
     /** Whether a socket can be bound to the address, which is true of more than {@link #addresses}: 127.0.0.2, say. */
     boolean isLocal(InetAddress address);
 
-    /** Whether the address is this host's, and a datagram to it is refused since nobody has that UDP port. */
-    default boolean refusesUdp(InetSocketAddress address) {
-        return false;
+    /** Whether the routes lead from a local address to the destination. A rule may choose them by the source. */
+    default boolean hasRoute(InetAddress source, InetAddress destination) {
+        return sourceFor(destination) != null;
+    }
+
+    /** Whether no socket has this UDP port of the address, or for a wildcard of any. */
+    default boolean isFree(InetSocketAddress udp) {
+        return true;
     }
 
     NetdevState netdevOf(InetAddress local);

@@ -4,14 +4,13 @@ import io.jrxe.internal.runtime.Descriptors;
 import io.jrxe.internal.wire.Addresses;
 import io.jrxe.internal.wire.PacketLayout;
 import java.io.IOException;
+import java.net.BindException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
-import java.net.PortUnreachableException;
 import java.net.SocketException;
 import java.net.StandardProtocolFamily;
-import java.nio.ByteBuffer;
 import java.nio.channels.DatagramChannel;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -51,19 +50,23 @@ public final class SystemHostNetwork implements HostNetwork {
                 && canBind(new InetSocketAddress(address, 0));
     }
 
-    /** Binding the port would tell too, but could take it from a server that is starting. */
     @Override
-    public boolean refusesUdp(InetSocketAddress address) {
-        if (!isLocal(address.getAddress())) {
-            return false;
-        }
-        try (DatagramChannel probe = DatagramChannel.open()) {
-            probe.connect(address).configureBlocking(false);
-            probe.write(ByteBuffer.allocate(PacketLayout.PORT_PROBE_LENGTH));
-            probe.read(ByteBuffer.allocate(1));
-            return false;
+    public boolean hasRoute(InetAddress source, InetAddress destination) {
+        return localAddressAfter(
+                        source,
+                        socket -> socket.bind(new InetSocketAddress(source, 0))
+                                .connect(new InetSocketAddress(destination, PacketLayout.ROCE_PORT)))
+                != null;
+    }
+
+    /** To the JDK either wildcard has both IP versions, if the host does. */
+    @Override
+    public boolean isFree(InetSocketAddress udp) {
+        try (DatagramChannel socket = DatagramChannel.open()) {
+            socket.bind(udp);
+            return true;
         } catch (IOException e) {
-            return e instanceof PortUnreachableException;
+            return !(e instanceof BindException);
         }
     }
 

@@ -10,6 +10,7 @@ import java.lang.management.ManagementFactory;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import javax.management.InstanceAlreadyExistsException;
 import javax.management.JMException;
 import javax.management.MBeanServer;
 import javax.management.MBeanServerFactory;
@@ -83,12 +84,17 @@ public final class BeanRegistration {
         LOG.log(Level.WARNING, type + " " + value + " is not in JMX: " + cause);
     }
 
+    /** Two stacks may each have a device on one address. The later ones get a number. */
     private synchronized void registerWith(MBeanServer server) throws JMException {
-        if (!closed) {
-            ObjectName name =
-                    new ObjectName("io.jrxe:type=" + type + "," + key + "=" + ObjectName.quote(value.toString()));
-            server.registerMBean(bean.get(), name);
-            registered = name;
+        String first = "io.jrxe:type=" + type + "," + key + "=" + ObjectName.quote(value.toString());
+        for (int instance = 1; !closed && registered == null; instance++) {
+            ObjectName name = new ObjectName(instance == 1 ? first : first + ",instance=" + instance);
+            try {
+                server.registerMBean(bean.get(), name);
+                registered = name;
+            } catch (InstanceAlreadyExistsException taken) {
+                // The next number may be free.
+            }
         }
     }
 

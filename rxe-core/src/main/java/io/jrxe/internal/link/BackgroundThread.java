@@ -31,12 +31,12 @@ public final class BackgroundThread {
     private volatile Runnable onAlarm = () -> {};
     private volatile boolean closed;
 
-    BackgroundThread(String name, IoHandlerFactory handlers) {
+    public BackgroundThread(String name, IoHandlerFactory handlers) {
         thread = SystemScheduler.daemons(name).newThread(this::run);
         sleeper = new IoSleeper(handlers);
     }
 
-    void start(Runnable newOnAlarm) {
+    public void start(Runnable newOnAlarm) {
         onAlarm = newOnAlarm;
         thread.start();
     }
@@ -61,7 +61,7 @@ public final class BackgroundThread {
         return Thread.currentThread().equals(thread);
     }
 
-    void close() {
+    public void close() {
         closed = true;
         if (thread.getState() == Thread.State.NEW) {
             sleeper.close();
@@ -71,7 +71,7 @@ public final class BackgroundThread {
     }
 
     /** An interrupt stays pending. */
-    void awaitEnd() {
+    public void awaitEnd() {
         long deadlineNs = System.nanoTime() + END_WAIT_NS;
         if (!isCurrent()) {
             Wait.uninterruptibly(() -> {

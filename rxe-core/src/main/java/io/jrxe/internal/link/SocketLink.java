@@ -5,9 +5,13 @@ import io.jrxe.internal.runtime.Buffers;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.spi.Datagram;
 import io.jrxe.internal.spi.Link;
+import io.jrxe.internal.spi.UdpSocket;
 import io.jrxe.internal.wire.AddressVector;
+import io.jrxe.internal.wire.Addresses;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.verbs.RdmaException;
+import io.jrxe.verbs.RdmaException.Reason;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.IoOps;
@@ -15,6 +19,7 @@ import io.netty.channel.IoRegistration;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -26,34 +31,38 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the native and the NIO link share: the buffers, the background thread, and a socket for each multicast group.
+ * What the native and the NIO link share: the buffers, the background thread, the device's own socket, and the sockets that
+ * the background thread watches, such as those of multicast groups.
  *
  * @param <S> the type of socket
  */
 public abstract class SocketLink<S> implements Link {
     private static final int AMPLE_SOCKET_BUFFER = 2 << 20;
 
-    public final S socket;
     public final Datagram inbox;
     public final BackgroundThread background;
 
     private final IoOps readInterest;
-    private final AddressVector unicast;
+    private final UdpAddress address;
     private final ByteBuffer sendBuffer = Buffers.allocateAligned(Datagram.CAPACITY);
-    private final Map<InetAddress, Group> groups = new HashMap<>();
-    private final Queue<Group> readableGroups = new ConcurrentLinkedQueue<>();
+    private final Map<InetAddress, Watched> groups = new HashMap<>();
+    private final Queue<Watched> readable = new ConcurrentLinkedQueue<>();
+    private @Nullable UdpSocket own;
     private volatile @Nullable Reader reader;
 
-    public SocketLink(S socket, UdpAddress address, IoHandlerFactory handlers, IoOps readInterest, Cleanup cleanup) {
+    public SocketLink(UdpAddress address, IoHandlerFactory handlers, IoOps readInterest, Cleanup cleanup) {
         this.readInterest = readInterest;
-        this.socket = socket;
-        unicast = AddressVector.to(address);
+        this.address = address;
         inbox = new Datagram(address, Buffers.allocateAligned(Datagram.CAPACITY));
         background = new BackgroundThread("loop-" + address, handlers); // the commands find a JVM by this name
         cleanup.add(background::close);
     }
 
-    public abstract boolean receiveFrom(S from, AddressVector arrival) throws IOException;
+    /** Receives from any of the sockets that are not {@link Watched}. */
+    public abstract boolean receivePolled() throws IOException;
+
+    /** The peer is where the socket is connected to, if anywhere. */
+    public abstract boolean receiveFrom(S from, AddressVector arrival, @Nullable UdpAddress peer) throws IOException;
 
     public abstract S openGroup(InetAddress group) throws IOException;
 
@@ -63,12 +72,41 @@ public abstract class SocketLink<S> implements Link {
 
     @Override
     public final UdpAddress address() {
-        return unicast.destination();
+        return address;
+    }
+
+    @Override
+    public final boolean hasOwnPort() {
+        return own != null;
+    }
+
+    @Override
+    public final void setOwnPort(boolean bound) {
+        if (own != null) {
+            own.close();
+            own = null;
+        }
+        if (bound) {
+            own = bind(address.port());
+        }
+    }
+
+    /** For a link that had to bind its own port to learn the number. */
+    public final void setOwnSocket(UdpSocket socket) {
+        own = socket;
     }
 
     @Override
     public final ByteBuffer sendBuffer() {
         return sendBuffer;
+    }
+
+    @Override
+    public final boolean send(int offset, int length, int segmentSize, AddressVector path) throws IOException {
+        if (own == null) {
+            throw new IOException("the device does not have UDP port " + address.port());
+        }
+        return own.send(offset, length, segmentSize, path);
     }
 
     @Override
@@ -79,27 +117,22 @@ public abstract class SocketLink<S> implements Link {
     @Override
     @DontInline
     public final boolean receive() throws IOException {
-        // One datagram for each time that the background thread found a group readable, so groups cannot starve the
+        // One datagram for each time that the background thread found a socket readable, so groups cannot starve the
         // device.
-        Group group = readableGroups.poll();
-        if (group != null && group.joined && receiveFrom(group.socket, group.arrival)) {
-            return true;
-        }
-        return receiveFrom(socket, unicast);
+        Watched next = readable.poll();
+        return (next != null && next.receive()) || receivePolled();
     }
 
     @Override
-    public final void join(InetAddress address) throws IOException {
-        Group group = new Group(openGroup(address), AddressVector.to(new UdpAddress(address, PacketLayout.ROCE_PORT)));
-        groups.put(address, group);
-        background.execute(group::register);
+    public final void join(InetAddress group) throws IOException {
+        groups.put(group, new Watched(openGroup(group), new UdpAddress(group, PacketLayout.ROCE_PORT), null));
     }
 
     @Override
-    public final void leave(InetAddress address) {
-        Group group = groups.remove(address);
-        if (group != null) {
-            group.close();
+    public final void leave(InetAddress group) {
+        Watched left = groups.remove(group);
+        if (left != null) {
+            left.close();
         }
     }
 
@@ -116,9 +149,9 @@ public abstract class SocketLink<S> implements Link {
 
     @Override
     public void close() {
-        groups.values().forEach(Group::close);
+        groups.values().forEach(Watched::close);
         groups.clear();
-        closeSocket(socket);
+        setOwnPort(false);
         background.close();
     }
 
@@ -142,35 +175,44 @@ public abstract class SocketLink<S> implements Link {
         return advice;
     }
 
+    /** Says why a port cannot be had. */
+    public static RdmaException cannotBind(InetSocketAddress wanted, boolean inUse, IOException e) {
+        String host = Addresses.showShort(wanted.getAddress());
+        if (Addresses.lacksScope(wanted.getAddress())) {
+            return new RdmaException(
+                    Reason.ADDRESS_NOT_AVAILABLE,
+                    "cannot bind " + host + ": " + Addresses.askForScope(wanted.getAddress()),
+                    e);
+        }
+        String port = "UDP port " + wanted.getPort() + " on " + host;
+        return inUse
+                ? new RdmaException(Reason.IN_USE, port + " is in use by another program or device", e)
+                : new RdmaException(Reason.ADDRESS_NOT_AVAILABLE, "cannot bind " + port + ": " + e.getMessage(), e);
+    }
+
     /** Only once the link has started. */
     public final Reader reader() {
         return Objects.requireNonNull(reader);
     }
 
-    private final class Group {
-        final S socket;
-        final AddressVector arrival;
-        boolean joined = true;
+    /** A socket whose packets always wake the background thread. */
+    public final class Watched {
+        private final S socket;
+        private final AddressVector arrival;
+        private final @Nullable UdpAddress peer;
+        private boolean open = true;
         private @Nullable IoRegistration registration;
 
-        Group(S socket, AddressVector arrival) {
+        public Watched(S socket, UdpAddress local, @Nullable UdpAddress peer) {
             this.socket = socket;
-            this.arrival = arrival;
-        }
-
-        /** On the background thread. */
-        void register() {
-            try {
-                registration = background.sleeper.register(handleOf(socket, this::onReadable));
-                registration.submit(readInterest);
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
+            this.peer = peer;
+            arrival = AddressVector.to(local);
+            background.execute(this::register);
         }
 
         /** The socket closes on the background thread, so that a reused descriptor is never mistaken for this one. */
-        void close() {
-            joined = false;
+        public void close() {
+            open = false;
             background.execute(() -> {
                 if (registration != null) {
                     registration.cancel();
@@ -179,9 +221,23 @@ public abstract class SocketLink<S> implements Link {
             });
         }
 
+        private boolean receive() throws IOException {
+            return open && receiveFrom(socket, arrival, peer);
+        }
+
+        /** On the background thread. */
+        private void register() {
+            try {
+                registration = background.sleeper.register(handleOf(socket, this::onReadable));
+                registration.submit(readInterest);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+
         private void onReadable() {
-            if (!readableGroups.contains(this)) {
-                readableGroups.add(this);
+            if (!readable.contains(this)) {
+                readable.add(this);
             }
             reader().onReadable();
         }

@@ -1,5 +1,6 @@
 package io.jrxe.internal.queue;
 
+import io.jrxe.internal.wire.Flow;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.WorkOpcode;
@@ -22,6 +23,7 @@ public final class Cqe {
 
     // Of a datagram.
     public @Nullable UdpAddress source;
+    public @Nullable Flow flow;
     public int sourceQp;
     public boolean answerToSourcePort;
 

@@ -14,11 +14,17 @@ public interface QpOwner {
     /** Its turn or a timer has thrown, or the queue pair has failed and could not say so by a completion. */
     void onFailure(String cause);
 
+    /** The peer has gone, or cannot be reached any more. The queue pair fails next. */
+    void onPeerLost(String cause);
+
     /** The queue pair has been closed, with its domain, its id or its device. No completion follows. */
     void onClosed();
 
-    /** How long the peer may be silent, or 0 to go by the ACK timeout and the retry count. It may change at any time. */
+    /** How long the peer may be silent, or 0 to go by the queue pair's attributes. It may change at any time. */
     long peerTimeoutNs();
+
+    /** The option by which its user sets that, for messages. */
+    String peerTimeoutOption();
 
     /** Asked once. */
     ReceivePolicy receivePolicy();

@@ -5,12 +5,14 @@ import io.jrxe.internal.device.RxeContext;
 import io.jrxe.internal.host.HostNetwork;
 import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.spi.Link;
+import io.jrxe.internal.spi.WildcardSockets;
 import io.jrxe.internal.wire.Addresses;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,7 +26,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SimulatedHost implements HostNetwork, Link.Factory {
     private static final int LINK_MTU = 9000;
-    private static final int FIRST_EPHEMERAL_PORT = 32768;
 
     final SimulatedScheduler scheduler;
     private @Nullable RxeContext stack;
@@ -35,10 +36,7 @@ public final class SimulatedHost implements HostNetwork, Link.Factory {
 
     public SimulatedHost(Simulator simulator, List<InetAddress> addresses) {
         this.simulator = simulator;
-        for (InetAddress address : addresses) {
-            int index = interfaces.size();
-            interfaces.put(key(address), new NetdevState("sim" + index, index + 1, LINK_MTU, true, true));
-        }
+        addresses.forEach(this::addAddress);
         scheduler = new SimulatedScheduler(simulator);
     }
 
@@ -55,6 +53,20 @@ public final class SimulatedHost implements HostNetwork, Link.Factory {
 
     RxeContext stack() {
         return Objects.requireNonNull(stack);
+    }
+
+    public void addAddress(InetAddress address) {
+        int index = interfaces.size();
+        interfaces.put(key(address), new NetdevState("sim" + index, index + 1, LINK_MTU, true, true));
+    }
+
+    /** Its process dies: the ports are free, and the peers are told nothing. */
+    public void kill() {
+        simulator.wire.ports.unbindWildcards(this);
+        simulator.wire.links.stream()
+                .filter(link -> link.host.equals(this))
+                .toList()
+                .forEach(SimulatedLink::close);
     }
 
     public void setLink(InetAddress address, boolean up, int mtu) {
@@ -86,10 +98,18 @@ public final class SimulatedHost implements HostNetwork, Link.Factory {
 
     @Override
     public List<InetAddress> addresses() {
-        return interfaces.keySet().stream()
-                .map(UdpAddress::address)
-                .filter(address -> netdevOf(address).up())
-                .toList();
+        return allAddresses().stream().filter(address -> netdevOf(address).up()).toList();
+    }
+
+    List<InetAddress> allAddresses() {
+        return interfaces.keySet().stream().map(UdpAddress::address).toList();
+    }
+
+    @Override
+    public boolean isFree(InetSocketAddress udp) {
+        List<InetAddress> addresses = udp.getAddress().isAnyLocalAddress() ? allAddresses() : List.of(udp.getAddress());
+        return addresses.stream()
+                .allMatch(address -> simulator.wire.ports.isFree(new UdpAddress(address, udp.getPort())));
     }
 
     @Override
@@ -104,19 +124,41 @@ public final class SimulatedHost implements HostNetwork, Link.Factory {
 
     @Override
     public Link open(InetAddress address, DeviceOptions options, NetdevState state) {
+        return open(address, options, true);
+    }
+
+    @Override
+    public Link openWithoutPort(InetAddress address, DeviceOptions options, NetdevState state) {
+        return open(address, options, false);
+    }
+
+    /** Like Netty's, they tell the destination of IPv4 packets only. */
+    @Override
+    public WildcardSockets openWildcards(DeviceOptions options, WildcardSockets.Receiver receiver) {
+        return new WildcardSockets() {
+            @Override
+            public Runnable bind(InetSocketAddress wildcard) {
+                return simulator.wire.ports.bindWildcard(SimulatedHost.this, wildcard, packet -> {
+                    UdpAddress to = packet.path().destination();
+                    var unused = scheduler.schedule(
+                            0,
+                            () -> receiver.receive(
+                                    packet.source(), to.isIpv4() ? to.socketAddress() : wildcard, packet.bytes()));
+                });
+            }
+
+            @Override
+            public void close() {}
+        };
+    }
+
+    private Link open(InetAddress address, DeviceOptions options, boolean withPort) {
         if (!isLocal(address)) {
             throw new RdmaException(
                     Reason.ADDRESS_NOT_AVAILABLE, address.getHostAddress() + " is not an address of this host");
         }
-        UdpAddress bound = new UdpAddress(address, options.udpPort() == 0 ? FIRST_EPHEMERAL_PORT : options.udpPort());
-        while (simulator.wire.isBound(bound)) {
-            if (options.udpPort() != 0) {
-                throw new RdmaException(
-                        Reason.IN_USE, "UDP port " + bound.port() + " on " + address.getHostAddress() + " is in use");
-            }
-            bound = new UdpAddress(address, bound.port() + 1);
-        }
-        return new SimulatedLink(simulator, this, bound, options);
+        int port = options.udpPort() == 0 ? simulator.wire.ports.freePort(address) : options.udpPort();
+        return new SimulatedLink(simulator, this, new UdpAddress(address, port), options, withPort);
     }
 
     /** An {@link InetAddress} would be one key whatever its scope. */

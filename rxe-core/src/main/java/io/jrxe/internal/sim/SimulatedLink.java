@@ -8,6 +8,7 @@ import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.spi.Datagram;
 import io.jrxe.internal.spi.Link;
 import io.jrxe.internal.spi.PacketTooLargeException;
+import io.jrxe.internal.spi.UdpSocket;
 import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.Addresses;
 import io.jrxe.internal.wire.IpHeader;
@@ -19,17 +20,22 @@ import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Queue;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A socket on the simulated network. Batches are cut into packets as they leave, as on a real wire. */
+/** A device's sockets on the simulated network. Batches are cut into packets as they leave, as on a real wire. */
 final class SimulatedLink implements Link {
     private static final int MAX_SEGMENTS = 64;
+    /** The bytes of what stands in the queue for a refusal. */
+    private static final byte[] REFUSAL = {};
+
+    final SimulatedHost host;
 
     private final Simulator simulator;
-    private final SimulatedHost host;
+
     private final UdpAddress address;
     private final DeviceOptions options;
     private final ByteBuffer sendBuffer = ByteBuffer.allocate(Datagram.CAPACITY);
@@ -37,6 +43,8 @@ final class SimulatedLink implements Link {
     private final Queue<WirePacket> arrived = new ArrayDeque<>();
     private final Set<InetAddress> groups = new HashSet<>();
     private final @Nullable SimulatedSleeper sleeper;
+    private final Set<SimulatedSocket> sockets = new LinkedHashSet<>();
+    private @Nullable UdpSocket own;
     private @Nullable Reader reader;
     private Scheduler.@Nullable Timer alarm;
     private long alarmNs;
@@ -45,14 +53,16 @@ final class SimulatedLink implements Link {
     private boolean readerScheduled;
     private boolean closed;
 
-    SimulatedLink(Simulator simulator, SimulatedHost host, UdpAddress address, DeviceOptions options) {
+    SimulatedLink(
+            Simulator simulator, SimulatedHost host, UdpAddress address, DeviceOptions options, boolean withPort) {
         this.simulator = simulator;
         this.host = host;
         this.address = address;
         this.options = options;
         inbox = new Datagram(address, ByteBuffer.allocate(Datagram.CAPACITY));
         sleeper = simulator.callers.areEnabled() ? new SimulatedSleeper() : null;
-        simulator.wire.bind(this);
+        setOwnPort(withPort);
+        simulator.wire.links.add(this);
     }
 
     boolean isIn(InetAddress group) {
@@ -92,8 +102,44 @@ final class SimulatedLink implements Link {
     }
 
     @Override
+    public boolean hasOwnPort() {
+        return own != null;
+    }
+
+    @Override
+    public void setOwnPort(boolean bound) {
+        if (own != null) {
+            own.close();
+            own = null;
+        }
+        if (bound) {
+            own = bind(address.port());
+        }
+    }
+
+    @Override
+    public UdpSocket bind(int port) {
+        return new SimulatedSocket(port, null);
+    }
+
+    @Override
+    public UdpSocket connect(int port, UdpAddress peer) {
+        return new SimulatedSocket(port == 0 ? simulator.wire.ports.freePort(address.address()) : port, peer);
+    }
+
+    @Override
     public boolean send(int offset, int length, int segmentSize, AddressVector path) throws IOException {
-        if (!state().up()) {
+        if (own == null) {
+            throw new IOException("the device does not have UDP port " + address.port());
+        }
+        return own.send(offset, length, segmentSize, path);
+    }
+
+    private boolean sendFrom(UdpAddress source, int offset, int length, int segmentSize, AddressVector path)
+            throws IOException {
+        if (closed) {
+            return true;
+        } else if (!state().up()) {
             throw new IOException("Network is unreachable");
         }
         AddressVector scoped = onThisLink(path);
@@ -105,7 +151,7 @@ final class SimulatedLink implements Link {
         for (int at = 0; at < length; at += segmentSize) {
             byte[] bytes = new byte[Math.min(segmentSize, length - at)];
             sendBuffer.get(offset + at, bytes);
-            simulator.wire.carry(new WirePacket(address, scoped, bytes));
+            simulator.wire.carry(new WirePacket(source, scoped, bytes));
         }
         return true;
     }
@@ -127,6 +173,9 @@ final class SimulatedLink implements Link {
         WirePacket first = arrived.peek();
         if (first == null) {
             return false;
+        } else if (first.bytes() == REFUSAL) {
+            inbox.setRefusal(arrived.remove().source(), first.path());
+            return true;
         }
         int size = first.bytes().length;
         int length = take(0);
@@ -182,20 +231,20 @@ final class SimulatedLink implements Link {
     @Override
     public void close() {
         closed = true;
-        simulator.wire.unbind(this);
+        List.copyOf(sockets).forEach(UdpSocket::close);
+        simulator.wire.links.remove(this);
     }
 
     @Override
     public void awaitClosed() {}
 
-    /** A socket on a link-local address is tied to its interface, so its destinations need no scope. */
+    /** No flow shows on the wire. A socket on a link-local address is tied to its interface, so its destinations need no scope. */
     private AddressVector onThisLink(AddressVector path) {
         UdpAddress to = path.destination();
-        if (!Addresses.lacksScope(to.address())) {
-            return path;
-        }
-        UdpAddress scoped = new UdpAddress(Addresses.seenFrom(address.address(), to.address()), to.port());
-        return new AddressVector(scoped, path.trafficClass(), path.hopLimit());
+        UdpAddress scoped = Addresses.lacksScope(to.address())
+                ? new UdpAddress(Addresses.seenFrom(address.address(), to.address()), to.port())
+                : to;
+        return new AddressVector(scoped, path.trafficClass(), path.hopLimit(), null);
     }
 
     private boolean mayFollow(WirePacket first, int length) {
@@ -239,6 +288,48 @@ final class SimulatedLink implements Link {
                 task.run();
             }
         });
+    }
+
+    private final class SimulatedSocket implements UdpSocket, SimulatedPorts.Socket {
+        private final UdpAddress local;
+        private final @Nullable UdpAddress peer;
+        private final Runnable unbind;
+
+        SimulatedSocket(int port, @Nullable UdpAddress peer) {
+            this.peer = peer;
+            local = new UdpAddress(address.address(), port);
+            SimulatedPorts ports = simulator.wire.ports;
+            unbind = peer == null ? ports.bind(host, local, this) : ports.connect(local, peer, this);
+            sockets.add(this);
+        }
+
+        @Override
+        public UdpAddress address() {
+            return local;
+        }
+
+        @Override
+        public boolean send(int offset, int length, int segmentSize, AddressVector path) throws IOException {
+            return sendFrom(local, offset, length, segmentSize, path);
+        }
+
+        @Override
+        public void arrive(WirePacket packet) {
+            SimulatedLink.this.arrive(packet);
+        }
+
+        @Override
+        public void refuse() {
+            if (peer != null) {
+                arrive(new WirePacket(peer, AddressVector.to(local), REFUSAL));
+            }
+        }
+
+        @Override
+        public void close() {
+            sockets.remove(this);
+            unbind.run();
+        }
     }
 
     private final class SimulatedSleeper implements Sleeper {

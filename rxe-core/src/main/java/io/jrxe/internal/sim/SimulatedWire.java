@@ -8,11 +8,13 @@ import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.internal.wire.WirePacket;
 import java.net.InetAddress;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 
 /** Carries packets between links, and does to them what the rules and the dice say. */
@@ -22,6 +24,10 @@ public final class SimulatedWire {
 
     public final List<Consumer<WirePacket>> observers = new CopyOnWriteArrayList<>();
     public final FaultRules faultRules = new FaultRules();
+    public final SimulatedNat nat = new SimulatedNat();
+    /** Whether a host says so when nobody has a port, as by ICMP. */
+    public boolean refuses = true;
+
     public double loss;
     public double duplication;
     public double reordering;
@@ -37,27 +43,34 @@ public final class SimulatedWire {
 
     public long queueBytes = Long.MAX_VALUE;
 
+    final SimulatedPorts ports = new SimulatedPorts();
+    final Set<SimulatedLink> links = new LinkedHashSet<>();
+
     private final Timeline timeline;
     private final RandomGenerator random;
-    private final Map<UdpAddress, SimulatedLink> links = new LinkedHashMap<>();
+    private final Predicate<InetAddress> isHost;
     private final Map<InetAddress, Long> busyUntilNs = new HashMap<>();
     private long lastArrivalNs;
 
-    SimulatedWire(Timeline timeline, RandomGenerator random) {
+    SimulatedWire(Timeline timeline, RandomGenerator random, Predicate<InetAddress> isHost) {
+        this.isHost = isHost;
         this.timeline = timeline;
         this.random = random;
     }
 
-    boolean isBound(UdpAddress address) {
-        return links.containsKey(address);
+    /** How many sockets are open. */
+    public int sockets() {
+        return ports.count();
     }
 
-    void bind(SimulatedLink link) {
-        links.put(link.address(), link);
-    }
-
-    void unbind(SimulatedLink link) {
-        links.remove(link.address());
+    /** Tells the socket that is connected from there to there that nobody has the peer's port. */
+    public void refuse(UdpAddress from, UdpAddress to) {
+        timeline.schedule(latencyNs, () -> {
+            SimulatedPorts.Socket sender = ports.find(from, to);
+            if (sender != null) {
+                sender.refuse();
+            }
+        });
     }
 
     void carry(WirePacket packet) {
@@ -109,14 +122,20 @@ public final class SimulatedWire {
         }
     }
 
-    private void arrive(WirePacket packet) {
+    private void arrive(WirePacket sent) {
+        WirePacket packet = nat.translate(sent);
+        if (packet == null) {
+            return;
+        }
         UdpAddress to = packet.path().destination();
         if (to.isMulticast() && to.port() == PacketLayout.ROCE_PORT) {
-            links.values().stream().filter(link -> link.isIn(to.address())).forEach(link -> link.arrive(packet));
+            links.stream().filter(link -> link.isIn(to.address())).forEach(link -> link.arrive(packet));
         }
-        SimulatedLink link = links.get(to);
-        if (link != null) {
-            link.arrive(packet);
+        SimulatedPorts.Socket socket = ports.find(to, packet.source());
+        if (socket != null) {
+            socket.arrive(packet);
+        } else if (refuses && isHost.test(to.address())) {
+            refuse(sent.source(), sent.path().destination());
         }
     }
 

@@ -19,7 +19,11 @@ public final class Simulator {
     public Simulator(long seed) {
         this.seed = seed;
         random = new SplittableRandom(seed);
-        wire = new SimulatedWire(timeline, random.split());
+        wire = new SimulatedWire(
+                timeline,
+                random.split(),
+                address ->
+                        hosts.stream().anyMatch(host -> host.netdevOf(address).up()));
     }
 
     /** Runs the next event, if there is one by the deadline. The only thread is here now, so nobody polls. */

@@ -15,8 +15,10 @@ public final class Datagram {
     public int segmentSize;
     public UdpAddress source;
 
-    /** The way here: to the device's own address, or to a group. */
+    /** The way here: to a port of the device's address, or to a group. */
     public AddressVector arrival;
+    /** Nothing has arrived but word from the source's host that nobody has that port. */
+    public boolean isRefusal;
 
     public Datagram(UdpAddress local, ByteBuffer buffer) {
         this.buffer = buffer;
@@ -30,5 +32,11 @@ public final class Datagram {
         this.segmentSize = segmentSize > 0 ? segmentSize : length;
         this.source = source;
         this.arrival = arrival;
+        isRefusal = false;
+    }
+
+    public void setRefusal(UdpAddress peer, AddressVector socket) {
+        set(0, 0, peer, socket);
+        isRefusal = true;
     }
 }

@@ -7,7 +7,7 @@ import java.net.InetAddress;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** A device's socket, with its background thread and the ways to be woken for it. Calls come under the lane lock, unless they say so. */
+/** A device's sockets, with their background thread and the ways to be woken for them. Calls come under the lane lock, unless they say so. */
 public interface Link extends PacketIo {
     /** From a link that cannot ask, or has no route. It limits nothing. */
     int UNKNOWN_MTU = Integer.MAX_VALUE;
@@ -54,7 +54,10 @@ public interface Link extends PacketIo {
     @Nullable
     Sleeper sleeper();
 
-    /** Frees the port at once. Harmless a second time. */
+    /** Waits, briefly and with no lock held, until the ports of the sockets that were closed are free. */
+    default void awaitFreedPorts() {}
+
+    /** Frees its ports at once. Harmless a second time. */
     void close();
 
     /** Waits, briefly and with no lock held, until the background thread has ended. */
@@ -93,5 +96,15 @@ public interface Link extends PacketIo {
     /** Opens links, or throws an {@link io.jrxe.verbs.RdmaException} that says why not. */
     interface Factory {
         Link open(InetAddress address, DeviceOptions options, NetdevState state);
+
+        /** Opens one that does not have its own port yet. */
+        default Link openWithoutPort(InetAddress address, DeviceOptions options, NetdevState state) {
+            return open(address, options, state);
+        }
+
+        /** Null if links of this kind cannot take their address's port from beneath a wildcard. */
+        default @Nullable WildcardSockets openWildcards(DeviceOptions options, WildcardSockets.Receiver receiver) {
+            return null;
+        }
     }
 }

@@ -2,17 +2,40 @@ package io.jrxe.internal.spi;
 
 import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.verbs.RdmaException;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.List;
 
-/** A device's UDP socket, as the transport sees it. Calls come under the lane lock, and never block. */
+/** A device's UDP sockets, as the transport sees it. Calls come under the lane lock, and never block. */
 public interface PacketIo {
     /** The largest batch that still arrives in one piece. */
     int MAX_BATCH_BYTES = 65_493;
 
+    /** With the device's own port, even while it does not have that. */
     UdpAddress address();
+
+    default boolean hasOwnPort() {
+        return true;
+    }
+
+    /** Takes the device's own port, as {@link #bind} would, or frees it. */
+    default void setOwnPort(boolean bound) {}
+
+    /** Takes a port for packets from anyone, or throws an {@link RdmaException} that says why not. */
+    default UdpSocket bind(int port) {
+        throw new RdmaException(RdmaException.Reason.UNSUPPORTED, "this link has one socket");
+    }
+
+    /**
+     * Opens a socket for the packets of one peer, which hears of that host's refusals too.
+     *
+     * @param port one that this link has, or 0 for a free one
+     */
+    default UdpSocket connect(int port, UdpAddress peer) throws IOException {
+        throw new IOException("this link has one socket");
+    }
 
     Features features();
 
@@ -22,7 +45,7 @@ public interface PacketIo {
     /** How many packets one send to there may carry. A failed send lowers it, if the batch was the reason. */
     int maxSegments(UdpAddress destination);
 
-    /** Sends packets of {@code segmentSize} bytes, the last maybe shorter. Returns false if the socket is full. */
+    /** Sends packets of {@code segmentSize} bytes, the last maybe shorter, from the device's own port. Returns false if the socket is full. */
     boolean send(int offset, int length, int segmentSize, AddressVector path) throws IOException;
 
     /** What {@link #receive} fills. */

@@ -8,10 +8,14 @@ import java.io.IOException;
 public final class PacketTooLargeException extends IOException {
     private static final long serialVersionUID = 1;
 
+    /** False if the route's MTU does not bear it out, as when the error is that of an earlier packet. */
+    public final boolean exceedsRoute;
+
     /** Both sizes count the IP header. The route's may be {@link Link#UNKNOWN_MTU}. */
     public PacketTooLargeException(int ipLength, int routeMtu) {
         super("Message too long: an IP packet of " + ipLength + " bytes exceeds the route's MTU"
                 + (routeMtu < ipLength ? " of " + routeMtu : "") + ", so " + remedy(ipLength, routeMtu));
+        exceedsRoute = routeMtu < ipLength;
     }
 
     private static String remedy(int ipLength, int routeMtu) {

@@ -11,6 +11,7 @@ import io.jrxe.internal.transport.congestion.PeerPath;
 import io.jrxe.internal.transport.io.EngineHost;
 import io.jrxe.internal.transport.io.Flush;
 import io.jrxe.internal.transport.io.IoContext;
+import io.jrxe.internal.transport.io.QueuePairs;
 import io.jrxe.internal.transport.io.TxScheduler;
 import io.jrxe.internal.transport.qp.Qp;
 import io.jrxe.internal.transport.qp.QpAttr;
@@ -22,6 +23,7 @@ import io.jrxe.internal.transport.rc.RcResponder;
 import io.jrxe.internal.transport.unreliable.UcResponder;
 import io.jrxe.internal.transport.unreliable.UdResponder;
 import io.jrxe.internal.transport.unreliable.UnreliableRequester;
+import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
@@ -44,7 +46,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Whatever is thrown in a queue pair's work fails that queue pair, and does not reach whoever runs the engine.
  */
-public final class Engine implements Qp.Roles {
+public final class Engine implements Qp.Roles, QueuePairs {
 
     /** Timers run once the socket is empty, since it may hold the ACK that they await, or after this many datagrams. */
     private static final int DATAGRAMS_BEFORE_TIMERS = 64;
@@ -66,7 +68,7 @@ public final class Engine implements Qp.Roles {
     public Engine(PacketIo socket, DeviceOptions options, RandomGenerator random, EngineHost host) {
         this.socket = socket;
         long socketWindow = PeerPath.socketWindow(socket.features().socketBuffer());
-        io = new IoContext(socket, options, host, socketWindow, this::deliver);
+        io = new IoContext(socket, options, host, random, socketWindow, this);
         txScheduler = io.txScheduler;
         paths = new PeerPath.Table(io, socketWindow);
         keys = new KeyTable(random, Limits.KEYS);
@@ -206,7 +208,34 @@ public final class Engine implements Qp.Roles {
         flush(Flush.ALL, io.host.nanoTime());
     }
 
-    private boolean deliver(Packet packet, Datagram datagram) {
+    /** Only a queue pair that waits for its peer by time. A count of retries is its user's choice, and short. */
+    @Override
+    public void onTooLarge(AddressVector path, int destinationQp, String cause) {
+        for (Qp qp : qps.snapshot()) {
+            if (qp.attr.destinationQp == destinationQp && qp.peerTimeoutNs() > 0) {
+                giveUp(qp, path, cause);
+            }
+        }
+    }
+
+    /** Fails the queue pair with this number, if it is connected along the path. */
+    public void giveUp(int qpNumber, AddressVector path, String cause) {
+        Qp qp = qps.find(qpNumber);
+        if (qp != null) {
+            giveUp(qp, path, cause);
+        }
+    }
+
+    private void giveUp(Qp qp, AddressVector path, String cause) {
+        AddressVector own = qp.attr.destination;
+        if (own != null && own.way().equals(path.way())) {
+            finishCompletions();
+            qp.giveUp(cause);
+        }
+    }
+
+    @Override
+    public boolean receive(Packet packet, Datagram datagram) {
         UdpAddress destination = datagram.arrival.destination();
         boolean found;
         if (destination.isMulticast()) {

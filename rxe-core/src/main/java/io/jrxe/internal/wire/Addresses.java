@@ -8,7 +8,15 @@ import java.net.UnknownHostException;
 
 /** Addresses as callers pass them, and as messages show them. */
 public final class Addresses {
+    public static final InetAddress ANY_IPV4 = new InetSocketAddress("0.0.0.0", 0).getAddress();
+    public static final InetAddress ANY_IPV6 = new InetSocketAddress("::", 0).getAddress();
+
     private Addresses() {}
+
+    /** The wildcard of an address's IP version. */
+    public static InetAddress wildcardOf(InetAddress address) {
+        return address instanceof Inet6Address ? ANY_IPV6 : ANY_IPV4;
+    }
 
     public static InetSocketAddress resolved(InetSocketAddress address) {
         if (address.isUnresolved()) {

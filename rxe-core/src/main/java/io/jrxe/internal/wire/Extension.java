@@ -1,8 +1,10 @@
 package io.jrxe.internal.wire;
 
+import io.jrxe.verbs.DeviceOptions;
+
 /**
  * The formats of selective recovery between two jrxe ends, which docs/extension.md describes. No other peer gets these
- * packets: a requester offers the extension in a standard one, and only a responder that knows it answers in kind.
+ * packets. The ends agree when they connect, or else by an offer in a standard packet, which only a jrxe answers in kind.
  */
 public final class Extension {
     /** The offer is a duplicate WRITE of no bytes, whose address and key mean nothing to anyone else: "jrxeSACK", 1. */
@@ -22,6 +24,10 @@ public final class Extension {
     public static final int PACE_LENGTH = 2 * Long.BYTES;
 
     private Extension() {}
+
+    public static boolean isAllowedBy(DeviceOptions options) {
+        return options.selectiveRecovery() && !options.standardOnly();
+    }
 
     public static boolean isOffer(Packet packet) {
         return packet.opcode().operation == Operation.WRITE

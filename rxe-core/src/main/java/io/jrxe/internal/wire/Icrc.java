@@ -90,6 +90,11 @@ public final class Icrc {
         return plausible ? idAndFlags : INVALID;
     }
 
+    /** Whether the packet is sound, and was sealed for a {@link Flow} that is not standard. */
+    public boolean isOfFlow(int offset, int length) {
+        return check(offset, length, Flow.ICRC_ADDRESS, Flow.ICRC_ADDRESS, 0, false) != INVALID;
+    }
+
     /**
      * {@link CRC32} takes no initial value, so the headers' CRC is folded into the packet's first eight bytes for a
      * moment. Returns what they were.

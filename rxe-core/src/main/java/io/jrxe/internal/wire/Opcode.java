@@ -11,6 +11,7 @@ public final class Opcode {
     static final int ABSENT = -1;
 
     private static final int EXTENSION = 0xC0;
+    private static final int OF_FLOW = 0xD0;
     private static final int FIRST = 1, LAST = 2, MIDDLE = 0, ONLY = FIRST | LAST;
     private static final @Nullable Opcode[] TABLE = new Opcode[256];
 
@@ -53,6 +54,11 @@ public final class Opcode {
     public static final Opcode SELECTIVE_ACK = define(EXTENSION, Operation.SELECTIVE_ACK, ONLY);
     public static final Opcode RESEND = define(EXTENSION | 0x01, Operation.RESEND, ONLY, Header.RETH);
     public static final Opcode PACE = define(EXTENSION | 0x02, Operation.PACE, ONLY);
+    public static final Opcode PROBE = define(OF_FLOW, Operation.PROBE, ONLY);
+    public static final Opcode PROBE_REPLY = define(OF_FLOW | 0x01, Operation.PROBE_REPLY, ONLY);
+    public static final Opcode PING = define(OF_FLOW | 0x02, Operation.PING, ONLY);
+    public static final Opcode PONG = define(OF_FLOW | 0x03, Operation.PONG, ONLY);
+    public static final Opcode RESET = define(OF_FLOW | 0x04, Operation.RESET, ONLY);
 
     public final int code;
     public final Operation operation;
@@ -109,6 +115,11 @@ public final class Opcode {
 
     public boolean isExtension() {
         return code >= EXTENSION;
+    }
+
+    /** Whether it is one of the {@link FlowPackets}. */
+    public boolean isOfFlow() {
+        return code >= OF_FLOW;
     }
 
     public boolean isMiddle() {

@@ -17,7 +17,13 @@ public enum Operation {
     // See Extension.
     SELECTIVE_ACK,
     RESEND,
-    PACE;
+    PACE,
+    // See FlowPackets.
+    PROBE,
+    PROBE_REPLY,
+    PING,
+    PONG,
+    RESET;
 
     public boolean isResponse() {
         return this == READ_RESPONSE || this == ACKNOWLEDGE || this == ATOMIC_ACKNOWLEDGE || this == SELECTIVE_ACK;

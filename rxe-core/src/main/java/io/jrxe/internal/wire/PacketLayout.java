@@ -7,14 +7,14 @@ public final class PacketLayout {
     public static final int ROCE_PORT = 4791;
     public static final int BTH_LENGTH = 12;
     public static final int ICRC_LENGTH = 4;
+    /** The queue pair of the connection manager. */
+    public static final int GSI_QP = 1;
+
     public static final int MULTICAST_QP = 0xFFFFFF;
     public static final long MAX_MESSAGE = 1L << 31;
 
     /** A full 4096-byte payload under the longest headers, rounded up. */
     public static final int MAX_PACKET = 4160;
-
-    /** The datagram by which a client learns whether a process on its host has a UDP port. */
-    public static final int PORT_PROBE_LENGTH = 1;
 
     /** What rdma_cm leaves of an IP packet for all its headers. */
     public static final int HEADER_ROOM = 96;

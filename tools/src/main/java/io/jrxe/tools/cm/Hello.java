@@ -1,9 +1,9 @@
 package io.jrxe.tools.cm;
 
+import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.tools.common.Cm;
-import io.jrxe.tools.common.CmClient;
 import io.jrxe.tools.common.CmConnection;
 import io.jrxe.tools.common.Host;
 import io.jrxe.tools.common.Tool;
@@ -53,9 +53,8 @@ public final class Hello extends Tool {
             peer.receive();
             peer.send(SIZE);
         } else {
-            peer = new CmClient(cm, PortSpace.TCP, address == null ? "127.0.0.1" : address, port, unchanged -> {})
-                    .connect(1, SIZE, ConnectParameters.defaults())
-                    .connection();
+            CmId id = cm.resolve(PortSpace.TCP, address == null ? "127.0.0.1" : address, port, unchanged -> {});
+            peer = cm.connect(id, 1, SIZE, ConnectParameters.defaults());
             peer.send(SIZE);
             peer.receive();
         }

@@ -4,7 +4,6 @@ import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.tools.common.Cm;
-import io.jrxe.tools.common.CmClient;
 import io.jrxe.tools.common.CmConnection;
 import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.Host;
@@ -63,10 +62,10 @@ abstract class MessageTool extends Tool {
         return connection;
     }
 
-    final CmClient.Established connect(CmClient client, ConnectParameters parameters) throws InterruptedException {
-        CmClient.Established established = client.connect(Math.max(1, messages), size, parameters);
-        connections.add(established.connection());
-        return established;
+    /** Returns the event that tells of the connection, which is the last of {@link #connections}. */
+    final CmEvent connect(Cm cm, CmId resolved, ConnectParameters parameters) throws InterruptedException {
+        add(cm, resolved);
+        return cm.tryConnect(resolved, parameters).expect(CmEvent.Type.ESTABLISHED);
     }
 
     final void acceptAll(Cm cm, CmId listener, ConnectParameters parameters) throws InterruptedException {

@@ -6,7 +6,6 @@ import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.tools.common.Cm;
-import io.jrxe.tools.common.CmClient;
 import io.jrxe.tools.common.CmConnection;
 import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.Host;
@@ -94,12 +93,12 @@ public final class Rping extends Tool {
         } else if (address == null) {
             throw new Failure("a client needs -a, the server's address");
         } else {
-            ping(cm, new CmClient(cm, PortSpace.TCP, address, port, unchanged -> {}));
+            ping(cm, cm.resolve(PortSpace.TCP, address, port, unchanged -> {}));
         }
     }
 
-    private void ping(Cm cm, CmClient client) throws InterruptedException {
-        CmConnection server = client.connect(DEPTH, Descriptor.LENGTH, ONE_READ).connection();
+    private void ping(Cm cm, CmId resolved) throws InterruptedException {
+        CmConnection server = cm.connect(resolved, DEPTH, Descriptor.LENGTH, ONE_READ);
         MemoryRegion text = server.domain().allocate(size, Access.REMOTE_READ);
         MemoryRegion echo = server.domain().allocate(size, Access.LOCAL_WRITE, Access.REMOTE_WRITE);
         for (long round = 0; count == 0 || round < count; round++) {

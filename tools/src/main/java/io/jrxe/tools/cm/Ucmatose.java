@@ -6,7 +6,6 @@ import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.tools.common.Cm;
-import io.jrxe.tools.common.CmClient;
 import io.jrxe.tools.common.CmConnection;
 import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.Numbers;
@@ -88,7 +87,7 @@ public final class Ucmatose extends MessageTool {
         say("cmatose: starting client");
         say("cmatose: connecting");
         while (connections.size() < connectionCount) {
-            connect(new CmClient(cm, PortSpace.TCP, server, port, this::configure), PARAMETERS);
+            connect(cm, cm.resolve(PortSpace.TCP, server, port, this::configure), PARAMETERS);
         }
         receiveAll();
         sendAll("sending replies");

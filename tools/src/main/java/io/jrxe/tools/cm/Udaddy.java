@@ -1,9 +1,10 @@
 package io.jrxe.tools.cm;
 
+import io.jrxe.cma.CmEvent;
+import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.tools.common.Cm;
-import io.jrxe.tools.common.CmClient;
 import io.jrxe.tools.common.CmConnection;
 import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.Numbers;
@@ -54,10 +55,9 @@ public final class Udaddy extends MessageTool {
             say("udaddy: starting client");
             say("udaddy: connecting");
             while (connections.size() < connectionCount) {
-                CmClient.Established found = connect(
-                        new CmClient(cm, PortSpace.UDP, server, PORT, id -> id.setTypeOfService(typeOfService)),
-                        ConnectParameters.defaults());
-                aim(found.connection(), found.event());
+                CmId id = cm.resolve(PortSpace.UDP, server, PORT, fresh -> fresh.setTypeOfService(typeOfService));
+                CmEvent found = connect(cm, id, ConnectParameters.defaults());
+                aim(connections.get(connections.size() - 1), found);
             }
             sendAll("initiating data transfers");
             receiveAll();

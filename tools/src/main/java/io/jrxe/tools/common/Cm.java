@@ -6,13 +6,12 @@ import io.jrxe.cma.ConnectParameters;
 import io.jrxe.cma.ConnectionManager;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.ucma.EventFile;
+import io.jrxe.verbs.Device;
 import io.jrxe.verbs.Mtu;
-import io.jrxe.verbs.RdmaException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
@@ -65,15 +64,11 @@ public final class Cm implements AutoCloseable {
         return file.listen(space, listenAddress(port), 0);
     }
 
-    /** The address that the user chose, or else the wildcard, with a device on all addresses that can be had. */
+    /** The address that the user chose, or else the wildcard. */
     public InetSocketAddress listenAddress(int port) {
         Failure.requireRange("-p", port, 0, DeviceFlags.MAX_PORT);
         InetAddress chosen = host.chosenAddress(null);
-        if (chosen != null) {
-            openOnce(chosen, port);
-        } else if (host.rxe().devices().isEmpty()) {
-            openEverywhere(port);
-        }
+
         return new InetSocketAddress(chosen == null ? Addresses.ANY_IPV6 : chosen, port);
     }
 
@@ -86,7 +81,7 @@ public final class Cm implements AutoCloseable {
         String devices = host.rxe().devices().stream()
                 .map(device -> Addresses.text(device.address()))
                 .collect(Collectors.joining(", "));
-        host.note("listening on rdma_cm port " + port + " at " + devices);
+        host.note("listening on rdma_cm port " + port + " at " + (devices.isEmpty() ? "every address" : devices));
     }
 
     /** Waits for a connection request, for as long as it takes. */
@@ -119,13 +114,11 @@ public final class Cm implements AutoCloseable {
         id.setPeerUdpPort(host.serverUdpPort());
         options.accept(id);
         InetAddress source = host.chosenAddress(destination.getAddress());
-        if (source == null) {
-            source = host.takenSourceFor(destination.getAddress());
-        }
+
         if (source == null) {
             id.resolveAddress(destination, Timeouts.FIRST_ANSWER);
         } else {
-            openOnce(source, 0);
+
             id.resolveAddress(new InetSocketAddress(source, 0), destination, Timeouts.FIRST_ANSWER);
         }
         await(id, CmEvent.Type.ADDRESS_RESOLVED);
@@ -139,6 +132,21 @@ public final class Cm implements AutoCloseable {
         id.resolveRoute();
         await(id, CmEvent.Type.ROUTE_RESOLVED);
         return id;
+    }
+
+    /** Connects, with room for so many messages of this size each way. */
+    public CmConnection connect(CmId resolved, int depth, int size, ConnectParameters parameters)
+            throws InterruptedException {
+        CmConnection connection = new CmConnection(this, resolved, depth, size);
+        tryConnect(resolved, parameters).expect(CmEvent.Type.ESTABLISHED);
+        return connection;
+    }
+
+    /** A device on this address whose own UDP port is open, as datagrams and queue pairs that are connected by hand need. */
+    public Device deviceWithPort(InetAddress local) {
+        CmId id = file.createId(PortSpace.UDP);
+        id.bind(new InetSocketAddress(local, 0));
+        return id.device();
     }
 
     /** What the route to an id's peer carries. A connection that Linux asked for may have a larger MTU. */
@@ -161,12 +169,6 @@ public final class Cm implements AutoCloseable {
 
     public CmEvent await(CmId id, CmEvent.Type type) throws InterruptedException {
         return next(id).expect(type);
-    }
-
-    /** The id's next event, which stays unread, or null if none comes in time. */
-    @Nullable
-    CmEvent peek(CmId id, Duration timeout) throws InterruptedException {
-        return awaitAny(id, System.nanoTime() + timeout.toNanos()) ? unread(id).element() : null;
     }
 
     /** Whether a connection has been ended, by either side. Never blocks. */
@@ -194,39 +196,6 @@ public final class Cm implements AutoCloseable {
     @Override
     public void close() {
         file.close();
-    }
-
-    private void openOnce(InetAddress address, int otherPort) {
-        if (host.rxe().devices().stream()
-                .noneMatch(device -> device.address().getAddress().equals(address))) {
-            host.open(address, otherPort);
-        }
-    }
-
-    /** Where UDP port 4791 is taken, it takes the number of the rdma_cm port: see {@link CmClient}. */
-    private void openEverywhere(int port) {
-        List<InetAddress> taken = new ArrayList<>();
-        List<RdmaException> failures = new ArrayList<>();
-        manager.openHostDevices().forEach((address, failure) -> {
-            try {
-                if (failure.reason() != RdmaException.Reason.IN_USE || host.choseUdpPort()) {
-                    throw failure;
-                }
-                host.openOnPort(address, port);
-                taken.add(address);
-            } catch (RdmaException e) {
-                failures.add(e);
-            }
-        });
-        if (host.rxe().devices().isEmpty() && !failures.isEmpty()) {
-            throw failures.get(0);
-        }
-        host.noteTaken(taken);
-        if (!taken.isEmpty()) {
-            host.note("if the other program serves rdma_cm port " + port + " too, it gets the clients that lack"
-                    + " --server-udp-port " + port);
-        }
-        failures.forEach(failure -> host.note("not serving one address: " + failure.getMessage()));
     }
 
     private CmEvent next(CmId id) throws InterruptedException {

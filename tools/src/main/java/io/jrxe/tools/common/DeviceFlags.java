@@ -1,7 +1,5 @@
 package io.jrxe.tools.common;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.jrxe.verbs.DeviceOptions;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -29,9 +27,13 @@ final class DeviceFlags {
             names = "--server-udp-port",
             converter = Numbers.Decimal.class,
             paramLabel = "PORT",
-            description = "The server's --udp-port, for a client that connects through rdma_cm (default 4791).")
-    @Nullable
-    Integer serverUdpPort;
+            description = "The server's --udp-port, for a client that connects through rdma_cm.")
+    int serverUdpPort = QpAddress.ROCE_PORT;
+
+    @Option(
+            names = "--standard-only",
+            description = "Speak standard RoCE alone, and open no UDP port for a listener or a connection.")
+    boolean standardOnly;
 
     @Option(
             names = "--socket-buffer",
@@ -77,10 +79,11 @@ final class DeviceFlags {
     DeviceOptions toOptions() {
         int port = udpPort == null ? QpAddress.ROCE_PORT : udpPort;
         Failure.requireRange("--udp-port", port, 0, MAX_PORT);
-        Failure.requireRange("--server-udp-port", requireNonNullElse(serverUdpPort, 1), 1, MAX_PORT);
+        Failure.requireRange("--server-udp-port", serverUdpPort, 1, MAX_PORT);
         try {
             return DeviceOptions.builder()
                     .udpPort(port)
+                    .standardOnly(standardOnly)
                     .socketBuffer(socketBuffer)
                     .gso(!noGso)
                     .gro(!noGro)

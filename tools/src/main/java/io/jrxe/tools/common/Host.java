@@ -1,17 +1,13 @@
 package io.jrxe.tools.common;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.Rxe;
 import java.io.IOException;
 import java.io.PrintWriter;
-import java.io.UncheckedIOException;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.SocketException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
@@ -83,18 +79,15 @@ public final class Host implements AutoCloseable {
         notes.accept(text);
     }
 
-    /**
-     * Opens a device. If UDP port 4791 is taken and the user named no other, it says so and takes {@code otherPort}, or with
-     * 0 a free one.
-     */
-    public Device open(InetAddress address, int otherPort) {
+    /** Opens a device. If UDP port 4791 is taken and the user named no other, it says so and takes a free one. */
+    public Device open(InetAddress address) {
         try {
             return rxe.openDevice(address);
         } catch (RdmaException e) {
             if (e.reason() != RdmaException.Reason.IN_USE || choseUdpPort()) {
                 throw e;
             }
-            Device device = openOnPort(address, otherPort);
+            Device device = openOnFreePort(address);
             noteTaken(List.of(address));
             return device;
         }
@@ -108,31 +101,13 @@ public final class Host implements AutoCloseable {
             if (e.reason() != RdmaException.Reason.IN_USE) {
                 throw e;
             }
-            return openOnPort(address, 0);
+            return openOnFreePort(address);
         }
     }
 
-    Device openOnPort(InetAddress address, int udpPort) {
+    Device openOnFreePort(InetAddress address) {
         return rxe.openDevice(
-                address, rxe.deviceOptions().toBuilder().udpPort(udpPort).build());
-    }
-
-    /** The address that routes to a server on another host, if its UDP port 4791 is taken and no device is open yet. It sends nothing. */
-    @Nullable
-    InetAddress takenSourceFor(InetAddress server) {
-        if (server.isLoopbackAddress()
-                || server.isMulticastAddress()
-                || choseUdpPort()
-                || !rxe.devices().isEmpty()) {
-            return null;
-        }
-        try (DatagramSocket route = new DatagramSocket()) {
-            route.connect(new InetSocketAddress(server, QpAddress.ROCE_PORT));
-            InetAddress source = route.getLocalAddress();
-            return source.equals(server) || canBind(source, QpAddress.ROCE_PORT) ? null : source;
-        } catch (SocketException | UncheckedIOException noRoute) {
-            return null; // Resolving the address will say so.
-        }
+                address, rxe.deviceOptions().toBuilder().udpPort(0).build());
     }
 
     boolean choseUdpPort() {
@@ -151,7 +126,7 @@ public final class Host implements AutoCloseable {
     }
 
     /** Says it once. */
-    void noteTaken(List<InetAddress> addresses) {
+    private void noteTaken(List<InetAddress> addresses) {
         if (!addresses.isEmpty() && !toldOfTakenPort) {
             toldOfTakenPort = true;
             note("UDP port 4791 is taken on "
@@ -161,16 +136,7 @@ public final class Host implements AutoCloseable {
     }
 
     public int serverUdpPort() {
-        return requireNonNullElse(flags.serverUdpPort, QpAddress.ROCE_PORT);
-    }
-
-    /** Whether the server's UDP port is neither given nor found yet. */
-    public boolean mayLookForServer() {
-        return flags.serverUdpPort == null;
-    }
-
-    public void foundServerAt(int udpPort) {
-        flags.serverUdpPort = udpPort;
+        return flags.serverUdpPort;
     }
 
     @Override

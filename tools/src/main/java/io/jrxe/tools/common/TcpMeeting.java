@@ -31,7 +31,7 @@ public record TcpMeeting(TcpChannel channel, Device device) {
         InetAddress chosen = host.chosenAddress(
                 wishes.ipv6Data == null ? serverAddress : wishes.ipv6Data ? Addresses.ANY_IPV6 : null);
         // A wrong --device must fail now, not when a peer has come.
-        Device device = chosen == null ? null : host.open(chosen, 0);
+        Device device = chosen == null ? null : host.open(chosen);
         if (chosen == null && server == null) {
             host.warnOfTakenPorts();
         }
@@ -43,7 +43,7 @@ public record TcpMeeting(TcpChannel channel, Device device) {
             InetAddress local = dataAddress(channel.localAddress(), wishes.ipv6Data);
             boolean sameHost = channel.localAddress().equals(channel.remoteAddress())
                     || (wishes.source == null && local.isLoopbackAddress());
-            device = server != null && sameHost ? openBesideServer(host, local, channel) : host.open(local, 0);
+            device = server != null && sameHost ? openBesideServer(host, local, channel) : host.open(local);
         }
         return new TcpMeeting(channel, device);
     }
@@ -83,6 +83,6 @@ public record TcpMeeting(TcpChannel channel, Device device) {
                 }
             }
         }
-        return host.choseUdpPort() ? host.rxe().openDevice(local) : host.openOnPort(local, 0);
+        return host.choseUdpPort() ? host.rxe().openDevice(local) : host.openOnFreePort(local);
     }
 }

@@ -43,18 +43,18 @@ public final class Demo extends Tool {
     }
 
     private Race connect(Host host) throws IOException, InterruptedException {
-        int udpPort = host.rxe().deviceOptions().udpPort();
-        SecondJvm server = host.own(SecondJvm.start(DemoServer.FLAG, "--udp-port=" + udpPort));
+
+        SecondJvm server = host.own(SecondJvm.start(DemoServer.FLAG));
         say("Started a second JVM, process %d.", server.pid());
         Endpoints rdma = host.own(Endpoints.create(host.rxe()));
-        InetSocketAddress device = new InetSocketAddress(ADDRESS, server.awaitNumber());
-        EndpointLink jrxe = EndpointLink.connect(rdma, host.chosenAddress(ADDRESS), device);
+        InetSocketAddress listener = new InetSocketAddress(ADDRESS, server.awaitNumber());
+        EndpointLink jrxe = EndpointLink.connect(rdma, host.chosenAddress(ADDRESS), listener);
         SocketLink sockets = host.own(SocketLink.connect(new InetSocketAddress(ADDRESS, server.awaitNumber())));
         CmId id = jrxe.server().id();
         say(
                 "Connected an Endpoint: RoCEv2 from %s to %s, MTU %d.",
-                Addresses.text(id.device().address()),
-                Addresses.text(device),
+                Addresses.text(id.localAddress().getAddress()),
+                Addresses.text(listener),
                 id.pathMtu().bytes());
         return new Race(jrxe, sockets, seconds);
     }

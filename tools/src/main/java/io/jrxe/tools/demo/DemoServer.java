@@ -18,19 +18,18 @@ final class DemoServer {
 
     private DemoServer() {}
 
-    /** Prints the UDP port and then the TCP port, once it listens. */
+    /** Prints the RDMA port and then the TCP port, once it listens. */
     static void serve(Host host, PrintWriter out) throws IOException, InterruptedException {
         SecondJvm.endWithParent();
-        int udpPort = host.openOnAnyPort(ADDRESS).address().getPort();
-        EndpointListener rdma =
-                host.own(Endpoints.create(host.rxe())).listen(new InetSocketAddress(ADDRESS, EndpointLink.CM_PORT));
+
+        EndpointListener rdma = host.own(Endpoints.create(host.rxe())).listen(new InetSocketAddress(ADDRESS, 0));
         ServerSocketChannel tcp = host.own(ServerSocketChannel.open()).bind(new InetSocketAddress(ADDRESS, 0));
         // The first JVM sees a failure here as the end of its connection.
         SecondJvm.daemon("jrxe-demo-tcp", new FutureTask<>(() -> {
             SocketLink.serve(tcp);
             return null;
         }));
-        out.println(udpPort);
+        out.println(rdma.localAddress().getPort());
         out.println(tcp.socket().getLocalPort());
         EndpointLink.serve(rdma);
     }

@@ -8,6 +8,7 @@ import io.jrxe.ucma.EndpointListener;
 import io.jrxe.ucma.EndpointOptions;
 import io.jrxe.ucma.Endpoints;
 import io.jrxe.verbs.Access;
+import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.MemoryRegion;
 import io.jrxe.verbs.RemoteRegion;
 import java.net.InetAddress;
@@ -17,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Both ends of the link on an {@link Endpoint}. */
 record EndpointLink(Endpoint server, RemoteRegion region) implements Link {
-    static final int CM_PORT = 7471;
 
     /** Echoes one client's messages until the connection ends. WRITEs and READs need nothing from this thread. */
     static void serve(EndpointListener listener) throws InterruptedException {
@@ -29,17 +29,23 @@ record EndpointLink(Endpoint server, RemoteRegion region) implements Link {
         }
     }
 
-    static EndpointLink connect(Endpoints rdma, @Nullable InetAddress source, InetSocketAddress device)
+    static EndpointLink connect(Endpoints rdma, @Nullable InetAddress source, InetSocketAddress listener)
             throws InterruptedException {
+        DeviceOptions own = rdma.connectionManager().rxe().deviceOptions();
+        // A device without flows would look on port 4791 alone, which another program may have.
+        boolean namesPort =
+                own.standardOnly() || own.udpPort() != DeviceOptions.defaults().udpPort();
         EndpointOptions options = EndpointOptions.builder()
                 .configureId(id -> {
-                    id.setPeerUdpPort(device.getPort());
+                    if (namesPort) {
+                        id.setPeerUdpPort(listener.getPort());
+                    }
                     if (source != null) {
                         id.bind(new InetSocketAddress(source, 0));
                     }
                 })
                 .build();
-        Endpoint server = rdma.connect(new InetSocketAddress(device.getAddress(), CM_PORT), options, FIRST_ANSWER);
+        Endpoint server = rdma.connect(listener, options, FIRST_ANSWER);
         return new EndpointLink(server, RemoteRegion.readFrom(ByteBuffer.wrap(server.privateData())));
     }
 

@@ -5,7 +5,6 @@ import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.tools.common.Cm;
-import io.jrxe.tools.common.CmClient;
 import io.jrxe.tools.common.CmConnection;
 import io.jrxe.tools.common.Host;
 import io.jrxe.tools.common.QpAddress;
@@ -30,6 +29,7 @@ final class CmRendezvous implements Rendezvous, SideChannel {
     private final PerftestOptions options;
     private final Cm cm;
     private final CmConnection control;
+    private final Device device;
     private final List<CmId> connected = new ArrayList<>();
     private final PortSpace laneSpace;
 
@@ -38,18 +38,27 @@ final class CmRendezvous implements Rendezvous, SideChannel {
         cm = Cm.open(host);
         laneSpace = options.type == QpType.UD ? PortSpace.UDP : PortSpace.TCP;
         if (options.server == null) {
-            CmId listener = cm.listen(PortSpace.TCP, options.port);
             if (options.cmQueuePairs && laneSpace == PortSpace.UDP) {
                 cm.listen(laneSpace, options.port);
             }
-            cm.announce(listener);
+            cm.announce(cm.listen(PortSpace.TCP, options.port));
             onListening.run();
             control = new CmConnection(cm, cm.awaitClient(), CONTROL_DEPTH, PerftestDest.LONG_BINARY_LENGTH);
             cm.accept(control.id(), parameters(0));
         } else {
-            control = new CmClient(cm, PortSpace.TCP, options.server, options.port, unchanged -> {})
-                    .connect(CONTROL_DEPTH, PerftestDest.LONG_BINARY_LENGTH, parameters(0))
-                    .connection();
+            control = cm.connect(
+                    cm.resolve(PortSpace.TCP, options.server, options.port, unchanged -> {}),
+                    CONTROL_DEPTH,
+                    PerftestDest.LONG_BINARY_LENGTH,
+                    parameters(0));
+        }
+        if (options.cmQueuePairs && laneSpace == PortSpace.TCP) {
+            device = control.id().device();
+        } else if (options.server == null) {
+            device = cm.deviceWithPort(control.id().localAddress().getAddress());
+        } else {
+            device = cm.resolve(PortSpace.UDP, options.server, options.port, unchanged -> {})
+                    .device();
         }
     }
 
@@ -60,7 +69,7 @@ final class CmRendezvous implements Rendezvous, SideChannel {
 
     @Override
     public Device device() {
-        return control.id().device();
+        return device;
     }
 
     /** As in any connection of rdma_cm, what was asked for is only a limit. */

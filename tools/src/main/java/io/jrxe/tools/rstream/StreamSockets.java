@@ -6,7 +6,6 @@ import io.jrxe.netty.RdmaChannelOption;
 import io.jrxe.netty.RdmaServerSocketChannel;
 import io.jrxe.netty.RdmaSocketChannel;
 import io.jrxe.tools.common.Cm;
-import io.jrxe.tools.common.CmClient;
 import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.Host;
 import io.jrxe.tools.common.Timeouts;
@@ -84,7 +83,6 @@ final class StreamSockets implements AutoCloseable {
         return next;
     }
 
-    /** It looks for the server as {@link CmClient} does. */
     Channel connect(InetSocketAddress server) throws InterruptedException {
         Bootstrap bootstrap = new Bootstrap()
                 .group(loop)
@@ -101,21 +99,7 @@ final class StreamSockets implements AutoCloseable {
         }
         InetAddress source = host.chosenAddress(server.getAddress());
         InetSocketAddress local = source == null ? null : new InetSocketAddress(source, 0);
-        ChannelFuture usual = bootstrap.connect(server, local);
-        usual.await(CmClient.BEFORE_SECOND_ATTEMPT.toMillis());
-        if (cm != null && host.mayLookForServer() && !usual.isSuccess()) {
-            ChannelFuture other = bootstrap
-                    .clone()
-                    .option(RdmaChannelOption.PEER_UDP_PORT, server.getPort())
-                    .option(ChannelOption.CONNECT_TIMEOUT_MILLIS, (int) CmClient.SECOND_ATTEMPT.toMillis())
-                    .connect(server, local);
-            if (other.await().isSuccess()) {
-                var unused = usual.channel().close();
-                host.foundServerAt(server.getPort());
-                return other.channel();
-            }
-        }
-        return await(usual);
+        return await(bootstrap.connect(server, local));
     }
 
     @Override

@@ -165,6 +165,11 @@ public final class DataPath implements Connection.Protocol, QpOwner {
     }
 
     @Override
+    public String peerTimeoutOption() {
+        return "EndpointOptions.Builder.peerTimeout";
+    }
+
+    @Override
     public ReceivePolicy receivePolicy() {
         return ownBuffers == null ? ReceivePolicy.STANDARD : ReceivePolicy.REPLENISHED;
     }
@@ -174,6 +179,11 @@ public final class DataPath implements Connection.Protocol, QpOwner {
         if (!endsWithDevice()) {
             end(new RdmaException(Reason.WORK_FAILED, cause));
         }
+    }
+
+    @Override
+    public void onPeerLost(String cause) {
+        end(new RdmaException(Reason.UNREACHABLE, cause));
     }
 
     @Override

@@ -23,16 +23,20 @@ final class Stacks {
     record Pair(Side client, Side server) {}
 
     final List<Pair> pairs = new ArrayList<>();
-    private final Rxe clientRxe = onAnyUdpPort();
-    private final Rxe serverRxe = onAnyUdpPort();
-    private final Endpoints clients = Endpoints.create(clientRxe);
-    private final Endpoints servers = Endpoints.create(serverRxe);
+    private final Rxe clientRxe;
+    private final Rxe serverRxe;
+    private final Endpoints clients;
+    private final Endpoints servers;
     private final ExecutorService pool = Executors.newCachedThreadPool();
     private final boolean quiet;
 
-    /** @param quiet no keepalive and no ACK timeout, whose packets would wake a device that nobody serves */
+    /** @param quiet no flows, no keepalive and no ACK timeout, whose packets would wake a device that nobody serves */
     Stacks(boolean quiet) {
         this.quiet = quiet;
+        clientRxe = quiet ? onAnyUdpPort() : Rxe.create();
+        serverRxe = quiet ? onAnyUdpPort() : Rxe.create();
+        clients = Endpoints.create(clientRxe);
+        servers = Endpoints.create(serverRxe);
     }
 
     Pair connect(Side.Kind clientKind, Side.Kind serverKind, boolean reckless) throws InterruptedException {

@@ -37,11 +37,11 @@ final class BatchReader {
     }
 
     /** Returns null if this Netty, or the module system, does not allow it. */
-    static @Nullable BatchReader create(Datagram inbox, InetAddress local, boolean gso) throws IOException {
+    static @Nullable BatchReader create(Datagram inbox, LinuxSocket scratch, InetAddress local, boolean gso) {
         if (NettyCalls.MESSAGES == null) {
             return null;
         }
-        LinuxSocket scratch = LinuxSockets.device(new InetSocketAddress(local, 0), Datagram.CAPACITY, 0);
+
         try {
             BatchReader reader = new BatchReader(inbox);
             return reader.passesSelfTest(scratch, local, gso) ? reader : null;
@@ -49,8 +49,6 @@ final class BatchReader {
             throw e;
         } catch (Throwable unfitNetty) {
             return null;
-        } finally {
-            LinuxSockets.close(scratch);
         }
     }
 

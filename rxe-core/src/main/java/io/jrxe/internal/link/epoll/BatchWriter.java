@@ -14,10 +14,12 @@ final class BatchWriter {
     private final long bufferAddress;
     private final byte[] recipient = new byte[16];
     private final ByteBuffer recipientView = ByteBuffer.wrap(recipient);
+    private final boolean connected;
     private int socketSegmentSize;
 
-    BatchWriter(LinuxSocket socket, ByteBuffer buffer) {
+    BatchWriter(LinuxSocket socket, ByteBuffer buffer, boolean connected) {
         this.socket = socket;
+        this.connected = connected;
         bufferAddress = Buffer.memoryAddress(buffer);
     }
 
@@ -56,7 +58,9 @@ final class BatchWriter {
     private boolean sendTo(int offset, int length, UdpAddress to) throws IOException {
         MethodHandle sendTo = NettyCalls.SEND_TO;
         int end = offset + length;
-        if (sendTo == null) {
+        if (connected) {
+            return socket.sendAddress(bufferAddress, offset, end) > 0; // which spares the kernel a look-up of the route
+        } else if (sendTo == null) {
             return socket.sendToAddress(bufferAddress, offset, end, to.address(), to.port()) > 0;
         }
         to.putAsIpv6(recipientView);

@@ -1,12 +1,12 @@
 package io.jrxe.internal.link.epoll;
 
-import io.jrxe.internal.DontInline;
 import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.link.IoSleeper;
 import io.jrxe.internal.link.SocketLink;
 import io.jrxe.internal.link.SourceCache;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.spi.Datagram;
+import io.jrxe.internal.spi.UdpSocket;
 import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
@@ -29,32 +29,29 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** Netty's native Linux socket, called directly by whichever thread holds the lane lock. */
+/** Netty's native Linux sockets, called directly by whichever thread holds the lane lock. */
 public final class EpollLink extends SocketLink<LinuxSocket> {
     private static final int MAX_EVENTS = 64;
-    private static final IoHandlerFactory HANDLERS =
+    static final IoHandlerFactory HANDLERS =
             EpollIoHandler.newFactory(MAX_EVENTS, DefaultSelectStrategyFactory.INSTANCE);
 
     private final DeviceOptions options;
     private final int interfaceIndex;
-    private final BatchWriter writer;
+    private final Set<InetSocketAddress> wildcards;
     private final long receiveAddress;
     private final @Nullable BatchReader batchReader;
     private final SourceCache sources = new SourceCache();
     private final boolean gso;
-    private final boolean gro;
+    final boolean gro;
     private final int socketBuffer;
-    private final EpollGate gate;
+    final EpollGate gate;
     private final LoopWatch loopWatch;
     private final IoSleeper sleeper;
-    private final BatchLimit batchLimit;
-
-    // What the socket is set to now.
-    private int trafficClass;
-    private int hopLimit;
+    final BatchLimit batchLimit;
 
     /** Initializes the classes that take most of the time of a JVM's first {@link #open}. */
     public static void initializeClasses() throws IllegalAccessException {
@@ -64,33 +61,57 @@ public final class EpollLink extends SocketLink<LinuxSocket> {
         }
     }
 
-    public static EpollLink open(InetAddress address, DeviceOptions options, NetdevState state) throws IOException {
-        LinuxSocket socket = LinuxSockets.device(
-                new InetSocketAddress(address, options.udpPort()), options.socketBuffer(), state.index());
+    /** For the wildcards, see {@link BoundPort#take}. */
+    public static EpollLink open(
+            InetAddress address,
+            DeviceOptions options,
+            NetdevState state,
+            Set<InetSocketAddress> wildcards,
+            boolean withPort)
+            throws IOException {
+        InetSocketAddress wanted = new InetSocketAddress(address, options.udpPort());
         try (Cleanup cleanup = new Cleanup()) {
-            cleanup.add(() -> LinuxSockets.close(socket));
-            EpollLink link = new EpollLink(socket, address, options, state, cleanup);
+            BoundPort own = withPort ? BoundPort.take(wanted, options, state.index(), wildcards) : null;
+            if (own != null) {
+                cleanup.add(own::close);
+            }
+            int port =
+                    own == null ? wanted.getPort() : own.socket().localAddress().getPort();
+            EpollLink link = new EpollLink(new UdpAddress(address, port), options, state, wildcards, cleanup);
+            if (own != null) {
+                link.setOwnSocket(new EpollSocket(link, own, null));
+            }
             cleanup.dismiss();
             return link;
         }
     }
 
     private EpollLink(
-            LinuxSocket socket, InetAddress address, DeviceOptions options, NetdevState state, Cleanup cleanup)
+            UdpAddress address,
+            DeviceOptions options,
+            NetdevState state,
+            Set<InetSocketAddress> wildcards,
+            Cleanup cleanup)
             throws IOException {
-        super(socket, new UdpAddress(address, socket.localAddress().getPort()), HANDLERS, EpollIoOps.EPOLLIN, cleanup);
+        super(address, HANDLERS, EpollIoOps.EPOLLIN, cleanup);
         this.options = options;
+        this.wildcards = wildcards;
         interfaceIndex = state.index();
-        writer = new BatchWriter(socket, sendBuffer());
         receiveAddress = Buffer.memoryAddress(inbox.buffer);
-        boolean segments = LinuxSockets.provesGso(address, inbox.buffer);
+        boolean segments = LinuxSockets.provesGso(address.address(), inbox.buffer);
         gso = options.gso() && segments;
-        batchReader = BatchReader.create(inbox, address, segments);
+        LinuxSocket scratch =
+                LinuxSockets.device(new InetSocketAddress(address.address(), 0), options.socketBuffer(), 0);
+        try {
+            socketBuffer = scratch.getReceiveBufferSize() / 2; // Linux doubles it, for its bookkeeping
+            batchReader = BatchReader.create(inbox, scratch, address.address(), segments);
+            gro = options.gro() && batchReader != null && LinuxSockets.enableGro(scratch);
+        } finally {
+            LinuxSockets.close(scratch);
+        }
         batchLimit = new BatchLimit(gso, this::routeMtu);
-        gro = options.gro() && batchReader != null && LinuxSockets.enableGro(socket);
-        socketBuffer = socket.getReceiveBufferSize() / 2; // Linux doubles it, for its bookkeeping
-        gate = new EpollGate(socket);
-        cleanup.add(() -> LinuxSockets.close(gate.epoll));
+        gate = new EpollGate();
+        cleanup.add(gate::close);
         loopWatch = new LoopWatch(
                 gate.epoll, background.sleeper.register(LinuxSockets.handle(gate.epoll, () -> reader().onReadable())));
         sleeper = new IoSleeper(HANDLERS);
@@ -132,14 +153,20 @@ public final class EpollLink extends SocketLink<LinuxSocket> {
     }
 
     @Override
-    @DontInline
-    public boolean send(int offset, int length, int size, AddressVector path) throws IOException {
-        follow(path);
+    public UdpSocket bind(int port) {
+        InetSocketAddress wanted = new InetSocketAddress(address().address(), port);
         try {
-            return writer.send(offset, length, size, path.destination());
+            return new EpollSocket(this, BoundPort.take(wanted, options, interfaceIndex, wildcards), null);
         } catch (IOException e) {
-            throw batchLimit.refused(e, length, size, path.destination());
+            throw cannotBind(wanted, false, e);
         }
+    }
+
+    @Override
+    public UdpSocket connect(int port, UdpAddress peer) throws IOException {
+        LinuxSocket socket = LinuxSockets.connected(
+                new InetSocketAddress(address().address(), port), peer.socketAddress(), options.socketBuffer());
+        return new EpollSocket(this, new BoundPort(socket, null), peer);
     }
 
     @Override
@@ -181,20 +208,35 @@ public final class EpollLink extends SocketLink<LinuxSocket> {
         sleeper.close();
         loopWatch.leaveLoop(); // before the gate closes, so that a reused descriptor is never mistaken for it
 
-        LinuxSockets.close(gate.epoll);
         super.close();
+        gate.close();
+    }
+
+    /** Each readable socket gives one datagram in its turn. */
+    @Override
+    public boolean receivePolled() throws IOException {
+        EpollSocket only = gate.only();
+        if (only != null) {
+            return receiveFrom(only.socket, only.arrival, only.peer);
+        } else if (receiveReady()) {
+            return true;
+        }
+        gate.ask();
+        return receiveReady();
     }
 
     @Override
-    public boolean receiveFrom(LinuxSocket from, AddressVector arrival) throws IOException {
-        if (batchReader != null) {
-            return batchReader.receive(from, arrival);
+    public boolean receiveFrom(LinuxSocket from, AddressVector arrival, @Nullable UdpAddress peer) throws IOException {
+        try {
+            return batchReader != null ? batchReader.receive(from, arrival) : receivePacket(from, arrival);
+        } catch (IOException e) {
+            if (peer == null) {
+                throw e;
+            }
+            // ICMP has told of an earlier packet. Whatever else it may say, that packet's resend finds out.
+            inbox.setRefusal(peer, arrival);
+            return LinuxSockets.isRefused(e);
         }
-        DatagramSocketAddress sender = from.recvFromAddress(receiveAddress, 0, Datagram.CAPACITY);
-        if (sender != null) {
-            inbox.set(sender.receivedAmount(), 0, sources.find(sender), arrival);
-        }
-        return sender != null;
     }
 
     @Override
@@ -212,14 +254,20 @@ public final class EpollLink extends SocketLink<LinuxSocket> {
         LinuxSockets.close(closed);
     }
 
-    private void follow(AddressVector path) throws IOException {
-        if (path.trafficClass() != trafficClass) {
-            LinuxSockets.setTrafficClass(socket, address().isIpv4(), path.trafficClass());
-            trafficClass = path.trafficClass();
+    private boolean receiveReady() throws IOException {
+        for (EpollSocket next = gate.nextReady(); next != null; next = gate.nextReady()) {
+            if (receiveFrom(next.socket, next.arrival, next.peer)) {
+                return true;
+            }
         }
-        if (path.hopLimit() != hopLimit) {
-            LinuxSockets.setHopLimit(socket, address().isIpv4(), path.hopLimit());
-            hopLimit = path.hopLimit();
+        return false;
+    }
+
+    private boolean receivePacket(LinuxSocket from, AddressVector arrival) throws IOException {
+        DatagramSocketAddress sender = from.recvFromAddress(receiveAddress, 0, Datagram.CAPACITY);
+        if (sender != null) {
+            inbox.set(sender.receivedAmount(), 0, sources.find(sender), arrival);
         }
+        return sender != null;
     }
 }

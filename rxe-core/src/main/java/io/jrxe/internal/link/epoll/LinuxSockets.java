@@ -1,5 +1,6 @@
 package io.jrxe.internal.link.epoll;
 
+import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.Descriptors;
 import io.netty.channel.ChannelException;
 import io.netty.channel.IoEvent;
@@ -15,34 +16,82 @@ import java.net.Inet4Address;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.PortUnreachableException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.function.Supplier;
 
 /** Linux's UDP socket options, and the sockets that RoCEv2 needs made from them. */
-public final class LinuxSockets {
+final class LinuxSockets {
     private static final int IP = 0, UDP = 17, IPV6 = 41;
-    private static final int IP_TOS = 1, IP_TTL = 2, IP_MTU_DISCOVER = 10, IP_MTU = 14;
+    private static final int IP_TOS = 1, IP_TTL = 2, IP_MTU_DISCOVER = 10, IP_MTU = 14, IP_RECVORIGDSTADDR = 20;
     private static final int IP_MULTICAST_TTL = 33, IP_ADD_MEMBERSHIP = 35, IP_MULTICAST_ALL = 49;
     private static final int IPV6_UNICAST_HOPS = 16, IPV6_MULTICAST_IF = 17, IPV6_MULTICAST_HOPS = 18;
-    private static final int IPV6_JOIN_GROUP = 20, IPV6_MTU_DISCOVER = 23, IPV6_MTU = 24, IPV6_TCLASS = 67;
+    private static final int IPV6_JOIN_GROUP = 20,
+            IPV6_MTU_DISCOVER = 23,
+            IPV6_MTU = 24,
+            IPV6_V6ONLY = 26,
+            IPV6_TCLASS = 67;
     private static final int UDP_NO_CHECK6_RX = 102, UDP_SEGMENT = 103, UDP_GRO = 104;
     private static final int PMTUDISC_DO = 2;
-    private static final int EIO = 5, EINVAL = 22, EMSGSIZE = 90, EADDRINUSE = 98;
+    private static final int EIO = 5, EINVAL = 22, EMSGSIZE = 90, EADDRINUSE = 98, ECONNREFUSED = 111;
 
     private LinuxSockets() {}
 
     /** An unconnected socket that never fragments: only such a one sends IPv4 ids that we can know. */
     static LinuxSocket device(InetSocketAddress address, int bufferSize, int interfaceIndex) throws IOException {
+        return device(address, bufferSize, interfaceIndex, false);
+    }
+
+    /**
+     * Later sockets of the same user may join it on its port.
+     *
+     * @param reuse whether it may join earlier ones
+     */
+    static LinuxSocket device(InetSocketAddress address, int bufferSize, int interfaceIndex, boolean reuse)
+            throws IOException {
         return open(address.getAddress(), bufferSize, socket -> {
             socket.setSendBufferSize(bufferSize);
             if (address.getAddress() instanceof Inet4Address) {
                 socket.setIntOpt(IP, IP_MTU_DISCOVER, PMTUDISC_DO);
+                succeeds(
+                        socket,
+                        s -> s.setIntOpt(
+                                IP, IP_RECVORIGDSTADDR, address.getAddress().isAnyLocalAddress() ? 1 : 0));
             } else {
                 socket.setIntOpt(IPV6, IPV6_MTU_DISCOVER, PMTUDISC_DO);
                 socket.setIntOpt(IPV6, IPV6_MULTICAST_IF, interfaceIndex);
+                socket.setIntOpt(IPV6, IPV6_V6ONLY, 1);
             }
+            socket.setReusePort(reuse);
             socket.bind(address);
+            socket.setReusePort(true);
         });
+    }
+
+    /** A socket for one peer, on a free port or on one that the link has. */
+    static LinuxSocket connected(InetSocketAddress local, InetSocketAddress peer, int bufferSize) throws IOException {
+        LinuxSocket socket = device(local, bufferSize, 0, local.getPort() != 0);
+        try (Cleanup cleanup = new Cleanup()) {
+            cleanup.add(() -> close(socket));
+            socket.setReusePort(local.getPort() != 0); // no listener is to join a client's port
+            socket.connect(peer);
+            cleanup.dismiss();
+            return socket;
+        }
+    }
+
+    /** Whether no socket at all has the port. */
+    static boolean isFree(InetSocketAddress address) throws IOException {
+        try {
+            close(device(address, 0, 0));
+            return true;
+        } catch (NativeIoException e) {
+            if (!isAddressInUse(e)) {
+                throw e;
+            }
+            return false;
+        }
     }
 
     /** A socket that receives one group on one interface, beside any others on this host. */
@@ -115,7 +164,7 @@ public final class LinuxSockets {
         socket.setIntOpt(ipv4 ? IP : IPV6, ipv4 ? IP_MULTICAST_TTL : IPV6_MULTICAST_HOPS, value);
     }
 
-    public static boolean isAddressInUse(IOException e) {
+    static boolean isAddressInUse(IOException e) {
         return errno(e) == EADDRINUSE;
     }
 
@@ -127,6 +176,11 @@ public final class LinuxSockets {
     /** Whether a send may have failed over a segment size that it did not need, as on older kernels. */
     static boolean isInvalid(IOException e) {
         return errno(e) == EINVAL;
+    }
+
+    /** Whether a connected socket's peer has no such port. */
+    static boolean isRefused(IOException e) {
+        return e instanceof PortUnreachableException || errno(e) == ECONNREFUSED;
     }
 
     static boolean isTooLong(IOException e) {
@@ -165,14 +219,18 @@ public final class LinuxSockets {
         }
     }
 
-    private static LinuxSocket open(InetAddress address, int bufferSize, Step setUp) throws IOException {
-        boolean ipv4 = address instanceof Inet4Address;
-        LinuxSocket socket;
+    static LinuxSocket create(Supplier<LinuxSocket> kind) {
         try {
-            socket = LinuxSocket.newSocketDgram(ipv4 ? SocketProtocolFamily.INET : SocketProtocolFamily.INET6);
+            return kind.get();
         } catch (RuntimeException e) {
             throw Descriptors.exhausted(e);
         }
+    }
+
+    private static LinuxSocket open(InetAddress address, int bufferSize, Step setUp) throws IOException {
+        boolean ipv4 = address instanceof Inet4Address;
+        LinuxSocket socket =
+                create(() -> LinuxSocket.newSocketDgram(ipv4 ? SocketProtocolFamily.INET : SocketProtocolFamily.INET6));
         try {
             socket.setReceiveBufferSize(bufferSize);
             if (!ipv4) {

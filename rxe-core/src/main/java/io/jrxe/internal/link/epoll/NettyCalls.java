@@ -2,7 +2,10 @@ package io.jrxe.internal.link.epoll;
 
 import static java.lang.invoke.MethodType.methodType;
 
+import io.netty.channel.epoll.EpollEventArray;
 import io.netty.channel.epoll.LinuxSocket;
+import io.netty.channel.epoll.Native;
+import io.netty.channel.unix.FileDescriptor;
 import io.netty.channel.unix.Socket;
 import java.io.IOException;
 import java.lang.invoke.MethodHandle;
@@ -11,7 +14,7 @@ import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All of jrxe's reflection on Netty. Another Netty version, or the module system, may put either constant out of reach;
+ * All of jrxe's reflection on Netty. Another Netty version, or the module system, may put any constant out of reach;
  * the public calls then serve, more slowly.
  */
 final class NettyCalls {
@@ -21,7 +24,12 @@ final class NettyCalls {
     /** {@code sendto}, as (fd, IPv6, buffer address, from, to, recipient's 16 bytes, scope, port, flags). */
     static final @Nullable MethodHandle SEND_TO = findSendTo();
 
+    /** {@code epoll_wait}, which tells which of many sockets to read. */
+    static final @Nullable Events EVENTS = findEvents();
+
     private NettyCalls() {}
+
+    record Events(MethodHandle create, MethodHandle await, MethodHandle descriptor, MethodHandle free) {}
 
     /** A record, because the JIT compiler trusts a constant record's fields, and so inlines the handles. */
     record Messages(
@@ -78,6 +86,25 @@ final class NettyCalls {
                             Socket.class,
                             "sendToAddress",
                             methodType(i, i, boolean.class, long.class, i, i, byte[].class, i, i, i));
+        } catch (ReflectiveOperationException | RuntimeException e) {
+            return null;
+        }
+    }
+
+    private static @Nullable Events findEvents() {
+        try {
+            Class<?> array = EpollEventArray.class;
+            MethodHandles.Lookup lookup = MethodHandles.privateLookupIn(array, MethodHandles.lookup());
+            return new Events(
+                    lookup.findConstructor(array, methodType(void.class, int.class)),
+                    erase(
+                            lookup.findStatic(
+                                    Native.class,
+                                    "epollWait",
+                                    methodType(int.class, FileDescriptor.class, array, int.class)),
+                            1),
+                    erase(lookup.findVirtual(array, "fd", methodType(int.class, int.class)), 0),
+                    lookup.findVirtual(array, "free", methodType(void.class)));
         } catch (ReflectiveOperationException | RuntimeException e) {
             return null;
         }

@@ -20,7 +20,7 @@ public final class PeerCongestionWindow extends TxScheduler.Sender {
     public final RttEstimator rtt;
 
     private final IoContext io;
-    private final Queue<Flow> waiting = new ArrayDeque<>();
+    private final Queue<Contender> waiting = new ArrayDeque<>();
     private final Pacer pacer = new Pacer();
     private final TimerHeap.Entry pacingTimer;
     private long inFlight;
@@ -60,13 +60,13 @@ public final class PeerCongestionWindow extends TxScheduler.Sender {
         return inFlight;
     }
 
-    public void enqueue(Flow flow) {
-        waiting.add(flow);
+    public void enqueue(Contender contender) {
+        waiting.add(contender);
         offerTurn();
     }
 
-    public void dequeue(Flow flow) {
-        waiting.remove(flow);
+    public void dequeue(Contender contender) {
+        waiting.remove(contender);
         offerTurn();
     }
 
@@ -100,7 +100,7 @@ public final class PeerCongestionWindow extends TxScheduler.Sender {
         if (!hasTurnToGive()) {
             return false;
         }
-        Flow next = waiting.element();
+        Contender next = waiting.element();
         TurnEnd end = next.takeTurn();
         if (end == TurnEnd.NEEDS_ROOM) {
             return false;
@@ -139,8 +139,8 @@ public final class PeerCongestionWindow extends TxScheduler.Sender {
         }
     }
 
-    /** An RC flow, which sends when it is given a turn. */
-    public interface Flow {
+    /** One direction of an RC queue pair, which sends when it is given a turn. */
+    public interface Contender {
         /** Never throws. */
         TurnEnd takeTurn();
     }

@@ -1,11 +1,11 @@
 package io.jrxe.internal.transport.congestion;
 
 import io.jrxe.internal.transport.io.IoContext;
-import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.internal.wire.AddressVector;
 import java.util.HashMap;
 import java.util.Map;
 
-/** The way to one remote device and back, which the RC QPs to it share. Its two directions congest apart. */
+/** One flow, or the way from the device's own port to one remote device, which its RC QPs share. Its two directions congest apart. */
 public final class PeerPath {
     private static final long MAX_SOCKET_WINDOW = 2 << 20;
 
@@ -17,11 +17,11 @@ public final class PeerPath {
     /** For the responses to our READs and atomics, which have no window at their sender. */
     public final PeerCongestionWindow inbound;
 
-    private final UdpAddress address;
+    private final Object way;
     private int users;
 
-    private PeerPath(IoContext io, UdpAddress address, long socketWindow, int mtu) {
-        this.address = address;
+    private PeerPath(IoContext io, Object way, long socketWindow, int mtu) {
+        this.way = way;
         outbound = newWindow(io, socketWindow, mtu);
         inbound = newWindow(io, socketWindow, mtu);
     }
@@ -36,8 +36,8 @@ public final class PeerPath {
         return outbound.inFlight() + inbound.inFlight();
     }
 
-    public boolean leadsTo(UdpAddress peer) {
-        return address.equals(peer);
+    public boolean leadsTo(AddressVector peer) {
+        return way.equals(peer.way());
     }
 
     private PeerCongestionWindow newWindow(IoContext io, long socketWindow, int mtu) {
@@ -48,9 +48,9 @@ public final class PeerPath {
                 fixed > 0 ? new CongestionControl.Fixed(fixed) : new AdaptiveWindow(io, rtt, socketWindow, mtu));
     }
 
-    /** A device's paths by peer, each kept while a queue pair uses it. */
+    /** A device's paths, each kept while a queue pair uses it. */
     public static final class Table {
-        private final Map<UdpAddress, PeerPath> paths = new HashMap<>();
+        private final Map<Object, PeerPath> paths = new HashMap<>();
         private final IoContext io;
         private final long socketWindow;
 
@@ -60,15 +60,15 @@ public final class PeerPath {
         }
 
         /** The first user's MTU is taken for the path's. */
-        public PeerPath acquire(UdpAddress peer, int mtu) {
-            PeerPath path = paths.computeIfAbsent(peer, unused -> new PeerPath(io, peer, socketWindow, mtu));
+        public PeerPath acquire(AddressVector peer, int mtu) {
+            PeerPath path = paths.computeIfAbsent(peer.way(), way -> new PeerPath(io, way, socketWindow, mtu));
             path.users++;
             return path;
         }
 
         public void release(PeerPath path) {
             if (--path.users == 0) {
-                paths.remove(path.address);
+                paths.remove(path.way);
             }
         }
     }

@@ -39,7 +39,7 @@ public final class FaultInjector {
         if (outbound.isEmpty()) {
             return false;
         }
-        List<Verdict> verdicts = judge(outbound, staged, from, to, size, io.address, path);
+        List<Verdict> verdicts = judge(outbound, staged, from, to, size, path.source(io.address), path);
         if (verdicts.stream().allMatch(verdict -> verdict.rule == null)) {
             return false;
         }
@@ -95,7 +95,12 @@ public final class FaultInjector {
     private static WirePacket sealedAlone(WirePacket packet) {
         byte[] bytes = packet.bytes().clone();
         new Icrc(ByteBuffer.wrap(bytes))
-                .seal(0, bytes.length, packet.source(), packet.path().destination(), 0);
+                .seal(
+                        0,
+                        bytes.length,
+                        packet.path().icrcSource(packet.source()),
+                        packet.path().icrcDestination(),
+                        0);
         return new WirePacket(packet.source(), packet.path(), bytes);
     }
 
@@ -121,13 +126,7 @@ public final class FaultInjector {
     }
 
     private void later(Verdict verdict, Consumer<Verdict> action) {
-        TimerHeap.Entry timer = new TimerHeap.Entry(io.dropLog::unexpected) {
-            @Override
-            public void expire() {
-                action.accept(verdict);
-            }
-        };
-        io.timers.setNoLaterThan(timer, io.now() + Objects.requireNonNull(verdict.rule).latenessNs);
+        io.after(Objects.requireNonNull(verdict.rule).latenessNs, () -> action.accept(verdict));
     }
 
     private record Verdict(WirePacket packet, @Nullable FaultRule rule) {

@@ -7,6 +7,7 @@ import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.DeviceOptions;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /** What the queue pairs of one device share: the time, timers, counters, and the ways in and out for packets. */
@@ -21,21 +22,32 @@ public final class IoContext {
     public final TxScheduler txScheduler;
     public final PendingAcks acks;
     public final RxDemux rxDemux;
+    public final FlowTable flows;
     public final PacketPool packetPool = new PacketPool();
 
     public @Nullable FaultInjector faults;
 
+    final QueuePairs queuePairs;
+
     private List<? extends PacketTap> taps = List.of();
     private long nowNs;
 
-    public IoContext(PacketIo socket, DeviceOptions options, EngineHost host, long maxCwnd, RxDemux.Receiver receiver) {
+    public IoContext(
+            PacketIo socket,
+            DeviceOptions options,
+            EngineHost host,
+            RandomGenerator random,
+            long maxCwnd,
+            QueuePairs queuePairs) {
         this.options = options;
         this.host = host;
+        this.queuePairs = queuePairs;
         address = socket.address();
         txBatch = new TxBatch(this, socket);
         txScheduler = new TxScheduler(this, txBatch);
         acks = new PendingAcks(this, maxCwnd);
-        rxDemux = new RxDemux(this, socket.inbox(), receiver);
+        rxDemux = new RxDemux(this, socket.inbox());
+        flows = new FlowTable(this, socket, random);
     }
 
     /** The clock as of the last poll or send. */
@@ -49,6 +61,17 @@ public final class IoContext {
 
     public void setTaps(List<? extends PacketTap> newTaps) {
         taps = newTaps;
+    }
+
+    /** Runs a task once, with the timers. */
+    void after(long delayNs, Runnable task) {
+        TimerHeap.Entry timer = new TimerHeap.Entry(dropLog::unexpected) {
+            @Override
+            public void expire() {
+                task.run();
+            }
+        };
+        timers.setNoLaterThan(timer, nowNs + delayNs);
     }
 
     boolean isCapturing() {

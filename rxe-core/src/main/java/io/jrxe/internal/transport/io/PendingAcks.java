@@ -1,8 +1,11 @@
 package io.jrxe.internal.transport.io;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
 import io.jrxe.internal.runtime.Fifo;
+import io.jrxe.internal.wire.AddressVector;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The responders that have an ACK or a NAK to send, and how long those may wait. An ACK that waits covers later requests
@@ -71,6 +74,16 @@ public final class PendingAcks {
         }
     }
 
+    /** Stages those whose reply is in the batch, which is about to leave for another flow's. */
+    void stageWithReplies() {
+        for (int left = acks.size(); left > 0; left--) {
+            Ack ack = requireNonNull(acks.poll());
+            if (ack.posts() == ack.postsBefore || !ack.canJoin(io.txBatch) || !ack.stage()) {
+                acks.add(ack);
+            }
+        }
+    }
+
     /** The ACK or NAK of one responder. */
     public abstract static class Ack extends Fifo.Node<Ack> {
         private long sinceNs;
@@ -79,7 +92,15 @@ public final class PendingAcks {
         /** How many sends its queue pair has posted so far. */
         protected abstract long posts();
 
+        /** Null if its queue pair has been reset. */
+        protected abstract @Nullable AddressVector path();
+
         /** Adds it to the batch, or returns false if the socket is full. Never throws. */
         protected abstract boolean stage();
+
+        private boolean canJoin(TxBatch batch) {
+            AddressVector path = path();
+            return path != null && batch.isOpenTo(path);
+        }
     }
 }

@@ -3,12 +3,16 @@ package io.jrxe.internal.transport.io;
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.spi.Datagram;
 import io.jrxe.internal.wire.BatchCheck;
+import io.jrxe.internal.wire.Flow;
 import io.jrxe.internal.wire.Icrc;
 import io.jrxe.internal.wire.IpHeader;
+import io.jrxe.internal.wire.Operation;
 import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.PacketLayout;
+import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.DeviceOptions.IcrcCheck;
+import org.jspecify.annotations.Nullable;
 
 /** The receive path: splits a GRO datagram into packets, validates each, and hands it to its QP. */
 public final class RxDemux {
@@ -24,22 +28,26 @@ public final class RxDemux {
     private final Icrc icrc;
     private final BatchCheck batches;
     private final IcrcCheck check;
-    private final Receiver receiver;
     private long receivedBytes;
 
     // Of the current datagram: whether its ICRCs passed all at once, or how many have singly, with the likely id.
     private boolean passedWhole;
     private int passedSingly;
+    // Its flow, unless it came to the device's own port or a group; the state of that, unless it is a stranger's.
+    private @Nullable Flow flow;
+    private @Nullable FlowState flowState;
+    // The addresses that its ICRCs cover.
+    private UdpAddress icrcSource = Flow.ICRC_ADDRESS;
+    private UdpAddress icrcDestination = Flow.ICRC_ADDRESS;
     // Of the current packet.
     private int offset;
     private int index;
 
     private int idAndFlags;
 
-    RxDemux(IoContext io, Datagram inbox, Receiver receiver) {
+    RxDemux(IoContext io, Datagram inbox) {
         this.io = io;
         this.inbox = inbox;
-        this.receiver = receiver;
         check = io.options.icrcCheck();
         packet = new Packet(inbox.buffer);
         icrc = new Icrc(inbox.buffer);
@@ -51,25 +59,35 @@ public final class RxDemux {
         return idAndFlags;
     }
 
+    /** The flow that the current packet came on, if any. */
+    public @Nullable Flow flow() {
+        return flow;
+    }
+
     public long receivedBytes() {
         return receivedBytes;
     }
 
     public void dispatch() {
-        if (io.faults == null || !io.faults.takesDatagram()) {
+        if (inbox.isRefusal) {
+            FlowState refused = io.flows.find(inbox.arrival.destination(), inbox.source);
+            if (refused != null) {
+                refused.onRefusal();
+            }
+        } else if (io.faults == null || !io.faults.takesDatagram()) {
             dispatchUnharmed();
         }
     }
 
     @DontInline
     void dispatchUnharmed() {
+        findFlow();
         receivedBytes += inbox.length;
         offset = 0;
         index = 0;
         passedSingly = 0;
         boolean batch = check != IcrcCheck.OFF && inbox.length > inbox.segmentSize && inbox.segmentSize <= SHORT_PACKET;
-        passedWhole =
-                batch && batches.passes(inbox.length, inbox.segmentSize, inbox.source, inbox.arrival.destination());
+        passedWhole = batch && batches.passes(inbox.length, inbox.segmentSize, icrcSource, icrcDestination);
         do {
             admit(Math.min(inbox.segmentSize, inbox.length - offset));
             moveOn();
@@ -119,7 +137,7 @@ public final class RxDemux {
         if (passedWhole) {
             return likely;
         }
-        int found = icrc.check(at, length, inbox.source, inbox.arrival.destination(), id, check == IcrcCheck.RELAXED);
+        int found = icrc.check(at, length, icrcSource, icrcDestination, id, check == IcrcCheck.RELAXED);
         passedSingly += found == likely ? 1 : 0;
         return found;
     }
@@ -132,22 +150,62 @@ public final class RxDemux {
             int shown = damaged ? IpHeader.DONT_FRAGMENT : idAndFlags;
             io.capture(inbox.buffer, offset, length, inbox.source, inbox.arrival, shown);
         }
-        if (length == PacketLayout.PORT_PROBE_LENGTH) {
-            io.counters.increment(Counter.DROP_MALFORMED); // a client's, and no cause for a warning
-        } else if (!wellFormed) {
+        if (!wellFormed) {
             drop(Counter.DROP_MALFORMED);
         } else if (damaged) {
             drop(Counter.DROP_BAD_ICRC);
         } else if (!packet.inDefaultPartition()) {
             drop(Counter.DROP_BAD_PKEY);
-        } else if (!receiver.receive(packet, inbox)) {
+        } else if (packet.opcode().isOfFlow()) {
+            onFlowPacket();
+        } else if (flowState != null) {
+            flowState.onPacket(packet);
+            deliver();
+        } else if (flow == null || packet.destinationQp() == PacketLayout.GSI_QP) {
+            deliver();
+        } else {
+            turnAway(flow);
+        }
+    }
+
+    private void deliver() {
+        if (!io.queuePairs.receive(packet, inbox)) {
             drop(Counter.DROP_UNKNOWN_QP);
         }
     }
 
-    /** Takes the packets that are valid. */
-    public interface Receiver {
-        /** Returns false if the packet is for no queue pair. */
-        boolean receive(Packet packet, Datagram datagram);
+    private void onFlowPacket() {
+        if (flow == null || flow.standard) {
+            drop(Counter.DROP_MALFORMED);
+        } else if (packet.opcode().operation == Operation.PROBE) {
+            io.flows.strangers.onProbe(flow, packet);
+        } else if (flowState != null) {
+            flowState.onFlowPacket(packet);
+        } else {
+            turnAway(flow);
+        }
+    }
+
+    private void turnAway(Flow unknown) {
+        drop(Counter.DROP_UNKNOWN_QP);
+        if (!unknown.standard && index == 0) {
+            io.flows.strangers.reset(unknown, packet);
+        }
+    }
+
+    private void findFlow() {
+        UdpAddress local = inbox.arrival.destination();
+        boolean onFlow = local.port() != io.address.port() && !local.isMulticast();
+        flowState = onFlow ? io.flows.find(local, inbox.source) : null;
+        flow = flowState != null ? flowState.flow : (onFlow ? strangersFlow(local) : null);
+        boolean standard = flow == null || flow.standard;
+        icrcSource = standard ? inbox.source : Flow.ICRC_ADDRESS;
+        icrcDestination = standard ? local : Flow.ICRC_ADDRESS;
+    }
+
+    /** The ICRC of its first packet tells the kind. */
+    private Flow strangersFlow(UdpAddress local) {
+        int length = Math.min(inbox.segmentSize, inbox.length);
+        return new Flow(local, inbox.source, !packet.wrap(0, length) || !icrc.isOfFlow(0, length));
     }
 }

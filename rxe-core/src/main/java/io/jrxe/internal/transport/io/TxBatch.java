@@ -2,15 +2,21 @@ package io.jrxe.internal.transport.io;
 
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.spi.PacketIo;
+import io.jrxe.internal.spi.PacketTooLargeException;
+import io.jrxe.internal.spi.UdpSocket;
 import io.jrxe.internal.wire.AddressVector;
+import io.jrxe.internal.wire.Flow;
 import io.jrxe.internal.wire.Icrc;
 import io.jrxe.internal.wire.IpHeader;
 import io.jrxe.internal.wire.Opcode;
+import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.PacketWriter;
+import io.jrxe.internal.wire.Psn;
 import io.jrxe.internal.wire.WirePacket;
 import io.jrxe.verbs.Counter;
 import java.io.IOException;
+import java.net.PortUnreachableException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -20,11 +26,17 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A packet joins the batch only at {@link #commit}, so one whose payload could not be copied never leaves.
  *
- * <p>A batch that finds the socket full stays here, and nothing more is staged until it has left.
+ * <p>A batch that finds the device's own socket full stays here, and nothing more is staged until it has left. But packets for a
+ * dead neighbour can fill a socket for seconds, which must not hold up a flow. So a batch that finds a flow's socket full is lost,
+ * as at any full queue, and on a device with flows one of RC waits only briefly.
  */
 public final class TxBatch {
     /** What a packet takes of a socket buffer beside its payload. */
     public static final int PACKET_COST = 512;
+    /** A link of 1 Gbit/s sends two batches meanwhile. */
+    private static final long BRIEF_WAIT_NS = 1_000_000;
+    /** Stands for the sender of {@link FlowPackets}, whose loss nobody need hear of: some are meant to be too large. */
+    private static final SendListener QUIET = refusal -> {};
 
     private final IoContext io;
     private final PacketIo socket;
@@ -42,6 +54,8 @@ public final class TxBatch {
     private int unsent;
     private int offered;
     private boolean blocked;
+    private long blockedNs;
+    private boolean hasData;
     private long stagedBytes;
 
     // The packets that are started and not committed.
@@ -74,7 +88,9 @@ public final class TxBatch {
             listener = from;
             segmentSize = size;
             maxSegments = socket.maxSegments(to.destination());
+            hasData = false;
         }
+        hasData |= payloadLength > 0;
         writer.start(end, opcode, destinationQp, psn, payloadLength);
         openCount = 1;
         openSize = size;
@@ -112,6 +128,22 @@ public final class TxBatch {
         writer.ackRequest();
     }
 
+    /** Sends one of the {@link FlowPackets} now, by itself. */
+    void sendFlowPacket(Flow flow, Opcode opcode, long token, byte[] payload) {
+        int high = (int) (token >>> 24) & Psn.MASK;
+        PacketWriter packet = start(AddressVector.on(flow), QUIET, opcode, high, token, payload.length);
+        if (packet != null) {
+            packet.buffer.put(packet.payloadOffset(), payload);
+            commit();
+            send();
+        }
+    }
+
+    /** Whether a packet on this path could join the batch, if it is short enough. */
+    boolean isOpenTo(AddressVector other) {
+        return count > 0 && other.isSameAs(path);
+    }
+
     /** Whether the batch has no room for another packet like the last. */
     public boolean isFull() {
         return !fits(lastSize);
@@ -136,9 +168,7 @@ public final class TxBatch {
         while (unsent < end) {
             int stop = Math.min(end, unsent + socket.maxSegments(path.destination()) * segmentSize);
             try {
-                blocked = !sealAndSend(unsent, stop);
-                if (blocked) {
-                    io.counters.increment(Counter.SEND_BUFFER_FULL);
+                if (!sealAndSend(unsent, stop) && waitsForRoom()) {
                     return false;
                 }
             } catch (IOException | RuntimeException | Error e) {
@@ -146,7 +176,7 @@ public final class TxBatch {
                     continue; // the link has learnt that it takes only smaller batches
                 }
                 refusal = e instanceof IOException ? String.valueOf(e.getMessage()) : e.toString();
-                io.dropLog.refused(path.destination(), packetsIn(stop - unsent), refusal);
+                onRefused(e, stop, refusal);
             }
             unsent = stop;
         }
@@ -161,8 +191,16 @@ public final class TxBatch {
         return true;
     }
 
+    private boolean waitsForRoom() {
+        io.counters.increment(Counter.SEND_BUFFER_FULL);
+        blockedNs = blocked ? blockedNs : io.now();
+        blocked = path.flow() == null
+                && (listener != null || !io.flows.hasFlows() || io.now() - blockedNs < BRIEF_WAIT_NS);
+        return blocked;
+    }
+
     private boolean sealAndSend(int from, int to) throws IOException {
-        int packets = icrc.sealBatch(from, to, segmentSize, socket.address(), path.destination());
+        int packets = icrc.sealBatch(from, to, segmentSize, path.icrcSource(io.address), path.icrcDestination());
         return (io.faults != null && offerToFaults(io.faults, from, to))
                 || sendSealed(from, to, segmentSize, packets, path);
     }
@@ -186,16 +224,63 @@ public final class TxBatch {
     }
 
     private boolean sendSealed(int from, int to, int size, int packets, AddressVector way) throws IOException {
-        if (!socket.send(from, to - from, size, way)) {
+        Flow flow = way.flow();
+        if (!(flow == null ? socket.send(from, to - from, size, way) : sendOnFlow(flow, from, to - from, size, way))) {
             return false;
         }
         io.counters.increment(Counter.SEND_CALLS);
         io.counters.add(Counter.SENT_PKTS, packets);
         for (int id = 0, at = from; at < to && io.isCapturing(); id++, at += size) {
             io.capture(
-                    socket.sendBuffer(), at, Math.min(size, to - at), socket.address(), way, IpHeader.idAndFlags(id));
+                    socket.sendBuffer(),
+                    at,
+                    Math.min(size, to - at),
+                    way.source(io.address),
+                    way,
+                    IpHeader.idAndFlags(id));
         }
         return true;
+    }
+
+    /** A flow that has closed has nobody to send to. */
+    private boolean sendOnFlow(Flow flow, int offset, int length, int size, AddressVector way) throws IOException {
+        FlowState state = io.flows.find(flow.local, flow.remote);
+        if (state != null && hasData && listener == null) {
+            state.onData();
+        }
+        if (state == null || state.socket == null) {
+            UdpSocket shared = io.flows.sharedSocket(flow);
+            return shared == null || shared.send(offset, length, size, way);
+        }
+        // A connected socket fails a send with what ICMP has said of an earlier one.
+        for (boolean retried = false; ; retried = true) {
+            try {
+                return state.socket.send(offset, length, size, way);
+            } catch (PortUnreachableException e) {
+                state.onRefusal();
+                if (retried) {
+                    return true;
+                }
+            } catch (IOException e) {
+                if (retried || length > size * socket.maxSegments(flow.remote)) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    private void onRefused(Throwable failure, int stop, String why) {
+        if (listener == QUIET) {
+            return;
+        }
+        io.dropLog.refused(path.destination(), packetsIn(stop - unsent), why);
+        if (failure instanceof PacketTooLargeException large && large.exceedsRoute && listener == null) {
+            AddressVector narrow = path;
+            Packet first = new Packet(socket.sendBuffer());
+            first.wrap(unsent, Math.min(segmentSize, stop - unsent));
+            int destinationQp = first.destinationQp();
+            io.after(0, () -> io.queuePairs.onTooLarge(narrow, destinationQp, why));
+        }
     }
 
     private boolean fits(int size) {

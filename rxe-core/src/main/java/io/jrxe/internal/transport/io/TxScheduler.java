@@ -66,6 +66,8 @@ public final class TxScheduler extends TimerHeap.Entry {
             try {
                 if (sender.takeTurn()) {
                     schedule(sender);
+                } else if (!senders.isEmpty()) {
+                    io.acks.stageWithReplies();
                 }
             } catch (RuntimeException | Error e) {
                 sender.abort(e);

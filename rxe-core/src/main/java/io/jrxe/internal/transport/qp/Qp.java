@@ -12,6 +12,7 @@ import io.jrxe.internal.transport.io.IoContext;
 import io.jrxe.internal.transport.qp.QpAttr.Attribute;
 import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.Addresses;
+import io.jrxe.internal.wire.Flow;
 import io.jrxe.internal.wire.Opcode;
 import io.jrxe.internal.wire.Operation;
 import io.jrxe.internal.wire.Packet;
@@ -52,6 +53,7 @@ public final class Qp implements Pd.Member {
     private boolean draining;
     private boolean heardFromPeer;
     private boolean hasRaisedEvents;
+    private boolean holdsOwnPort;
     private Runnable onFirstPacket = () -> {};
 
     public Qp(IoContext io, KeyTable keys, Roles roles, QpInitAttr initAttr, int number, Object handle) {
@@ -90,9 +92,14 @@ public final class Qp implements Pd.Member {
         receivePolicy = newOwner.receivePolicy();
     }
 
-    /** See {@link QpOwner#peerTimeoutNs}. */
+    /** How long the peer may be silent, or 0 to go by the ACK timeout and the retry count. */
     public long peerTimeoutNs() {
-        return owner == null ? 0 : owner.peerTimeoutNs();
+        long ownersNs = owner == null ? 0 : owner.peerTimeoutNs();
+        return ownersNs > 0 ? ownersNs : attr.peerTimeoutNs;
+    }
+
+    public String peerTimeoutOption() {
+        return owner == null ? "CmId.setAckTimeout" : owner.peerTimeoutOption();
     }
 
     /** Whether a message that finds no receive should wait for one. */
@@ -156,6 +163,7 @@ public final class Qp implements Pd.Member {
                 enterError(this + " was moved to ERR");
             }
         } else {
+            holdOwnPortFor(to, given.contains(Attribute.DESTINATION) ? values.destination : attr.destination);
             attr.notifyDrained = false;
             attr.copy(values, given);
             enter(from, to);
@@ -313,6 +321,21 @@ public final class Qp implements Pd.Member {
         }
     }
 
+    /** The peer cannot be reached any more, though no timeout has passed. */
+    public void giveUp(String reason) {
+        String cause = describe("to") + ": " + reason;
+        if (state != QpState.ERR && owner != null) {
+            owner.onPeerLost(cause);
+        }
+        if (state != QpState.ERR && hasSends()) {
+            requester.queue.first().fail(CompletionStatus.RETRY_EXCEEDED, reason);
+            requester.complete();
+        } else if (state != QpState.ERR) {
+            raise(AsyncEvent.Type.QP_FATAL, cause);
+            fail(cause);
+        }
+    }
+
     /** The responder cannot go on. The receive in use gets the status; if there is none, the event is raised. */
     void responderFailed(String reason, CompletionStatus status, AsyncEvent.Type event) {
         if (responder.recvWqe.isTaken()) {
@@ -348,7 +371,7 @@ public final class Qp implements Pd.Member {
         Operation operation = packet.opcode().operation;
         if (state == QpState.RESET || state == QpState.INIT || state == QpState.ERR) {
             io.rxDemux.drop(Counter.DROP_WRONG_STATE);
-        } else if (service != Opcode.UD && !isPeer(source)) {
+        } else if (!isPeer(source)) {
             io.rxDemux.drop(Counter.DROP_WRONG_SOURCE);
         } else if (operation == Operation.CNP) {
             onCnp();
@@ -376,6 +399,17 @@ public final class Qp implements Pd.Member {
         if (given.contains(Attribute.PATH_MTU) && values.pathMtu.bytes() > active.bytes()) {
             throw new IllegalArgumentException("pathMtu " + values.pathMtu.bytes() + " is above the active MTU of "
                     + active.bytes() + " on " + io.address);
+        }
+    }
+
+    /** The connection manager sees to the port that its own messages need. */
+    private void holdOwnPortFor(QpState to, @Nullable AddressVector path) {
+        if (!holdsOwnPort
+                && to != QpState.INIT
+                && number != PacketLayout.GSI_QP
+                && (path == null || path.flow() == null)) {
+            io.flows.holdOwnPort();
+            holdsOwnPort = true;
         }
     }
 
@@ -428,6 +462,10 @@ public final class Qp implements Pd.Member {
         attr = new QpAttr();
         failure = null;
         heardFromPeer = false;
+        if (holdsOwnPort) {
+            holdsOwnPort = false;
+            io.flows.releaseOwnPort();
+        }
         if (!initAttr.sharesReceives()) {
             initAttr.receives().clear();
         }
@@ -444,6 +482,12 @@ public final class Qp implements Pd.Member {
 
     /** Linux and NICs send from any port. A peer on a port of its own is a jrxe, which sends from that port. */
     private boolean isPeer(UdpAddress source) {
+        Flow flow = io.rxDemux.flow();
+        if (service == Opcode.UD) {
+            return flow == null || number == PacketLayout.GSI_QP;
+        } else if (flow != null || path().flow() != null) {
+            return Objects.equals(flow, path().flow());
+        }
         UdpAddress peer = path().destination();
         return peer.sameHost(source) && (peer.port() == source.port() || peer.port() == PacketLayout.ROCE_PORT);
     }

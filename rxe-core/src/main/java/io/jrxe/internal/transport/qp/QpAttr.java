@@ -23,13 +23,21 @@ public final class QpAttr {
     public int retryCount;
     public int rnrRetryCount;
     public boolean notifyDrained;
+    // Only the connection manager sets these two.
+    /** Both ends have agreed on selective recovery. It goes with the destination. */
+    public boolean selective;
+    /** How long the peer may be silent, in place of the retry count, or 0. It goes with the timeout. */
+    public long peerTimeoutNs;
 
     public void copy(QpAttr from, Set<Attribute> attributes) {
         for (Attribute attribute : attributes) {
             switch (attribute) {
                 case ACCESS -> access = from.access;
                 case Q_KEY -> qKey = from.qKey;
-                case DESTINATION -> destination = from.destination;
+                case DESTINATION -> {
+                    destination = from.destination;
+                    selective = from.selective;
+                }
                 case PATH_MTU -> pathMtu = from.pathMtu;
                 case DESTINATION_QP -> destinationQp = from.destinationQp;
                 case RECEIVE_PSN -> receivePsn = from.receivePsn;
@@ -37,7 +45,10 @@ public final class QpAttr {
                 case MAX_RESPONDER_READS -> maxResponderReads = from.maxResponderReads;
                 case MAX_REQUESTER_READS -> maxRequesterReads = from.maxRequesterReads;
                 case MIN_RNR_TIMER -> minRnrTimer = from.minRnrTimer;
-                case TIMEOUT -> timeout = from.timeout;
+                case TIMEOUT -> {
+                    timeout = from.timeout;
+                    peerTimeoutNs = from.peerTimeoutNs;
+                }
                 case RETRY_COUNT -> retryCount = from.retryCount;
                 case RNR_RETRY_COUNT -> rnrRetryCount = from.rnrRetryCount;
                 case NOTIFY_DRAINED -> notifyDrained = from.notifyDrained;

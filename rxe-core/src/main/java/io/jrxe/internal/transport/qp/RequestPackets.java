@@ -46,7 +46,7 @@ public final class RequestPackets {
         }
         if (datagram) {
             int qKey = wqe.qKey < 0 ? qp.attr.qKey : wqe.qKey; // the top bit asks for the queue pair's own
-            packet.deth(qKey, qp.number, qp.io.address.port() != PacketLayout.ROCE_PORT);
+            packet.deth(qKey, qp.number, path.source(qp.io.address).port() != PacketLayout.ROCE_PORT);
         }
         if (opcode.hasReth()) {
             packet.reth(wqe.remoteAddress, wqe.rkey, wqe.length);

@@ -36,7 +36,7 @@ public abstract class Responder {
 
     public void stop() {}
 
-    final void start(int psn) {
+    public void start(int psn) {
         ePsn = psn;
     }
 

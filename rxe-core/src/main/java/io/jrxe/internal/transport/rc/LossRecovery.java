@@ -59,23 +59,30 @@ final class LossRecovery {
     void onHeard(UdpAddress source) {
         if (peer == Peer.STANDARD
                 && source.port() == qp.path().destination().port()
-                && io.options.selectiveRecovery()) {
+                && Extension.isAllowedBy(io.options)) {
             peer = Peer.MAYBE_JRXE;
         }
     }
 
     void onNewPeer() {
         peer = Peer.STANDARD;
+        if (qp.attr.selective) {
+            becomeSelective();
+        }
     }
 
     /** Returns false if nothing was offered. */
     boolean onSelectiveAck() {
         if (peer == Peer.OFFERED) {
-            peer = Peer.SELECTIVE;
-            requester.path().outbound.control.onSelectiveRecovery();
-            requester.path().inbound.control.onSelectiveRecovery();
+            becomeSelective();
         }
         return isSelective();
+    }
+
+    private void becomeSelective() {
+        peer = Peer.SELECTIVE;
+        requester.path().outbound.control.onSelectiveRecovery();
+        requester.path().inbound.control.onSelectiveRecovery();
     }
 
     /** Whether a missing response is waited for. If only go-back-N can bring it, that pays only where packets come late. */

@@ -28,6 +28,7 @@ final class RcCompleter {
     private final IoContext io;
     private final Counters counters;
     private @Nullable ReorderBuffer early;
+    private long countedGapPsn = -1;
 
     RcCompleter(RcRequester requester) {
         this.requester = requester;
@@ -89,6 +90,10 @@ final class RcCompleter {
             return;
         }
         boolean isLatest = expectedPsn >= inFlight.executedPsn;
+        if (isLatest && expectedPsn != countedGapPsn && packet.payloadLength() > 0) {
+            countedGapPsn = expectedPsn;
+            counters.increment(Counter.RCVD_SEQ_ERR);
+        }
         acknowledgeBefore(expectedPsn);
         if (isLatest && expectedPsn < inFlight.nextPsn && expectedPsn < inFlight.requests.firstMissingPsn()) {
             recovery.goBackOnce(); // the responder has had to drop what it kept

@@ -15,7 +15,6 @@ import io.jrxe.internal.transport.qp.Requester;
 import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.Psn;
-import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.QpState;
 import io.jrxe.verbs.WorkOpcode;
@@ -70,10 +69,9 @@ public final class RcRequester extends Requester {
 
     @Override
     public void onAttrChanged() {
-        UdpAddress address = qp.path().destination();
-        if (path == null || !path.leadsTo(address)) {
+        if (path == null || !path.leadsTo(qp.path())) {
             leavePath();
-            path = paths.acquire(address, qp.mtu);
+            path = paths.acquire(qp.path(), qp.mtu);
             inFlight.requests.use(path.outbound);
             inFlight.responses.use(path.inbound);
             recovery.onNewPeer();
@@ -461,7 +459,7 @@ public final class RcRequester extends Requester {
     }
 
     /** This QP's place in the round-robin of one of the two windows. */
-    private final class Direction implements PeerCongestionWindow.Flow {
+    private final class Direction implements PeerCongestionWindow.Contender {
         final Scoreboard board;
         private boolean waiting;
 

@@ -14,6 +14,7 @@ import io.jrxe.internal.transport.io.PendingAcks;
 import io.jrxe.internal.transport.qp.MessagePlacer;
 import io.jrxe.internal.transport.qp.Qp;
 import io.jrxe.internal.transport.qp.Responder;
+import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.Extension;
 import io.jrxe.internal.wire.Opcode;
 import io.jrxe.internal.wire.Operation;
@@ -49,7 +50,7 @@ public final class RcResponder extends Responder {
     /** The PSN for a plain ACK. Never a READ's or an atomic's, which Linux rxe would take for its response. */
     private long lastMessagePsn = NOTHING;
 
-    /** The requester that has offered the {@link Extension}. */
+    /** The requester that has offered the {@link Extension}, or has agreed on it when it connected. */
     private @Nullable UdpAddress offeredBy;
 
     private boolean hasUnacknowledgedMessage;
@@ -124,6 +125,12 @@ public final class RcResponder extends Responder {
             refuse(fault, psn);
             return true;
         }
+    }
+
+    @Override
+    public void start(int psn) {
+        super.start(psn);
+        offeredBy = qp.attr.selective ? qp.path().destination() : null;
     }
 
     @Override
@@ -351,7 +358,7 @@ public final class RcResponder extends Responder {
     }
 
     private void onDuplicate(Packet packet, long psn) {
-        if (Extension.isOffer(packet) && io.options.selectiveRecovery()) {
+        if (Extension.isOffer(packet) && Extension.isAllowedBy(io.options)) {
             acceptOffer();
             return;
         }
@@ -406,6 +413,11 @@ public final class RcResponder extends Responder {
         @Override
         protected long posts() {
             return qp.posts();
+        }
+
+        @Override
+        protected @Nullable AddressVector path() {
+            return qp.attr.destination;
         }
 
         @Override

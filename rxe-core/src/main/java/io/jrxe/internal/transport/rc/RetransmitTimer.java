@@ -145,7 +145,8 @@ final class RetransmitTimer extends TimerHeap.Entry {
             return countRetry();
         }
         silenceNs += ackTimeoutNs();
-        return retryIf(silenceNs < limitNs, limitNs / 1_000_000 + " ms");
+        return silenceNs < limitNs
+                || retryIf(false, limitNs / 1_000_000 + " ms, a limit that " + qp.peerTimeoutOption() + " sets");
     }
 
     private boolean retryIf(boolean allowed, String limit) {
@@ -178,7 +179,9 @@ final class RetransmitTimer extends TimerHeap.Entry {
     /** A path that drops large packets without a word looks like a dead peer, unless the peer answers smaller ones. */
     private String sizeAsCause() {
         int payload = requester.inFlight.unackedPsn == requester.inFlight.unsentPsn ? 0 : oldestPayload();
-        if (payload <= HARMLESS_PAYLOAD || (payload <= largestDelivered && !heardInAttempt)) {
+        boolean answers =
+                heardInAttempt || io.flows.hasHeard(qp.path(), silentSinceNs + (io.now() - silentSinceNs) / 2);
+        if (payload <= HARMLESS_PAYLOAD || (payload <= largestDelivered && !answers)) {
             return "";
         }
         int length = IpHeader.length(io.address)
@@ -186,7 +189,7 @@ final class RetransmitTimer extends TimerHeap.Entry {
                 + PacketLayout.BTH_LENGTH
                 + payload
                 + PacketLayout.ICRC_LENGTH;
-        return (heardInAttempt ? "; the peer answers, so" : "; if the peer is alive,")
+        return (answers ? "; the peer answers, so" : "; if the peer is alive,")
                 + " the path may drop packets of "
                 + length + " bytes or more: lower the path MTU from " + qp.mtu
                 + " (DeviceOptions maxMtu, or a command's -m), or give the route the path's true MTU";

@@ -57,6 +57,7 @@ public final class UdResponder extends Responder {
         recvWqe.place(HEADER_LENGTH, packet.buffer, packet.payloadOffset(), size);
         Cqe entry = recvWqe.complete(packet, WorkOpcode.RECEIVE, HEADER_LENGTH + size);
         entry.source = datagram.source;
+        entry.flow = io.rxDemux.flow();
         entry.sourceQp = packet.sourceQp();
         entry.answerToSourcePort = packet.answerToSourcePort();
         recvWqe.publish(entry);

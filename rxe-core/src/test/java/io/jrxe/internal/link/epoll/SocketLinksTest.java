@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.jrxe.internal.device.SocketLinks;
 import io.jrxe.internal.host.SystemHostNetwork;
 import io.jrxe.internal.spi.Link;
 import io.jrxe.internal.wire.AddressVector;
@@ -71,14 +72,15 @@ class SocketLinksTest {
     void theNettyThatWeNameHasEveryCallThatWeReachFor() {
         assertThat(NettyCalls.MESSAGES).isNotNull();
         assertThat(NettyCalls.SEND_TO).isNotNull();
+        assertThat(NettyCalls.EVENTS).isNotNull();
     }
 
     @Test
     @EnabledOnOs(OS.LINUX)
     void whatArrivedWhileNobodyWatchedWakesTheNextWatcher() throws IOException, InterruptedException {
         InetAddress loopback = ip("127.0.0.1");
-        EpollLink link = EpollLink.open(
-                loopback, DeviceOptions.builder().udpPort(0).build(), new SystemHostNetwork().netdevOf(loopback));
+        Link link = new SocketLinks()
+                .open(loopback, DeviceOptions.builder().udpPort(0).build(), new SystemHostNetwork().netdevOf(loopback));
         try {
             CountDownLatch served = new CountDownLatch(1);
             link.start(new Link.Reader() {
@@ -127,7 +129,7 @@ class SocketLinksTest {
             while (sockets.size() < 3) {
                 sockets.add(LinuxSockets.device(any, 1 << 16, 0));
             }
-            BatchWriter writer = new BatchWriter(sockets.get(2), ByteBuffer.allocateDirect(512));
+            BatchWriter writer = new BatchWriter(sockets.get(2), ByteBuffer.allocateDirect(512), false);
             for (int i = 0; i < batches.length; i++) {
                 LinuxSocket judge = sockets.get(i / 2 % 2);
                 int size = batches[i][1];
