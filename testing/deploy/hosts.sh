@@ -4,6 +4,10 @@ CLIENT=192.0.2.2 SERVER=198.51.100.2 SERVICE=203.0.113.10
 
 fail() { echo "$*"; exit 1; }
 
+# The case says nothing about this kind.
+SKIPPED=77
+skip() { exit $SKIPPED; }
+
 # HOST SCRIPT
 on() { ip netns exec "$1" bash -ec "$2" || fail "the set-up failed: $2"; }
 
