@@ -91,6 +91,22 @@ class StrangerTest {
     }
 
     @Test
+    void aListenersPortLeadsToNoOtherListener() {
+        InetSocketAddress guarded = new InetSocketAddress(server.address().getAddress(), 7000);
+        EventRecorder other = server.listen(PortSpace.TCP, guarded, 0);
+        Req request = RawMadPeer.request(STRANGER, guarded, 1, 17);
+        fabric.network.inject(
+                STRANGER,
+                server.address(),
+                RawMadPeer.packetOf(Mad.encode(request).array()));
+        fabric.settle();
+
+        assertThat(raw.heard).singleElement().matches(CmNetwork.carrying(Rej.class));
+        assertThat(other.events).isEmpty();
+        assertThat(listener.events).isEmpty();
+    }
+
+    @Test
     void forgedRefusalsAndResetsEndNoConnectionWhosePeerAnswers() throws InterruptedException {
         Pair pair = fabric.establish(listener);
         InetSocketAddress client =

@@ -6,12 +6,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.lane.Handoff;
 import io.jrxe.internal.lane.Lane;
+import io.jrxe.internal.link.BackgroundThread;
 import io.jrxe.internal.link.SocketLink;
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.testing.Fabric;
 import io.jrxe.testing.Log;
 import io.jrxe.testing.Side;
+import io.netty.channel.nio.NioIoHandler;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -43,6 +45,54 @@ class HostTroubleTest {
 
             link.a().perform(link.a().request(8).read(link.b().region.remote())).check();
             Side.spinUntil(() -> !log.lines.isEmpty());
+        }
+    }
+
+    /** In a JVM of its own, where the handler has never run before. */
+    @Test
+    void theBackgroundThreadOutlivesAHeapThatStaysFull() throws Exception {
+        Process jvm = new ProcessBuilder(
+                        System.getProperty("java.home") + "/bin/java",
+                        "-Xmx16m",
+                        "-XX:+UseSerialGC",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        FullHeap.class.getName())
+                .redirectErrorStream(true)
+                .start();
+
+        assertThat(jvm.inputReader().lines()).contains("it goes on");
+    }
+
+    static final class FullHeap {
+        private static Object[] hoard;
+
+        public static void main(String[] args) throws InterruptedException {
+            BackgroundThread thread = new BackgroundThread("test", NioIoHandler.newFactory());
+            thread.execute(FullHeap::fill);
+            thread.execute(() -> {
+                hoard = null;
+                System.out.println("it goes on");
+                System.exit(0);
+            });
+            long patienceMs = Side.PATIENCE.toMillis();
+            Thread.currentThread().join(1); // the next one must need no memory
+            thread.start(() -> {});
+            Thread.currentThread().join(patienceMs);
+            hoard = null;
+        }
+
+        /** The first few errors have stack traces, which leave room behind. */
+        private static void fill() {
+            for (int errors = 0; ; ) {
+                try {
+                    hoard = new Object[] {hoard};
+                } catch (OutOfMemoryError e) {
+                    if (++errors == 10) {
+                        throw e;
+                    }
+                }
+            }
         }
     }
 

@@ -15,6 +15,7 @@ import java.util.zip.CRC32;
 /** Reads a pcap file, and checks ICRCs the slow and obvious way, with none of the product's code. tshark does not. */
 public final class Pcap {
     private static final int ETHERNET = 1;
+    private static final int PROBE = 0xD0;
     private static final int[] IPV4_MASKED = {1, 8, 10, 11, 26, 27, 32};
     private static final int[] IPV6_MASKED = {1, 2, 3, 7, 46, 47, 52};
 
@@ -50,6 +51,26 @@ public final class Pcap {
 
     private static void checkIcrc(byte[] ip, int number) {
         boolean ipv6 = ip[0] >> 4 == 6;
+        int udp = ipv6 ? 40 : 20;
+        if (Byte.toUnsignedInt(ip[udp + 8]) == PROBE) {
+            checkIcrc(asFlow(ip, udp), true, number);
+        } else {
+            checkIcrc(ip, ipv6, number);
+        }
+    }
+
+    /** The packet behind the IPv6 header that a flow's ICRC covers, whose addresses and ports are 0. */
+    private static byte[] asFlow(byte[] ip, int udp) {
+        int length = ip.length - udp;
+        return ByteBuffer.allocate(40 + length)
+                .put(0, (byte) 0x60)
+                .putShort(4, (short) length)
+                .put(6, (byte) 17)
+                .put(44, ip, udp + 4, length - 4)
+                .array();
+    }
+
+    private static void checkIcrc(byte[] ip, boolean ipv6, int number) {
         for (int offset : ipv6 ? IPV6_MASKED : IPV4_MASKED) {
             ip[offset] = -1;
         }

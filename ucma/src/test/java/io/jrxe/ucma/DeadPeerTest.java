@@ -31,7 +31,23 @@ class DeadPeerTest extends Deployment {
         process(SERVER);
         network.drop(packet -> packet.destination().getPort() == 4791);
 
-        assertFailsWithin(2010, REJECTED, () -> ask(client, ADDRESS)).contains("nothing listens");
+        assertFailsWithin(2010, REJECTED, () -> ask(client, ADDRESS))
+                .contains("nothing listens", "4791 does not answer");
+    }
+
+    @Test
+    void aStandardPeerThatOutlastsAShortTimeoutIsNotCalledStopped() {
+        standardProcess(SERVER).listen(ADDRESS);
+        assertFailsWithin(100, UNREACHABLE, () -> client.connect(ADDRESS, Duration.ofMillis(100)))
+                .doesNotContain("refused");
+    }
+
+    @Test
+    void aNeighboursRejectDoesNotMakeAPausedServerAStoppedOne() {
+        serve(process(SERVER), new InetSocketAddress(SERVER, 7472), "neighbour");
+        server("paused");
+        network.drop(packet -> packet.destination().equals(ADDRESS));
+        assertFailsWithin(31_000, UNREACHABLE, () -> ask(client, ADDRESS)).contains("its port 4791 rejected");
     }
 
     @Test

@@ -124,6 +124,15 @@ class SharedHostTest extends Deployment {
         assertThat(accepted).hasSize(2);
     }
 
+    @ParameterizedTest
+    @ValueSource(longs = {100, 300, 400, 600, 900, 1500})
+    void aConnectThatMeetsAnOutageStillGetsAFlow(long outageMs) throws InterruptedException {
+        server("one");
+        network.drop(packet -> network.now().toMillis() < outageMs);
+        Endpoint server = process(CLIENT).connect(ADDRESS, TIMEOUT);
+        assertThat(server.queuePair().query().destination().address()).isEqualTo(ADDRESS);
+    }
+
     @Test
     void standardOnlyUsesNoOtherPortAndNoOtherOpcode() throws InterruptedException {
         List<SimulatedPacket> seen = new ArrayList<>();

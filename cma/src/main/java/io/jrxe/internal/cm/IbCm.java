@@ -199,11 +199,16 @@ public final class IbCm {
             known.requestRepeated();
             return;
         }
+        Flow arrival = source.flow();
+        if (arrival != null && !(request instanceof Req)) {
+            host.count(CmCounter.BAD_REQUEST); // no answer, since the look-up may be answered on port 4791
+            return;
+        }
         if (request instanceof Req req && req.ids().local() == 0) {
             host.count(CmCounter.MALFORMED);
             return;
         }
-        Flow flow = source.isStandard() ? null : source.flow();
+        Flow flow = source.isStandard() ? null : arrival;
         if (flow != null && !(request instanceof Req req && host.isProven(flow, req.cookie()))) {
             host.count(CmCounter.BAD_REQUEST);
             refuse(source, request, RejectReason.INVALID_COMM_ID, mtuCode);
@@ -216,9 +221,13 @@ public final class IbCm {
             refuse(source, request, RejectReason.STALE_CONNECTION, mtuCode);
             return;
         }
-        // A NAT may have changed the port that it names.
-        long serviceId = flow == null ? request.serviceId() : (request.serviceId() & ~0xFFFFL) | flow.local.port();
-        Service service = host.service(serviceId, request instanceof Req);
+        // A listener's port leads to no other listener. On a flow, a NAT may have changed the port that the request
+        // names.
+        long serviceId =
+                arrival == null ? request.serviceId() : (request.serviceId() & ~0xFFFFL) | arrival.local.port();
+        Service service = flow == null && serviceId != request.serviceId()
+                ? Service.Unavailable.NO_LISTENER
+                : host.service(serviceId, request instanceof Req);
         if (service == Service.Unavailable.NO_LISTENER) {
             host.count(CmCounter.NO_LISTENER);
             refuse(source, request, RejectReason.INVALID_SERVICE_ID, mtuCode);

@@ -50,6 +50,7 @@ final class Dialer implements CmaFlows.Prober {
 
     private CmaFlows.@Nullable HeldFlow probed;
     private boolean serviceRefused;
+    private boolean redirected;
     private @Nullable Attempt onFlow;
     private @Nullable Attempt standard;
     /** For a server of jrxe 0.1 that found 4791 taken, and has its device on the service's port. */
@@ -105,6 +106,7 @@ final class Dialer implements CmaFlows.Prober {
         Flow flow = requireNonNull(probed).flow;
         onFlow = Attempt.onFlow(
                 this, offer.with(Math.min(mtu.code(), offer.path().mtuCode()), offer.capabilities(), cookie), flow);
+        standardReject = null;
         device.flows.setStandard(service, false);
         commitTo(onFlow);
         onFlow.send();
@@ -160,7 +162,7 @@ final class Dialer implements CmaFlows.Prober {
         if (attempt == onFlow && reason == RejectReason.INVALID_COMM_ID) {
             startAgain();
         } else if (reason == RejectReason.REDIRECT && seeksFlow) {
-            onRedirected(attempt);
+            step(() -> onRedirected(attempt));
         } else if (seeksFlow && (reason == RejectReason.INVALID_SERVICE_ID || reason == RejectReason.INVALID_GID)) {
             standardReject = attempt == standard ? reject : standardReject;
             onRefused(attempt); // that may be another process, or a NAT's doing
@@ -179,7 +181,7 @@ final class Dialer implements CmaFlows.Prober {
         } else if (attempt == standard) {
             waitAtMost(
                     device.flows.wasStandard(service)
-                            ? RetriedMad.FIRST_INTERVAL_NS
+                            ? WAITS_PER_FLOW * RetriedMad.FIRST_INTERVAL_NS
                             : IdOptions.PEER_TIMEOUT.toNanos());
         }
     }
@@ -193,6 +195,7 @@ final class Dialer implements CmaFlows.Prober {
         standardOnServicePort = null;
         standardReject = null;
         serviceRefused = false;
+        redirected = false;
         patienceEndNs = deadlineNs;
         seeksFlow = true;
         waits = 0;
@@ -201,22 +204,34 @@ final class Dialer implements CmaFlows.Prober {
 
     /** Reports the most telling of the reasons. */
     void giveUp() {
-        boolean refused = serviceRefused && (seeksFlow || standard == null || !standard.isUnderWay());
+        boolean standardIsSilent = standard != null && standard.isUnderWay();
+        boolean portRefused = serviceRefused && seeksFlow;
         String obstacle = standard == null ? "" : standard.obstacle;
         end();
-        if (standardReject != null) {
+        if (standardReject != null && (serviceRefused || device.flows.wasStandard(service))) {
             protocol.rejected(standardReject);
-        } else if (refused) {
+        } else if (standardReject != null) {
+            protocol.unanswered(
+                    "; its port 4791 rejected the request: " + RejectReason.describe(standardReject.reason()));
+        } else if (serviceRefused && !standardIsSilent) {
             protocol.refused(obstacle);
+        } else if (portRefused && leftNs() > 0) {
+            protocol.refused(", and port 4791 does not answer" + obstacle);
+        } else if (portRefused) {
+            protocol.unanswered("; nothing listens on its UDP port " + service.port() + obstacle);
         } else {
             protocol.unanswered(obstacle);
         }
     }
 
-    /** The probe left first. If even that has had no answer, the listener's port cannot be reached. */
+    /** The earlier probes may have met an outage. So one more leaves just before the request, and only its silence counts. */
     private void onRedirected(Attempt attempt) {
         if (attempt != standard || isProbeAnswered()) {
             attempt.end();
+        } else if (!redirected) {
+            redirected = true;
+            probeAgain();
+            attempt.send();
         } else {
             commitTo(attempt);
             serviceRefused = false;
@@ -231,10 +246,10 @@ final class Dialer implements CmaFlows.Prober {
         }
         boolean answered = isProbeAnswered();
         waits++;
-        if (probed == null || (waits >= WAITS_PER_FLOW && !answered)) {
+        if (waits >= WAITS_PER_FLOW && !answered) {
             probeFreshFlow();
         } else {
-            device.flows.device.probe(probed.flow, routeMtu);
+            probeAgain();
         }
         if (!answered && standard == null) {
             askStandard();
@@ -247,6 +262,14 @@ final class Dialer implements CmaFlows.Prober {
 
     private boolean isProbeAnswered() {
         return probed != null && device.flows.device.isAnswered(probed.flow);
+    }
+
+    private void probeAgain() {
+        if (probed == null) {
+            probeFreshFlow();
+        } else {
+            device.flows.device.probe(probed.flow, routeMtu);
+        }
     }
 
     private void probeFreshFlow() {
@@ -270,7 +293,7 @@ final class Dialer implements CmaFlows.Prober {
     }
 
     private IbCm.Offer standardOffer() {
-        int preference = seeksFlow && !serviceRefused ? Capabilities.PREFERS_FLOW : 0;
+        int preference = seeksFlow ? Capabilities.PREFERS_FLOW : 0;
         return offer.with(offer.path().mtuCode(), offer.capabilities() | preference, 0);
     }
 

@@ -28,6 +28,8 @@ import java.util.function.BiConsumer;
 
 /** A device's general services (GSI) QP, number 1, which carries MADs. It uses the ordinary verbs. */
 public final class GsiQp {
+    private static final Failures FAILURES = new Failures("A connection message was lost");
+
     private static final int RECEIVES = 1024;
     private static final int SENDS = 256;
     private static final int BATCH = 32;
@@ -176,7 +178,7 @@ public final class GsiQp {
                 receiver.accept(Internals.PATH.of(completion.replyAddress()), datagram);
             }
         } catch (RuntimeException | Error e) {
-            Failures.log("A connection message was lost", e); // its sender tries again
+            FAILURES.log(e); // its sender tries again
         } finally {
             postReceive(completion.id());
         }

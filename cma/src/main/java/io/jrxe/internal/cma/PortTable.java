@@ -118,15 +118,20 @@ public final class PortTable {
         return 0;
     }
 
-    private static boolean goesElsewhere(CmIdPrivate owner, InetSocketAddress destination) {
-        return owner.remote != null && !Addresses.same(owner.remote, destination);
+    private static boolean allGoElsewhere(List<CmIdPrivate> owners, InetSocketAddress destination) {
+        for (CmIdPrivate owner : owners) {
+            if (owner.remote == null || Addresses.same(owner.remote, destination)) {
+                return false;
+            }
+        }
+        return true;
     }
 
     private int shared(PortSpace space, InetSocketAddress destination) {
         int start = random.nextInt(EPHEMERAL_PORTS);
         for (int i = 0; i < EPHEMERAL_PORTS; i++) {
             int port = FIRST_EPHEMERAL + (start + i) % EPHEMERAL_PORTS;
-            if (owners(serviceId(space, port)).stream().allMatch(owner -> goesElsewhere(owner, destination))) {
+            if (allGoElsewhere(owners(serviceId(space, port)), destination)) {
                 return port;
             }
         }

@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  * thread wants the lock next. None of its methods throws, even when the heap is full.
  */
 final class LaneLock {
+    private static final Failures FAILURES = new Failures("A completion handler, or its executor, failed");
+
     /** Most holds are shorter than a park. Row: {@code endpoint-general callers-4}. */
     private static final int SPINS_BEFORE_PARKING = 200;
 
@@ -105,7 +107,7 @@ final class LaneLock {
             try {
                 task.run();
             } catch (RuntimeException | Error e) {
-                Failures.log("A completion handler, or its executor, failed", e);
+                FAILURES.log(e);
             }
             task = next;
         }

@@ -11,13 +11,15 @@ import io.netty.channel.IoHandlerFactory;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.LockSupport;
 
 /**
  * A thread that sleeps on sockets, with one alarm. It is no Netty event loop, since an {@code Error} ends one of those
  * for good, and each of their timers takes memory. Thread safe.
  */
 public final class BackgroundThread {
+    private static final Failures FAILURES =
+            new Failures("A device's background thread has met a failure, and goes on");
+
     /** The thread ends at once unless it is in a user's handler, which must not hang a close. */
     private static final long END_WAIT_NS = SECONDS.toNanos(2);
 
@@ -92,8 +94,8 @@ public final class BackgroundThread {
             try {
                 takeTurn();
             } catch (RuntimeException | Error e) {
-                Failures.log("A device's background thread has met a failure, and goes on", e);
-                LockSupport.parkNanos(Failures.PAUSE_NS);
+                FAILURES.log(e);
+                Failures.pause();
             }
         }
         sleeper.close();

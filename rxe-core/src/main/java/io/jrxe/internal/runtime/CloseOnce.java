@@ -6,6 +6,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs a close once, and makes whoever comes second wait for its end. Thread safe. */
 public final class CloseOnce {
+    private static final Failures FAILURES = new Failures("A callback runs with no memory left");
+
     /** One mark serves all stacks, since a callback of one may close another. It holds no class of ours. */
     private static final ThreadLocal<@Nullable Boolean> IN_CALLBACK = new ThreadLocal<>();
 
@@ -32,7 +34,7 @@ public final class CloseOnce {
                 marked = true;
             }
         } catch (OutOfMemoryError e) {
-            Failures.log("A callback runs with no memory left", e);
+            FAILURES.log(e);
         }
         try {
             callback.accept(argument);

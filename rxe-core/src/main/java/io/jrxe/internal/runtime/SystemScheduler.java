@@ -13,6 +13,8 @@ import java.util.concurrent.locks.LockSupport;
 
 /** The real clock, and named daemon threads. */
 public final class SystemScheduler implements Scheduler {
+    private static final Failures FAILURES = new Failures("A task of jrxe's failed");
+
     private static final long IDLE_THREAD_SECONDS = 10;
 
     private final ScheduledThreadPoolExecutor timers =
@@ -102,7 +104,7 @@ public final class SystemScheduler implements Scheduler {
         try {
             CloseOnce.runCallback(task);
         } catch (RuntimeException | Error e) {
-            Failures.log("A task of jrxe's failed", e);
+            FAILURES.log(e);
         }
     }
 

@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  * in which they became due. It has no flush, so nobody can wait for it. Thread safe; its monitor is a leaf.
  */
 public final class WorkQueue implements AutoCloseable {
+    private static final Failures FAILURES = new Failures("An item on a workqueue failed");
+
     private final String name;
     private final int maxThreads;
     private final int capacity;
@@ -133,7 +135,7 @@ public final class WorkQueue implements AutoCloseable {
                 lockdep.runIsolated("work " + item.name, item.task);
             }
         } catch (RuntimeException | Error e) {
-            Failures.log("An item on a workqueue failed", e);
+            FAILURES.log(e);
         } finally {
             end(item);
         }

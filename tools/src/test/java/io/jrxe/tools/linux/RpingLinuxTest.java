@@ -138,7 +138,12 @@ class RpingLinuxTest {
         Path wire = linux.capture(() -> role.start(jrxe, linux, server, client).succeed());
         for (Path file : List.of(wire, ours)) {
             assertThat(Pcap.checkedPackets(file)).isGreaterThan(50);
-            assertThat(Pcap.tshark(file, "_ws.malformed || _ws.expert.severity >= warning || !infiniband"))
+            assertThat(Pcap.tshark(
+                            file,
+                            "udp.port == 4791 && (_ws.malformed || _ws.expert.severity >= warning || !infiniband)"))
+                    .isEmpty();
+            assertThat(Pcap.tshark(file, "!(udp.port == 4791) && udp.payload[0] != d0"))
+                    .as("only probes use another port")
                     .isEmpty();
             assertThat(Pcap.tshark(file, "infiniband"))
                     .contains(

@@ -35,15 +35,17 @@ record BoundPort(LinuxSocket socket, @Nullable FileDescriptor claim) {
         boolean beneathOwn =
                 ownWildcards.contains(new InetSocketAddress(Addresses.wildcardOf(at.getAddress()), at.getPort()));
         boolean isWildcard = at.getAddress().isAnyLocalAddress();
+        // The wildcard's claim covers its addresses. One more would be a name that another user could take first.
+        boolean isClaimed = beneathOwn && !isWildcard && at.getPort() != options.udpPort();
         try (Cleanup cleanup = new Cleanup()) {
-            FileDescriptor claim = at.getPort() == 0 ? null : claim(at, cleanup);
+            FileDescriptor claim = at.getPort() == 0 || isClaimed ? null : claim(at, cleanup);
             boolean reuse;
             if (at.getPort() == options.udpPort()) {
                 // A wildcard serves the addresses that nobody else has, and leaves the spare ones of loopback to
                 // devices.
                 reuse = at.getPort() == PacketLayout.ROCE_PORT
                         && (isWildcard || beneathOwn || isSpareLoopback(at.getAddress()));
-            } else if ((beneathOwn && !isWildcard) || LinuxSockets.isFree(at) || !UdpTable.hasUnconnected(at)) {
+            } else if (isClaimed || LinuxSockets.isFree(at) || !UdpTable.hasUnconnected(at)) {
                 reuse = true;
             } else {
                 throw SocketLink.cannotBind(at, true, new BindException("Address already in use"));

@@ -3,6 +3,7 @@ package io.jrxe.internal.link.epoll;
 import io.jrxe.internal.link.BackgroundThread;
 import io.jrxe.internal.link.SocketLink;
 import io.jrxe.internal.runtime.Cleanup;
+import io.jrxe.internal.runtime.Descriptors;
 import io.jrxe.internal.runtime.Failures;
 import io.jrxe.internal.spi.WildcardSockets;
 import io.jrxe.internal.wire.PacketLayout;
@@ -25,6 +26,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Wildcard sockets, and the one thread that reads them. Its monitor guards the sockets, and is a leaf. */
 public final class EpollWildcards implements WildcardSockets {
+    private static final Failures FAILURES = new Failures("A packet for a wildcard listener was lost");
+
     private final DeviceOptions options;
     private final Set<InetSocketAddress> bound;
     private final Receiver receiver;
@@ -55,6 +58,7 @@ public final class EpollWildcards implements WildcardSockets {
         try {
             return LinuxSockets.isFree(new InetSocketAddress(wildcard, 0));
         } catch (IOException | RdmaException e) {
+            Descriptors.requireHeadroom(); // their lack must not pass for that of IPv6
             return wildcard instanceof Inet4Address;
         }
     }
@@ -95,7 +99,7 @@ public final class EpollWildcards implements WildcardSockets {
             try {
                 read(wildcard);
             } catch (IOException | RuntimeException | Error e) {
-                Failures.log("A packet for a wildcard listener was lost", e); // its sender tries again
+                FAILURES.log(e); // its sender tries again
             }
         }
     }

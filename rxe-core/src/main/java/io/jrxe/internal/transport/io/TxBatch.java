@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A batch that finds the device's own socket full stays here, and nothing more is staged until it has left. But packets for a
  * dead neighbour can fill a socket for seconds, which must not hold up a flow. So a batch that finds a flow's socket full is lost,
- * as at any full queue, and on a device with flows one of RC waits only briefly.
+ * as at any full queue, and on a device with flows one of RC or of MADs waits only briefly.
  */
 public final class TxBatch {
     /** What a packet takes of a socket buffer beside its payload. */
@@ -56,6 +56,9 @@ public final class TxBatch {
     private boolean blocked;
     private long blockedNs;
     private boolean hasData;
+    /** Whether its sender repeats what is lost. */
+    private boolean isRetried;
+
     private long stagedBytes;
 
     // The packets that are started and not committed.
@@ -89,6 +92,7 @@ public final class TxBatch {
             segmentSize = size;
             maxSegments = socket.maxSegments(to.destination());
             hasData = false;
+            isRetried = from == null || destinationQp == PacketLayout.GSI_QP;
         }
         hasData |= payloadLength > 0;
         writer.start(end, opcode, destinationQp, psn, payloadLength);
@@ -194,8 +198,7 @@ public final class TxBatch {
     private boolean waitsForRoom() {
         io.counters.increment(Counter.SEND_BUFFER_FULL);
         blockedNs = blocked ? blockedNs : io.now();
-        blocked = path.flow() == null
-                && (listener != null || !io.flows.hasFlows() || io.now() - blockedNs < BRIEF_WAIT_NS);
+        blocked = path.flow() == null && (!isRetried || !io.flows.hasFlows() || io.now() - blockedNs < BRIEF_WAIT_NS);
         return blocked;
     }
 
