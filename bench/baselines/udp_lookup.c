@@ -7,7 +7,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
-enum { ROUNDS = 15, PACKETS = 1000 };
+enum { ROUNDS = 41, PACKETS = 1000 };
 
 static struct sockaddr_in address_of(int fd) {
     struct sockaddr_in at;
@@ -61,8 +61,9 @@ int main(void) {
     struct rlimit files = {4096, 4096};
     if (setrlimit(RLIMIT_NOFILE, &files)) err(1, "setrlimit");
     struct flow alone = open_flows(20000, 0);
-    for (int sockets = 16; sockets <= 1024; sockets *= 2) {
-        struct flow crowded = open_flows(20000 + sockets, sockets - 1);
+    // Neighbouring ports never share a slot of the kernel's hash table.
+    for (int sockets = 16, port = 20001; sockets <= 1024; sockets *= 2, port++) {
+        struct flow crowded = open_flows(port, sockets - 1);
         double ratios[ROUNDS], ns = 0;
         for (int round = 0; round < ROUNDS; round++) {
             ns = nanoseconds(crowded);

@@ -73,7 +73,7 @@ class DeadPeerTest extends Deployment {
 
         hostOf(process).kill();
 
-        assertFailsWithin(800, UNREACHABLE, () -> server.receive(TIMEOUT)).contains("process has gone");
+        assertFailsWithin(550, UNREACHABLE, () -> server.receive(TIMEOUT)).contains("process has gone");
     }
 
     @ParameterizedTest
@@ -102,7 +102,7 @@ class DeadPeerTest extends Deployment {
 
         hostOf(client).kill();
 
-        assertFailsWithin(800, UNREACHABLE, () -> accepted.get(0).receive(TIMEOUT))
+        assertFailsWithin(550, UNREACHABLE, () -> accepted.get(0).receive(TIMEOUT))
                 .contains("process has gone");
     }
 

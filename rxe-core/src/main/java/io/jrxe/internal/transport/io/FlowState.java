@@ -27,7 +27,7 @@ public final class FlowState extends TimerHeap.Entry {
     /** The round-trip time, until a shorter one has been measured. */
     private static final long ASSUMED_RTT_NS = SECONDS.toNanos(1);
     /** A quiet flow is pinged this often at most, which bounds how much later than with TCP a call fails. */
-    private static final long MIN_QUIET_NS = MILLISECONDS.toNanos(500);
+    private static final long MIN_QUIET_NS = MILLISECONDS.toNanos(250);
     /** The pings thin out to this part of the time since the last data, and end when they are as rare as keepalives. */
     private static final int QUIET_PARTS = 8;
 

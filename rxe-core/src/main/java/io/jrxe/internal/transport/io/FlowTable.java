@@ -20,9 +20,9 @@ import org.jspecify.annotations.Nullable;
 public final class FlowTable {
     /**
      * Before Linux 6.13 each packet is compared with all sockets of its address and port. So past this many, a port's flows
-     * share the listener's. Row: {@code bench/sockets}.
+     * share the listener's. See "Many sockets" in bench/results.md.
      */
-    public static final int MAX_SOCKETS_PER_PORT = 128;
+    public static final int MAX_SOCKETS_PER_PORT = 64;
 
     public final Strangers strangers;
 
