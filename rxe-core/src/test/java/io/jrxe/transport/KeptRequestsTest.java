@@ -86,16 +86,23 @@ class KeptRequestsTest extends Simulation {
     }
 
     @Test
-    void aResentResponseIsMarkedIfItsBytesHaveChanged() {
+    void aResentResponseIsMarkedIfItsBytesHaveChangedOrMayHave() {
         agree();
-        play(READ.at(100).to(range(1000)));
+        play(READ.at(100).to(range(1)));
+        wire.clear();
+        play(RESEND.at(100).to(range(1)));
+        assertThat(expect("RESPONSE_ONLY 100").get(0).solicited)
+                .as("sent before any loss, so not remembered")
+                .isTrue();
+
+        play(READ.at(101).to(range(1000)));
         wire.clear();
         a.region.buffer().put(600, (byte) 1);
-        play(RESEND.at(101).to(a.region.remote().slice(256, 512)));
-        assertThat(expect("RESPONSE_MIDDLE 101", "RESPONSE_MIDDLE 102"))
+        play(RESEND.at(102).to(a.region.remote().slice(256, 512)));
+        assertThat(expect("RESPONSE_MIDDLE 102", "RESPONSE_MIDDLE 103"))
                 .map(it -> it.solicited)
                 .containsExactly(false, true);
-        play(READ.at(100).to(range(1000)));
+        play(READ.at(101).to(range(1000)));
         assertThat(sent()).map(it -> it.solicited).containsExactly(false, false, true, false);
     }
 

@@ -45,6 +45,10 @@ final class ResponderResources extends TxScheduler.Sender {
     private long cursor;
 
     private boolean lastLongReadWasClean;
+
+    /** Digests cost READs a fifth of their rate, so they begin at the first repeat. A response without one counts as changed. */
+    private boolean hasRepeated;
+
     private long resentNs;
     private long resentBytes;
 
@@ -314,6 +318,7 @@ final class ResponderResources extends TxScheduler.Sender {
         }
         int at = packet.payloadOffset();
         boolean isChecked = responder.isSelective() && psn < resource.unsentPsn;
+        hasRepeated |= isChecked;
         int count = opcode.isMiddle() && !isChecked ? txBatch.extend(most) : 1;
         if (size > 0) {
             // The rkey is checked for each batch, so that closing the region stops the transfer.
@@ -321,7 +326,7 @@ final class ResponderResources extends TxScheduler.Sender {
             MemoryKey key = responder.checkRkey(resource.rkey, address, (long) count * size, AccessFlags.REMOTE_READ);
             int stride = PacketLayout.BTH_LENGTH + size + PacketLayout.ICRC_LENGTH;
             key.region().memory().readRun(key.offsetOf(address), packet.buffer, at, size, count, stride);
-            if (responder.isSelective()) {
+            if (hasRepeated && responder.isSelective()) {
                 digest(resource, packet, psn, count, size, stride);
             }
         }
