@@ -171,7 +171,8 @@ public final class CmId implements AutoCloseable {
 
     /**
      * Sets the queue pair's ACK timeout to 4.096 µs × 2<sup>code</sup>, or with 0 to none ({@code
-     * RDMA_OPTION_ID_ACK_TIMEOUT}). A client's default is 17 (537 ms), and a server's is what its client asks for. Until an end chooses a timeout or a retry count, a silent peer gets 30 seconds.
+     * RDMA_OPTION_ID_ACK_TIMEOUT}). A client's default is 17 (537 ms), and a server's is what its client asks for. Until an
+     * end chooses a timeout or a retry count, a silent peer gets 30 seconds.
      */
     public void setAckTimeout(int code) {
         inner.cma.lock.run(() -> inner.options.ackTimeout = Checks.range("ACK timeout", code, 0, 31));
@@ -224,7 +225,9 @@ public final class CmId implements AutoCloseable {
 
     /**
      * Starts to take requests ({@code rdma_listen}). An unused id is first reclassified, and bound to 0.0.0.0 and a free
-     * port. In {@link PortSpace#TCP} it takes the UDP port with its number too. A wildcard serves every address that it covers, later ones too, and opens a device when a client comes to one. But if you have opened devices yourself, it serves those alone.
+     * port. In {@link PortSpace#TCP} it takes the UDP port with its number too. A wildcard serves every address that it
+     * covers, later ones too, and opens a device when a client comes to one. But if you have opened devices yourself, it
+     * serves those alone.
      *
      * @param backlog how many requests may wait for their callback or reader, at most 1024, which 0 also means; the
      *     peers of further ones keep trying

@@ -2,7 +2,10 @@ package io.jrxe.cma;
 
 import io.jrxe.verbs.QpType;
 
-/** The kind of service, each with its own ports ({@code rdma_port_space}). They are not the host's TCP or UDP ports, though a listener for connections takes the UDP port with its number too. */
+/**
+ * The kind of service, each with its own ports ({@code rdma_port_space}). They are not the host's TCP or UDP ports, though a
+ * listener for connections takes the UDP port with its number too.
+ */
 public enum PortSpace {
     /** Reliable connections, on RC queue pairs ({@code RDMA_PS_TCP}). */
     TCP(QpType.RC),

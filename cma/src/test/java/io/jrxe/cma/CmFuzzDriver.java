@@ -36,7 +36,8 @@ import java.util.regex.Pattern;
 
 /**
  * Reads any bytes as a script for a raw peer and for the server's application. That peer's messages have valid ICRCs
- * and the ids of live sessions, and then some bytes changed. They come the standard way or on flows, among probes, pings, resets and refusals, of which some claim to be of an honest connection. That connection must not notice.
+ * and the ids of live sessions, and then some bytes changed. They come the standard way or on flows, among probes, pings,
+ * resets and refusals, of which some claim to be of an honest connection. That connection must not notice.
  */
 final class CmFuzzDriver {
     private static final int MAX_STEPS = 64;

@@ -16,7 +16,8 @@ import java.util.Arrays;
 import java.util.SplittableRandom;
 
 /**
- * The program of {@code testing/deploy}: an echo with no networking option set. Each line of its input is a command, and gets one line back: "ok MS" or "failed MS CAUSE".
+ * The program of {@code testing/deploy}: an echo with no networking option set. Each line of its input is a command, and
+ * gets one line back: "ok MS" or "failed MS CAUSE".
  */
 final class Probe {
     static final Duration WAIT = Duration.ofSeconds(10);

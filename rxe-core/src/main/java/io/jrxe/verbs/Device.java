@@ -40,7 +40,10 @@ public final class Device implements AutoCloseable {
         return rxe;
     }
 
-    /** Its IP address, which is its GID, and its own UDP port. One that a connection manager has opened holds that port only while it is needed. */
+    /**
+     * Its IP address, which is its GID, and its own UDP port. One that a connection manager has opened holds that port only
+     * while it is needed.
+     */
     public InetSocketAddress address() {
         return context.link.address().socketAddress();
     }

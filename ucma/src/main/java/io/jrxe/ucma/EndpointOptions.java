@@ -103,7 +103,8 @@ public final class EndpointOptions {
 
         /**
          * Like {@link #receiveBuffers}, but all endpoints of a device with the same {@link #protectionDomain} option,
-         * {@code count} and {@code size} draw on one shared receive queue. An unread message holds its buffer until its endpoint ends, so one
+         * {@code count} and {@code size} draw on one shared receive queue. An unread message holds its buffer until its
+         * endpoint ends, so one
          * endpoint that nobody reads can make all the others' peers wait.
          */
         public Builder sharedReceiveBuffers(int count, int size) {

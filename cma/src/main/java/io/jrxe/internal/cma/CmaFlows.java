@@ -20,7 +20,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The flows of one device: who uses each, and which one a new connection gets. Guarded by the state lock. */
 final class CmaFlows implements FlowListener {
-    /** So many connections to one server get a source port each. Later ones all share the newest, since spreading them would split their batches. Row: {@code endpoint callers-200}. */
+    /**
+     * So many connections to one server get a source port each. Later ones all share the newest, since spreading them would
+     * split their batches. Row: {@code endpoint callers-200}.
+     */
     static final int MAX_FLOWS_PER_SERVER = 8;
 
     private static final int MAX_STANDARD_SERVERS = 1024;

@@ -6,7 +6,8 @@ import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 
 /**
- * Gives an idle queue pair a request now and then. Only a request shows that the peer has gone, and it keeps a NAT from forgetting the flow. Guarded by the lane lock.
+ * Gives an idle queue pair a request now and then. Only a request shows that the peer has gone, and it keeps a NAT from
+ * forgetting the flow. Guarded by the lane lock.
  */
 public final class KeepAlive {
     /**

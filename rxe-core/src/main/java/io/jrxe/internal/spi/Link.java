@@ -7,7 +7,10 @@ import java.net.InetAddress;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** A device's sockets, with their background thread and the ways to be woken for them. Calls come under the lane lock, unless they say so. */
+/**
+ * A device's sockets, with their background thread and the ways to be woken for them. Calls come under the lane lock, unless
+ * they say so.
+ */
 public interface Link extends PacketIo {
     /** From a link that cannot ask, or has no route. It limits nothing. */
     int UNKNOWN_MTU = Integer.MAX_VALUE;

@@ -45,7 +45,10 @@ public interface PacketIo {
     /** How many packets one send to there may carry. A failed send lowers it, if the batch was the reason. */
     int maxSegments(UdpAddress destination);
 
-    /** Sends packets of {@code segmentSize} bytes, the last maybe shorter, from the device's own port. Returns false if the socket is full. */
+    /**
+     * Sends packets of {@code segmentSize} bytes, the last maybe shorter, from the device's own port. Returns false if the
+     * socket is full.
+     */
     boolean send(int offset, int length, int segmentSize, AddressVector path) throws IOException;
 
     /** What {@link #receive} fills. */

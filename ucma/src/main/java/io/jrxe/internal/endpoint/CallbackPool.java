@@ -1,6 +1,7 @@
 package io.jrxe.internal.endpoint;
 
 import io.jrxe.internal.lockdep.TrackedLock;
+import io.jrxe.internal.runtime.Failures;
 import io.jrxe.internal.runtime.Scheduler;
 import java.util.List;
 import java.util.Queue;
@@ -21,7 +22,7 @@ public final class CallbackPool implements Executor {
 
     private final Scheduler.Pool regular;
     private final Scheduler.Pool spare;
-    private final Queue<Runnable> queued = new ConcurrentLinkedQueue<>();
+    private final Queue<Run> queued = new ConcurrentLinkedQueue<>();
 
     @SuppressWarnings("ThreadLocalUsage") // Each pool has its own threads.
     private final ThreadLocal<@Nullable Run> running = new ThreadLocal<>();
@@ -33,7 +34,7 @@ public final class CallbackPool implements Executor {
     private final TrackedLock lock;
 
     // Made beforehand, since a task must not be lost for want of memory.
-    private final Supplier<@Nullable Runnable> next = queued::poll;
+    private final Supplier<@Nullable Run> next = queued::poll;
 
     @SuppressWarnings("UnnecessaryLambda")
     private final Runnable removeWaiter = () -> this.waiting--;
@@ -57,7 +58,7 @@ public final class CallbackPool implements Executor {
                 spare.execute(new Run(task, false));
             } else {
                 regular.execute(this::runNext); // first, so that no task is queued without a run
-                queued.add(task);
+                queued.add(new Run(task, true));
                 unfinished.incrementAndGet();
             }
         } finally {
@@ -85,9 +86,9 @@ public final class CallbackPool implements Executor {
     }
 
     private void runNext() {
-        Runnable task = lock.get(next);
-        if (task != null) {
-            new Run(task, true).run();
+        Run run = lock.get(next);
+        if (run != null) {
+            run.run();
         }
     }
 
@@ -96,7 +97,7 @@ public final class CallbackPool implements Executor {
         if (++waiting < THREADS) {
             return List.of();
         }
-        List<Runnable> stranded = List.copyOf(queued);
+        List<Runnable> stranded = queued.stream().map(run -> run.task).toList();
         unfinished.addAndGet(-queued.size());
         queued.clear();
         return stranded;
@@ -110,6 +111,10 @@ public final class CallbackPool implements Executor {
     private final class Run implements Runnable {
         private final Runnable task;
         private final boolean onRegularThread;
+        private final Runnable begin = this::begin;
+        /** A simulation can run one callback on top of another that waits. */
+        private @Nullable Run outer;
+
         private boolean hasWaited;
 
         Run(Runnable task, boolean onRegularThread) {
@@ -119,8 +124,7 @@ public final class CallbackPool implements Executor {
 
         @Override
         public void run() {
-            Run outer = running.get(); // A simulation can run one callback on top of another that waits.
-            running.set(this);
+            Failures.retry(begin);
             try {
                 task.run();
             } finally {
@@ -132,6 +136,12 @@ public final class CallbackPool implements Executor {
                     unfinished.decrementAndGet();
                 }
             }
+        }
+
+        /** A new thread needs memory for its thread-local. */
+        private void begin() {
+            outer = running.get();
+            running.set(this);
         }
 
         void aboutToWait() {

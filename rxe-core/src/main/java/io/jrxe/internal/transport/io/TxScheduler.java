@@ -14,7 +14,10 @@ public final class TxScheduler extends TimerHeap.Entry {
     /** One pass sends about this much, so that responses are looked at in between. Row: {@code targets write-1m}. */
     private static final int PASS_BYTES = 192 << 10;
 
-    /** Go-back-N wastes all that is sent between a loss and its NAK, so passes are shorter for a while after it. Row: {@code bench/loss goodput}. */
+    /**
+     * Go-back-N wastes all that is sent between a loss and its NAK, so passes are shorter for a while after it. Row: {@code
+     * bench/loss goodput}.
+     */
     private static final int LOSSY_PASS_BYTES = 24 << 10;
 
     private static final long LOSS_MEMORY_NS = MICROSECONDS.toNanos(3000);

@@ -28,7 +28,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The RC responder: executes each request in PSN order, and acknowledges it. What comes early joins the {@link KeptRequests}. {@link #scheduleAck} makes an ACK
+ * The RC responder: executes each request in PSN order, and acknowledges it. What comes early joins the {@link
+ * KeptRequests}. {@link #scheduleAck} makes an ACK
  * or NAK pending, so that several are coalesced. {@link PendingAcks} then has {@link #stageAck} add it to the outgoing
  * batch, always after the READ and atomic responses before it.
  */
