@@ -35,10 +35,12 @@ class DeadPeerTest extends Deployment {
                 .contains("nothing listens", "4791 does not answer");
     }
 
-    @Test
-    void aStandardPeerThatOutlastsAShortTimeoutIsNotCalledStopped() {
+    /** With the longer one, the peer has asked for patience by then. */
+    @ParameterizedTest
+    @ValueSource(longs = {100, 600})
+    void aStandardPeerThatOutlastsAShortTimeoutIsNotCalledStopped(long ms) {
         standardProcess(SERVER).listen(ADDRESS);
-        assertFailsWithin(100, UNREACHABLE, () -> client.connect(ADDRESS, Duration.ofMillis(100)))
+        assertFailsWithin(ms, UNREACHABLE, () -> client.connect(ADDRESS, Duration.ofMillis(ms)))
                 .doesNotContain("refused");
     }
 

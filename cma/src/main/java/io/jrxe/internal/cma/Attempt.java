@@ -24,6 +24,7 @@ final class Attempt implements SessionListener, CmaFlows.Prober {
     private final Cleanup holds = new Cleanup();
     private IbCm.Offer offer;
     private @Nullable RcSession session;
+    private boolean timedOut;
 
     /** Why Linux could not answer it, or nothing. */
     String obstacle = "";
@@ -47,6 +48,11 @@ final class Attempt implements SessionListener, CmaFlows.Prober {
 
     boolean isUnderWay() {
         return session != null;
+    }
+
+    /** Whether it has had neither a refusal nor a final answer. */
+    boolean isUnanswered() {
+        return isUnderWay() || timedOut;
     }
 
     AddressVector route() {
@@ -110,6 +116,7 @@ final class Attempt implements SessionListener, CmaFlows.Prober {
     @Override
     public void unreachable() {
         session = null;
+        timedOut = true;
         dialer.giveUp();
     }
 

@@ -204,7 +204,7 @@ final class Dialer implements CmaFlows.Prober {
 
     /** Reports the most telling of the reasons. */
     void giveUp() {
-        boolean standardIsSilent = standard != null && standard.isUnderWay();
+        boolean standardIsSilent = standard != null && standard.isUnanswered();
         boolean portRefused = serviceRefused && seeksFlow;
         String obstacle = standard == null ? "" : standard.obstacle;
         end();
