@@ -53,7 +53,7 @@ public final class QueuePairInfo {
         return seen.receivePsn;
     }
 
-    /** For RC, the congestion window in bytes, which all queue pairs to that address share. Otherwise 0. */
+    /** For RC, the congestion window in bytes, which all queue pairs on its flow, or else to that address, share. Otherwise 0. */
     public long window() {
         return seen.window;
     }

@@ -13,7 +13,9 @@ import org.jspecify.annotations.Nullable;
  * interval does not depend on the deadline, so a loss is repaired quickly while a slow peer gets all its time.
  */
 public final class RetriedMad {
+    /** Longer than most round trips, and a quarter of what TCP waits for a lost SYN. */
     public static final long FIRST_INTERVAL_NS = MILLISECONDS.toNanos(250);
+
     private static final int MAX_DOUBLINGS = 4;
 
     private final IbCmHost host;

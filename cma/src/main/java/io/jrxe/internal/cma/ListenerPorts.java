@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * must be free. If another process has the second, the listener does without until that is free. Guarded by the state lock.
  */
 final class ListenerPorts {
-    private static final int FIRST_UNPRIVILEGED_PORT = 1024;
+
     /** How soon a standard peer is served after the process before has let go of the port. */
     private static final long RETRY_NS = SECONDS.toNanos(1);
 
@@ -185,7 +185,7 @@ final class ListenerPorts {
                 step.run();
             }
         } catch (RdmaException e) {
-            if (e.reason() != Reason.ADDRESS_NOT_AVAILABLE || address.getPort() >= FIRST_UNPRIVILEGED_PORT) {
+            if (e.reason() != Reason.ADDRESS_NOT_AVAILABLE || address.getPort() >= Addresses.FIRST_UNPRIVILEGED_PORT) {
                 throw e;
             }
             wantsServicePort = false;

@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  * answers. So addresses cost nothing until they are used, and may come later.
  */
 final class Wildcards {
+    /** Any packet can cause the warning, which must not fill the log. */
     private static final long WARNING_INTERVAL_NS = TimeUnit.SECONDS.toNanos(10);
 
     private final CmaContext cma;

@@ -8,6 +8,7 @@ import java.net.UnknownHostException;
 
 /** Addresses as callers pass them, and as messages show them. */
 public final class Addresses {
+    public static final int FIRST_UNPRIVILEGED_PORT = 1024;
     public static final InetAddress ANY_IPV4 = new InetSocketAddress("0.0.0.0", 0).getAddress();
     public static final InetAddress ANY_IPV6 = new InetSocketAddress("::", 0).getAddress();
 

@@ -9,6 +9,7 @@ import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.Descriptors;
 import io.jrxe.internal.spi.UdpSocket;
 import io.jrxe.internal.wire.AddressVector;
+import io.jrxe.internal.wire.Addresses;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.DeviceOptions;
@@ -43,7 +44,8 @@ import org.jspecify.annotations.Nullable;
  * share a port, so a listener's flows all use the listener's.
  */
 public final class NioLink extends SocketLink<DatagramChannel> {
-    private static final int FIRST_UNPRIVILEGED_PORT = 1024;
+
+    /** Reached only if a user's handler blocks the background thread, which must not hang a listen. */
     private static final long FREED_PORT_WAIT_MS = 1000;
 
     private final DeviceOptions options;
@@ -232,7 +234,7 @@ public final class NioLink extends SocketLink<DatagramChannel> {
         try {
             return bind(wanted, options);
         } catch (IOException e) {
-            int other = wanted.getPort() < FIRST_UNPRIVILEGED_PORT ? wanted.getPort() ^ 1 : 0;
+            int other = wanted.getPort() < Addresses.FIRST_UNPRIVILEGED_PORT ? wanted.getPort() ^ 1 : 0;
             throw cannotBind(
                     wanted,
                     e instanceof BindException

@@ -24,7 +24,7 @@ public final class FlowState extends TimerHeap.Entry {
     private static final int PINGS_IN_DOUBT = 4;
 
     private static final long PING_SPACING_NS = MILLISECONDS.toNanos(50);
-    /** The round-trip time, until a shorter one has been measured. */
+    /** The round-trip time, until a shorter one has been measured. TCP assumes the same. */
     private static final long ASSUMED_RTT_NS = SECONDS.toNanos(1);
     /** A quiet flow is pinged this often at most, which bounds how much later than with TCP a call fails. */
     private static final long MIN_QUIET_NS = MILLISECONDS.toNanos(250);
