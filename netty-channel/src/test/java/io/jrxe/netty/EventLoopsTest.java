@@ -62,7 +62,7 @@ class EventLoopsTest {
                 readers.add(Thread.currentThread());
             }
         };
-        Lane lane = Internals.DEVICE.of(stacks.clientDevice).lane;
+        Lane lane = Internals.DEVICE.of(stacks.clientDevice).lanes.first;
         lane.run(() -> lane.engine.io.setTaps(List.of(tap)));
 
         for (EventLoop loop : List.of(group.next(), group.next())) {

@@ -5,6 +5,7 @@ import io.jrxe.internal.device.Environment;
 import io.jrxe.internal.device.InnerQp;
 import io.jrxe.internal.device.ResourceNode;
 import io.jrxe.internal.device.RxeContext;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.memory.Pd;
 import io.jrxe.internal.queue.ReceiveQueue;
@@ -40,8 +41,8 @@ public final class Internals {
     public static final Accessor<LockValidator, Lockdep> LOCKDEP = new Accessor<>();
     public static final Accessor<SimulatedNetwork, Simulator> SIMULATOR = new Accessor<>();
     public static final Accessor<Device, DeviceContext> DEVICE = new Accessor<>();
-    /** The completion queue of the queue pairs that have an owner. It cannot overrun, and nobody polls it. */
-    public static final Accessor<Device, CompletionQueue> OWNERS_CQ = new Accessor<>();
+    /** The completion queue of a lane's queue pairs that have an owner. It cannot overrun, and nobody polls it. */
+    public static final Accessor<Device, Function<Lane, CompletionQueue>> OWNERS_CQ = new Accessor<>();
 
     public static final Accessor<ProtectionDomain, Pd> DOMAIN = new Accessor<>();
     public static final Accessor<ProtectionDomain, ResourceNode> DOMAIN_NODE = new Accessor<>();

@@ -25,8 +25,8 @@ public final class CompletionChannel implements AutoCloseable {
 
     CompletionChannel(Device device) {
         this.device = device;
-        lane = device.context.lane;
-        node = new ResourceNode("the completion channel", this::release, device.context.node);
+        lane = device.context.lanes.first;
+        node = ResourceNode.onLane(lane, "the completion channel", this::release, device.context.node);
     }
 
     /**

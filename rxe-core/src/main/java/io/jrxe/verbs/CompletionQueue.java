@@ -25,21 +25,22 @@ public final class CompletionQueue implements AutoCloseable {
     boolean reported;
 
     private final Device device;
-    private final Lane lane;
+    final Lane lane;
     private final @Nullable CompletionChannel channel;
     private final @Nullable Deferred callHandler;
 
     CompletionQueue(
             Device device,
+            Lane lane,
             int capacity,
             @Nullable CompletionChannel channel,
             @Nullable Function<CompletionQueue, Runnable> handlerCall) {
         this.device = device;
         this.channel = channel;
-        lane = device.context.lane;
+        this.lane = lane;
         cq = new Cq(capacity, new Reporter());
-        node = new ResourceNode(
-                "the completion queue", this::release, channel == null ? device.context.node : channel.node);
+        node = ResourceNode.onLane(
+                lane, "the completion queue", this::release, channel == null ? device.context.node : channel.node);
         callHandler = handlerCall == null ? null : Deferred.of(handlerCall.apply(this));
     }
 

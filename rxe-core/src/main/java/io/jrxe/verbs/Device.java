@@ -5,10 +5,13 @@ import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.AsyncEventQueue;
 import io.jrxe.internal.device.DeviceContext;
 import io.jrxe.internal.device.ResourceNode;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.transport.Limits;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -23,12 +26,12 @@ public final class Device implements AutoCloseable {
 
     static {
         Internals.DEVICE.define(device -> device.context);
-        Internals.OWNERS_CQ.define(Device::ownersQueue);
+        Internals.OWNERS_CQ.define(device -> device::ownersQueue);
     }
 
     final DeviceContext context;
     private final Rxe rxe;
-    private @Nullable CompletionQueue ownersQueue;
+    private final Map<Lane, CompletionQueue> ownersQueues = new ConcurrentHashMap<>();
 
     Device(Rxe rxe, DeviceContext context) {
         this.rxe = rxe;
@@ -65,7 +68,7 @@ public final class Device implements AutoCloseable {
 
     /** A counter's value since the device was opened. */
     public long counter(Counter counter) {
-        return context.lane.engine.io.counters.get(counter);
+        return context.counter(counter);
     }
 
     /** Lists its queue pairs by number, jrxe's own included, without holding them up ({@code rdma resource show qp}). */
@@ -80,7 +83,7 @@ public final class Device implements AutoCloseable {
 
     /** Makes a protection domain ({@code ibv_alloc_pd}). */
     public ProtectionDomain createProtectionDomain() {
-        return context.node.call(() -> new ProtectionDomain(this));
+        return new ProtectionDomain(this);
     }
 
     /** Makes a channel on which armed completion queues report ({@code ibv_create_comp_channel}). */
@@ -90,14 +93,14 @@ public final class Device implements AutoCloseable {
 
     /** Makes a completion queue that is polled or waited on ({@code ibv_create_cq}). */
     public CompletionQueue createCompletionQueue(int capacity) {
-        return context.node.call(() -> new CompletionQueue(this, checked(capacity), null, null));
+        return context.node.call(() -> new CompletionQueue(this, context.lanes.first, checked(capacity), null, null));
     }
 
     /** Makes a completion queue that, when armed, reports its next entry on a channel of this device. */
     public CompletionQueue createCompletionQueue(int capacity, CompletionChannel channel) {
         return context.node.call(() -> {
             checkOwns("completion channel", channel.device, channel.node);
-            return new CompletionQueue(this, checked(capacity), channel, null);
+            return new CompletionQueue(this, context.lanes.first, checked(capacity), channel, null);
         });
     }
 
@@ -109,10 +112,11 @@ public final class Device implements AutoCloseable {
      */
     public CompletionQueue createCompletionQueue(
             int capacity, Executor executor, Consumer<? super CompletionQueue> handler) {
-        return context.node.call(() -> new CompletionQueue(this, checked(capacity), null, queue -> {
-            Runnable handle = () -> handler.accept(queue);
-            return () -> executor.execute(handle);
-        }));
+        return context.node.call(() ->
+                new CompletionQueue(this, context.lanes.first, checked(capacity), null, queue -> {
+                    Runnable handle = () -> handler.accept(queue);
+                    return () -> executor.execute(handle);
+                }));
     }
 
     /**
@@ -141,7 +145,7 @@ public final class Device implements AutoCloseable {
      */
     public void runOn(Executor eventLoop) {
         context.node.checkOpen();
-        context.lane.runOn(eventLoop);
+        context.runOn(eventLoop);
     }
 
     /** Whether it has been closed. */
@@ -171,13 +175,15 @@ public final class Device implements AutoCloseable {
     }
 
     /** The engine empties it after each datagram, and capacity takes memory only when it is used. */
-    private CompletionQueue ownersQueue() {
-        return context.node.call(() -> {
-            if (ownersQueue == null || ownersQueue.node.isClosed()) {
-                ownersQueue = new CompletionQueue(this, Integer.MAX_VALUE, null, null);
-                context.lane.engine.setOwnersCq(ownersQueue.cq);
+    private CompletionQueue ownersQueue(Lane lane) {
+        return lane.call(() -> {
+            CompletionQueue queue = ownersQueues.get(lane);
+            if (queue == null || queue.node.isClosed()) {
+                queue = new CompletionQueue(this, lane, Integer.MAX_VALUE, null, null);
+                ownersQueues.put(lane, queue);
+                lane.engine.setOwnersCq(queue.cq);
             }
-            return ownersQueue;
+            return queue;
         });
     }
 }

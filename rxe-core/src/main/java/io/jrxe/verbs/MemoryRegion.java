@@ -1,7 +1,9 @@
 package io.jrxe.verbs;
 
 import io.jrxe.internal.Checks;
+import io.jrxe.internal.device.Lanes;
 import io.jrxe.internal.device.ResourceNode;
+import io.jrxe.internal.device.StoreWatch;
 import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.memory.AccessFlags;
 import io.jrxe.internal.memory.BufferChain;
@@ -29,14 +31,14 @@ public final class MemoryRegion implements AutoCloseable {
     final Mr region;
 
     private final ProtectionDomain domain;
-    private final Lane lane;
+    private final Lanes lanes;
     private final ResourceNode node;
 
-    MemoryRegion(ProtectionDomain domain, Mr region, OptionalInt chosenKey, OptionalLong chosenIova) {
+    MemoryRegion(ProtectionDomain domain, Mr region, OptionalInt chosenKey, boolean choseIova) {
         this.domain = domain;
         this.region = region;
-        lane = domain.device.context.lane;
-        node = domain.device.context.addKey("the region", region, chosenKey, chosenIova, domain.node);
+        lanes = domain.device.context.lanes;
+        node = domain.device.context.addKey("the region", region, chosenKey, choseIova, domain.node);
     }
 
     /** The domain that it belongs to. */
@@ -85,12 +87,12 @@ public final class MemoryRegion implements AutoCloseable {
      * this way also sees all the bytes before it.
      */
     public byte pollByte(long offset) {
-        lane.enterToPoll();
+        StoreWatch.Place place = StoreWatch.of(region, lanes).enter();
         try {
-            lane.poll(region.stores, true);
-            return read(offset);
+            place.lane().poll(place.stores(), true);
+            return read(offset, place.lane());
         } finally {
-            lane.exit();
+            place.lane().exit();
         }
     }
 
@@ -101,17 +103,24 @@ public final class MemoryRegion implements AutoCloseable {
      * @throws IllegalStateException if the region is or gets closed
      */
     public boolean awaitByte(long offset, byte expected, Duration timeout) throws InterruptedException {
-        long deadlineNs = lane.deadlineAfter(timeout);
-        lane.enterToPoll();
-        try {
-            if (read(offset) == expected) {
-                lane.skipWait();
-                return true;
+        long deadlineNs = lanes.first.deadlineAfter(timeout);
+        StoreWatch watch = StoreWatch.of(region, lanes);
+        while (true) {
+            StoreWatch.Place place = watch.enter();
+            Lane lane = place.lane();
+            try {
+                if (read(offset, lane) == expected) {
+                    lane.skipWait();
+                    return true;
+                }
+                boolean stored = lane.await(place.stores(), deadlineNs, true);
+                boolean found = read(offset, lane) == expected;
+                if (found || !stored) {
+                    return found;
+                }
+            } finally {
+                lane.exit();
             }
-            while (lane.await(region.stores, deadlineNs, true) && read(offset) != expected) {}
-            return read(offset) == expected;
-        } finally {
-            lane.exit();
         }
     }
 
@@ -149,15 +158,20 @@ public final class MemoryRegion implements AutoCloseable {
         }
     }
 
-    private byte read(long offset) {
-        node.checkOpen();
-        if (!region.allowsLocal(offset, 1, 0)) {
-            throw new IndexOutOfBoundsException(region.whyNotLocal(offset, 1));
-        }
+    private byte read(long offset, Lane lane) {
+        region.noteUse(lane.engine.io.lane);
+        region.lock();
         try {
+            boolean allowed = region.allowsLocal(offset, 1, 0);
+            node.checkOpen();
+            if (!allowed) {
+                throw new IndexOutOfBoundsException(region.whyNotLocal(offset, 1));
+            }
             return region.memory().readByte(offset);
         } catch (Fault fault) {
             throw new RdmaException(RdmaException.Reason.WORK_FAILED, fault.reason());
+        } finally {
+            region.unlock();
         }
     }
 
@@ -230,8 +244,7 @@ public final class MemoryRegion implements AutoCloseable {
             BufferChain memory = memory();
             long address = iova.orElseGet(() -> (rights & AccessFlags.ZERO_BASED) != 0 ? 0 : randomIova(memory));
             checkRegistration(memory, address, rights);
-            return domain.node.call(
-                    () -> new MemoryRegion(domain, Mr.ordinary(domain.pd, memory, address, rights), key, iova));
+            return new MemoryRegion(domain, Mr.ordinary(domain.pd, memory, address, rights), key, iova.isPresent());
         }
 
         private BufferChain memory() {

@@ -4,7 +4,6 @@ import io.jrxe.internal.device.ResourceNode;
 import io.jrxe.internal.memory.Binding;
 import io.jrxe.internal.memory.Mw;
 import java.util.OptionalInt;
-import java.util.OptionalLong;
 
 /**
  * A key of its own onto part of a region, granted and withdrawn by work requests ({@code ibv_mw}). See
@@ -18,8 +17,7 @@ public final class MemoryWindow implements AutoCloseable {
     MemoryWindow(ProtectionDomain domain, Mw window) {
 
         this.window = window;
-        node = domain.device.context.addKey(
-                "the window", window, OptionalInt.empty(), OptionalLong.empty(), domain.node);
+        node = domain.device.context.addKey("the window", window, OptionalInt.empty(), false, domain.node);
     }
 
     /** Its type. */

@@ -7,7 +7,6 @@ import io.jrxe.internal.memory.Mw;
 import io.jrxe.internal.memory.Pd;
 import java.nio.ByteBuffer;
 import java.util.OptionalInt;
-import java.util.OptionalLong;
 
 /**
  * A set of queue pairs and the memory that they may use ({@code ibv_pd}). A key works only through a queue pair of its
@@ -30,7 +29,7 @@ public final class ProtectionDomain implements AutoCloseable {
 
     ProtectionDomain(Device device) {
         this.device = device;
-        node = new ResourceNode("the protection domain", () -> {}, device.context.node);
+        node = ResourceNode.shared("the protection domain", () -> {}, device.context.node);
         pd = new Pd(null, this);
     }
 
@@ -62,17 +61,17 @@ public final class ProtectionDomain implements AutoCloseable {
 
     /** Makes an empty region, to be filled by {@link SendRequest#fastRegister} (Linux: {@code ib_alloc_mr}). */
     public MemoryRegion createFastRegion() {
-        return node.call(() -> new MemoryRegion(this, Mr.fast(pd), OptionalInt.empty(), OptionalLong.empty()));
+        return new MemoryRegion(this, Mr.fast(pd), OptionalInt.empty(), false);
     }
 
     /** Makes an unbound window ({@code ibv_alloc_mw}). */
     public MemoryWindow createWindow(MemoryWindow.Type type) {
-        return node.call(() -> new MemoryWindow(this, new Mw(pd, type == MemoryWindow.Type.TYPE_2)));
+        return new MemoryWindow(this, new Mw(pd, type == MemoryWindow.Type.TYPE_2));
     }
 
     /** Makes a receive queue that queue pairs can share ({@code ibv_create_srq}). */
     public SharedReceiveQueue createSharedReceiveQueue(int depth, int maxSges) {
-        return node.call(() -> new SharedReceiveQueue(this, depth, maxSges));
+        return new SharedReceiveQueue(this, depth, maxSges);
     }
 
     /** Starts to make a queue pair ({@code ibv_create_qp}). */

@@ -41,9 +41,10 @@ public final class QueuePair implements AutoCloseable {
         domain = builder.domain;
         shared = builder.shared;
         Device device = domain.device;
-        lane = device.context.lane;
+        lane = sendCq.lane;
         device.checkOwns("send completion queue", sendCq.device(), sendCq.node);
         device.checkOwns("receive completion queue", receiveCq.device(), receiveCq.node);
+        Checks.that(receiveCq.lane == lane, "an endpoint's completion queue is not for other queue pairs");
         if (shared != null) {
             device.checkOwns("shared receive queue", shared.domain.device, shared.node);
         }
@@ -54,7 +55,8 @@ public final class QueuePair implements AutoCloseable {
                 receiveCq.cq,
                 shared != null
                         ? shared.queue
-                        : new ReceiveQueue(domain.pd, builder.receiveDepth, builder.maxReceiveSges, () -> {}),
+                        : new ReceiveQueue(
+                                domain.pd, lane.engine.io.lane, builder.receiveDepth, builder.maxReceiveSges),
                 shared != null,
                 builder.sendDepth,
                 builder.maxSendSges,
@@ -62,7 +64,8 @@ public final class QueuePair implements AutoCloseable {
                 builder.signalAll);
         qp = lane.engine.createQp(initAttr, builder.number, this);
 
-        node = new ResourceNode(
+        node = ResourceNode.onLane(
+                lane,
                 "the queue pair",
                 this::release,
                 domain.node,
@@ -339,7 +342,8 @@ public final class QueuePair implements AutoCloseable {
             if (sends == null || receives == null) {
                 throw new IllegalStateException("a queue pair needs a completion queue for sends and for receives");
             }
-            return domain.node.call(() -> new QueuePair(this, sends, receives));
+            domain.node.checkOpen();
+            return sends.lane.call(() -> new QueuePair(this, sends, receives));
         }
     }
 }

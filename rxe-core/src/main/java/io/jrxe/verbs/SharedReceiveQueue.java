@@ -4,7 +4,7 @@ import io.jrxe.internal.Checks;
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.AsyncEventQueue;
 import io.jrxe.internal.device.ResourceNode;
-import io.jrxe.internal.lane.Lane;
+import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.internal.queue.ReceiveQueue;
 import io.jrxe.internal.transport.Limits;
 
@@ -19,19 +19,20 @@ public final class SharedReceiveQueue implements AutoCloseable {
     final ReceiveQueue queue;
     final ResourceNode node;
 
-    private final Lane lane;
+    private final TrackedLock lock;
 
     SharedReceiveQueue(ProtectionDomain domain, int depth, int maxSges) {
         this.domain = domain;
         AsyncEventQueue events = domain.device.context.events;
-        lane = domain.device.context.lane;
+        lock = domain.device.context.rxe.lockdep.newLock("device.srq");
         queue = new ReceiveQueue(
                 domain.pd,
+                lock,
                 Limits.check("depth", depth, 1, Limits.QUEUE_DEPTH),
                 Limits.check("maxSges", maxSges, 0, Limits.SGES),
                 () -> events.raise(
                         AsyncEvent.Type.SRQ_LIMIT_REACHED, this, "a shared receive queue fell below its limit"));
-        node = new ResourceNode("the shared receive queue", () -> events.forget(this), domain.node);
+        node = ResourceNode.shared("the shared receive queue", () -> events.forget(this), domain.node);
     }
 
     /** The domain that it belongs to. */
@@ -51,28 +52,29 @@ public final class SharedReceiveQueue implements AutoCloseable {
 
     /** Posts the first {@code count} receives: all of them, or, if it throws, none. */
     public void post(ReceiveRequest[] requests, int count) {
-        lane.enter();
+        lock.lock();
         try {
             node.checkOpen();
             ReceiveRequest.addAll(queue, requests, count);
         } finally {
-            lane.exit();
+            lock.unlock();
         }
     }
 
     /** How many receives it holds at most. */
     public int depth() {
-        return lane.call(queue::depth);
+        return lock.get(queue::depth);
     }
 
     /** The armed limit, or 0 ({@code ibv_query_srq}). */
     public int limit() {
-        return lane.call(queue::limit);
+        return lock.get(queue::limit);
     }
 
     /** Asks for one {@code SRQ_LIMIT_REACHED} event when a message leaves fewer receives than this. 0 disarms. */
     public void armLimit(int limit) {
-        node.run(() -> queue.armLimit(Checks.range("limit", limit, 0, queue.depth())));
+        node.checkOpen();
+        lock.run(() -> queue.armLimit(Checks.range("limit", limit, 0, queue.depth())));
     }
 
     /**
@@ -82,7 +84,8 @@ public final class SharedReceiveQueue implements AutoCloseable {
      */
     public void resize(int depth) {
         Limits.check("depth", depth, 1, Limits.QUEUE_DEPTH);
-        node.run(() -> queue.resize(depth));
+        node.checkOpen();
+        lock.run(() -> queue.resize(depth));
     }
 
     /** Destroys it and its queue pairs ({@code ibv_destroy_srq}). */

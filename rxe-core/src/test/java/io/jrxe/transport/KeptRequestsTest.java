@@ -159,7 +159,7 @@ class KeptRequestsTest extends Simulation {
         setup.mtu = Mtu.MTU_4096;
         script(QpType.RC);
         recording.close();
-        PacketPool pool = Internals.DEVICE.of(a.device).lane.engine.io.packetPool;
+        PacketPool pool = Internals.DEVICE.of(a.device).lanes.first.engine.io.packetPool;
         for (int connections = 0; connections < 8; connections++) {
             fill(toPeer(a.sibling(), QpState.RTS), PEER, 4000);
             assertThat(pool.bytes()).isLessThanOrEqualTo(PacketPool.CAPACITY);
@@ -183,7 +183,7 @@ class KeptRequestsTest extends Simulation {
     @Test
     void aBufferThatIsClearedWhileRoomIsMadeForItKeepsNothing() {
         script(QpType.RC);
-        IoContext io = Internals.DEVICE.of(a.device).lane.engine.io;
+        IoContext io = Internals.DEVICE.of(a.device).lanes.first.engine.io;
         Packet packet = new Packet(ByteBuffer.wrap(block(a, 1)));
         packet.wrap(0, packet.buffer.capacity());
         UdpAddress peer = UdpAddress.of(PEER);

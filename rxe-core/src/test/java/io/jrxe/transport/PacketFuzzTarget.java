@@ -204,7 +204,14 @@ final class PacketFuzzTarget extends Simulation {
                     + (frame.op == ATOMIC_ACK ? Long.toHexString(frame.operand) : "");
             assertThat(leaving).as("%s", frame).doesNotContain("5e5e");
         }
-        assertThat(Internals.DEVICE.of(a.device).lane.engine.io.packetPool.bytes())
+        assertThat(Internals.DEVICE
+                        .of(a.device)
+                        .lanes
+                        .first
+                        .engine
+                        .io
+                        .packetPool
+                        .bytes())
                 .as("what is still kept")
                 .isZero();
         return Stream.of(Counter.values()).collect(Collectors.toMap(counter -> counter, a::count));

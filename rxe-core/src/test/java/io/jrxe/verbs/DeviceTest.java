@@ -21,6 +21,7 @@ import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.Environment;
 import io.jrxe.internal.host.HostNetwork;
 import io.jrxe.internal.host.NetdevState;
+import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.memory.KeyTable;
 import io.jrxe.internal.memory.Mr;
 import io.jrxe.internal.memory.Pd;
@@ -118,9 +119,9 @@ class DeviceTest extends Simulation {
                 .forEach(i -> a.qp.attach(ip("239.0." + i / 256 + "." + i % 256)));
         assertRefused(Reason.LIMIT, () -> a.qp.attach(ip("239.1.0.0")));
 
-        KeyTable keys = new KeyTable(new Random(1), 1);
-        keys.add(Mr.fast(new Pd(null, new Object())), OptionalInt.empty());
-        assertRefused(Reason.LIMIT, () -> keys.add(Mr.fast(new Pd(null, new Object())), OptionalInt.empty()));
+        KeyTable keys = new KeyTable(new Random(1), 1, Lockdep.disabled());
+        keys.add(Mr.fast(new Pd(null, new Object())), OptionalInt.empty(), false);
+        assertRefused(Reason.LIMIT, () -> keys.add(Mr.fast(new Pd(null, new Object())), OptionalInt.empty(), false));
     }
 
     @Test

@@ -77,7 +77,7 @@ class HostTroubleTest {
             });
             long patienceMs = Side.PATIENCE.toMillis();
             Thread.currentThread().join(1); // the next one must need no memory
-            thread.start(() -> {});
+            thread.start();
             Thread.currentThread().join(patienceMs);
             hoard = null;
         }
@@ -99,7 +99,7 @@ class HostTroubleTest {
     @Test
     void aTaskReachesAnExecutorThatHadNoMemoryAtFirst() throws InterruptedException {
         try (Fabric.Devices devices = Fabric.NIO.open()) {
-            Lane lane = Internals.DEVICE.of(devices.one()).lane;
+            Lane lane = Internals.DEVICE.of(devices.one()).lanes.first;
             AtomicInteger tries = new AtomicInteger();
             CountDownLatch ran = new CountDownLatch(1);
             Executor shortOfMemory = task -> {

@@ -62,7 +62,7 @@ class UserLoopTest {
 
     @Test
     void aLoopThatWasGivenStaysWhenItsLastChannelLeaves() throws Exception {
-        Lane lane = Internals.DEVICE.of(device).lane;
+        Lane lane = Internals.DEVICE.of(device).lanes.first;
         IoEventLoop loop = group.next();
         loop.submit(() -> lane.run(() -> lane.offer(loop))).get();
         device.runOn(loop);

@@ -159,7 +159,7 @@ class EndpointEndingTest extends TwoHosts {
         assertFails(DISCONNECTED, server.whenWritable());
         assertFails(DISCONNECTED, () -> server.register(text("too late")));
         assertThat(server.id().state()).isEqualTo(CmId.State.CLOSED);
-        TimerHeap timers = Internals.DEVICE.of(server.protectionDomain().device()).lane.engine.io.timers;
+        TimerHeap timers = Internals.DEVICE.of(server.protectionDomain().device()).lanes.first.engine.io.timers;
         assertThat(timers.nextDeadline(0)).as("the keepalive's timer is gone").isEqualTo(Nanos.FOREVER);
     }
 

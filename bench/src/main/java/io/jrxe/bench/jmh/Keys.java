@@ -1,5 +1,6 @@
 package io.jrxe.bench.jmh;
 
+import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.memory.AccessFlags;
 import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Fault;
@@ -22,8 +23,18 @@ public class Keys extends Microbenchmark {
     public int regions;
 
     private final Pd domain = new Pd(null, new Object());
-    private final Pd.Member queuePair = () -> domain;
-    private final KeyTable table = new KeyTable(new SplittableRandom(1), Integer.MAX_VALUE);
+    private final Pd.Member queuePair = new Pd.Member() {
+        @Override
+        public Pd domain() {
+            return domain;
+        }
+
+        @Override
+        public long lane() {
+            return 1;
+        }
+    };
+    private final KeyTable table = new KeyTable(new SplittableRandom(1), Integer.MAX_VALUE, Lockdep.disabled());
     private int[] keys = {};
     private int next;
 
@@ -33,7 +44,7 @@ public class Keys extends Microbenchmark {
         keys = new int[regions];
         for (int i = 0; i < regions; i++) {
             Mr region = Mr.ordinary(domain, memory, IOVA, AccessFlags.LOCAL_WRITE | AccessFlags.REMOTE_WRITE);
-            table.add(region, OptionalInt.empty());
+            table.add(region, OptionalInt.empty(), false);
             keys[i] = region.postedKey();
         }
     }
@@ -41,6 +52,8 @@ public class Keys extends Microbenchmark {
     @Benchmark
     public MemoryKey lookUp() throws Fault {
         next = next + 1 == keys.length ? 0 : next + 1;
-        return table.check(queuePair, keys[next], IOVA, LENGTH, AccessFlags.REMOTE_WRITE);
+        MemoryKey found = table.lock(queuePair, keys[next], IOVA, LENGTH, AccessFlags.REMOTE_WRITE);
+        found.unlock();
+        return found;
     }
 }

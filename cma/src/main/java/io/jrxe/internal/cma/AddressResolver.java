@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId.State;
 import io.jrxe.internal.wire.PacketLayout;
+import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.AddressHandle;
 import io.jrxe.verbs.Mtu;
 import io.jrxe.verbs.QueuePair;
@@ -18,6 +19,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** An id's work on the address queue: its address, its route and its multicast groups. Guarded by the state lock. */
 public final class AddressResolver {
@@ -31,6 +33,9 @@ public final class AddressResolver {
     private final List<Join> joining = new ArrayList<>(0);
     private final Set<Join> joined = new HashSet<>(0);
     private long deadlineNs;
+
+    @Nullable
+    FirstProbe firstProbe;
 
     AddressResolver(CmIdPrivate id, CmaContext cma) {
         this.id = id;
@@ -85,7 +90,15 @@ public final class AddressResolver {
         joined.stream().filter(join -> !join.sendOnly()).forEach(join -> queuePair.attach(join.group()));
     }
 
+    void endProbe() {
+        if (firstProbe != null) {
+            firstProbe.cancel();
+            firstProbe = null;
+        }
+    }
+
     void cancel() {
+        endProbe();
         work.cancel();
         joining.clear();
     }
@@ -158,13 +171,32 @@ public final class AddressResolver {
         if (cmaDevice.verbsDevice.queryPort().isActive()) {
             id.routeMtu = carried;
             id.pathMtu = Mtu.ofCode(Math.min(carried.code(), id.options.maxPathMtu.code()));
-            id.state = State.ROUTE_RESOLVED;
-            id.events.post(new IdEvent(CmEvent.Type.ROUTE_RESOLVED, id));
+            probeOrFinish(cmaDevice);
         } else {
             id.state = State.ADDRESS_RESOLVED;
             id.events.post(
                     new IdEvent(CmEvent.Type.ROUTE_ERROR, id).withError(CmError.unreachable(linkDown(cmaDevice))));
         }
+    }
+
+    /** A server that has needed the standard way is likely to again, and is not waited for. */
+    private void probeOrFinish(CmaDevice cmaDevice) {
+        if (id.options.followsFlow
+                && Dialer.seeksFlow(id)
+                && !cmaDevice.flows.wasStandard(UdpAddress.of(id.remoteAddress()))) {
+            firstProbe = new FirstProbe(id, Math.max(0, deadlineNs - cma.scheduler.nanoTime()) / 2, this::finishRoute);
+            firstProbe.send();
+        } else {
+            finishRoute();
+        }
+    }
+
+    private void finishRoute() {
+        if (firstProbe != null) {
+            id.lane = firstProbe.lane();
+        }
+        id.state = State.ROUTE_RESOLVED;
+        id.events.post(new IdEvent(CmEvent.Type.ROUTE_RESOLVED, id));
     }
 
     private void finish(Join join) {

@@ -134,14 +134,14 @@ final class Attempt implements SessionListener, CmaFlows.Prober {
     }
 
     private AddressVector standardRoute(UdpAddress peer, boolean mayBeLinux) {
-        if (device.keepsOwnPort || (mayBeLinux && holdOwnPort())) {
+        if (dialer.lane == device.flows.device.first && (device.keepsOwnPort || (mayBeLinux && holdOwnPort()))) {
             CmaFlows.HeldFlow watch = device.flows.watch(peer, this);
             if (watch != null) {
                 holds.add(() -> watch.release(this));
             }
             return AddressVector.to(peer);
         }
-        CmaFlows.HeldFlow held = device.flows.dialStandard(peer, this);
+        CmaFlows.HeldFlow held = device.flows.dialStandard(peer, dialer.lane, this);
         holds.add(() -> held.release(this));
         return AddressVector.on(held.flow);
     }

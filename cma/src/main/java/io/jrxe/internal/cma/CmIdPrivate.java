@@ -1,6 +1,7 @@
 package io.jrxe.internal.cma;
 
 import static io.jrxe.internal.wire.Addresses.show;
+import static java.util.Objects.requireNonNullElse;
 
 import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId.State;
@@ -12,6 +13,7 @@ import io.jrxe.internal.cm.Session;
 import io.jrxe.internal.cm.SessionListener;
 import io.jrxe.internal.cm.SidrSession;
 import io.jrxe.internal.jfr.FlightEvents;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.mad.CmMessage.Req;
 import io.jrxe.internal.mad.CmMessage.Request;
 import io.jrxe.internal.runtime.Cleanup;
@@ -56,6 +58,7 @@ public final class CmIdPrivate {
     /** What the route carries, whatever the id is to offer. */
     Mtu routeMtu = Mtu.MTU_256;
 
+    volatile @Nullable Lane lane;
     public volatile @Nullable QueuePair queuePair;
     public volatile @Nullable Object context;
 
@@ -94,6 +97,11 @@ public final class CmIdPrivate {
 
     public CmaDevice requireDevice() {
         return present(cmaDevice, "device");
+    }
+
+    /** Where its queue pair belongs. It is settled once the route is resolved, or the request has come. */
+    public Lane lane() {
+        return requireNonNullElse(lane, requireDevice().flows.device.first);
     }
 
     public InetSocketAddress localAddress() {

@@ -132,7 +132,10 @@ public final class CmaDevice implements IbCmHost {
 
     @Override
     public Runnable hold(Session session) {
-        return flows.hold(session);
+        Flow flow = session.route.flow();
+        return flows.hold(
+                session,
+                flow != null && cma.listeners.stream().anyMatch(listener -> listener.givesLanesOn(flow.local.port())));
     }
 
     @Override

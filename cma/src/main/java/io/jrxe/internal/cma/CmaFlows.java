@@ -3,6 +3,7 @@ package io.jrxe.internal.cma;
 import io.jrxe.internal.cm.RcSession;
 import io.jrxe.internal.cm.Session;
 import io.jrxe.internal.device.DeviceFlows;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.internal.spi.FlowListener;
 import io.jrxe.internal.wire.Flow;
@@ -24,7 +25,7 @@ final class CmaFlows implements FlowListener {
      * So many connections to one server get a source port each. Later ones all share the newest, since spreading them would
      * split their batches. Row: {@code endpoint callers-200}.
      */
-    static final int MAX_FLOWS_PER_SERVER = 8;
+    static final int MAX_FLOWS_PER_SERVER = Integer.getInteger("flows", 8);
 
     private static final int MAX_STANDARD_SERVERS = 1024;
 
@@ -39,6 +40,7 @@ final class CmaFlows implements FlowListener {
     /** A flow, and those who keep it open. */
     final class HeldFlow {
         final Flow flow;
+        final Lane lane;
         private final Set<RcSession> sessions = new LinkedHashSet<>();
         private final Set<Prober> probers = new LinkedHashSet<>();
         private int holders;
@@ -49,7 +51,12 @@ final class CmaFlows implements FlowListener {
 
         private HeldFlow(Flow flow) {
             this.flow = flow;
+            lane = device.laneOf(flow);
             held.put(flow, this);
+        }
+
+        boolean isRetired() {
+            return pool == null;
         }
 
         /** It takes no more connections. */
@@ -97,22 +104,26 @@ final class CmaFlows implements FlowListener {
         this.lock = lock;
     }
 
-    /** Gives a connection its flow, and probes that. Each of these three needs a {@link HeldFlow#release(Prober)}. */
-    HeldFlow probe(UdpAddress server, Mtu largest, Prober prober) {
-        HeldFlow chosen = share(dialled, server, MAX_FLOWS_PER_SERVER);
-        return join(chosen != null ? chosen : add(dialled, device.dial(server, false)), largest, prober);
+    /**
+     * Gives a connection its flow, and probes that. Each of these three needs a {@link HeldFlow#release(Prober)}.
+     *
+     * @param lane null if the connection will follow the flow to any
+     */
+    HeldFlow probe(UdpAddress server, Mtu largest, @Nullable Lane lane, Prober prober) {
+        HeldFlow chosen = share(dialled, server, lane, MAX_FLOWS_PER_SERVER);
+        return join(chosen != null ? chosen : add(dialled, device.dial(server, false, lane)), largest, prober);
     }
 
     /** A flow for standard packets from a free port, which only a jrxe can answer. */
-    HeldFlow dialStandard(UdpAddress peer, Prober prober) {
-        HeldFlow chosen = share(standard, peer, 1);
-        return join(chosen != null ? chosen : add(standard, device.dial(peer, true)), Mtu.MTU_256, prober);
+    HeldFlow dialStandard(UdpAddress peer, Lane lane, Prober prober) {
+        HeldFlow chosen = share(standard, peer, lane, 1);
+        return join(chosen != null ? chosen : add(standard, device.dial(peer, true, lane)), Mtu.MTU_256, prober);
     }
 
     /** Hears if the peer's host refuses what the device's own port sends. Null if the link cannot. */
     @Nullable
     HeldFlow watch(UdpAddress peer, Prober prober) {
-        HeldFlow chosen = share(watches, peer, 1);
+        HeldFlow chosen = share(watches, peer, null, 1);
         if (chosen == null) {
             Flow flow = device.watch(peer);
             chosen = flow == null ? null : add(watches, flow);
@@ -121,7 +132,7 @@ final class CmaFlows implements FlowListener {
     }
 
     /** See {@link IbCmHost#hold}. */
-    Runnable hold(Session session) {
+    Runnable hold(Session session, boolean wantsLane) {
         Flow flow = session.route.flow();
         if (flow == null) {
             try {
@@ -131,10 +142,10 @@ final class CmaFlows implements FlowListener {
             }
         }
         HeldFlow known = held.get(flow);
-        HeldFlow own = known != null ? known : new HeldFlow(flow);
         if (known == null) {
-            device.accept(flow);
+            device.accept(flow, wantsLane);
         }
+        HeldFlow own = known != null ? known : new HeldFlow(flow);
         own.holders++;
         if (session instanceof RcSession connection) {
             own.sessions.add(connection);
@@ -207,8 +218,10 @@ final class CmaFlows implements FlowListener {
     }
 
     /** The newest of a server's flows, once it has so many. */
-    private static @Nullable HeldFlow share(Map<UdpAddress, List<HeldFlow>> pool, UdpAddress server, int most) {
-        List<HeldFlow> flows = pool.getOrDefault(server, List.of());
+    private static @Nullable HeldFlow share(
+            Map<UdpAddress, List<HeldFlow>> pool, UdpAddress server, @Nullable Lane lane, int most) {
+        List<HeldFlow> flows = new ArrayList<>(pool.getOrDefault(server, List.of()));
+        flows.removeIf(own -> lane != null && own.lane != lane);
         return flows.size() < most ? null : flows.get(most - 1);
     }
 

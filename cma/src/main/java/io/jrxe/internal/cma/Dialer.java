@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.jrxe.internal.cm.IbCm;
 import io.jrxe.internal.cm.RcSession;
 import io.jrxe.internal.cm.RetriedMad;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.mad.Capabilities;
 import io.jrxe.internal.mad.CmMessage.Rej;
 import io.jrxe.internal.mad.CmMessage.Rep;
@@ -38,6 +39,10 @@ final class Dialer implements CmaFlows.Prober {
     final CmaDevice device;
 
     private final RcIdProtocol protocol;
+
+    /** That of its queue pair. */
+    final Lane lane;
+
     private final IbCm.Offer offer;
     private final Mtu routeMtu;
     private final UdpAddress service;
@@ -67,21 +72,26 @@ final class Dialer implements CmaFlows.Prober {
         this.offer = offer;
         CmIdPrivate id = protocol.id;
         device = id.requireDevice();
+        lane = id.lane();
         routeMtu = id.routeMtu;
         service = UdpAddress.of(id.remoteAddress());
         standardPeer = new UdpAddress(service.address(), id.options.peerUdpPort);
         isLocal = service.address().isLoopbackAddress() || device.isAt(service.address());
         deadlineNs = device.nanoTime() + timeoutNs;
         patienceEndNs = deadlineNs;
-        seeksFlow = device.usesFlows
-                && standardPeer.port() == ROCE_PORT
-                && service.port() != ROCE_PORT
-                && service.port() != 0;
+        seeksFlow = seeksFlow(id);
     }
 
-    void start() {
+    static boolean seeksFlow(CmIdPrivate id) {
+        int port = id.remoteAddress().getPort();
+        return id.requireDevice().usesFlows && id.options.peerUdpPort == ROCE_PORT && port != ROCE_PORT && port != 0;
+    }
+
+    void start(@Nullable FirstProbe first) {
         step(() -> {
-            if (seeksFlow) {
+            if (seeksFlow && first != null && first.report(this)) {
+                return;
+            } else if (seeksFlow) {
                 probeFreshFlow();
                 waitAgain();
             }
@@ -99,6 +109,12 @@ final class Dialer implements CmaFlows.Prober {
 
     long leftNs() {
         return deadlineNs - device.nanoTime();
+    }
+
+    /** Takes over the hold on a flow that has been probed. */
+    void onAnswered(CmaFlows.HeldFlow flow, Mtu mtu, int cookie) {
+        probed = flow;
+        onProbed(mtu, cookie);
     }
 
     @Override
@@ -239,7 +255,7 @@ final class Dialer implements CmaFlows.Prober {
         }
     }
 
-    private void onSilence() {
+    void onSilence() {
         if (device.nanoTime() - patienceEndNs >= 0) {
             giveUp();
             return;
@@ -277,7 +293,7 @@ final class Dialer implements CmaFlows.Prober {
             probed.retire();
         }
         releaseFlow();
-        probed = device.flows.probe(service, routeMtu, this);
+        probed = device.flows.probe(service, routeMtu, lane, this);
     }
 
     private void releaseFlow() {

@@ -55,7 +55,7 @@ public final class GsiQp {
 
     public GsiQp(Device device, Executor executor, BiConsumer<AddressVector, ByteBuffer> receiver) {
         this.device = device;
-        lane = Internals.DEVICE.of(device).lane;
+        lane = Internals.DEVICE.of(device).lanes.first;
         drain = new Handoff(lane, executor, this::drain);
         this.receiver = receiver;
         domain = device.createProtectionDomain();

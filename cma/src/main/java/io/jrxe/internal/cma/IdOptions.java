@@ -29,6 +29,9 @@ public final class IdOptions {
 
     public @Nullable Integer ackTimeout;
 
+    /** Its queue pair, or those of a listener's requests, will be made on {@link CmIdPrivate#lane}, so flows may have lanes. */
+    public boolean followsFlow;
+
     /** The options of an id that a listener with these makes for a request. */
     IdOptions forRequestFrom(InetSocketAddress peer) {
         IdOptions inherited = new IdOptions();

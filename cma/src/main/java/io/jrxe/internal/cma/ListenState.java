@@ -9,6 +9,7 @@ import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.internal.mad.CmMessage.Req;
 import io.jrxe.internal.mad.CmMessage.Request;
 import io.jrxe.internal.mad.CmaHeader;
+import io.jrxe.internal.wire.Flow;
 import java.net.InetSocketAddress;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -76,6 +77,10 @@ final class ListenState {
         };
     }
 
+    boolean givesLanesOn(int port) {
+        return id.options.followsFlow && id.localAddress().getPort() == port;
+    }
+
     void requestTaken() {
         waiting--;
     }
@@ -86,6 +91,8 @@ final class ListenState {
         CmIdPrivate accepted = id.cma.newId(id.portSpace, IdEventQueue.NOBODY, id.options.forRequestFrom(seen));
         accepted.state = CmId.State.CONNECT;
         accepted.cmaDevice = cmaDevice;
+        Flow flow = session.route.flow();
+        accepted.lane = flow != null && id.options.followsFlow ? cmaDevice.flows.device.laneOf(flow) : null;
         accepted.local =
                 new InetSocketAddress(cmaDevice.address(), id.localAddress().getPort());
         // Clients behind one NAT may have the same port of their own.

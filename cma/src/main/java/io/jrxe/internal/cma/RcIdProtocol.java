@@ -235,7 +235,8 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
         int capabilities = allowsSelective() ? Capabilities.SELECTIVE_RECOVERY : 0;
         startWaiting();
         dialer = new Dialer(this, new IbCm.Offer(serviceId(), qp, path, data, capabilities, 0), timeoutNs);
-        dialer.start();
+        dialer.start(id.resolver.firstProbe);
+        id.resolver.endProbe();
     }
 
     private void postDisconnected(@Nullable CmError failure) {

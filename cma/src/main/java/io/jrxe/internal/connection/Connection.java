@@ -8,6 +8,7 @@ import io.jrxe.internal.cma.CmError;
 import io.jrxe.internal.cma.CmIdPrivate;
 import io.jrxe.internal.cma.CmInternals;
 import io.jrxe.internal.cma.Drain;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.CloseOnce;
 import io.jrxe.internal.runtime.Nanos;
@@ -78,7 +79,14 @@ public final class Connection {
     public static Connection ofClient(CmId id, Executor executor) {
         Connection connection = new Connection(id, executor);
         id.setHandler(connection::onEvent);
+        followFlows(id);
         return connection;
+    }
+
+    /** Says that the queue pair of this id, or those of its requests, will be made on their {@link #lane}. */
+    public static void followFlows(CmId id) {
+        CmIdPrivate inner = CmInternals.ID.of(id);
+        inner.cma.lock.run(() -> inner.options.followsFlow = true);
     }
 
     /** In a listener's callback: takes over the id of a request. */
@@ -118,6 +126,11 @@ public final class Connection {
     /** Known from {@link #resolve} or {@link #ofRequest} on. */
     public InetSocketAddress peer() {
         return requireNonNull(peer);
+    }
+
+    /** Known from {@link #routed} or {@link #ofRequest} on. */
+    public Lane lane() {
+        return inner.lane();
     }
 
     /** The private data of the peer's request, reply or rejection. */

@@ -12,9 +12,10 @@ import io.netty.channel.EventLoop;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Runs the channels that one event loop has on one device. A turn serves those that are ready and then flushes once, so
+ * Runs the channels that one event loop has on one lane. A turn serves those that are ready and then flushes once, so
  * what they write leaves together. The first loop that can becomes the lane's driver, until its last channel leaves. The
  * lane lock guards it.
  */
@@ -22,7 +23,7 @@ final class LoopDriver {
     /** With more, the peer would be idle while this loop works, and then the reverse. Row: {@code channel callers-200}. */
     private static final int CHANNELS_PER_TURN = 32;
 
-    private final DeviceLoops loops;
+    private final Map<EventLoop, LoopDriver> drivers;
     private final EventLoop loop;
     private final Lane lane;
     private final Handoff turn;
@@ -35,8 +36,8 @@ final class LoopDriver {
 
     private int channels;
 
-    private LoopDriver(DeviceLoops loops, EventLoop loop, Lane lane) {
-        this.loops = loops;
+    private LoopDriver(Map<EventLoop, LoopDriver> drivers, EventLoop loop, Lane lane) {
+        this.drivers = drivers;
         this.loop = loop;
         this.lane = lane;
         turn = new Handoff(lane, task -> submit(task, false), this::takeTurn);
@@ -44,10 +45,12 @@ final class LoopDriver {
     }
 
     /** Needs no lock. {@link #leave} must follow. */
-    static LoopDriver join(DeviceContext device, EventLoop loop) {
-        DeviceLoops loops = device.attachment(DeviceLoops.class, unused -> new DeviceLoops());
-        return device.lane.call(() -> {
-            LoopDriver driver = loops.drivers.computeIfAbsent(loop, absent -> new LoopDriver(loops, loop, device.lane));
+    static LoopDriver join(DeviceContext device, Lane lane, EventLoop loop) {
+        Map<EventLoop, LoopDriver> drivers = device.attachment(DeviceLoops.class, unused -> new DeviceLoops())
+                .byLane
+                .computeIfAbsent(lane, absent -> new HashMap<>());
+        return lane.call(() -> {
+            LoopDriver driver = drivers.computeIfAbsent(loop, absent -> new LoopDriver(drivers, loop, lane));
             driver.channels++;
             return driver;
         });
@@ -57,7 +60,7 @@ final class LoopDriver {
     void leave() {
         lane.run(() -> {
             if (--channels == 0) {
-                loops.drivers.remove(loop);
+                drivers.remove(loop);
                 lane.retract(loop);
             }
         });
@@ -132,6 +135,6 @@ final class LoopDriver {
 
     /** The drivers of one device. */
     private static final class DeviceLoops {
-        final Map<EventLoop, LoopDriver> drivers = new HashMap<>();
+        final Map<Lane, Map<EventLoop, LoopDriver>> byLane = new ConcurrentHashMap<>();
     }
 }

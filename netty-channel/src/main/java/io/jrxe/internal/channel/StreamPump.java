@@ -17,14 +17,14 @@ public final class StreamPump extends Fifo.Node<StreamPump> implements Rsocket.O
     public StreamPump(Rsocket rsocket, EventLoop loop, Runnable onReady) {
         this.rsocket = rsocket;
         this.onReady = onReady;
-        driver = LoopDriver.join(rsocket.device, loop);
+        driver = LoopDriver.join(rsocket.device, rsocket.lane, loop);
         rsocket.setOwner(this);
         wake();
     }
 
     /** Asks for another run. */
     public void wake() {
-        Lane lane = rsocket.device.lane;
+        Lane lane = rsocket.lane;
         lane.enter();
         try {
             onReady();

@@ -50,6 +50,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
     private static final long LAST_ACK_NS = MILLISECONDS.toNanos(1200);
 
     public final DeviceContext device;
+    public final Lane lane;
     public final RsocketOptions options;
     public final InetSocketAddress localAddress;
     public final InetSocketAddress remoteAddress;
@@ -59,7 +60,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
     private final Connection connection;
     private final Drain drain;
     private final RsocketDevice shared;
-    private final Lane lane;
+    private final PagePool pages;
     private final SendWindow output;
     private final OutputEnd outputEnd;
     private final ReceiveWindow input;
@@ -89,11 +90,12 @@ public final class Rsocket implements QpOwner, Drain.Drained {
         remoteAddress = connection.id.remoteAddress();
         shared = RsocketDevice.of(domain.device());
         device = shared.context;
-        lane = device.lane;
-        output = new SendWindow(options, shared.pages);
+        lane = connection.lane();
+        pages = shared.pages(lane);
+        output = new SendWindow(options, pages);
         outputEnd = new OutputEnd(output, lane::defer);
-        input = new ReceiveWindow(this, options, shared.pages, device.rxe.receiveBudget);
-        queuePair = new RsocketQp(shared, domain, connection.id, output, input);
+        input = new ReceiveWindow(this, options, pages, device.rxe.receiveBudget);
+        queuePair = new RsocketQp(connection, domain, output, input);
         qp = queuePair.qp;
         keepAlive = new KeepAlive(qp, () -> options.peerTimeoutNs() / TICKS_PER_TIMEOUT, this::onTick);
         lane.run(() -> {
@@ -341,6 +343,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
     public void onClosed() {
         end("Connection reset: its device or connection manager was closed");
         output.free();
+        pages.shrink();
     }
 
     @Override

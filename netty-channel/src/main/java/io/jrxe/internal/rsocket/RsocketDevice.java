@@ -2,18 +2,22 @@ package io.jrxe.internal.rsocket;
 
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.DeviceContext;
+import io.jrxe.internal.lane.Lane;
+import io.jrxe.internal.runtime.MemoryBudget;
 import io.jrxe.verbs.Device;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
-/** What the rsockets on one device share. It goes with the device, and the lane lock guards it. */
+/** What the rsockets on one device share. It goes with the device, and is thread safe. */
 final class RsocketDevice {
     /** Bounds the heap that ended streams hold for peers that have no room yet. */
     private static final long MAX_OVERFLOW_BYTES =
             Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 16);
 
     final DeviceContext context;
-    final PagePool pages = new PagePool();
-
-    private long overflowBytes;
+    private final MemoryBudget overflow = new MemoryBudget(MAX_OVERFLOW_BYTES);
+    private final MemoryBudget freePages = new MemoryBudget(PagePool.DEVICE_BYTES);
+    private final Map<Lane, PagePool> pages = new ConcurrentHashMap<>();
 
     private RsocketDevice(DeviceContext context) {
         this.context = context;
@@ -23,14 +27,16 @@ final class RsocketDevice {
         return Internals.DEVICE.of(device).attachment(RsocketDevice.class, RsocketDevice::new);
     }
 
+    PagePool pages(Lane lane) {
+        return pages.computeIfAbsent(lane, absent -> new PagePool(freePages));
+    }
+
     /** Returns how many of these bytes a stream may keep beyond its peer's offers. */
     int takeOverflow(int wanted) {
-        int granted = (int) Math.min(wanted, MAX_OVERFLOW_BYTES - overflowBytes);
-        overflowBytes += granted;
-        return granted;
+        return overflow.take(wanted, 0, 1);
     }
 
     void giveOverflow(int bytes) {
-        overflowBytes -= bytes;
+        overflow.give(bytes);
     }
 }

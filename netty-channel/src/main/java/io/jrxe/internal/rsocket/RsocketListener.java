@@ -3,6 +3,7 @@ package io.jrxe.internal.rsocket;
 import static io.jrxe.internal.runtime.Logging.LOG;
 
 import io.jrxe.cma.CmEvent;
+import io.jrxe.internal.connection.Connection;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.wire.Addresses;
 import java.io.IOException;
@@ -104,6 +105,7 @@ public final class RsocketListener {
         try (Cleanup cleanup = new Cleanup()) {
             cleanup.add(own::close);
             own.id.reclassifyForListen();
+            Connection.followFlows(own.id);
             own.id.bind(local.getAddress().isAnyLocalAddress() ? new InetSocketAddress("::", local.getPort()) : local);
             own.id.listen(0);
             held = own;

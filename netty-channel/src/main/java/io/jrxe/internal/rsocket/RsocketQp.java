@@ -2,10 +2,9 @@ package io.jrxe.internal.rsocket;
 
 import static java.util.Objects.requireNonNull;
 
-import io.jrxe.cma.CmId;
 import io.jrxe.internal.Internals;
+import io.jrxe.internal.connection.Connection;
 import io.jrxe.internal.device.InnerQp;
-import io.jrxe.internal.device.ResourceNode;
 import io.jrxe.internal.memory.AccessFlags;
 import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Mr;
@@ -19,7 +18,6 @@ import io.jrxe.verbs.WorkOpcode;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.OptionalInt;
-import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,23 +46,22 @@ final class RsocketQp {
     private int outstanding;
 
     /** Needs no lock. What it makes goes with the domain. */
-    RsocketQp(RsocketDevice device, ProtectionDomain domain, CmId id, SendWindow output, ReceiveWindow input) {
+    RsocketQp(Connection connection, ProtectionDomain domain, SendWindow output, ReceiveWindow input) {
         this.domain = domain;
         this.output = output;
         this.input = input;
         slots = domain.register(output.slots, Access.LOCAL_WRITE, Access.REMOTE_WRITE);
-        qp = Internals.QUEUE_PAIR.of(id.createQueuePair(domain.queuePair(QpType.RC)
-                .completionQueue(Internals.OWNERS_CQ.of(domain.device()))
+        qp = Internals.QUEUE_PAIR.of(connection.id.createQueuePair(domain.queuePair(QpType.RC)
+                .completionQueue(Internals.OWNERS_CQ.of(domain.device()).apply(connection.lane()))
                 .sendDepth(SEND_DEPTH)
                 .receiveDepth(1)));
         outbound = Mr.keyless(qp.domain()).lend(new BufferChain(List.of(output)));
         inbound = Mr.ordinary(
                 qp.domain(), new BufferChain(List.of(input)), 0, AccessFlags.LOCAL_WRITE | AccessFlags.REMOTE_WRITE);
-        ResourceNode node = Internals.DOMAIN_NODE.of(domain);
-        node.run(() -> {
-            device.context.addKey("the stream", inbound, OptionalInt.empty(), OptionalLong.empty(), node);
-            qp.receives().add(new RecvWqe());
-        });
+        Internals.DEVICE
+                .of(domain.device())
+                .addKey("the stream", inbound, OptionalInt.empty(), false, Internals.DOMAIN_NODE.of(domain));
+        qp.lane.run(() -> qp.receives().add(new RecvWqe()));
         wr.opcode = WorkOpcode.WRITE;
         wr.hasImmediate = true;
     }

@@ -17,7 +17,7 @@ final class DeviceBean {
     static StackBean of(DeviceContext device) {
         StackBean bean = new StackBean("A jrxe device");
         for (Counter counter : Counter.values()) {
-            bean.counter(counter.label(), () -> device.lane.engine.io.counters.get(counter));
+            bean.counter(counter.label(), () -> device.counter(counter));
         }
         AtomicReference<@Nullable PcapWriter> capture = device.rxe.jmxCapture;
         return bean.listing("queuePairs", "One line for each queue pair", device::queuePairs)

@@ -3,8 +3,7 @@ package io.jrxe.internal.device;
 import io.jrxe.internal.host.NetdevMonitor;
 import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.lane.Lane;
-import io.jrxe.internal.memory.BufferChain;
-import io.jrxe.internal.memory.Fault;
+import io.jrxe.internal.memory.KeyTable;
 import io.jrxe.internal.memory.MemoryKey;
 import io.jrxe.internal.memory.Mr;
 import io.jrxe.internal.memory.MrSnapshot;
@@ -13,7 +12,8 @@ import io.jrxe.internal.runtime.CloseOnce;
 import io.jrxe.internal.runtime.Listing;
 import io.jrxe.internal.spi.Link;
 import io.jrxe.internal.transport.Engine;
-import io.jrxe.internal.transport.io.EngineHost;
+import io.jrxe.internal.transport.Limits;
+import io.jrxe.internal.transport.io.DeviceTables;
 import io.jrxe.internal.transport.qp.QpSnapshot;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
@@ -21,22 +21,21 @@ import io.jrxe.verbs.AsyncEvent;
 import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.Mtu;
-import io.jrxe.verbs.RdmaException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
-import java.util.OptionalLong;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** The inside of a {@code Device} (Linux: {@code rxe_dev}): its link, engine, port and events. */
-public final class DeviceContext implements EngineHost {
+/** The inside of a {@code Device} (Linux: {@code rxe_dev}): its lanes, port and events. */
+public final class DeviceContext {
     /** The {@code Device} that users see. */
     public final Object handle;
 
@@ -45,8 +44,11 @@ public final class DeviceContext implements EngineHost {
     /** If not, it has its own UDP port only while something holds that. */
     public final boolean openedWithPort;
 
+    /** That of the first lane. */
     public final Link link;
-    public final Lane lane;
+
+    public final Lanes lanes;
+    final DeviceTables tables;
     public final ResourceNode node;
     public final NetdevMonitor.Port port;
     public final AsyncEventQueue events;
@@ -55,6 +57,7 @@ public final class DeviceContext implements EngineHost {
     private final Runnable leaveJmx;
     private final CloseOnce closing;
     private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
+    private volatile @Nullable Executor declaredLoop;
 
     DeviceContext(
             RxeContext rxe,
@@ -75,13 +78,13 @@ public final class DeviceContext implements EngineHost {
             link = withPort ? links.open(address, options, state) : links.openWithoutPort(address, options, state);
             cleanup.add(link::awaitClosed);
             cleanup.add(link::close);
-            Engine engine = new Engine(link, options, rxe.environment.random(), this);
-            lane = new Lane(engine, link, rxe.scheduler, rxe.lockdep);
-            node = new ResourceNode(lane, "the device", lane::close);
+            tables = new DeviceTables(new KeyTable(rxe.environment.random(), Limits.KEYS, rxe.lockdep));
+            lanes = new Lanes(this);
+            node = new ResourceNode(lanes.first, "the device", lanes::close);
             leaveJmx = rxe.showInJmx("Device", "address", link.address(), () -> DeviceBean.of(this));
             cleanup.add(leaveJmx);
             cleanup.add(node::close);
-            lane.start();
+            lanes.first.start();
             port = rxe.netdevs.watch(address, state, this::onNetdevChange);
             cleanup.dismiss();
         }
@@ -93,24 +96,42 @@ public final class DeviceContext implements EngineHost {
     }
 
     public boolean inBackground() {
-        return link.inBackground();
+        return lanes.all().stream().anyMatch(lane -> lane.link.inBackground());
     }
 
+    /** See {@link Lane#handOver}. */
     public void handOver() {
-        lane.run(lane::release);
+        lanes.all().forEach(Lane::handOver);
     }
 
-    /** By number. It takes the lane lock, for a few at a time. */
+    /** Makes an event loop the driver of all lanes, present and later. */
+    public void runOn(Executor eventLoop) {
+        lanes.first.runOn(eventLoop);
+        declaredLoop = eventLoop;
+        lanes.all().stream().skip(1).forEach(lane -> lane.runOn(eventLoop));
+    }
+
+    public long counter(Counter counter) {
+        long sum = 0;
+        for (Lane lane : lanes.all()) {
+            sum += lane.engine.io.counters.get(counter);
+        }
+        return sum;
+    }
+
+    /** By number. It takes the lane locks, for a few at a time. */
     public List<QpSnapshot> queuePairs() {
-        Engine engine = lane.engine;
-        List<QpSnapshot> seen = Listing.of(lane::run, engine::queuePairs, qp -> engine.has(qp) ? qp.snapshot() : null);
+        List<QpSnapshot> seen = new ArrayList<>();
+        for (Lane lane : lanes.all()) {
+            Engine engine = lane.engine;
+            seen.addAll(Listing.of(lane::run, engine::queuePairs, qp -> engine.has(qp) ? qp.snapshot() : null));
+        }
         seen.sort(Comparator.comparingInt(qp -> qp.number));
         return seen;
     }
 
-    /** It takes the lane lock, for a few at a time. */
     public List<MrSnapshot> regions() {
-        return Listing.of(lane::run, lane.engine.keys::all, key -> key.snapshot(link.address()));
+        return tables.keys.regions(link.address());
     }
 
     /** What a module above keeps for each device, made when it is first asked for (Linux: {@code ib_get_client_data}). */
@@ -118,22 +139,12 @@ public final class DeviceContext implements EngineHost {
         return type.cast(attachments.computeIfAbsent(type, absent -> create.apply(this)));
     }
 
-    /** Under the lane lock. Gives a region or a window its key, for as long as the returned node is open. */
+    /** With no lock held. Gives a region or a window its key, for as long as the returned node is open. */
     public ResourceNode addKey(
-            String name, MemoryKey key, OptionalInt chosenKey, OptionalLong chosenIova, ResourceNode domain) {
-        Set<Long> iovas = key.domain.chosenIovas;
-        if (chosenIova.isPresent() && iovas.contains(chosenIova.getAsLong())) {
-            throw new RdmaException(
-                    RdmaException.Reason.IN_USE,
-                    String.format("iova %#x is in use in this protection domain", chosenIova.getAsLong()));
-        }
-        lane.engine.keys.add(key, chosenKey);
-        chosenIova.ifPresent(iovas::add);
-        Runnable release = () -> {
-            lane.engine.keys.remove(key);
-            chosenIova.ifPresent(iovas::remove);
-        };
-        return new ResourceNode(name, release, domain);
+            String name, MemoryKey key, OptionalInt chosenKey, boolean choseIova, ResourceNode domain) {
+        domain.checkOpen();
+        tables.keys.add(key, chosenKey, choseIova);
+        return ResourceNode.shared(name, () -> removeKey(key), domain);
     }
 
     public void close() {
@@ -143,20 +154,14 @@ public final class DeviceContext implements EngineHost {
                 leaveJmx,
                 node::close,
                 events::wakeAll,
-                link::awaitClosed,
+                lanes::awaitClosed,
                 () -> storage.await(region -> true),
                 () -> rxe.devices.remove(this)));
         if (!CloseOnce.inCallback()) {
-            link.awaitClosed(); // the first close could not wait for the background thread if it ran on it
+            lanes.awaitClosed(); // the first close could not wait for a background thread if it ran on it
         }
     }
 
-    @Override
-    public long nanoTime() {
-        return rxe.scheduler.nanoTime();
-    }
-
-    @Override
     public Mtu activeMtu() {
         return port.query().largestMtu(options.maxMtu());
     }
@@ -167,51 +172,40 @@ public final class DeviceContext implements EngineHost {
     }
 
     @Override
-    public void raise(AsyncEvent.Type type, Object source, String description) {
-        events.raise(type, source, description);
-    }
-
-    @Override
-    public void warn(String message, @Nullable Throwable thrown) {
-        lane.defer(() -> rxe.warn(this + ": " + message, thrown));
-    }
-
-    @Override
-    public void force(Mr region, long offset, long length, Consumer<@Nullable Fault> done) {
-        BufferChain memory = region.memory();
-        lane.defer(() -> {
-            try {
-                rxe.storage.execute(() -> reportForced(done, storage.force(region, memory, offset, length)));
-            } catch (RuntimeException | Error e) {
-                reportForced(done, new Fault(Fault.Category.LOCAL_MEMORY, "no thread could force the file: " + e));
-            }
-        });
-    }
-
-    @Override
     public String toString() {
         return "device " + link.address();
     }
 
-    private void reportForced(Consumer<@Nullable Fault> done, @Nullable Fault failure) {
-        lane.run(() -> {
-            if (!node.isClosed()) {
-                done.accept(failure);
-                lane.flush();
+    /** Gives a new lane what the others have been told. */
+    void adopt(Lane lane) {
+        rxe.adopt(lane);
+        Executor eventLoop = declaredLoop;
+        try {
+            if (eventLoop != null) {
+                lane.runOn(eventLoop);
             }
-        });
+        } catch (RejectedExecutionException loopEnded) {
+            declaredLoop = null;
+        }
+    }
+
+    private void removeKey(MemoryKey key) {
+        tables.keys.remove(key, lanes::pass);
+        if (key instanceof Mr region && region.storeListener instanceof StoreWatch watch) {
+            watch.wakeAll();
+        }
     }
 
     private void onNetdevChange(NetdevState old, NetdevState now) {
         if (old.hasAddress() != now.hasAddress()) {
             String change = now.hasAddress() ? " has its address again" : " has lost its address";
-            raise(AsyncEvent.Type.GID_CHANGE, handle, this + change);
+            events.raise(AsyncEvent.Type.GID_CHANGE, handle, this + change);
         }
         if (old.isActive() && !now.isActive()) {
-            lane.run(() -> lane.engine.io.counters.increment(Counter.LINK_DOWNED));
-            raise(AsyncEvent.Type.PORT_ERROR, handle, "the port of " + this + " is down");
+            lanes.first.run(() -> lanes.first.engine.io.counters.increment(Counter.LINK_DOWNED));
+            events.raise(AsyncEvent.Type.PORT_ERROR, handle, "the port of " + this + " is down");
         } else if (!old.isActive() && now.isActive()) {
-            raise(AsyncEvent.Type.PORT_ACTIVE, handle, "the port of " + this + " is up");
+            events.raise(AsyncEvent.Type.PORT_ACTIVE, handle, "the port of " + this + " is up");
         }
     }
 }

@@ -129,7 +129,7 @@ public final class InnerQp {
 
     /** Sends what waits, and moves to ERR. No memory of a request is touched after that. */
     public void stop() {
-        if (!isClosed() && qp.state() != QpState.RESET) {
+        if (lane.engine.has(qp) && qp.state() != QpState.RESET) {
             lane.engine.modifyQp(qp, QpState.ERR, new QpAttr(), Set.of());
         }
     }

@@ -1,15 +1,21 @@
 package io.jrxe.internal.device;
 
 import io.jrxe.internal.lane.Lane;
+import io.jrxe.internal.runtime.Cleanup;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A node in the tree of a device's resources: it closes with any of its parents, and before them. */
+/**
+ * A node in the tree of a device's resources: it closes with any of its parents, and before them. The root's monitor guards the
+ * tree, and is a leaf. A close marks the nodes under that, and then releases them one by one, each under its own lane's lock.
+ */
 public final class ResourceNode {
+    private final ResourceNode root;
     private final Lane lane;
     private final String name;
     private final List<ResourceNode> parents;
@@ -18,20 +24,13 @@ public final class ResourceNode {
     private @Nullable Set<ResourceNode> children;
     private volatile boolean closed;
 
-    /** Under the lane lock, with parents that are open. */
-    public ResourceNode(String name, Runnable release, ResourceNode... parents) {
-        this(parents[0].lane, name, release, false, parents);
-        for (ResourceNode parent : parents) {
-            parent.addChild(this);
-        }
-    }
-
     /** The root. */
-    ResourceNode(Lane lane, String name, Runnable release) {
-        this(lane, name, release, false);
+    ResourceNode(Lane first, String name, Runnable release) {
+        this(first, name, release, false);
     }
 
     private ResourceNode(Lane lane, String name, Runnable release, boolean heldWhileInUse, ResourceNode... parents) {
+        root = parents.length == 0 ? this : parents[0].root;
         this.lane = lane;
         this.name = name;
         this.release = release;
@@ -39,7 +38,23 @@ public final class ResourceNode {
         this.parents = List.of(parents);
     }
 
-    /** Needs no lock. Its parent refers to it only while it has children, so an empty one needs no close. */
+    /** Under the lock of its lane, where the release will run once. It runs now if a parent is closed, and then this throws. */
+    public static ResourceNode onLane(Lane lane, String name, Runnable release, ResourceNode... parents) {
+        AtomicBoolean released = new AtomicBoolean();
+        Runnable once = () -> {
+            if (!released.getAndSet(true)) {
+                release.run();
+            }
+        };
+        return new ResourceNode(lane, name, () -> lane.run(once), false, parents).attach(once);
+    }
+
+    /** Like {@link #onLane}, with no lock held. Each thread that closes it at one time runs the release. */
+    public static ResourceNode shared(String name, Runnable release, ResourceNode parent) {
+        return new ResourceNode(parent.lane, name, release, false, parent).attach(release);
+    }
+
+    /** Its parent refers to it only while it has children, so an empty one needs no close. */
     public static ResourceNode heldWhileInUse(String name, ResourceNode parent) {
         return new ResourceNode(parent.lane, name, () -> {}, true, parent);
     }
@@ -69,23 +84,41 @@ public final class ResourceNode {
         });
     }
 
+    /** A node stays in the tree until it is released. So whoever comes second does the same work, and need not wait. */
     public void close() {
-        lane.run(this::closeTree);
+        Set<ResourceNode> closing = new LinkedHashSet<>();
+        synchronized (root) {
+            mark(closing);
+        }
+        Cleanup.forEach(List.copyOf(closing), ResourceNode::releaseAndDetach);
+    }
+
+    private ResourceNode attach(Runnable undo) {
+        try (Cleanup cleanup = new Cleanup()) {
+            cleanup.add(undo);
+            synchronized (root) {
+                parents.forEach(ResourceNode::checkOpen);
+                parents.forEach(parent -> parent.addChild(this));
+            }
+            cleanup.dismiss();
+            return this;
+        }
     }
 
     /** The youngest child goes first. */
-    private void closeTree() {
-        if (closed) {
-            return;
-        }
+    private void mark(Set<ResourceNode> closing) {
         closed = true;
         List<ResourceNode> dependants = children == null ? List.of() : new ArrayList<>(children);
         for (int i = dependants.size() - 1; i >= 0; i--) {
-            dependants.get(i).closeTree();
+            dependants.get(i).mark(closing);
         }
+        closing.add(this);
+    }
+
+    private void releaseAndDetach() {
         release.run();
-        for (ResourceNode parent : parents) {
-            parent.removeChild(this);
+        synchronized (root) {
+            parents.forEach(parent -> parent.removeChild(this));
         }
     }
 

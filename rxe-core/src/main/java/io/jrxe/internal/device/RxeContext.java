@@ -5,13 +5,13 @@ import static io.jrxe.internal.runtime.Logging.LOG;
 import io.jrxe.internal.capture.PcapWriter;
 import io.jrxe.internal.host.NetdevMonitor;
 import io.jrxe.internal.jmx.BeanRegistration;
+import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.link.epoll.EpollSupport;
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.MemoryBudget;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.transport.io.FaultInjector;
-import io.jrxe.internal.transport.io.IoContext;
 import io.jrxe.internal.wire.FaultRules;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.RdmaException;
@@ -27,6 +27,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -100,11 +101,7 @@ public final class RxeContext {
             DeviceContext device = new DeviceContext(this, address, options, withPort, newHandle);
             cleanup.add(device::close);
             List<DeviceWatcher> toTell = add(device);
-            if (exiting) {
-                stopHolding(device);
-            }
-            followCaptures(device);
-            followFaults(device);
+            adopt(device.lanes.first);
             toTell.forEach(watcher -> watcher.opened(device));
             for (String warning : device.link.features().warnings()) {
                 if (warningsGiven.add(warning)) {
@@ -150,12 +147,12 @@ public final class RxeContext {
             writer.close();
             throw e;
         }
-        devices.forEach(this::followCaptures);
+        onAllLanes(this::followCaptures);
         return writer;
     }
 
     public void stopCapture(PcapWriter writer) {
-        Cleanup.runAll(writer::close, () -> captures.remove(writer), () -> devices.forEach(this::followCaptures));
+        Cleanup.runAll(writer::close, () -> captures.remove(writer), () -> onAllLanes(this::followCaptures));
     }
 
     /** The caller will not poll for a while: sends what is held, and lets the loops take over at once. */
@@ -181,7 +178,7 @@ public final class RxeContext {
     /** The shutdown hook. It closes nothing. */
     public void onExit() {
         exiting = true;
-        devices.forEach(RxeContext::stopHolding);
+        onAllLanes(Lane::onExit); // the ACK of a message that the program has received may still be held
         watchers.forEach(DeviceWatcher::exiting);
         captures.forEach(PcapWriter::drain);
     }
@@ -194,7 +191,7 @@ public final class RxeContext {
     public FaultRules faultRules(boolean outbound) {
         checkOpen();
         injectsFaults = true;
-        devices.forEach(this::followFaults);
+        onAllLanes(this::followFaults);
         return outbound ? outboundFaults : inboundFaults;
     }
 
@@ -228,6 +225,17 @@ public final class RxeContext {
         toTell.forEach(watcher -> watcher.closing(device));
     }
 
+    /** Brings a new lane up to date. Later changes find it among its device's. */
+    void adopt(Lane lane) {
+        lane.run(() -> {
+            if (exiting) {
+                lane.onExit();
+            }
+            followCaptures(lane);
+            followFaults(lane);
+        });
+    }
+
     /** Returns who is to be told. */
     private synchronized List<DeviceWatcher> add(DeviceContext device) {
         checkOpen();
@@ -235,19 +243,17 @@ public final class RxeContext {
         return List.copyOf(watchers);
     }
 
-    /** The ACK of a message that the program has received may still be held. */
-    private static void stopHolding(DeviceContext device) {
-        device.lane.run(device.lane::onExit);
+    private void onAllLanes(Consumer<Lane> action) {
+        devices.forEach(device -> device.lanes.forEach(action));
     }
 
-    private void followCaptures(DeviceContext device) {
-        device.lane.run(() -> device.lane.engine.io.setTaps(List.copyOf(captures)));
+    private void followCaptures(Lane lane) {
+        lane.engine.io.setTaps(List.copyOf(captures));
     }
 
-    private void followFaults(DeviceContext device) {
-        IoContext io = device.lane.engine.io;
+    private void followFaults(Lane lane) {
         if (injectsFaults) {
-            device.lane.run(() -> io.faults = new FaultInjector(io, outboundFaults, inboundFaults));
+            lane.engine.io.faults = new FaultInjector(lane.engine.io, outboundFaults, inboundFaults);
         }
     }
 

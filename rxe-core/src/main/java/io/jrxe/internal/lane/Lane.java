@@ -17,7 +17,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A lock, an {@link Engine}, its socket, and one driver: the event loop that was declared, or else the callers who wait
+ * A lock, an {@link Engine}, its sockets, and one driver: the event loop that was declared, or else the callers who wait
  * and poll. The driver runs the engine itself, since a hand-over between threads costs more than the rest of a round
  * trip. It holds a {@link Lease} while it does, and the {@link Background} thread runs the engine while nobody holds one.
  *
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Lane {
     public final Engine engine;
-    final Link link;
+    public final Link link;
     final Scheduler clock;
     final LaneLock lock;
     final Lease lease;
@@ -35,6 +35,7 @@ public final class Lane {
     final Poller poller;
     private final Background background;
     private @Nullable Thread loopThread;
+    private long lastCallerId;
     private boolean loopWasOffered;
     private boolean exiting;
     private boolean closed;
@@ -221,6 +222,13 @@ public final class Lane {
         releaseCallersLease();
     }
 
+    /** Like {@link #release}, if this thread was the last caller. Only then does it take the lock, which must not be held. */
+    public void handOver() {
+        if (lastCallerId == Thread.currentThread().getId() && lease.isHeldByCallers()) {
+            run(this::release);
+        }
+    }
+
     /** Needs no lock. */
     public long deadlineAfter(Duration timeout) {
         return clock.nanoTime() + Nanos.of(timeout);
@@ -290,7 +298,7 @@ public final class Lane {
         }
     }
 
-    boolean isClosed() {
+    public boolean isClosed() {
         return closed;
     }
 
@@ -348,6 +356,7 @@ public final class Lane {
     /** A prompt caller keeps the lease, and with it whatever waits for a batch. */
     private void leave(long nowNs, long termStartNs, boolean onlyPolls) {
         promptness.leave(nowNs);
+        lastCallerId = Thread.currentThread().getId();
         try {
             if (promptness.isPrompt() && !closed) {
                 lease.renewForCallers(termStartNs, onlyPolls);

@@ -1,5 +1,6 @@
 package io.jrxe.internal.link;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -8,12 +9,13 @@ import io.jrxe.internal.runtime.Failures;
 import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.runtime.SystemScheduler;
 import io.netty.channel.IoHandlerFactory;
+import java.util.Arrays;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * A thread that sleeps on sockets, with one alarm. It is no Netty event loop, since an {@code Error} ends one of those
+ * A thread that sleeps on the sockets of one lane or several, with an alarm for each. It is no Netty event loop, since an {@code Error} ends one of those
  * for good, and each of their timers takes memory. Thread safe.
  */
 public final class BackgroundThread {
@@ -23,6 +25,9 @@ public final class BackgroundThread {
     /** The thread ends at once unless it is in a user's handler, which must not hang a close. */
     private static final long END_WAIT_NS = SECONDS.toNanos(2);
 
+    /** Alarms that are due so soon ring with the present one, so that busy lanes come to share one wake-up in each lease's term. */
+    private static final long EARLY_NS = MILLISECONDS.toNanos(1);
+
     /** Register with it before {@link #start}, or from a task. */
     public final IoSleeper sleeper;
 
@@ -30,7 +35,7 @@ public final class BackgroundThread {
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     private final long neverNs = System.nanoTime() + Nanos.FOREVER;
     private final AtomicLong alarmNs = new AtomicLong(neverNs);
-    private volatile Runnable onAlarm = () -> {};
+    private volatile Alarm[] alarms = {};
     private volatile boolean closed;
 
     public BackgroundThread(String name, IoHandlerFactory handlers) {
@@ -38,19 +43,19 @@ public final class BackgroundThread {
         sleeper = new IoSleeper(handlers);
     }
 
-    public void start(Runnable newOnAlarm) {
-        onAlarm = newOnAlarm;
-        thread.start();
+    /** Harmless a second time. */
+    public synchronized void start() {
+        if (thread.getState() == Thread.State.NEW) {
+            thread.start();
+        }
     }
 
-    /** An alarm is only ever brought forward. One that comes too early finds nothing to do, and is set again. */
-    void wakeBy(long deadlineNs) {
-        for (long setNs = alarmNs.get(); deadlineNs - setNs < 0; setNs = alarmNs.get()) {
-            if (alarmNs.compareAndSet(setNs, deadlineNs)) {
-                wake();
-                return;
-            }
-        }
+    /** The thread closes with its last alarm. */
+    synchronized Alarm newAlarm(Runnable onAlarm) {
+        Alarm[] more = Arrays.copyOf(alarms, alarms.length + 1);
+        more[alarms.length] = new Alarm(onAlarm);
+        alarms = more;
+        return more[more.length - 1];
     }
 
     /** Tasks that come before {@link #close} all run. */
@@ -107,9 +112,61 @@ public final class BackgroundThread {
             task.run();
         } else if (System.nanoTime() - alarmNs.get() >= 0) {
             alarmNs.set(neverNs);
-            onAlarm.run();
+            for (Alarm alarm : alarms) {
+                alarm.ringIfDue();
+            }
         }
         Thread.interrupted(); // a handler may have left one, which would end every sleep
         sleeper.sleepUntil(closed || !tasks.isEmpty() ? System.nanoTime() : alarmNs.get());
+    }
+
+    private synchronized void remove(Alarm alarm) {
+        alarms = Arrays.stream(alarms).filter(other -> other != alarm).toArray(Alarm[]::new);
+        if (alarms.length == 0) {
+            close();
+        }
+    }
+
+    private static boolean bringForward(AtomicLong timeNs, long deadlineNs) {
+        for (long setNs = timeNs.get(); deadlineNs - setNs < 0; setNs = timeNs.get()) {
+            if (timeNs.compareAndSet(setNs, deadlineNs)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** It is only ever brought forward. One that rings too early finds nothing to do, and is set again. */
+    final class Alarm {
+        private final AtomicLong dueNs = new AtomicLong(neverNs);
+        private final Runnable onAlarm;
+
+        private Alarm(Runnable onAlarm) {
+            this.onAlarm = onAlarm;
+        }
+
+        void wakeBy(long deadlineNs) {
+            if (bringForward(dueNs, deadlineNs) && bringForward(alarmNs, deadlineNs)) {
+                wake();
+            }
+        }
+
+        void close() {
+            remove(this);
+        }
+
+        private void ringIfDue() {
+            long setNs = dueNs.get();
+            if (setNs - System.nanoTime() > EARLY_NS) {
+                bringForward(alarmNs, setNs);
+                return;
+            }
+            dueNs.set(neverNs);
+            try {
+                onAlarm.run();
+            } catch (RuntimeException | Error e) {
+                FAILURES.log(e);
+            }
+        }
     }
 }

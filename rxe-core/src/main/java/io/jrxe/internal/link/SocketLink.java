@@ -44,18 +44,26 @@ public abstract class SocketLink<S> implements Link {
 
     private final IoOps readInterest;
     private final UdpAddress address;
-    private final ByteBuffer sendBuffer = Buffers.allocateAligned(Datagram.CAPACITY);
+    private final BackgroundThread.Alarm alarm;
+    private final ByteBuffer sendBuffer;
     private final Map<InetAddress, Watched> groups = new HashMap<>();
     private final Queue<Watched> readable = new ConcurrentLinkedQueue<>();
     private @Nullable UdpSocket own;
     private volatile @Nullable Reader reader;
 
-    public SocketLink(UdpAddress address, IoHandlerFactory handlers, IoOps readInterest, Cleanup cleanup) {
+    public SocketLink(UdpAddress address, BackgroundThread background, IoOps readInterest, Cleanup cleanup) {
+        this.background = background;
+        alarm = background.newAlarm(() -> reader().onAlarm());
+        cleanup.add(alarm::close);
         this.readInterest = readInterest;
         this.address = address;
+        sendBuffer = Buffers.allocateAligned(Datagram.CAPACITY);
         inbox = new Datagram(address, Buffers.allocateAligned(Datagram.CAPACITY));
-        background = new BackgroundThread("loop-" + address, handlers); // the commands find a JVM by this name
-        cleanup.add(background::close);
+    }
+
+    /** The commands find a JVM by its name. */
+    public static BackgroundThread newThread(UdpAddress address, IoHandlerFactory handlers) {
+        return new BackgroundThread("loop-" + address, handlers);
     }
 
     /** Receives from any of the sockets that are not {@link Watched}. */
@@ -137,14 +145,14 @@ public abstract class SocketLink<S> implements Link {
     }
 
     @Override
-    public final void start(Reader newReader) {
+    public void start(Reader newReader) {
         reader = newReader;
-        background.start(newReader::onAlarm);
+        background.start();
     }
 
     @Override
     public final void wakeBy(long deadlineNs) {
-        background.wakeBy(deadlineNs);
+        alarm.wakeBy(deadlineNs);
     }
 
     @Override
@@ -152,7 +160,7 @@ public abstract class SocketLink<S> implements Link {
         groups.values().forEach(Watched::close);
         groups.clear();
         setOwnPort(false);
-        background.close();
+        alarm.close();
     }
 
     @Override

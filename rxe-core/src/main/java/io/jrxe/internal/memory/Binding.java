@@ -30,17 +30,27 @@ public record Binding(
 
     /** Assigns the key at posting, so that the very next request can carry it to the peer. */
     public Binding assignKey() {
-        int last = target.postedKey();
-        Binding settled = withKey((last & ~TAG) | ((key == NEXT_TAG ? last + 1 : key) & TAG));
-        target.posted = settled;
-        return settled;
+        target.lock();
+        try {
+            int last = target.postedKey();
+            Binding settled = withKey((last & ~TAG) | ((key == NEXT_TAG ? last + 1 : key) & TAG));
+            target.posted = settled;
+            return settled;
+        } finally {
+            target.unlock();
+        }
     }
 
     public void apply(Pd.Member queuePair) throws Fault {
-        if (target instanceof Mw window) {
-            window.bind(this, queuePair);
-        } else {
-            ((Mr) target).register(this);
+        target.lock();
+        try {
+            if (target instanceof Mw window) {
+                window.bind(this, queuePair);
+            } else {
+                ((Mr) target).register(this);
+            }
+        } finally {
+            target.unlock();
         }
     }
 }

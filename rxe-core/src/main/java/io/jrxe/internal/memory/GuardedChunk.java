@@ -16,7 +16,10 @@ final class GuardedChunk extends Chunk {
     /** A sound copy leaves a random mark in place once in 256 times, so this many in a row mean a fault. */
     private static final int COPY_ATTEMPTS = 8;
 
-    private @Nullable ByteBuffer oneByte;
+    /** Lanes share a chunk, so each thread has its own. It is of no class of ours, which an idle thread would keep loaded. */
+    private static final ThreadLocal<ByteBuffer> ONE_BYTE = ThreadLocal.withInitial(() -> ByteBuffer.allocate(1));
+
+    // Lanes that race to set it agree.
     private @Nullable Boolean mapsFile;
 
     GuardedChunk(ByteBuffer buffer) {
@@ -44,9 +47,7 @@ final class GuardedChunk extends Chunk {
 
     @Override
     public byte readByte(int index) {
-        if (oneByte == null) {
-            oneByte = ByteBuffer.allocate(1);
-        }
+        ByteBuffer oneByte = ONE_BYTE.get();
         read(index, oneByte, 0, 1);
         return oneByte.get(0);
     }
@@ -109,15 +110,17 @@ final class GuardedChunk extends Chunk {
     /** Every direct buffer is a {@link MappedByteBuffer}, but only one with a file looks at the range to force. */
     @Override
     boolean mapsFile() {
-        if (mapsFile == null) {
+        Boolean known = mapsFile;
+        if (known == null) {
             try {
                 ((MappedByteBuffer) buffer).force(-1, 0);
-                mapsFile = false;
+                known = false;
             } catch (IndexOutOfBoundsException e) {
-                mapsFile = true;
+                known = true;
             }
+            mapsFile = known;
         }
-        return mapsFile;
+        return known;
     }
 
     /** HotSpot throws at a call into its runtime, and no compiler allocates an empty two-dimensional array inline. */

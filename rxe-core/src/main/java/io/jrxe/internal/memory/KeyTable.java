@@ -1,77 +1,115 @@
 package io.jrxe.internal.memory;
 
+import io.jrxe.internal.lockdep.Lockdep;
+import io.jrxe.internal.runtime.ConcurrentIntMap;
+import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
-import io.netty.util.collection.IntObjectHashMap;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.OptionalInt;
+import java.util.function.LongConsumer;
 import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** A device's lkeys and rkeys, which are the same numbers here. All 32 bits of a new key are random. */
+/**
+ * A device's lkeys and rkeys, which are the same numbers here. All 32 bits of a new key are random. Lanes look keys up without a
+ * lock, and its monitor orders the changes.
+ */
 public final class KeyTable {
     private static final int TAG_BITS = 8;
+    private static final String NOT_VALID = "is not a valid key";
 
-    private final IntObjectHashMap<MemoryKey> byKey = new IntObjectHashMap<>();
-    private final IntObjectHashMap<MemoryKey> byIndex = new IntObjectHashMap<>();
+    private final ConcurrentIntMap<MemoryKey> byKey = new ConcurrentIntMap<>();
+    private final ConcurrentIntMap<MemoryKey> byIndex = new ConcurrentIntMap<>();
     private final RandomGenerator random;
     private final int capacity;
+    private final Lockdep lockdep;
 
-    public KeyTable(RandomGenerator random, int capacity) {
+    public KeyTable(RandomGenerator random, int capacity, Lockdep lockdep) {
         this.random = random;
         this.capacity = capacity;
+        this.lockdep = lockdep;
     }
 
-    public void add(MemoryKey memoryKey, OptionalInt chosenKey) {
+    /** @param choseIova no other open region of its domain may have chosen the same */
+    public synchronized void add(MemoryKey memoryKey, OptionalInt chosenKey, boolean choseIova) {
         if (byKey.size() + byIndex.size() >= capacity) {
             throw new RdmaException(Reason.LIMIT, "the device has its limit of " + capacity + " regions and windows");
         }
         int key = chosenKey.orElseGet(() -> randomFreeKey(memoryKey));
         if (!isFree(key, memoryKey)) {
             throw new RdmaException(Reason.IN_USE, String.format("key %#x is in use", key));
+        } else if (choseIova && memoryKey.domain.chosenIovas.putIfAbsent(memoryKey.iova, memoryKey) != null) {
+            throw new RdmaException(
+                    Reason.IN_USE, String.format("iova %#x is in use in this protection domain", memoryKey.iova));
         }
         memoryKey.key = key;
         if (memoryKey.isRetaggable()) {
+            memoryKey.guard = lockdep.newLock(memoryKey instanceof Mw ? "memory.window" : "memory.fastRegion");
             byIndex.put(key >>> TAG_BITS, memoryKey);
         } else {
             byKey.put(key, memoryKey);
         }
     }
 
-    public void remove(MemoryKey memoryKey) {
-        if (memoryKey.isRetaggable()) {
-            byIndex.remove(memoryKey.key >>> TAG_BITS);
-        } else {
-            byKey.remove(memoryKey.key);
+    /**
+     * On return no access through the key is under way, and none will begin. Harmless a second time. No lane lock may be held.
+     *
+     * @param passLanes takes and releases the locks of a {@linkplain Mr#noteUse set of lanes}
+     */
+    public void remove(MemoryKey memoryKey, LongConsumer passLanes) {
+        synchronized (this) {
+            if (!memoryKey.isClosed()) {
+                if (memoryKey.isRetaggable()) {
+                    byIndex.remove(memoryKey.key >>> TAG_BITS);
+                } else {
+                    byKey.remove(memoryKey.key);
+                }
+                memoryKey.domain.chosenIovas.remove(memoryKey.iova, memoryKey);
+                memoryKey.closed = true;
+            }
         }
-        memoryKey.release();
+        if (memoryKey instanceof Mr region) {
+            passLanes.accept(region.lanes());
+        }
+        memoryKey.lock();
+        try {
+            memoryKey.release();
+        } finally {
+            memoryKey.unlock();
+        }
     }
 
-    public List<MemoryKey> all() {
-        List<MemoryKey> all = new ArrayList<>(byKey.values());
-        all.addAll(byIndex.values());
-        return all;
+    /** The regions that open something now. */
+    public List<MrSnapshot> regions(UdpAddress device) {
+        return all().stream()
+                .map(key -> key.snapshot(device))
+                .filter(Objects::nonNull)
+                .toList();
     }
 
-    /** The rkey check: finds the MR or MW that lets a request on this QP use a range with these rights. */
-    public MemoryKey check(Pd.Member queuePair, int key, long address, long length, int rights) throws Fault {
+    /**
+     * The rkey check: finds the MR or MW that lets a request on this QP use a range with these rights. {@link MemoryKey#unlock}
+     * must follow the access, under the same hold of the lane lock.
+     */
+    public MemoryKey lock(Pd.Member queuePair, int key, long address, long length, int rights) throws Fault {
         MemoryKey memoryKey = find(key);
-        if (memoryKey == null || !memoryKey.valid || memoryKey.region().isClosed()) {
-            throw refusal("is not a valid key", key, address, length);
+        if (memoryKey == null) {
+            throw refusal(NOT_VALID, key, address, length);
         }
-        if (!memoryKey.isGrantedTo(queuePair)) {
-            throw refusal("belongs to another protection domain or queue pair", key, address, length);
+        memoryKey.lock();
+        try {
+            String why = whyNot(memoryKey, queuePair, key, address, length, rights);
+            if (why != null) {
+                throw refusal(why, key, address, length);
+            }
+            return memoryKey;
+        } catch (Fault | RuntimeException | Error e) {
+            memoryKey.unlock();
+            throw e;
         }
-        if ((memoryKey.rights & rights) != rights) {
-            throw refusal("does not grant " + AccessFlags.toSet(rights), key, address, length);
-        }
-        if (!memoryKey.covers(address, length)) {
-            throw refusal(
-                    String.format("covers %d bytes at %#x", memoryKey.length, memoryKey.iova), key, address, length);
-        }
-        return memoryKey;
     }
 
     /** The first address of whatever has this key, for a request that names no address. */
@@ -82,19 +120,31 @@ public final class KeyTable {
 
     public void invalidate(Pd.Member queuePair, int key, boolean byPeer) throws Fault {
         MemoryKey memoryKey = find(key);
-        if (memoryKey == null || !(byPeer ? memoryKey.isGrantedTo(queuePair) : memoryKey.isUsableBy(queuePair))) {
-            throw new Fault(
-                    Fault.Category.INVALID_REQUEST, String.format("key %#x is not one to invalidate here", key));
+        if (memoryKey != null) {
+            memoryKey.lock();
+            try {
+                if (memoryKey.key == key
+                        && (byPeer ? memoryKey.isGrantedTo(queuePair) : memoryKey.isUsableBy(queuePair))) {
+                    memoryKey.invalidate();
+                    return;
+                }
+            } finally {
+                memoryKey.unlock();
+            }
         }
-        memoryKey.invalidate();
+        throw new Fault(Fault.Category.INVALID_REQUEST, String.format("key %#x is not one to invalidate here", key));
     }
 
+    private synchronized List<MemoryKey> all() {
+        List<MemoryKey> all = byKey.values();
+        all.addAll(byIndex.values());
+        return all;
+    }
+
+    /** Its tag may be another. */
     private @Nullable MemoryKey find(int key) {
         MemoryKey memoryKey = byKey.get(key);
-        if (memoryKey == null) {
-            memoryKey = byIndex.get(key >>> TAG_BITS);
-        }
-        return memoryKey != null && memoryKey.key == key ? memoryKey : null;
+        return memoryKey != null ? memoryKey : byIndex.get(key >>> TAG_BITS);
     }
 
     private int randomFreeKey(MemoryKey memoryKey) {
@@ -106,13 +156,23 @@ public final class KeyTable {
     }
 
     private boolean isFree(int key, MemoryKey memoryKey) {
-        if (byIndex.containsKey(key >>> TAG_BITS)) {
-            return false;
+        return find(key) == null
+                && (!memoryKey.isRetaggable()
+                        || IntStream.range(0, 1 << TAG_BITS).allMatch(tag -> byKey.get(key ^ tag) == null));
+    }
+
+    private static @Nullable String whyNot(
+            MemoryKey memoryKey, Pd.Member queuePair, int key, long address, long length, int rights) {
+        if (memoryKey.key != key || !memoryKey.valid || !memoryKey.region().noteUse(queuePair.lane())) {
+            return NOT_VALID;
+        } else if (!memoryKey.isGrantedTo(queuePair)) {
+            return "belongs to another protection domain or queue pair";
+        } else if ((memoryKey.rights & rights) != rights) {
+            return "does not grant " + AccessFlags.toSet(rights);
         }
-        if (!memoryKey.isRetaggable()) {
-            return !byKey.containsKey(key);
-        }
-        return IntStream.range(0, 1 << TAG_BITS).noneMatch(tag -> byKey.containsKey(key ^ tag));
+        return memoryKey.covers(address, length)
+                ? null
+                : String.format("covers %d bytes at %#x", memoryKey.length, memoryKey.iova);
     }
 
     private static Fault refusal(String why, int key, long address, long length) {

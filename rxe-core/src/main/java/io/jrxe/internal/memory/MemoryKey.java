@@ -1,9 +1,15 @@
 package io.jrxe.internal.memory;
 
+import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.internal.wire.UdpAddress;
 import org.jspecify.annotations.Nullable;
 
-/** An MR or an MW, as its rkey opens it: a range of addresses, with access flags, onto part of a region. */
+/**
+ * An MR or an MW, as its rkey opens it: a range of addresses, with access flags, onto part of a region.
+ *
+ * <p>An ordinary region does not change until it is closed, so lanes share it without a lock. A window or a fast region may be
+ * changed from any lane, and so has a lock, which each access holds.
+ */
 public abstract sealed class MemoryKey permits Mr, Mw {
 
     public final Pd domain;
@@ -14,6 +20,10 @@ public abstract sealed class MemoryKey permits Mr, Mw {
     public long length;
     boolean valid;
     volatile @Nullable Binding posted;
+    volatile boolean closed;
+
+    @Nullable
+    TrackedLock guard;
 
     MemoryKey(Pd domain) {
         this.domain = domain;
@@ -30,9 +40,31 @@ public abstract sealed class MemoryKey permits Mr, Mw {
         return last == null ? key : last.key();
     }
 
+    public final boolean isClosed() {
+        return closed;
+    }
+
+    /** Keeps work requests from changing it. */
+    public final void lock() {
+        if (guard != null) {
+            guard.lockAgain();
+        }
+    }
+
+    public final void unlock() {
+        if (guard != null) {
+            guard.unlock();
+        }
+    }
+
     /** Null for a window, and for a region that opens nothing now. */
-    public final @Nullable MrSnapshot snapshot(UdpAddress device) {
-        return valid && this instanceof Mr ? new MrSnapshot(device, key, iova, length, rights) : null;
+    final @Nullable MrSnapshot snapshot(UdpAddress device) {
+        lock();
+        try {
+            return valid && this instanceof Mr ? new MrSnapshot(device, key, iova, length, rights) : null;
+        } finally {
+            unlock();
+        }
     }
 
     public abstract Mr region();
@@ -55,6 +87,7 @@ public abstract sealed class MemoryKey permits Mr, Mw {
 
     abstract void invalidate() throws Fault;
 
+    /** Lets go of its memory, once it is closed and no lane is using it. */
     abstract void release();
 
     /** Compares unsigned, and by subtraction, so that no range can wrap its way in. */

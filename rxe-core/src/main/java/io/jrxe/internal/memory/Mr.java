@@ -1,18 +1,22 @@
 package io.jrxe.internal.memory;
 
-import io.jrxe.internal.runtime.Waitable;
+import java.util.concurrent.atomic.AtomicLongFieldUpdater;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** A memory region. An ordinary one is valid until it is closed; a fast one is filled and emptied by work requests. */
 public final class Mr extends MemoryKey {
-    /** Changes when a peer stores into the region. */
-    public final Waitable stores = new Waitable();
+    private static final AtomicLongFieldUpdater<Mr> LANES = AtomicLongFieldUpdater.newUpdater(Mr.class, "lanes");
+
+    /** Gets the number of each lane that stores for a peer, under that lane's lock. Null until someone waits for one. */
+    public volatile @Nullable IntConsumer storeListener;
 
     public final boolean fast;
 
     private BufferChain memory = BufferChain.NONE;
-    private Binding registered = new Binding(this, 0, 0, 0, 0, null, 0, BufferChain.NONE);
-    private volatile boolean closed;
-    int boundWindows;
+    private volatile Binding registered = new Binding(this, 0, 0, 0, 0, null, 0, BufferChain.NONE);
+    private volatile long lanes;
+    private int boundWindows;
 
     private Mr(Pd domain, boolean fast) {
         super(domain);
@@ -41,7 +45,7 @@ public final class Mr extends MemoryKey {
         return this;
     }
 
-    /** The memory, for a range that was checked under the same hold of the lane lock. */
+    /** The memory, for a range that was checked under the same holds of the lane lock and of the key's. */
     public BufferChain memory() {
         return memory;
     }
@@ -52,12 +56,40 @@ public final class Mr extends MemoryKey {
         return last != null ? last : registered;
     }
 
-    public boolean isClosed() {
-        return closed;
+    /**
+     * Comes before a lane's first access, so that a close knows whom to wait for. Returns false if it is closed.
+     *
+     * @param users a set of lanes, in which each has the bit with its number, modulo 64
+     */
+    public boolean noteUse(long users) {
+        for (long known = lanes; (users & ~known) != 0; known = lanes) {
+            LANES.compareAndSet(this, known, known | users);
+        }
+        return !closed;
+    }
+
+    /** The lanes that have used it. */
+    public long lanes() {
+        return lanes;
+    }
+
+    /** A peer has stored into it. */
+    public void onStore(int lane) {
+        IntConsumer listener = storeListener;
+        if (listener != null) {
+            listener.accept(lane);
+        }
+    }
+
+    /** A fast region cannot be invalidated while it has windows. */
+    void countWindows(int change) {
+        if (fast) {
+            boundWindows += change;
+        }
     }
 
     public boolean allowsLocal(long offset, long size, int needed) {
-        return valid && (rights & needed) == needed && covers(iova + offset, size);
+        return valid && !closed && (rights & needed) == needed && covers(iova + offset, size);
     }
 
     /** The memory, for local work that may have been posted before the region was closed or invalidated. */
@@ -70,7 +102,7 @@ public final class Mr extends MemoryKey {
 
     public String whyNotLocal(long offset, long size) {
         String name = String.format("the region with key %#x", key);
-        if (!valid) {
+        if (!valid || closed) {
             return name + (closed ? " is closed" : " is not registered");
         }
         if (!covers(iova + offset, size)) {
@@ -115,12 +147,10 @@ public final class Mr extends MemoryKey {
 
     @Override
     void release() {
-        closed = true;
         // Stale queue slots may point here for a long time, and must not keep the buffers alive.
         registered = described().withKey(postedKey()).withoutMemory();
         posted = registered;
         empty();
-        stores.signal();
     }
 
     private void fill(BufferChain newMemory, long newIova, int newRights) {

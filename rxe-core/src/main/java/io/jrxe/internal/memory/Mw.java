@@ -10,7 +10,6 @@ public final class Mw extends MemoryKey {
     private @Nullable Mr region;
     private Pd.@Nullable Member owner;
     private long regionOffset;
-    private boolean closed;
 
     public Mw(Pd domain, boolean type2) {
         super(domain);
@@ -24,20 +23,13 @@ public final class Mw extends MemoryKey {
         require(!type2 || binding.length() > 0, "a type 2 window cannot be empty");
         require(type2 || (binding.rights() & AccessFlags.ZERO_BASED) == 0, "a type 1 window cannot be zero-based");
         if (binding.length() > 0) {
-            boolean changes = (binding.rights() & AccessFlags.REMOTE_CHANGE) != 0;
-            require(target.allowsLocal(binding.offset(), binding.length(), 0), "its range is not in a valid region");
-            require((target.rights & AccessFlags.WINDOW_BIND) != 0, "the region lacks WINDOW_BIND");
-            require(!changes || (target.rights & AccessFlags.LOCAL_WRITE) != 0, "the region lacks LOCAL_WRITE");
-            if ((binding.rights() & AccessFlags.REMOTE_ATOMIC) != 0) {
-                String refusal = target.memory().whyNoAtomics(binding.iova() - binding.offset());
-                require(refusal == null, String.valueOf(refusal));
-            }
+            attachTo(target, binding, queuePair);
         }
         unbind();
         key = binding.key();
         if (binding.length() > 0) {
             region = target;
-            target.boundWindows++;
+
             owner = type2 ? queuePair : null;
             regionOffset = binding.offset();
             iova = binding.iova();
@@ -86,13 +78,33 @@ public final class Mw extends MemoryKey {
 
     @Override
     void release() {
-        closed = true;
         unbind();
+    }
+
+    private void attachTo(Mr target, Binding binding, Pd.Member queuePair) throws Fault {
+        target.lock();
+        try {
+            boolean changes = (binding.rights() & AccessFlags.REMOTE_CHANGE) != 0;
+            require(
+                    target.noteUse(queuePair.lane()) && target.allowsLocal(binding.offset(), binding.length(), 0),
+                    "its range is not in a valid region");
+            require((target.rights & AccessFlags.WINDOW_BIND) != 0, "the region lacks WINDOW_BIND");
+            require(!changes || (target.rights & AccessFlags.LOCAL_WRITE) != 0, "the region lacks LOCAL_WRITE");
+            if ((binding.rights() & AccessFlags.REMOTE_ATOMIC) != 0) {
+                String refusal = target.memory().whyNoAtomics(binding.iova() - binding.offset());
+                require(refusal == null, String.valueOf(refusal));
+            }
+            target.countWindows(1);
+        } finally {
+            target.unlock();
+        }
     }
 
     private void unbind() {
         if (region != null) {
-            region.boundWindows--;
+            region.lock();
+            region.countWindows(-1);
+            region.unlock();
         }
         region = null;
         owner = null;

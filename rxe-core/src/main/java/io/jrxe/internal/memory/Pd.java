@@ -1,7 +1,7 @@
 package io.jrxe.internal.memory;
 
-import java.util.HashSet;
-import java.util.Set;
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
  * under the same root. A peer may use only the keys of its queue pair's domain, and of the domains around that one.
  */
 public final class Pd {
-    /** The iovas that its open regions chose for themselves. */
-    public final Set<Long> chosenIovas = new HashSet<>();
+    /** The iovas that its open regions chose for themselves. The {@link KeyTable} guards them. */
+    final Map<Long, MemoryKey> chosenIovas = new HashMap<>();
 
     private final @Nullable Pd parent;
     private final Pd root;
@@ -38,5 +38,8 @@ public final class Pd {
     /** A queue pair, as keys see it. A type 2 window tells one from another by identity. */
     public interface Member {
         Pd domain();
+
+        /** Its lane, as a {@linkplain Mr#noteUse set}. */
+        long lane();
     }
 }

@@ -54,18 +54,22 @@ public final class SgList {
         }
     }
 
-    /** Checks what can be known at posting. A fast region may be registered by a request further up the queue. */
-    public void checkPostable(Pd domain, int rights, int maxCount) {
+    /**
+     * Checks what can be known at posting. A fast region may be registered by a request further up the queue.
+     *
+     * @param lanes those that may carry the request out
+     */
+    public void checkPostable(Pd domain, long lanes, int rights, int maxCount) {
         if (count > maxCount) {
             throw new IllegalArgumentException(
                     "the request has " + count + " local ranges, but its queue was made for " + maxCount);
         }
         if (count == 1) {
-            elements[0].checkPostable(domain, rights);
+            elements[0].checkPostable(domain, lanes, rights);
             return;
         }
         for (int i = 0; i < count; i++) {
-            elements[i].checkPostable(domain, rights);
+            elements[i].checkPostable(domain, lanes, rights);
         }
     }
 
@@ -82,10 +86,13 @@ public final class SgList {
             throws Fault {
         if (count == 1) {
             long from = elements[0].offset + messageOffset;
-            elements[0]
-                    .region()
-                    .local(from, (long) pieces * size, 0)
-                    .readRun(from, target, targetOffset, size, pieces, stride);
+            Mr region = elements[0].region();
+            region.lock();
+            try {
+                region.local(from, (long) pieces * size, 0).readRun(from, target, targetOffset, size, pieces, stride);
+            } finally {
+                region.unlock();
+            }
             return;
         }
         for (int i = 0; i < pieces; i++) {
@@ -136,8 +143,9 @@ public final class SgList {
             length = newLength;
         }
 
-        void checkPostable(Pd domain, int rights) {
+        void checkPostable(Pd domain, long lanes, int rights) {
             Mr named = region();
+            named.noteUse(lanes);
             if (!named.domain.sharesRootWith(domain)) {
                 throw new IllegalArgumentException(
                         String.format("the region with key %#x belongs to another protection domain", named.key));
@@ -148,12 +156,24 @@ public final class SgList {
         }
 
         void read(long skip, ByteBuffer target, int targetOffset, int size) throws Fault {
-            region().local(offset + skip, size, 0).read(offset + skip, target, targetOffset, size);
+            Mr named = region();
+            named.lock();
+            try {
+                named.local(offset + skip, size, 0).read(offset + skip, target, targetOffset, size);
+            } finally {
+                named.unlock();
+            }
         }
 
         void write(long skip, ByteBuffer source, int sourceOffset, int size) throws Fault {
-            region().local(offset + skip, size, AccessFlags.LOCAL_WRITE)
-                    .write(offset + skip, source, sourceOffset, size);
+            Mr named = region();
+            named.lock();
+            try {
+                named.local(offset + skip, size, AccessFlags.LOCAL_WRITE)
+                        .write(offset + skip, source, sourceOffset, size);
+            } finally {
+                named.unlock();
+            }
         }
     }
 }

@@ -1,23 +1,54 @@
 package io.jrxe.internal.queue;
 
+import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.internal.memory.AccessFlags;
+import io.jrxe.internal.memory.Mr;
 import io.jrxe.internal.memory.Pd;
 import io.jrxe.verbs.RdmaException;
+import org.jspecify.annotations.Nullable;
 
-/** The receives of one queue pair, or of all that share it. */
+/** The receives of one queue pair, under its lane's lock, or of all that share it, under a lock of its own. */
 public final class ReceiveQueue {
     private final Ring<RecvWqe> wqes = new Ring<>(RecvWqe::new);
     private final Pd domain;
+    private final long lanes;
     private final int maxSges;
+    private final @Nullable TrackedLock sharedLock;
     private final Runnable onLimit;
     private int depth;
     private int limit;
 
-    public ReceiveQueue(Pd domain, int depth, int maxSges, Runnable onLimit) {
+    /** A queue pair's own, on this {@linkplain Mr#noteUse lane}. */
+    public ReceiveQueue(Pd domain, long lane, int depth, int maxSges) {
+        this(domain, lane, depth, maxSges, null, () -> {});
+    }
+
+    /** A shared one, which queue pairs on any lane may use. */
+    public ReceiveQueue(Pd domain, TrackedLock lock, int depth, int maxSges, Runnable onLimit) {
+        this(domain, ~0L, depth, maxSges, lock, onLimit);
+    }
+
+    private ReceiveQueue(
+            Pd domain, long lanes, int depth, int maxSges, @Nullable TrackedLock sharedLock, Runnable onLimit) {
         this.domain = domain;
+        this.lanes = lanes;
+        this.sharedLock = sharedLock;
         this.depth = depth;
         this.maxSges = maxSges;
         this.onLimit = onLimit;
+    }
+
+    /** Surrounds the other calls, unless the queue is known not to be shared. */
+    public void lock() {
+        if (sharedLock != null) {
+            sharedLock.lockAgain();
+        }
+    }
+
+    public void unlock() {
+        if (sharedLock != null) {
+            sharedLock.unlock();
+        }
     }
 
     public int depth() {
@@ -53,7 +84,7 @@ public final class ReceiveQueue {
     }
 
     public void check(RecvWqe request) {
-        request.local.checkPostable(domain, AccessFlags.LOCAL_WRITE, maxSges);
+        request.local.checkPostable(domain, lanes, AccessFlags.LOCAL_WRITE, maxSges);
     }
 
     /** Queues a copy of a request that passed both checks. */

@@ -26,7 +26,7 @@ import java.util.Queue;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A device's sockets on the simulated network. Batches are cut into packets as they leave, as on a real wire. */
+/** A lane's sockets on the simulated network. Batches are cut into packets as they leave, as on a real wire. */
 final class SimulatedLink implements Link {
     private static final int MAX_SEGMENTS = 64;
     /** The bytes of what stands in the queue for a refusal. */
@@ -79,6 +79,11 @@ final class SimulatedLink implements Link {
                 sleeper.unpark();
             }
         }
+    }
+
+    @Override
+    public Link newLane() {
+        return new SimulatedLink(simulator, host, address, options, false);
     }
 
     @Override

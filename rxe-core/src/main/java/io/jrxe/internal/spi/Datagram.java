@@ -2,6 +2,7 @@ package io.jrxe.internal.spi;
 
 import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.internal.wire.WirePacket;
 import java.nio.ByteBuffer;
 
 /** What one receive call brought: packets of one size from one source, the last maybe shorter. */
@@ -38,5 +39,10 @@ public final class Datagram {
     public void setRefusal(UdpAddress peer, AddressVector socket) {
         set(0, 0, peer, socket);
         isRefusal = true;
+    }
+
+    public void set(WirePacket packet) {
+        buffer.put(0, packet.bytes());
+        set(packet.bytes().length, 0, packet.source(), packet.path());
     }
 }

@@ -3,12 +3,13 @@ package io.jrxe.internal.spi;
 import io.jrxe.internal.host.NetdevState;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.DeviceOptions;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A device's sockets, with their background thread and the ways to be woken for them. Calls come under the lane lock, unless
+ * A lane's sockets, with their background thread and the ways to be woken for them. Calls come under the lane lock, unless
  * they say so.
  */
 public interface Link extends PacketIo {
@@ -17,6 +18,14 @@ public interface Link extends PacketIo {
 
     /** Starts the background thread, which sleeps until {@link #watch} or {@link #wakeBy} says otherwise. Needs no lock. */
     void start(Reader reader);
+
+    /**
+     * Opens a link for a further lane of the same device, which is for {@link #connect} alone. Null if this kind has one lane. One
+     * thread at a time, with no lock.
+     */
+    default @Nullable Link newLane() throws IOException {
+        return null;
+    }
 
     /** Says whom an arrival is to wake. Multicast groups always wake the background thread. */
     void watch(Watcher watcher);

@@ -8,7 +8,7 @@ import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.List;
 
-/** A device's UDP sockets, as the transport sees it. Calls come under the lane lock, and never block. */
+/** A lane's UDP sockets, as the transport sees them. Calls come under the lane lock, and never block. */
 public interface PacketIo {
     /** The largest batch that still arrives in one piece. */
     int MAX_BATCH_BYTES = 65_493;

@@ -1,13 +1,13 @@
 package io.jrxe.internal.transport;
 
 import io.jrxe.internal.DontInline;
-import io.jrxe.internal.memory.KeyTable;
 import io.jrxe.internal.queue.Cq;
 import io.jrxe.internal.queue.Cqe;
 import io.jrxe.internal.queue.QpOwner;
 import io.jrxe.internal.spi.Datagram;
 import io.jrxe.internal.spi.PacketIo;
 import io.jrxe.internal.transport.congestion.PeerPath;
+import io.jrxe.internal.transport.io.DeviceTables;
 import io.jrxe.internal.transport.io.EngineHost;
 import io.jrxe.internal.transport.io.Flush;
 import io.jrxe.internal.transport.io.IoContext;
@@ -38,7 +38,7 @@ import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The transport of one device: packets and time in, packets and completions out. It has no thread and never blocks.
+ * The transport of one lane: packets and time in, packets and completions out. It has no thread and never blocks.
  *
  * <p>Its owner holds one lock around every call here and on the queue pairs. It calls {@link #receive} when
  * something may have arrived or a timer is due, {@link #flush} after that and after a post, and {@link #finishCompletions}
@@ -51,7 +51,6 @@ public final class Engine implements Qp.Roles, QueuePairs {
     /** Timers run once the socket is empty, since it may hold the ACK that they await, or after this many datagrams. */
     private static final int DATAGRAMS_BEFORE_TIMERS = 64;
 
-    public final KeyTable keys;
     public final MulticastGroups groups;
     public final IoContext io;
     private final PacketIo socket;
@@ -65,19 +64,26 @@ public final class Engine implements Qp.Roles, QueuePairs {
     private @Nullable Cq ownersCq;
     private Cqe ownersEntry = new Cqe();
 
-    public Engine(PacketIo socket, DeviceOptions options, RandomGenerator random, EngineHost host) {
+    /** @param number its place among the lanes of its device */
+    public Engine(
+            int number,
+            PacketIo socket,
+            DeviceTables tables,
+            DeviceOptions options,
+            RandomGenerator random,
+            EngineHost host) {
         this.socket = socket;
         long socketWindow = PeerPath.socketWindow(socket.features().socketBuffer());
-        io = new IoContext(socket, options, host, random, socketWindow, this);
+        io = new IoContext(number, socket, tables, options, host, random, socketWindow, this);
         txScheduler = io.txScheduler;
         paths = new PeerPath.Table(io, socketWindow);
-        keys = new KeyTable(random, Limits.KEYS);
-        qps = new QpTable(random);
+
+        qps = new QpTable(tables.qpNumbers, random);
         groups = new MulticastGroups(socket);
     }
 
     public Qp createQp(QpInitAttr initAttr, OptionalInt number, Object handle) {
-        Qp qp = new Qp(io, keys, this, initAttr, qps.freeNumber(number), handle);
+        Qp qp = new Qp(io, this, initAttr, qps.takeNumber(number), handle);
         qps.add(qp);
         return qp;
     }

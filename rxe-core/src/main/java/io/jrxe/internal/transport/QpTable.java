@@ -7,18 +7,21 @@ import io.jrxe.verbs.RdmaException.Reason;
 import io.netty.util.collection.IntObjectHashMap;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
-/** A device's queue pairs by number. New numbers are random, so that an attacker cannot guess one. */
+/** A lane's queue pairs by number. A number is unique in the device. New ones are random, so that an attacker cannot guess one. */
 final class QpTable {
     /** Lower numbers have meanings of their own. */
     private static final int FIRST_ORDINARY = 16;
 
     private final IntObjectHashMap<Qp> byNumber = new IntObjectHashMap<>();
+    private final Set<Integer> numbers;
     private final RandomGenerator random;
 
-    QpTable(RandomGenerator random) {
+    QpTable(Set<Integer> numbers, RandomGenerator random) {
+        this.numbers = numbers;
         this.random = random;
     }
 
@@ -27,12 +30,12 @@ final class QpTable {
         return byNumber.get(number);
     }
 
-    int freeNumber(OptionalInt chosen) {
-        if (byNumber.size() >= Limits.QUEUE_PAIRS) {
+    int takeNumber(OptionalInt chosen) {
+        if (numbers.size() >= Limits.QUEUE_PAIRS) {
             throw new RdmaException(Reason.LIMIT, "the device has its limit of " + Limits.QUEUE_PAIRS + " queue pairs");
         }
         if (chosen.isPresent()) {
-            if (byNumber.containsKey(chosen.getAsInt())) {
+            if (!numbers.add(chosen.getAsInt())) {
                 throw new RdmaException(Reason.IN_USE, String.format("QP number %#x is in use", chosen.getAsInt()));
             }
             return chosen.getAsInt();
@@ -40,7 +43,7 @@ final class QpTable {
         int number;
         do {
             number = random.nextInt(FIRST_ORDINARY, PacketLayout.MULTICAST_QP);
-        } while (byNumber.containsKey(number));
+        } while (!numbers.add(number));
         return number;
     }
 
@@ -50,6 +53,7 @@ final class QpTable {
 
     void remove(Qp qp) {
         byNumber.remove(qp.number);
+        numbers.remove(qp.number);
     }
 
     List<Qp> snapshot() {

@@ -3,10 +3,13 @@ package io.jrxe.stress;
 import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.memory.Fault;
+import io.jrxe.internal.memory.KeyTable;
 import io.jrxe.internal.memory.Mr;
 import io.jrxe.internal.runtime.Waitable;
 import io.jrxe.internal.transport.Engine;
+import io.jrxe.internal.transport.io.DeviceTables;
 import io.jrxe.internal.transport.io.EngineHost;
+import io.jrxe.internal.transport.io.IoContext;
 import io.jrxe.verbs.AsyncEvent;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.Mtu;
@@ -25,7 +28,8 @@ final class FakeDevice implements EngineHost {
 
     FakeDevice(boolean canSleep) {
         link = new FakeLink(scheduler, canSleep);
-        lane = new Lane(new Engine(link, OPTIONS, new SplittableRandom(1), this), link, scheduler, LOCKDEP);
+        DeviceTables tables = new DeviceTables(new KeyTable(new SplittableRandom(1), 1, LOCKDEP));
+        lane = new Lane(new Engine(0, link, tables, OPTIONS, new SplittableRandom(1), this), link, scheduler, LOCKDEP);
         lane.start();
     }
 
@@ -110,4 +114,12 @@ final class FakeDevice implements EngineHost {
     public void force(Mr region, long offset, long length, Consumer<Fault> done) {
         throw new UnsupportedOperationException();
     }
+
+    @Override
+    public void onFirstLane(Consumer<IoContext> task) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public void onOtherLanes(Consumer<IoContext> task) {}
 }

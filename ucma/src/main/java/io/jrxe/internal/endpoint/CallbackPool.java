@@ -71,6 +71,11 @@ public final class CallbackPool implements Executor {
         return unfinished.get() > THREADS;
     }
 
+    /** Whether another task would start at once. */
+    boolean hasIdleThread() {
+        return unfinished.get() < THREADS;
+    }
+
     /** Any thread calls this before it waits for an endpoint or a future. */
     void aboutToWait() {
         Run run = running.get();

@@ -11,7 +11,7 @@ import io.jrxe.internal.runtime.Waitable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The futures of one device that are due to complete on the {@link CallbackPool}. Guarded by the lane lock.
+ * The futures of one lane that are due to complete on the {@link CallbackPool}. Guarded by the lane lock.
  *
  * <p>Waking a thread costs more than most callbacks, so one worker takes them all. When it has run out it waits as a
  * blocked caller does, and so runs the engine itself. Another worker joins when a callback waits for an endpoint, or a
@@ -156,7 +156,12 @@ final class CallbackQueue {
                 }
                 begun = true;
                 current = current == null ? this : current;
-                if (first == null && current == this && ranCallbacks && lane.isDrivenByCallers() && !closed) {
+                if (first == null
+                        && current == this
+                        && ranCallbacks
+                        && lane.isDrivenByCallers()
+                        && pool.hasIdleThread()
+                        && !closed) {
                     linger();
                 }
                 RequestFuture<?> future = poll();

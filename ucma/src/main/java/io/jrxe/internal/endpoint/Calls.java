@@ -49,7 +49,7 @@ public final class Calls<M> {
         this.path = path;
         this.peer = peer;
         this.executor = executor;
-        callbacks = device.callbacks;
+        callbacks = device.callbacks(path.lane);
         lane = path.lane;
         outcomes = path.outcomes;
     }

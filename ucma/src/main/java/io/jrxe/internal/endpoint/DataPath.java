@@ -3,6 +3,7 @@ package io.jrxe.internal.endpoint;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.jrxe.internal.Checks;
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.connection.Connection;
@@ -62,9 +63,12 @@ public final class DataPath implements Connection.Protocol, QpOwner {
             MessageFactory<?> messages) {
         this.connection = connection;
         this.device = device;
-        lane = device.lane;
+        lane = connection.lane();
         ending = new Handoff(lane, Runnable::run, this::endConnection);
         ProtectionDomain named = options.protectionDomain();
+        Checks.that(
+                named == null || named.device().equals(device.domain.device()),
+                "the protection domain is not of the device of the connection");
         domain = named == null ? device.subdomains.of(peerGroup) : named;
         ownDomain = Subdomains.createIn(domain);
         keepsConnection = options.keepConnectionOnCancel();
@@ -79,7 +83,7 @@ public final class DataPath implements Connection.Protocol, QpOwner {
         // The queue pair comes last, since an id takes only one.
         QueuePair.Builder builder = ownDomain
                 .queuePair(QpType.RC)
-                .completionQueue(Internals.OWNERS_CQ.of(domain.device()))
+                .completionQueue(Internals.OWNERS_CQ.of(domain.device()).apply(lane))
                 .sendDepth(options.sendDepth());
         queuePair = connection.id.createQueuePair(
                 shared == null

@@ -10,6 +10,7 @@ import io.jrxe.verbs.ProtectionDomain;
 import io.jrxe.verbs.SharedReceiveQueue;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** What the endpoints on one device have in common. */
 public final class EndpointDevice {
@@ -20,18 +21,27 @@ public final class EndpointDevice {
     public final ProtectionDomain domain;
     public final Subdomains subdomains;
     final DeviceContext context;
-    final Lane lane;
-    final CallbackQueue callbacks;
+    private final EndpointRuntime runtime;
     private final TrackedLock lock;
+    private final Map<Lane, CallbackQueue> callbacks = new ConcurrentHashMap<>();
+    private volatile boolean closing;
     private final Map<SrqKey, SharedReceives> receives = new HashMap<>();
 
     public EndpointDevice(EndpointRuntime runtime, Device device) {
         context = Internals.DEVICE.of(device);
-        lane = context.lane;
+        this.runtime = runtime;
         domain = device.createProtectionDomain();
         subdomains = new Subdomains(domain);
-        callbacks = new CallbackQueue(runtime, lane);
+
         lock = runtime.newLock("endpoint SRQs");
+    }
+
+    CallbackQueue callbacks(Lane lane) {
+        CallbackQueue queue = callbacks.computeIfAbsent(lane, absent -> new CallbackQueue(runtime, lane));
+        if (closing) {
+            lane.run(queue::close);
+        }
+        return queue;
     }
 
     SharedReceives sharedReceives(ProtectionDomain domain, int count, int size) {
@@ -48,7 +58,7 @@ public final class EndpointDevice {
         lock.run(() -> {
             for (SharedReceives shared : receives.values()) {
                 shared.queue().close();
-                lane.run(shared.buffers()::free);
+                shared.buffers().free();
             }
         });
         onDeviceClosing();
@@ -56,7 +66,8 @@ public final class EndpointDevice {
     }
 
     public void onDeviceClosing() {
-        lane.run(callbacks::close);
+        closing = true;
+        callbacks.forEach((lane, queue) -> lane.run(queue::close));
     }
 
     private void forgetClosedDomains() {

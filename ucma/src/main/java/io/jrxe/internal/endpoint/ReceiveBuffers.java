@@ -12,8 +12,8 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Equal buffers that are kept posted on a queue pair or a shared receive queue. A receive's id is its slot. Guarded by
- * the lane lock, once they are posted.
+ * Equal buffers that are kept posted on a queue pair or a shared receive queue. A receive's id is its slot. A slot is guarded
+ * by the lock of the lane that has taken it.
  */
 final class ReceiveBuffers {
     private final int count;
@@ -43,11 +43,17 @@ final class ReceiveBuffers {
 
     /** Posts a buffer again, unless its queue pair has stopped. */
     void release(int slot) {
-        if (queue != null && (owner == null || owner.failure() == null)) {
-            wr.id = slot;
-            wr.local.clear();
-            wr.local.add(region, (long) slot * size, size);
-            queue.add(wr);
+        ReceiveQueue to = queue;
+        if (to != null && (owner == null || owner.failure() == null)) {
+            to.lock();
+            try {
+                wr.id = slot;
+                wr.local.clear();
+                wr.local.add(region, (long) slot * size, size);
+                to.add(wr);
+            } finally {
+                to.unlock();
+            }
             if (owner != null) {
                 owner.receivesPosted();
             }

@@ -37,14 +37,13 @@ final class BatchReader {
     }
 
     /** Returns null if this Netty, or the module system, does not allow it. */
-    static @Nullable BatchReader create(Datagram inbox, LinuxSocket scratch, InetAddress local, boolean gso) {
+    static @Nullable BatchReader create(Datagram inbox) {
         if (NettyCalls.MESSAGES == null) {
             return null;
         }
 
         try {
-            BatchReader reader = new BatchReader(inbox);
-            return reader.passesSelfTest(scratch, local, gso) ? reader : null;
+            return new BatchReader(inbox);
         } catch (VirtualMachineError e) {
             throw e;
         } catch (Throwable unfitNetty) {
@@ -72,7 +71,7 @@ final class BatchReader {
     }
 
     /** A scratch socket sends itself a batch, which must come back whole and rightly described. */
-    private boolean passesSelfTest(LinuxSocket socket, InetAddress local, boolean gso) throws IOException {
+    boolean passesSelfTest(LinuxSocket socket, InetAddress local, boolean gso) {
         try {
             int port = socket.localAddress().getPort();
             boolean batches = gso && LinuxSockets.enableGro(socket);
@@ -88,6 +87,8 @@ final class BatchReader {
             return (whole || split) && inbox.source.equals(new UdpAddress(local, port));
         } catch (io.netty.channel.unix.Errors.NativeIoException e) {
             return true; // as above: the link is down, or the packet was filtered
+        } catch (IOException | RuntimeException | LinkageError unfitNetty) {
+            return false;
         }
     }
 

@@ -1,11 +1,15 @@
 package io.jrxe.internal.link.epoll;
 
 import io.jrxe.internal.host.NetdevState;
+import io.jrxe.internal.link.BackgroundThread;
 import io.jrxe.internal.link.IoSleeper;
 import io.jrxe.internal.link.SocketLink;
 import io.jrxe.internal.link.SourceCache;
 import io.jrxe.internal.runtime.Cleanup;
+import io.jrxe.internal.runtime.Descriptors;
+import io.jrxe.internal.runtime.Failures;
 import io.jrxe.internal.spi.Datagram;
+import io.jrxe.internal.spi.Link;
 import io.jrxe.internal.spi.UdpSocket;
 import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.PacketLayout;
@@ -36,6 +40,7 @@ import org.jspecify.annotations.Nullable;
 /** Netty's native Linux sockets, called directly by whichever thread holds the lane lock. */
 public final class EpollLink extends SocketLink<LinuxSocket> {
     private static final int MAX_EVENTS = 64;
+    private static final int MAX_THREADS = Runtime.getRuntime().availableProcessors();
     static final IoHandlerFactory HANDLERS =
             EpollIoHandler.newFactory(MAX_EVENTS, DefaultSelectStrategyFactory.INSTANCE);
 
@@ -45,9 +50,8 @@ public final class EpollLink extends SocketLink<LinuxSocket> {
     private final long receiveAddress;
     private final @Nullable BatchReader batchReader;
     private final SourceCache sources = new SourceCache();
-    private final boolean gso;
-    final boolean gro;
-    private final int socketBuffer;
+    private final List<BackgroundThread> laneThreads = new ArrayList<>();
+    final Offloads offloads;
     final EpollGate gate;
     private final LoopWatch loopWatch;
     private final IoSleeper sleeper;
@@ -77,7 +81,9 @@ public final class EpollLink extends SocketLink<LinuxSocket> {
             }
             int port =
                     own == null ? wanted.getPort() : own.socket().localAddress().getPort();
-            EpollLink link = new EpollLink(new UdpAddress(address, port), options, state, wildcards, cleanup);
+            UdpAddress local = new UdpAddress(address, port);
+            EpollLink link =
+                    new EpollLink(local, options, state.index(), wildcards, newThread(local, HANDLERS), null, cleanup);
             if (own != null) {
                 link.setOwnSocket(new EpollSocket(link, own, null));
             }
@@ -86,56 +92,58 @@ public final class EpollLink extends SocketLink<LinuxSocket> {
         }
     }
 
+    /** @param known null for a device's first lane */
     private EpollLink(
             UdpAddress address,
             DeviceOptions options,
-            NetdevState state,
+            int interfaceIndex,
             Set<InetSocketAddress> wildcards,
+            BackgroundThread background,
+            @Nullable Offloads known,
             Cleanup cleanup)
             throws IOException {
-        super(address, HANDLERS, EpollIoOps.EPOLLIN, cleanup);
+        super(address, background, EpollIoOps.EPOLLIN, cleanup);
         this.options = options;
+        this.interfaceIndex = interfaceIndex;
         this.wildcards = wildcards;
-        interfaceIndex = state.index();
         receiveAddress = Buffer.memoryAddress(inbox.buffer);
-        boolean segments = LinuxSockets.provesGso(address.address(), inbox.buffer);
-        gso = options.gso() && segments;
-        LinuxSocket scratch =
-                LinuxSockets.device(new InetSocketAddress(address.address(), 0), options.socketBuffer(), 0);
-        try {
-            socketBuffer = scratch.getReceiveBufferSize() / 2; // Linux doubles it, for its bookkeeping
-            batchReader = BatchReader.create(inbox, scratch, address.address(), segments);
-            gro = options.gro() && batchReader != null && LinuxSockets.enableGro(scratch);
-        } finally {
-            LinuxSockets.close(scratch);
-        }
-        batchLimit = new BatchLimit(gso, this::routeMtu);
+        offloads = known != null ? known : Offloads.find(inbox, options);
+        batchReader = offloads.readsBatches() ? BatchReader.create(inbox) : null;
+        batchLimit = new BatchLimit(offloads.gso(), this::routeMtu);
         gate = new EpollGate();
         cleanup.add(gate::close);
-        loopWatch = new LoopWatch(
-                gate.epoll, background.sleeper.register(LinuxSockets.handle(gate.epoll, () -> reader().onReadable())));
+        loopWatch = new LoopWatch(gate.epoll);
         sleeper = new IoSleeper(HANDLERS);
         cleanup.add(sleeper::close);
         sleeper.register(LinuxSockets.handle(gate.epoll, () -> {})).submit(EpollIoOps.EPOLLIN);
     }
 
+    /** The first of them has this link's thread, and the later ones take theirs in turn. */
+    @Override
+    public Link newLane() throws IOException {
+        Descriptors.requireHeadroom();
+        int count = laneThreads.size();
+        BackgroundThread thread = count == 0
+                ? background
+                : count < MAX_THREADS ? newThread(address(), HANDLERS) : laneThreads.get(count - MAX_THREADS);
+        try (Cleanup cleanup = new Cleanup()) {
+            EpollLink link = new EpollLink(address(), options, interfaceIndex, wildcards, thread, offloads, cleanup);
+            thread.start();
+            laneThreads.add(thread);
+            cleanup.dismiss();
+            return link;
+        }
+    }
+
+    @Override
+    public void start(Reader reader) {
+        background.execute(() -> Failures.retry(() -> loopWatch.register(background.sleeper, reader)));
+        super.start(reader);
+    }
+
     @Override
     public Features features() {
-        List<String> advice = adviceOnBuffer(options.socketBuffer(), socketBuffer);
-
-        if (options.gso() && !gso) {
-            advice.add("GSO is off, so sending is slow: it needs Linux 4.18, or a sandbox that carries it out");
-        }
-        List<String> warnings = new ArrayList<>();
-        if (options.gro() && batchReader == null) {
-            warnings.add(
-                    "GRO is off, so receiving is slow: use the Netty version that jrxe names, and on the module path"
-                            + " pass --add-opens io.netty.transport.classes.epoll/io.netty.channel.epoll=io.jrxe.core");
-        } else if (options.gro() && !gro) {
-            warnings.add("GRO is off, so receiving is slow: it needs Linux 5.0");
-        }
-        advice.addAll(warnings);
-        return new Features(gso, gro, socketBuffer, List.copyOf(advice), List.copyOf(warnings));
+        return offloads.describe(options);
     }
 
     @Override
@@ -206,7 +214,7 @@ public final class EpollLink extends SocketLink<LinuxSocket> {
     @Override
     public void close() {
         sleeper.close();
-        loopWatch.leaveLoop(); // before the gate closes, so that a reused descriptor is never mistaken for it
+        loopWatch.close(); // before the gate closes, so that a reused descriptor is never mistaken for it
 
         super.close();
         gate.close();

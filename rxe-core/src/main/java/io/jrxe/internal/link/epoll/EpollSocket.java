@@ -37,7 +37,7 @@ final class EpollSocket implements UdpSocket {
             arrival = AddressVector.to(new UdpAddress(
                     link.address().address(), socket.localAddress().getPort()));
             writer = new BatchWriter(socket, link.sendBuffer(), peer != null);
-            if (link.gro) {
+            if (link.offloads.gro()) {
                 LinuxSockets.enableGro(socket);
             }
             gate.add(this);

@@ -48,7 +48,7 @@ public final class EpollWildcards implements WildcardSockets {
             cleanup.add(() -> LinuxSockets.close(set));
             epoll = set;
             thread.sleeper.register(LinuxSockets.handle(epoll, this::readEach)).submit(EpollIoOps.EPOLLIN);
-            thread.start(() -> {});
+            thread.start();
             cleanup.dismiss();
         }
     }

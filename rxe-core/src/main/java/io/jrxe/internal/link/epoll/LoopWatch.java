@@ -1,28 +1,42 @@
 package io.jrxe.internal.link.epoll;
 
+import io.jrxe.internal.link.IoSleeper;
 import io.jrxe.internal.spi.Link;
 import io.jrxe.internal.spi.Link.Watcher;
 import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoRegistration;
 import io.netty.channel.epoll.EpollIoOps;
 import io.netty.channel.unix.FileDescriptor;
+import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Whom a readable socket wakes: the background thread, an event loop, both or neither. Guarded by the lane lock. */
+/** Whom a readable socket wakes: the background thread, an event loop, both or neither. The lane lock guards it, and its monitor what concerns the background thread. */
 final class LoopWatch {
     private final FileDescriptor gate;
-    private final IoRegistration onBackground;
+    private @Nullable IoRegistration onBackground;
     private @Nullable IoEventLoop loop;
     private @Nullable IoRegistration onLoop;
     private boolean wakesBackground;
     private boolean wakesLoop;
+    private boolean closed;
 
-    LoopWatch(FileDescriptor gate, IoRegistration onBackground) {
+    LoopWatch(FileDescriptor gate) {
         this.gate = gate;
-        this.onBackground = onBackground;
+    }
+
+    /** On the background thread, which may be serving other lanes by now. */
+    synchronized void register(IoSleeper background, Link.Reader reader) {
+        try {
+            if (!closed) {
+                onBackground = background.register(LinuxSockets.handle(gate, reader::onReadable));
+                submit(onBackground, wakesBackground);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     @Nullable
@@ -30,9 +44,11 @@ final class LoopWatch {
         return loop;
     }
 
-    void follow(Watcher watcher) {
+    synchronized void follow(Watcher watcher) {
         if (wakesBackground != (watcher == Watcher.BACKGROUND)) {
-            submit(onBackground, !wakesBackground);
+            if (onBackground != null) {
+                submit(onBackground, !wakesBackground);
+            }
             wakesBackground = !wakesBackground;
         }
         if (wakesLoop != (wakesBackground || watcher == Watcher.EVENT_LOOP)) {
@@ -56,6 +72,11 @@ final class LoopWatch {
             loop = next;
         }
         return registration != null;
+    }
+
+    synchronized void close() {
+        closed = true;
+        leaveLoop();
     }
 
     void leaveLoop() {

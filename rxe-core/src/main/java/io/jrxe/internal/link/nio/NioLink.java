@@ -84,7 +84,7 @@ public final class NioLink extends SocketLink<DatagramChannel> {
     }
 
     private NioLink(UdpAddress address, DeviceOptions options, NetdevState state, int socketBuffer, Cleanup cleanup) {
-        super(address, NioIoHandler.newFactory(), NioIoOps.READ, cleanup);
+        super(address, newThread(address, NioIoHandler.newFactory()), NioIoOps.READ, cleanup);
         this.options = options;
         this.socketBuffer = socketBuffer;
         interfaceIndex = state.index();

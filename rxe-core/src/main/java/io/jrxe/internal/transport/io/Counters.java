@@ -4,7 +4,7 @@ import io.jrxe.verbs.Counter;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 
-/** A device's counters. Written under the lane lock, and read by anyone. */
+/** A lane's counters. Written under the lane lock, and read by anyone. */
 @SuppressWarnings("EnumOrdinal") // an EnumMap would box
 public final class Counters {
     private static final VarHandle VALUES = MethodHandles.arrayElementVarHandle(long[].class);

@@ -1,7 +1,5 @@
 package io.jrxe.internal.transport.io;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
 import io.jrxe.internal.queue.Ring;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.Counter;
@@ -13,8 +11,6 @@ import org.jspecify.annotations.Nullable;
 /** Counts dropped packets and failed sends, logs them at a limited rate, and keeps the latest for timeout messages. */
 public final class DropLog {
     private static final int REMEMBERED = 32;
-
-    private static final long LOG_INTERVAL_NS = SECONDS.toNanos(10);
 
     /** The rest are everyday events, such as a resend that comes after its queue pair has closed. */
     private static final Set<Counter> WORTH_LOGGING = EnumSet.of(
@@ -29,11 +25,6 @@ public final class DropLog {
 
     private final IoContext io;
     private final Ring<Drop> recent = new Ring<>(Drop::new);
-    private boolean everLogged;
-    private long loggedNs;
-    private long unlogged;
-    private boolean everThrown;
-    private long thrownNs;
 
     DropLog(IoContext io) {
         this.io = io;
@@ -50,13 +41,11 @@ public final class DropLog {
     /** Never throws. */
     public void unexpected(Throwable thrown) {
         try {
-            if (!everThrown || io.now() - thrownNs >= LOG_INTERVAL_NS) {
+            if (io.tables.failures.admit(1, io.now()) != LogLimit.HELD_BACK) {
                 io.host.warn("the transport caught " + thrown, thrown);
-                everThrown = true;
-                thrownNs = io.now();
             }
         } catch (OutOfMemoryError unlogged) {
-            // The next one is logged instead.
+            // A later one is logged instead.
         }
     }
 
@@ -78,17 +67,10 @@ public final class DropLog {
         drop.packets += packets;
         drop.detail = detail;
         drop.lastNs = io.now();
-        if (!WORTH_LOGGING.contains(reason)) {
-            return;
+        long unlogged = WORTH_LOGGING.contains(reason) ? io.tables.drops.admit(packets, io.now()) : LogLimit.HELD_BACK;
+        if (unlogged != LogLimit.HELD_BACK) {
+            io.host.warn(drop + (unlogged == 0 ? "" : " (" + unlogged + " earlier ones were not logged)"), null);
         }
-        if (everLogged && io.now() - loggedNs < LOG_INTERVAL_NS) {
-            unlogged += packets;
-            return;
-        }
-        io.host.warn(drop + (unlogged == 0 ? "" : " (" + unlogged + " earlier ones were not logged)"), null);
-        everLogged = true;
-        loggedNs = io.now();
-        unlogged = 0;
     }
 
     private Drop find(Counter reason, UdpAddress host) {

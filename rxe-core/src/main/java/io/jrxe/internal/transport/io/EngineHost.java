@@ -19,4 +19,10 @@ public interface EngineHost {
 
     /** Forces a range to storage on another thread, and then reports under the lane lock, with null for success. */
     void force(Mr region, long offset, long length, Consumer<@Nullable Fault> done);
+
+    /** Runs a task on the device's first lane, once this one's lock is released. */
+    void onFirstLane(Consumer<IoContext> task);
+
+    /** Likewise, on each of its other lanes. */
+    void onOtherLanes(Consumer<IoContext> task);
 }

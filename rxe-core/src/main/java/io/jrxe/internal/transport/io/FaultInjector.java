@@ -117,10 +117,8 @@ public final class FaultInjector {
 
     private void receive(Verdict verdict) {
         WirePacket packet = verdict.alter(verdict.packet);
-        Datagram inbox = io.rxDemux.inbox;
         for (int i = 0; i < verdict.copies(); i++) {
-            inbox.buffer.put(0, packet.bytes());
-            inbox.set(packet.bytes().length, 0, packet.source(), packet.path());
+            io.rxDemux.inbox.set(packet);
             io.rxDemux.dispatchUnharmed();
         }
     }

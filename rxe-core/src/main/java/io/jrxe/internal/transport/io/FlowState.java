@@ -40,6 +40,9 @@ public final class FlowState extends TimerHeap.Entry {
 
     long heardNs;
 
+    /** It stands on the first lane for a flow of another, which does the pinging. */
+    boolean isProxy;
+
     private final IoContext io;
     /** Ping n bears this plus n, which only those on the path can know. */
     private final long firstToken;
@@ -156,7 +159,7 @@ public final class FlowState extends TimerHeap.Entry {
     }
 
     void ping() {
-        if (!flow.standard) {
+        if (!flow.standard && !isProxy) {
             byte[] payload = new byte[FlowPackets.ADDRESS_LENGTH];
             flow.remote.putAsIpv6(ByteBuffer.wrap(payload));
             pingedNs = io.now();
@@ -204,7 +207,8 @@ public final class FlowState extends TimerHeap.Entry {
     /** A reset that echoes no ping is no evidence. */
     private void takeStep() {
         if (pingsLeft == PINGS_IN_DOUBT) {
-            io.flows.pingOthersTo(this);
+            io.flows.pingOthers(flow);
+            io.host.onOtherLanes(other -> other.flows.pingOthers(flow));
         }
         if (pingsLeft-- > 0) {
             nextStepNs = io.now() + PING_SPACING_NS + (pingsLeft == 0 ? 2 * rttNs : 0);

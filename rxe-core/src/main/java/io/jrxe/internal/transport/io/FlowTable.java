@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
-/** A device's ports and flows, and the socket that each flow's packets use. */
+/** A lane's flows, and the socket that each one's packets use. The first lane also has the ports, and proxies for all other flows. */
 public final class FlowTable {
     /**
      * Before Linux 6.13 each packet is compared with all sockets of its address and port. So past this many, a port's flows
@@ -81,7 +81,7 @@ public final class FlowTable {
     public Flow dial(UdpAddress peer, boolean standard) throws IOException {
         UdpSocket socket = link.connect(0, peer);
         if (socket.address().port() != io.address.port()) {
-            return add(socket, peer, standard);
+            return add(socket, new Flow(socket.address(), peer, standard)).flow;
         }
         try {
             return dial(peer, standard); // a host may count 4791 among its free ports
@@ -92,7 +92,7 @@ public final class FlowTable {
 
     /** Opens a flow that sends nothing, and hears the refusals of what the device's own port sends to the peer. */
     public Flow watch(UdpAddress peer) throws IOException {
-        return add(link.connect(io.address.port(), peer), peer, true);
+        return add(link.connect(io.address.port(), peer), new Flow(io.address, peer, true)).flow;
     }
 
     /** Takes up a flow that a stranger has begun. A standard one has not proved its address, and gets no socket. */
@@ -101,11 +101,28 @@ public final class FlowTable {
         if (port != null && port.shared != null && !port.flows.containsKey(flow.remote)) {
             FlowState state = new FlowState(io, flow, random.nextLong());
             port.flows.put(flow.remote, state);
-            if (port.sockets < MAX_SOCKETS_PER_PORT && !flow.standard) {
+            if (mayHaveSocket(flow)) {
                 tryToConnect(port, state);
             }
             state.onAccepted();
         }
+    }
+
+    /** Whether {@link #accept} would try to give this flow a socket of its own. */
+    public boolean mayHaveSocket(Flow flow) {
+        LocalPort port = ports.get(flow.local.port());
+        return port != null && port.shared != null && port.sockets < MAX_SOCKETS_PER_PORT && !flow.standard;
+    }
+
+    /** Takes up such a flow for the first lane. */
+    public Flow acceptForFirstLane(Flow flow) throws IOException {
+        add(link.connect(flow.local.port(), flow.remote), flow).onAccepted();
+        return flow;
+    }
+
+    /** Lets the queue pairs here use a flow of another lane. */
+    public void addProxy(Flow flow, UdpSocket socket) {
+        add(socket, flow).isProxy = true;
     }
 
     public void close(Flow flow) {
@@ -154,22 +171,22 @@ public final class FlowTable {
     }
 
     /** A host sends only a few refusals at a time, so the other flows to a server ask for theirs now. */
-    void pingOthersTo(FlowState refused) {
+    void pingOthers(Flow refused) {
         for (LocalPort port : ports.values()) {
-            FlowState other = port.flows.get(refused.flow.remote);
-            if (other != null && other != refused) {
+            FlowState other = port.flows.get(refused.remote);
+            if (other != null) {
                 other.pingIfUsed();
             }
         }
     }
 
-    private Flow add(UdpSocket socket, UdpAddress peer, boolean standard) {
-        FlowState state = new FlowState(io, new Flow(socket.address(), peer, standard), random.nextLong());
+    private FlowState add(UdpSocket socket, Flow flow) {
+        FlowState state = new FlowState(io, flow, random.nextLong());
         state.socket = socket;
         LocalPort port = port(socket.address().port());
-        port.flows.put(peer, state);
+        port.flows.put(flow.remote, state);
         port.sockets++;
-        return state.flow;
+        return state;
     }
 
     private LocalPort port(int number) {

@@ -1,5 +1,6 @@
 package io.jrxe.internal.transport.io;
 
+import io.jrxe.internal.memory.Mr;
 import io.jrxe.internal.spi.PacketIo;
 import io.jrxe.internal.spi.PacketTap;
 import io.jrxe.internal.wire.AddressVector;
@@ -10,8 +11,14 @@ import java.util.List;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
-/** What the queue pairs of one device share: the time, timers, counters, and the ways in and out for packets. */
+/** What the queue pairs of one lane share: the time, timers, counters, and the ways in and out for packets. */
 public final class IoContext {
+    public final int laneNumber;
+
+    /** The lane, as a {@linkplain Mr#noteUse set}. */
+    public final long lane;
+
+    public final DeviceTables tables;
     public final Counters counters = new Counters();
     public final EngineHost host;
     public final DeviceOptions options;
@@ -23,7 +30,7 @@ public final class IoContext {
     public final PendingAcks acks;
     public final RxDemux rxDemux;
     public final FlowTable flows;
-    public final PacketPool packetPool = new PacketPool();
+    public final PacketPool packetPool = new PacketPool(this);
 
     public @Nullable FaultInjector faults;
 
@@ -33,12 +40,17 @@ public final class IoContext {
     private long nowNs;
 
     public IoContext(
+            int number,
             PacketIo socket,
+            DeviceTables tables,
             DeviceOptions options,
             EngineHost host,
             RandomGenerator random,
             long maxCwnd,
             QueuePairs queuePairs) {
+        lane = 1L << number;
+        laneNumber = number;
+        this.tables = tables;
         this.options = options;
         this.host = host;
         this.queuePairs = queuePairs;
@@ -72,6 +84,11 @@ public final class IoContext {
             }
         };
         timers.setNoLaterThan(timer, nowNs + delayNs);
+    }
+
+    /** The first lane has the ports that anyone may send to, and QP 1. */
+    boolean isFirst() {
+        return laneNumber == 0;
     }
 
     boolean isCapturing() {

@@ -1,5 +1,7 @@
 package io.jrxe.internal.transport.io;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import io.jrxe.internal.wire.Packet;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -14,8 +16,9 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * The memory in which a device's {@link ReorderBuffer}s keep packets. Once it is all in use, the host that holds most
- * loses its largest buffer, so that no peer can keep it from the others. Kept packets are never acknowledged, so their
+ * The memory in which a lane's {@link ReorderBuffer}s keep packets, from a budget for the device. Once that is all in use, the
+ * host that holds most loses its largest buffer, and so do the lanes that hold far more, so that no peer can keep it from the others.
+ * Kept packets are never acknowledged, so their
  * sender still has them.
  */
 public final class PacketPool {
@@ -30,14 +33,21 @@ public final class PacketPool {
     private static final int SMALLEST_SHIFT = 6;
     private static final int SIZES = 7;
 
+    /** How often the other lanes are asked for room. Each asking takes all their locks. */
+    private static final long ASK_INTERVAL_NS = MILLISECONDS.toNanos(10);
+
+    private final IoContext io;
     private final Map<InetAddress, Account> accounts = new LinkedHashMap<>();
 
     // Free packets by size. They fit in what is not in use.
     private final List<ArrayDeque<Packet>> spares = new ArrayList<>();
     private int spareBytes;
     private int usedBytes;
+    private int drawnBytes;
+    private long askedNs;
 
-    PacketPool() {
+    PacketPool(IoContext io) {
+        this.io = io;
         for (int size = 0; size < SIZES; size++) {
             spares.add(new ArrayDeque<>());
         }
@@ -71,12 +81,13 @@ public final class PacketPool {
 
     /** Returns false if there is no room, and this buffer is the one that should give way. */
     boolean reserve(Account account, ReorderBuffer buffer, int bytes) {
-        while (usedBytes + bytes > CAPACITY) {
+        while (usedBytes + bytes > drawnBytes + io.tables.keptPackets.left()) {
+            askOtherLanes(usedBytes + bytes);
             Account most = account;
             for (Account other : accounts.values()) {
                 most = other.bytes > most.bytes + bytes ? other : most;
             }
-            ReorderBuffer largest = Collections.max(most.buffers, Comparator.comparingInt(ReorderBuffer::bytes));
+            ReorderBuffer largest = most.largest();
             if (most == account && largest.bytes() <= buffer.bytes() + bytes) {
                 return false;
             }
@@ -84,12 +95,14 @@ public final class PacketPool {
         }
         usedBytes += bytes;
         account.bytes += bytes;
+        settle();
         return true;
     }
 
     void release(Account account, int bytes) {
         usedBytes -= bytes;
         account.bytes -= bytes;
+        settle();
     }
 
     /** Its cost must be reserved. */
@@ -98,8 +111,9 @@ public final class PacketPool {
         Packet copy = spares.get(sizeOf(length)).pollLast();
         if (copy != null) {
             spareBytes -= costOf(length);
+            settle();
         } else {
-            if (bytes() > CAPACITY) {
+            if (io.tables.keptPackets.left() < 0) {
                 dropSpares();
             }
             copy = new Packet(ByteBuffer.allocate(roomOf(sizeOf(length))));
@@ -112,11 +126,34 @@ public final class PacketPool {
     void recycle(Packet copy) {
         spares.get(sizeOf(copy.length())).add(copy);
         spareBytes += costOf(copy.length());
+        settle();
     }
 
     private void dropSpares() {
         spares.replaceAll(unused -> new ArrayDeque<>());
         spareBytes = 0;
+        settle();
+    }
+
+    private void settle() {
+        io.tables.keptPackets.give(drawnBytes - bytes());
+        drawnBytes = bytes();
+    }
+
+    private void askOtherLanes(int wanted) {
+        if (askedNs == 0 || io.now() - askedNs >= ASK_INTERVAL_NS) {
+            askedNs = io.now();
+            io.host.onOtherLanes(other -> other.packetPool.giveWayTo(wanted));
+        }
+    }
+
+    private void giveWayTo(int wanted) {
+        if (usedBytes > 2L * wanted) {
+            Collections.max(accounts.values(), Comparator.comparingInt(account -> account.bytes))
+                    .largest()
+                    .discard();
+        }
+        dropSpares();
     }
 
     private static int sizeOf(int length) {
@@ -136,6 +173,10 @@ public final class PacketPool {
 
         private Account(InetAddress host) {
             this.host = host;
+        }
+
+        private ReorderBuffer largest() {
+            return Collections.max(buffers, Comparator.comparingInt(ReorderBuffer::bytes));
         }
     }
 }

@@ -8,7 +8,7 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Packets of one PSN sequence that wait for their turn, in memory of the device's {@link PacketPool}. */
+/** Packets of one PSN sequence that wait for their turn, in memory of the lane's {@link PacketPool}. */
 public final class ReorderBuffer extends TimerHeap.Entry {
     public static final int MAX_BYTES = PacketPool.CAPACITY / 2;
 

@@ -10,6 +10,7 @@ import io.jrxe.internal.wire.Operation;
 import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.internal.wire.WirePacket;
 import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.DeviceOptions.IcrcCheck;
 import org.jspecify.annotations.Nullable;
@@ -156,6 +157,14 @@ public final class RxDemux {
             drop(Counter.DROP_BAD_ICRC);
         } else if (!packet.inDefaultPartition()) {
             drop(Counter.DROP_BAD_PKEY);
+        } else {
+            route();
+        }
+    }
+
+    private void route() {
+        if (!io.isFirst() && (flowState == null || packet.opcode().operation == Operation.PROBE)) {
+            passOn(); // a listener's, or one that a new socket caught between its bind and its connect
         } else if (packet.opcode().isOfFlow()) {
             onFlowPacket();
         } else if (flowState != null) {
@@ -169,9 +178,30 @@ public final class RxDemux {
     }
 
     private void deliver() {
-        if (!io.queuePairs.receive(packet, inbox)) {
-            drop(Counter.DROP_UNKNOWN_QP);
+        if (io.queuePairs.receive(packet, inbox)) {
+            return;
         }
+        if (io.isFirst()) {
+            drop(Counter.DROP_UNKNOWN_QP);
+        } else {
+            passOn();
+        }
+    }
+
+    private void passOn() {
+        WirePacket copy = new WirePacket(inbox.source, inbox.arrival, new byte[packet.length()]);
+        inbox.buffer.get(offset, copy.bytes());
+        io.host.onFirstLane(first -> first.rxDemux.takeOver(copy));
+    }
+
+    /** The other lane has checked, counted and captured it. */
+    private void takeOver(WirePacket passed) {
+        inbox.set(passed);
+        findFlow();
+        offset = 0;
+        index = 0;
+        packet.wrap(0, inbox.length);
+        route();
     }
 
     private void onFlowPacket() {

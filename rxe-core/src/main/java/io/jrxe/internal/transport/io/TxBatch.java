@@ -1,5 +1,7 @@
 package io.jrxe.internal.transport.io;
 
+import static java.util.Objects.requireNonNull;
+
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.spi.PacketIo;
 import io.jrxe.internal.spi.PacketTooLargeException;
@@ -226,6 +228,16 @@ public final class TxBatch {
         }
     }
 
+    /** Sends a batch that the first lane has sealed, counted and captured. Nothing may be staged. */
+    public void sendForFirstLane(byte[] batch, int size, AddressVector way) {
+        socket.sendBuffer().put(0, batch);
+        try {
+            sendOnFlow(requireNonNull(way.flow()), 0, batch.length, size, way);
+        } catch (IOException e) {
+            io.dropLog.refused(way.destination(), (batch.length + size - 1) / size, String.valueOf(e.getMessage()));
+        }
+    }
+
     private boolean sendSealed(int from, int to, int size, int packets, AddressVector way) throws IOException {
         Flow flow = way.flow();
         if (!(flow == null ? socket.send(from, to - from, size, way) : sendOnFlow(flow, from, to - from, size, way))) {
@@ -248,7 +260,7 @@ public final class TxBatch {
     /** A flow that has closed has nobody to send to. */
     private boolean sendOnFlow(Flow flow, int offset, int length, int size, AddressVector way) throws IOException {
         FlowState state = io.flows.find(flow.local, flow.remote);
-        if (state != null && hasData && listener == null) {
+        if (state != null && count > 0 && hasData && listener == null) {
             state.onData();
         }
         if (state == null || state.socket == null) {

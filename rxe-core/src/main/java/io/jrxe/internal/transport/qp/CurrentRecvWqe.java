@@ -2,6 +2,7 @@ package io.jrxe.internal.transport.qp;
 
 import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.queue.Cqe;
+import io.jrxe.internal.queue.ReceiveQueue;
 import io.jrxe.internal.queue.RecvWqe;
 import io.jrxe.internal.wire.Packet;
 import io.jrxe.verbs.CompletionStatus;
@@ -26,9 +27,17 @@ public final class CurrentRecvWqe {
 
     /** Returns false if none is posted. One that an abandoned message left is used again. */
     public boolean take() {
-        if (!taken && !qp.initAttr.receives().isEmpty()) {
-            wqe = qp.initAttr.receives().take(wqe);
-            taken = true;
+        if (!taken) {
+            ReceiveQueue queue = qp.initAttr.receives();
+            queue.lock();
+            try {
+                if (!queue.isEmpty()) {
+                    wqe = queue.take(wqe);
+                    taken = true;
+                }
+            } finally {
+                queue.unlock();
+            }
         }
         return taken;
     }

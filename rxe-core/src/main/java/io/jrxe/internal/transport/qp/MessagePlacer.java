@@ -113,12 +113,19 @@ public final class MessagePlacer {
             return; // its key and address mean nothing
         }
         // The rkey is checked for each datagram at least, so that closing the region stops the transfer.
-        MemoryKey memoryKey = responder.checkRkey(rkey, address + placed, left, AccessFlags.REMOTE_WRITE);
-        Mr region = memoryKey.region();
-        long offset = memoryKey.offsetOf(address + placed);
+        MemoryKey memoryKey = responder.lockRkey(rkey, address + placed, left, AccessFlags.REMOTE_WRITE);
+        try {
+            store(packet, size, memoryKey.region(), memoryKey.offsetOf(address + placed));
+        } finally {
+            memoryKey.unlock();
+        }
+    }
+
+    private void store(Packet packet, int size, Mr region, long offset) throws Fault {
+        Opcode opcode = packet.opcode();
         if (opcode.last) {
             region.memory().writeLastByteLast(offset, packet.buffer, packet.payloadOffset(), size);
-            region.stores.signal();
+            region.onStore(qp.io.laneNumber);
             return;
         }
         region.memory().write(offset, packet.buffer, packet.payloadOffset(), size);

@@ -56,8 +56,8 @@ public final class Qp implements Pd.Member {
     private boolean holdsOwnPort;
     private Runnable onFirstPacket = () -> {};
 
-    public Qp(IoContext io, KeyTable keys, Roles roles, QpInitAttr initAttr, int number, Object handle) {
-        this.keys = keys;
+    public Qp(IoContext io, Roles roles, QpInitAttr initAttr, int number, Object handle) {
+        keys = io.tables.keys;
         this.roles = roles;
         this.io = io;
         this.initAttr = initAttr;
@@ -76,6 +76,11 @@ public final class Qp implements Pd.Member {
     @Override
     public Pd domain() {
         return initAttr.domain();
+    }
+
+    @Override
+    public long lane() {
+        return io.lane;
     }
 
     public QpState state() {

@@ -2,6 +2,7 @@ package io.jrxe.internal.transport.qp;
 
 import io.jrxe.internal.memory.AccessFlags;
 import io.jrxe.internal.memory.Fault;
+import io.jrxe.internal.memory.KeyTable;
 import io.jrxe.internal.memory.MemoryKey;
 import io.jrxe.internal.transport.io.IoContext;
 import io.jrxe.internal.wire.Packet;
@@ -50,8 +51,9 @@ public abstract class Responder {
         }
     }
 
-    public final MemoryKey checkRkey(int key, long address, long length, int rights) throws Fault {
-        return qp.keys.check(qp, key, address, length, rights);
+    /** See {@link KeyTable#lock}. */
+    public final MemoryKey lockRkey(int key, long address, long length, int rights) throws Fault {
+        return qp.keys.lock(qp, key, address, length, rights);
     }
 
     /** Moves the queue pair to ERR. */

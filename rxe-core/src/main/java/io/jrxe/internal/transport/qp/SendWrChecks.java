@@ -34,7 +34,7 @@ public final class SendWrChecks {
         }
         if (stores || request.isMessage()) {
             request.local.checkPostable(
-                    qp.initAttr.domain(), stores ? AccessFlags.LOCAL_WRITE : 0, qp.initAttr.maxSendSges());
+                    qp.initAttr.domain(), qp.lane(), stores ? AccessFlags.LOCAL_WRITE : 0, qp.initAttr.maxSendSges());
         }
         if (type == QpType.UD) {
             checkDatagram(qp, request, length);

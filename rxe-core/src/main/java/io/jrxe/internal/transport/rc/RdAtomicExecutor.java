@@ -39,17 +39,27 @@ final class RdAtomicExecutor {
             throw new Fault(Fault.Category.VIOLATION, "a READ of " + length + " bytes is longer than 2^31");
         }
         if (length > 0) {
-            responder.checkRkey(packet.rkey(), packet.address(), length, AccessFlags.REMOTE_READ);
+            responder
+                    .lockRkey(packet.rkey(), packet.address(), length, AccessFlags.REMOTE_READ)
+                    .unlock();
         }
         return resources.addRead(psn, packet.address(), packet.rkey(), length);
     }
 
     private long atomic(Packet packet, long psn, Operation operation) throws Fault {
-        boolean write = operation == Operation.ATOMIC_WRITE;
-        int rights = write ? AccessFlags.REMOTE_WRITE : AccessFlags.REMOTE_ATOMIC;
+        int rights = operation == Operation.ATOMIC_WRITE ? AccessFlags.REMOTE_WRITE : AccessFlags.REMOTE_ATOMIC;
         responder.requireQpRights(rights);
+        MemoryKey memoryKey = responder.lockRkey(packet.rkey(), packet.address(), Long.BYTES, rights);
+        try {
+            return resources.addResult(psn, operation, apply(packet, operation, memoryKey));
+        } finally {
+            memoryKey.unlock();
+        }
+    }
+
+    private long apply(Packet packet, Operation operation, MemoryKey memoryKey) throws Fault {
+        boolean write = operation == Operation.ATOMIC_WRITE;
         long address = packet.address();
-        MemoryKey memoryKey = responder.checkRkey(packet.rkey(), address, Long.BYTES, rights);
         if ((address & 7) != 0 || (write && packet.dmaLength() != Long.BYTES)) {
             throw new Fault(
                     Fault.Category.VIOLATION, String.format("%s at %#x is not one aligned word", operation, address));
@@ -64,8 +74,8 @@ final class RdAtomicExecutor {
         } else {
             result = memory.compareAndSwap(offset, packet.compare(), packet.swapOrAdd());
         }
-        memoryKey.region().stores.signal();
-        return resources.addResult(psn, operation, result);
+        memoryKey.region().onStore(responder.io.laneNumber);
+        return result;
     }
 
     /** Every store is visible already, so only persistence takes work. Either kind fails if the memory is gone. */
@@ -80,15 +90,20 @@ final class RdAtomicExecutor {
         responder.requireQpRights(rights);
         boolean whole = (word & PacketLayout.FLUSH_WHOLE_REGION) != 0;
         long address = whole ? responder.qp.keys.startOf(packet.rkey()) : packet.address();
-        MemoryKey memoryKey = responder.checkRkey(packet.rkey(), address, whole ? 0 : packet.dmaLength(), rights);
-        long offset = memoryKey.offsetOf(address);
-        long length = whole ? memoryKey.length : packet.dmaLength();
-        memoryKey.region().memory().checkPresent(offset, length);
-        long end = resources.addResult(psn, Operation.FLUSH, 0);
-        if (persistent) {
-            responder.beginForcing();
-            responder.io.host.force(memoryKey.region(), offset, length, failure -> responder.onForced(failure, psn));
+        MemoryKey memoryKey = responder.lockRkey(packet.rkey(), address, whole ? 0 : packet.dmaLength(), rights);
+        try {
+            long offset = memoryKey.offsetOf(address);
+            long length = whole ? memoryKey.length : packet.dmaLength();
+            memoryKey.region().memory().checkPresent(offset, length);
+            long end = resources.addResult(psn, Operation.FLUSH, 0);
+            if (persistent) {
+                responder.beginForcing();
+                responder.io.host.force(
+                        memoryKey.region(), offset, length, failure -> responder.onForced(failure, psn));
+            }
+            return end;
+        } finally {
+            memoryKey.unlock();
         }
-        return end;
     }
 }

@@ -323,9 +323,13 @@ final class ResponderResources extends TxScheduler.Sender {
         if (size > 0) {
             // The rkey is checked for each batch, so that closing the region stops the transfer.
             long address = resource.address + offset;
-            MemoryKey key = responder.checkRkey(resource.rkey, address, (long) count * size, AccessFlags.REMOTE_READ);
+            MemoryKey key = responder.lockRkey(resource.rkey, address, (long) count * size, AccessFlags.REMOTE_READ);
             int stride = PacketLayout.BTH_LENGTH + size + PacketLayout.ICRC_LENGTH;
-            key.region().memory().readRun(key.offsetOf(address), packet.buffer, at, size, count, stride);
+            try {
+                key.region().memory().readRun(key.offsetOf(address), packet.buffer, at, size, count, stride);
+            } finally {
+                key.unlock();
+            }
             if (hasRepeated && responder.isSelective()) {
                 digest(resource, packet, psn, count, size, stride);
             }

@@ -1,0 +1,54 @@
+package io.jrxe.internal.device;
+
+import io.jrxe.internal.lane.Deferred;
+import io.jrxe.internal.lane.Lane;
+import io.jrxe.internal.spi.UdpSocket;
+import io.jrxe.internal.wire.AddressVector;
+import io.jrxe.internal.wire.Flow;
+import io.jrxe.internal.wire.UdpAddress;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+
+/** Takes what the first lane sends on another lane's flow, which is mostly the connection manager's messages, to that lane. */
+final class ProxySocket extends Deferred implements UdpSocket {
+    private record Batch(byte[] bytes, int segmentSize, AddressVector path) {}
+
+    final Lane lane;
+    private final Lane first;
+    private final Flow flow;
+    private final Queue<Batch> waiting = new ConcurrentLinkedQueue<>();
+
+    ProxySocket(Lane first, Lane lane, Flow flow) {
+        this.first = first;
+        this.lane = lane;
+        this.flow = flow;
+    }
+
+    @Override
+    public UdpAddress address() {
+        return flow.local;
+    }
+
+    @Override
+    public boolean send(int offset, int length, int segmentSize, AddressVector path) {
+        byte[] bytes = new byte[length];
+        first.link.sendBuffer().get(offset, bytes);
+        waiting.add(new Batch(bytes, segmentSize, path));
+        first.defer(this);
+        return true;
+    }
+
+    @Override
+    public void close() {}
+
+    /** Sends what waits, after that lane's own packets. */
+    @Override
+    protected void run() {
+        lane.run(() -> {
+            lane.flush();
+            for (Batch batch = waiting.poll(); batch != null && !lane.isClosed(); batch = waiting.poll()) {
+                lane.engine.io.txBatch.sendForFirstLane(batch.bytes, batch.segmentSize, batch.path);
+            }
+        });
+    }
+}
