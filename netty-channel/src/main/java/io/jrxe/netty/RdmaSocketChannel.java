@@ -382,7 +382,8 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
             setup.connect(
                     AsyncBind.checked(remote),
                     local == null ? null : AsyncBind.checked(local),
-                    config.getConnectTimeoutMillis());
+                    config.getConnectTimeoutMillis(),
+                    eventLoop());
             connectPromise = promise;
             if (!promise.isVoid()) {
                 promise.addListener(done -> {

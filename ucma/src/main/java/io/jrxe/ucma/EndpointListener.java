@@ -51,7 +51,7 @@ public final class EndpointListener implements AutoCloseable {
         id = owner.connectionManager().createId(PortSpace.TCP, this::onEvent);
         try {
             id.reclassifyForListen();
-            Connection.followFlows(id);
+            Connection.setDriver(id, peerGroup);
             options.configure(id);
             id.bind(wanted);
             address = id.localAddress();

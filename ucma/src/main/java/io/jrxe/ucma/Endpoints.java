@@ -29,6 +29,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +48,10 @@ import org.jspecify.annotations.Nullable;
  * closed, its methods throw {@link IllegalStateException}.
  */
 public final class Endpoints implements AutoCloseable {
+    /** The callers that share a lane keep about two processors busy. Rows: {@code endpoint callers-16 callers-200}. */
+    private static final int CALLER_GROUPS = Math.max(1, Runtime.getRuntime().availableProcessors() / 2);
+
+    private final AtomicInteger clients = new AtomicInteger();
     private final ConnectionManager manager;
     private final Runnable closeOwned;
     private final EndpointRuntime runtime;
@@ -221,6 +226,7 @@ public final class Endpoints implements AutoCloseable {
         Connection connection =
                 track(Connection.ofClient(manager.createId(PortSpace.TCP, event -> true), runtime::later));
         try {
+            Connection.setDriver(connection.id, Math.floorMod(clients.getAndIncrement(), CALLER_GROUPS));
             connection.resolve(server, timeout, options::configure);
         } catch (RuntimeException e) {
             connection.close();

@@ -181,7 +181,7 @@ public final class AddressResolver {
 
     /** A server that has needed the standard way is likely to again, and is not waited for. */
     private void probeOrFinish(CmaDevice cmaDevice) {
-        if (id.options.followsFlow
+        if (id.options.driver != null
                 && Dialer.seeksFlow(id)
                 && !cmaDevice.flows.wasStandard(UdpAddress.of(id.remoteAddress()))) {
             firstProbe = new FirstProbe(id, Math.max(0, deadlineNs - cma.scheduler.nanoTime()) / 2, this::finishRoute);

@@ -17,15 +17,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The flows of one device: who uses each, and which one a new connection gets. Guarded by the state lock. */
 final class CmaFlows implements FlowListener {
     /**
-     * So many connections to one server get a source port each. Later ones all share the newest, since spreading them would
-     * split their batches. Row: {@code endpoint callers-200}.
+     * So many connections to one server get a flow each: as many as Netty has event loops. More would only split batches, so a later one
+     * shares the newest flow of its driver. Rows: {@code endpoint callers-4 callers-200}.
      */
-    static final int MAX_FLOWS_PER_SERVER = Integer.getInteger("flows", 8);
+    static final int OWN_FLOWS_PER_SERVER = Math.max(4, 2 * Runtime.getRuntime().availableProcessors());
 
     private static final int MAX_STANDARD_SERVERS = 1024;
 
@@ -44,6 +45,7 @@ final class CmaFlows implements FlowListener {
         private final Set<RcSession> sessions = new LinkedHashSet<>();
         private final Set<Prober> probers = new LinkedHashSet<>();
         private int holders;
+        private @Nullable Object driver;
         /** Where new connections find it. */
         private @Nullable Map<UdpAddress, List<HeldFlow>> pool;
 
@@ -104,26 +106,32 @@ final class CmaFlows implements FlowListener {
         this.lock = lock;
     }
 
-    /**
-     * Gives a connection its flow, and probes that. Each of these three needs a {@link HeldFlow#release(Prober)}.
-     *
-     * @param lane null if the connection will follow the flow to any
-     */
-    HeldFlow probe(UdpAddress server, Mtu largest, @Nullable Lane lane, Prober prober) {
-        HeldFlow chosen = share(dialled, server, lane, MAX_FLOWS_PER_SERVER);
+    /** Gives a connection its flow, and with it its lane, and probes that. Each of these four needs a {@link HeldFlow#release(Prober)}. */
+    HeldFlow probeFor(Object driver, UdpAddress server, Mtu largest, Prober prober) {
+        HeldFlow chosen = share(dialled, server, OWN_FLOWS_PER_SERVER, own -> driver.equals(own.driver));
+        if (chosen == null) {
+            chosen = add(dialled, device.dial(server, false, null));
+            chosen.driver = driver;
+        }
+        return join(chosen, largest, prober);
+    }
+
+    /** Likewise, for a connection that has its lane. */
+    HeldFlow probeOn(Lane lane, UdpAddress server, Mtu largest, Prober prober) {
+        HeldFlow chosen = share(dialled, server, OWN_FLOWS_PER_SERVER, own -> own.lane == lane);
         return join(chosen != null ? chosen : add(dialled, device.dial(server, false, lane)), largest, prober);
     }
 
     /** A flow for standard packets from a free port, which only a jrxe can answer. */
     HeldFlow dialStandard(UdpAddress peer, Lane lane, Prober prober) {
-        HeldFlow chosen = share(standard, peer, lane, 1);
+        HeldFlow chosen = share(standard, peer, 1, own -> own.lane == lane);
         return join(chosen != null ? chosen : add(standard, device.dial(peer, true, lane)), Mtu.MTU_256, prober);
     }
 
     /** Hears if the peer's host refuses what the device's own port sends. Null if the link cannot. */
     @Nullable
     HeldFlow watch(UdpAddress peer, Prober prober) {
-        HeldFlow chosen = share(watches, peer, null, 1);
+        HeldFlow chosen = share(watches, peer, 1, own -> true);
         if (chosen == null) {
             Flow flow = device.watch(peer);
             chosen = flow == null ? null : add(watches, flow);
@@ -217,12 +225,13 @@ final class CmaFlows implements FlowListener {
         });
     }
 
-    /** The newest of a server's flows, once it has so many. */
+    /** The newest of a server's flows that fits, once it has so many. */
     private static @Nullable HeldFlow share(
-            Map<UdpAddress, List<HeldFlow>> pool, UdpAddress server, @Nullable Lane lane, int most) {
-        List<HeldFlow> flows = new ArrayList<>(pool.getOrDefault(server, List.of()));
-        flows.removeIf(own -> lane != null && own.lane != lane);
-        return flows.size() < most ? null : flows.get(most - 1);
+            Map<UdpAddress, List<HeldFlow>> pool, UdpAddress server, int most, Predicate<HeldFlow> fits) {
+        List<HeldFlow> flows = pool.getOrDefault(server, List.of());
+        return flows.size() < most
+                ? null
+                : flows.stream().filter(fits).reduce((older, newer) -> newer).orElse(null);
     }
 
     private HeldFlow add(Map<UdpAddress, List<HeldFlow>> pool, Flow flow) {

@@ -293,7 +293,7 @@ final class Dialer implements CmaFlows.Prober {
             probed.retire();
         }
         releaseFlow();
-        probed = device.flows.probe(service, routeMtu, lane, this);
+        probed = device.flows.probeOn(lane, service, routeMtu, this);
     }
 
     private void releaseFlow() {

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class FirstProbe implements CmaFlows.Prober {
     private final CmaDevice device;
+    private final Object driver;
     private final UdpAddress service;
     private final Mtu routeMtu;
     private final Runnable onEnd;
@@ -30,6 +31,7 @@ final class FirstProbe implements CmaFlows.Prober {
     FirstProbe(CmIdPrivate id, long timeoutNs, Runnable onEnd) {
         this.onEnd = onEnd;
         device = id.requireDevice();
+        driver = requireNonNull(id.options.driver);
         service = UdpAddress.of(id.remoteAddress());
         routeMtu = id.routeMtu;
         timer = device.schedule(Math.min(timeoutNs, RetriedMad.FIRST_INTERVAL_NS), this::giveUp);
@@ -37,7 +39,7 @@ final class FirstProbe implements CmaFlows.Prober {
 
     void send() {
         try {
-            held = device.flows.probe(service, routeMtu, null, this);
+            held = device.flows.probeFor(driver, service, routeMtu, this);
         } catch (RdmaException noSocket) {
             giveUp(); // the dialer meets the same, and reports it
         }

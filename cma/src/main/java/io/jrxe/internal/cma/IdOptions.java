@@ -29,8 +29,11 @@ public final class IdOptions {
 
     public @Nullable Integer ackTimeout;
 
-    /** Its queue pair, or those of a listener's requests, will be made on {@link CmIdPrivate#lane}, so flows may have lanes. */
-    public boolean followsFlow;
+    /**
+     * Who will drive its lane, such as an event loop. Its queue pair, or those of a listener's requests, will then be made on {@link
+     * CmIdPrivate#lane}, so their flows may have lanes. Null for bare verbs.
+     */
+    public @Nullable Object driver;
 
     /** The options of an id that a listener with these makes for a request. */
     IdOptions forRequestFrom(InetSocketAddress peer) {

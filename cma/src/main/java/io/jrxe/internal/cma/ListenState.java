@@ -78,7 +78,7 @@ final class ListenState {
     }
 
     boolean givesLanesOn(int port) {
-        return id.options.followsFlow && id.localAddress().getPort() == port;
+        return id.options.driver != null && id.localAddress().getPort() == port;
     }
 
     void requestTaken() {
@@ -92,7 +92,7 @@ final class ListenState {
         accepted.state = CmId.State.CONNECT;
         accepted.cmaDevice = cmaDevice;
         Flow flow = session.route.flow();
-        accepted.lane = flow != null && id.options.followsFlow ? cmaDevice.flows.device.laneOf(flow) : null;
+        accepted.lane = flow != null && id.options.driver != null ? cmaDevice.flows.device.laneOf(flow) : null;
         accepted.local =
                 new InetSocketAddress(cmaDevice.address(), id.localAddress().getPort());
         // Clients behind one NAT may have the same port of their own.

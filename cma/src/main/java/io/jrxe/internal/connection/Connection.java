@@ -79,14 +79,13 @@ public final class Connection {
     public static Connection ofClient(CmId id, Executor executor) {
         Connection connection = new Connection(id, executor);
         id.setHandler(connection::onEvent);
-        followFlows(id);
         return connection;
     }
 
-    /** Says that the queue pair of this id, or those of its requests, will be made on their {@link #lane}. */
-    public static void followFlows(CmId id) {
+    /** Before an id resolves or listens: lets its connections have lanes. Only clients with equal drivers share one. */
+    public static void setDriver(CmId id, Object driver) {
         CmIdPrivate inner = CmInternals.ID.of(id);
-        inner.cma.lock.run(() -> inner.options.followsFlow = true);
+        inner.cma.lock.run(() -> inner.options.driver = driver);
     }
 
     /** In a listener's callback: takes over the id of a request. */

@@ -3,7 +3,9 @@ package io.jrxe.internal.channel;
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.rsocket.Rsocket;
 import io.netty.buffer.ByteBuf;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.ChannelPipeline;
+import io.netty.channel.FixedRecvByteBufAllocator;
 import io.netty.channel.RecvByteBufAllocator;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.ChannelInputShutdownReadComplete;
@@ -14,12 +16,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Feeds a channel's pipeline from its rsocket: the bytes, and then the end. It runs on the event loop. */
 public final class StreamReader {
+    /** From this size on, bytes go straight to the pipeline's buffers. Row: {@code channel fetch-1m}. */
+    private static final int LARGE_BUFFER_BYTES = 16 << 10;
+
     private final SocketChannel channel;
     private final ReadInterest interest;
     private volatile boolean inputShutdown;
     private boolean sawEnd;
     private boolean sawFailure;
     private boolean closesAtEnd;
+    private int largeBufferBytes;
 
     public StreamReader(SocketChannel channel, ReadInterest interest) {
         this.channel = channel;
@@ -80,9 +86,15 @@ public final class StreamReader {
             RecvByteBufAllocator.Handle handle = channel.unsafe().recvBufAllocHandle();
             handle.reset(channel.config());
             do {
-                buffer = handle.allocate(channel.alloc());
-                handle.attemptedBytesRead(buffer.writableBytes());
-                handle.lastBytesRead(rsocket.read(buffer));
+                buffer = rsocket.takeBuffer();
+                if (buffer != null) {
+                    handle.attemptedBytesRead(buffer.capacity());
+                    handle.lastBytesRead(buffer.readableBytes());
+                } else {
+                    buffer = handle.allocate(channel.alloc());
+                    handle.attemptedBytesRead(buffer.writableBytes());
+                    handle.lastBytesRead(rsocket.read(buffer));
+                }
                 handle.incMessagesRead(1);
                 interest.satisfy();
                 ByteBuf filled = buffer;
@@ -91,12 +103,27 @@ public final class StreamReader {
             } while (handle.continueReading() && rsocket.hasBytes());
             handle.readComplete();
             pipeline.fireChannelReadComplete();
+            follow(handle.guess(), rsocket);
         } catch (RuntimeException | Error e) {
             ReferenceCountUtil.release(buffer);
             pipeline.fireChannelReadComplete();
             pipeline.fireExceptionCaught(e);
             rsocket.cut("a read failed: " + e);
             close(); // without a buffer it would fail again at once, for ever
+        }
+    }
+
+    /** An allocator of another kind may have its own way to make a buffer, and is asked on the loop alone. */
+    private void follow(int guess, Rsocket rsocket) {
+        RecvByteBufAllocator sizes =
+                guess >= LARGE_BUFFER_BYTES ? channel.config().getRecvByteBufAllocator() : null;
+        boolean isPlain = sizes != null
+                && (sizes.getClass() == AdaptiveRecvByteBufAllocator.class
+                        || sizes.getClass() == FixedRecvByteBufAllocator.class);
+        int bytes = isPlain && interest.wantsRead() ? guess : 0;
+        if (bytes != largeBufferBytes) {
+            largeBufferBytes = bytes;
+            rsocket.allocateWith(bytes == 0 ? null : channel.alloc(), bytes);
         }
     }
 

@@ -14,8 +14,8 @@ import java.nio.channels.WritableByteChannel;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Copies a channel's flushed messages to its rsocket, and completes their writes. A write succeeds once it is copied, or,
- * while the rsocket {@linkplain Rsocket#isDraining drains}, once it is acknowledged. It runs on the event loop.
+ * Copies or lends a channel's flushed messages to its rsocket, and completes their writes, in order. A write succeeds once it is copied.
+ * If it was lent, or while the rsocket {@linkplain Rsocket#isDraining drains}, it succeeds once it is acknowledged. It runs on the event loop.
  */
 public final class StreamWriter {
     /** A listener may write the next message, for ever. A round is only a copy here, so a spin takes this many. */
@@ -28,10 +28,12 @@ public final class StreamWriter {
     private final Copier copier = new Copier();
     private @Nullable Rsocket rsocket;
 
-    /** How many bytes of the first flushed messages are copied, but not yet reported as written. */
+    /** How many bytes of the first flushed messages are copied or lent, but not yet reported as written. */
     private int copied;
 
     private @Nullable IOException failure;
+    private boolean hasLent;
+    private boolean reporting;
     private boolean finished;
     private int writesAtFinish;
 
@@ -88,6 +90,12 @@ public final class StreamWriter {
      * for it yet. Those writes succeed only by {@link #onDelivered}.
      */
     public void finish(Rsocket connected) {
+        if (hasLent && !finished) {
+            connected.copyLoans();
+            if (!reporting) {
+                reportCopied(connected);
+            }
+        }
         if (finished) {
             return;
         }
@@ -110,12 +118,14 @@ public final class StreamWriter {
 
     /** Returns false if some must wait for their ACK. */
     private boolean reportCopied(Rsocket connected) {
-        if (!connected.isDraining()) {
+        if (!hasLent && !connected.isDraining()) {
             report(copied);
             return true;
         }
         IOException ended = connected.writeFailureIfOver();
-        report((int) Math.max(0, copied - connected.unacknowledged()));
+        long unsettled = connected.unsettled();
+        hasLent &= unsettled > 0;
+        report((int) Math.max(0, copied - unsettled));
         if (copied > 0 && failure == null) {
             failure = ended;
         }
@@ -124,6 +134,15 @@ public final class StreamWriter {
 
     /** A listener may end the output at any call of {@code outbound}, so {@link #copied} is right before each. */
     private void report(int bytes) {
+        reporting = true;
+        try {
+            removeWritten(bytes);
+        } finally {
+            reporting = false;
+        }
+    }
+
+    private void removeWritten(int bytes) {
         for (int left = bytes; !finished && (left > 0 || failure == null); ) {
             Object message = outbound.current();
             if (message instanceof ByteBuf whole && whole.readableBytes() <= left) {
@@ -164,6 +183,11 @@ public final class StreamWriter {
 
     /** Walks over the flushed messages, past the bytes that are copied already. */
     private final class Copier implements ChannelOutboundBuffer.MessageProcessor, WritableByteChannel {
+        private static final int UNLOCKED = -1;
+
+        /** How much it has copied in this hold of the lane lock, which serves many short messages. */
+        private int heldBytes = UNLOCKED;
+
         private long seen;
         private Stop stop = Stop.END;
 
@@ -171,7 +195,11 @@ public final class StreamWriter {
             seen = 0;
             stop = Stop.END;
             try {
-                outbound.forEachFlushedMessage(this);
+                try {
+                    outbound.forEachFlushedMessage(this);
+                } finally {
+                    unlock();
+                }
                 return stop;
             } catch (Exception | Error e) {
                 failure = e instanceof IOException known ? known : new IOException("Cannot write: " + e, e);
@@ -194,12 +222,13 @@ public final class StreamWriter {
             long start = seen;
             seen += bytes.readableBytes();
             while (copied < seen && stop == Stop.END) {
-                append(bytes, (int) (copied - start));
+                append(bytes, (int) (copied - start), !finished);
             }
         }
 
         /** A region does not tell how much of it has been reported, so it is never counted among other messages. */
         private void copy(FileRegion region) throws IOException {
+            unlock();
             if (seen > 0 && !finished) {
                 stop = Stop.EARLY;
                 return;
@@ -215,20 +244,41 @@ public final class StreamWriter {
             }
         }
 
-        private int append(ByteBuf bytes, int offset) throws IOException {
-            int length = requireNonNull(rsocket).write(bytes, offset, finished);
+        private int append(ByteBuf bytes, int offset, boolean mayLend) throws IOException {
+            Rsocket to = requireNonNull(rsocket);
+            if (heldBytes == UNLOCKED) {
+                to.lane.enter();
+                heldBytes = 0;
+            }
+            int lent = mayLend ? to.lend(bytes, offset) : 0;
+            int length = lent > 0 ? lent : to.write(bytes, offset, finished);
+            hasLent |= lent > 0;
             copied += length;
+            heldBytes += length;
             if (length == 0) {
                 stop = Stop.FULL;
+            } else if (heldBytes >= Rsocket.MAX_COPY_BYTES) {
+                unlock();
             }
             return length;
         }
 
+        private void unlock() {
+            if (heldBytes != UNLOCKED) {
+                heldBytes = UNLOCKED;
+                requireNonNull(rsocket).lane.exit();
+            }
+        }
+
         @Override
         public int write(ByteBuffer source) throws IOException {
-            int length = source.hasRemaining() ? append(Unpooled.wrappedBuffer(source), 0) : 0;
-            source.position(source.position() + length);
-            return length;
+            try {
+                int length = source.hasRemaining() ? append(Unpooled.wrappedBuffer(source), 0, false) : 0;
+                source.position(source.position() + length);
+                return length;
+            } finally {
+                unlock();
+            }
         }
 
         @Override

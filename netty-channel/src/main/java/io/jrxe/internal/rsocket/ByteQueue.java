@@ -1,22 +1,30 @@
 package io.jrxe.internal.rsocket;
 
-import static io.jrxe.internal.rsocket.PagePool.PAGE_BYTES;
 import static java.util.Objects.requireNonNull;
 
+import io.jrxe.internal.memory.Chunk;
 import io.jrxe.internal.queue.Ring;
 import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The part of a stream that is in memory, by positions that never wrap. While it is empty it holds no page. */
+/**
+ * The part of a stream that is in memory, by positions that never wrap: in pages of its own, and in buffers that a writer has lent.
+ * While it is empty it holds neither.
+ */
 final class ByteQueue {
-    private final PagePool pool;
-    private final Ring<Page> pages = new Ring<>(Page::new);
-    /** The position of the first page's first byte. */
-    private long base;
+    /** Stands for a loan that was taken back with no copy. Reading it fails the queue pair. */
+    private static final Chunk GONE = new Chunk(ByteBuffer.allocate(0));
 
+    private final PagePool pool;
+    private final Ring<Piece> pieces = new Ring<>(Piece::new);
     private long head;
     private long tail;
+
+    // Indexes of pieces: the one that was last read, and one before which there is no loan.
+    private long cursor;
+    private long firstLoan;
 
     ByteQueue(PagePool pool) {
         this.pool = pool;
@@ -36,74 +44,149 @@ final class ByteQueue {
 
     void append(ByteBuffer source, int offset, int length) {
         for (int done = 0, part; done < length; done += part, tail += part) {
-            part = inOnePage(tail, length - done);
-            lastPage().put(offsetOf(tail), source, offset + done, part);
+            Piece last = lastPage();
+            part = last.inPiece(tail, length - done);
+            last.page().put(last.offsetOf(tail), source, offset + done, part);
         }
-    }
-
-    void append(byte value) {
-        lastPage().put(offsetOf(tail), value);
-        tail++;
     }
 
     void append(ByteBuf source, int offset, int length) {
         for (int done = 0, part; done < length; done += part, tail += part) {
-            part = inOnePage(tail, length - done);
-            source.getBytes(source.readerIndex() + offset + done, lastPage().array(), offsetOf(tail), part);
+            Piece last = lastPage();
+            part = last.inPiece(tail, length - done);
+            source.getBytes(source.readerIndex() + offset + done, last.page().array(), last.offsetOf(tail), part);
+        }
+    }
+
+    /** Appends all of a buffer without a copy. It is in use until it is discarded, or {@link #endLoans}. */
+    void lend(ByteBuffer slice) {
+        Chunk chunk = Chunk.of(slice);
+        Piece loan = pieces.add();
+        if (pieces.size() > 1) {
+            pieces.get(pieces.tail() - 2).end = tail;
+        }
+        loan.set(tail, slice.capacity(), null, chunk, true);
+        tail = loan.end;
+    }
+
+    /** How many bytes there are from the first lent one on. */
+    int fromFirstLoan() {
+        firstLoan = Math.max(firstLoan, pieces.head());
+        while (firstLoan < pieces.tail() && !pieces.get(firstLoan).isLent) {
+            firstLoan++;
+        }
+        return firstLoan == pieces.tail() ? 0 : (int) (tail - Math.max(head, pieces.get(firstLoan).start));
+    }
+
+    /** On return no lent buffer is touched any more. Those that were not copied still count as lent. */
+    void endLoans(boolean copy) {
+        for (long index = pieces.head(); index < pieces.tail(); index++) {
+            Piece piece = pieces.get(index);
+            Chunk lent = piece.chunk;
+            if (piece.isLent) {
+                piece.chunk = GONE;
+                if (copy && lent != GONE) {
+                    piece.keepCopyOf(lent);
+                }
+            }
         }
     }
 
     void copy(long position, ByteBuffer target, int offset, int length) {
         for (int done = 0, part; done < length; done += part) {
             long at = position + done;
-            part = inOnePage(at, length - done);
-            target.put(offset + done, pageOf(at), offsetOf(at), part);
+            Piece piece = pieceOf(at);
+            part = piece.inPiece(at, length - done);
+            if (piece.page != null) {
+                target.put(offset + done, piece.page, piece.offsetOf(at), part);
+            } else {
+                piece.chunk.read(piece.offsetOf(at), target, offset + done, part);
+            }
         }
     }
 
+    /** Nothing may be lent. */
     void remove(ByteBuf target, int length) {
         for (int done = 0, part; done < length; done += part) {
             long at = head + done;
-            part = inOnePage(at, length - done);
-            target.writeBytes(pageOf(at).array(), offsetOf(at), part);
+            Piece piece = pieceOf(at);
+            part = piece.inPiece(at, length - done);
+            target.writeBytes(piece.page().array(), piece.offsetOf(at), part);
         }
         discard(length);
     }
 
     void discard(int length) {
         head += length;
-        for (; !pages.isEmpty() && (head - base >= PAGE_BYTES || head == tail); base += PAGE_BYTES) {
-            Page first = pages.remove();
-            pool.give(requireNonNull(first.bytes));
-            first.bytes = null;
-        }
-        if (head == tail) {
-            base = tail;
+        while (!pieces.isEmpty() && (pieces.first().end <= head || head == tail)) {
+            Piece first = pieces.remove();
+            if (first.page != null) {
+                pool.give(first.page);
+            }
+            first.set(0, 0, null, GONE, false);
         }
     }
 
-    private ByteBuffer lastPage() {
-        if (tail - base == (long) pages.size() * PAGE_BYTES) {
+    private Piece lastPage() {
+        if (pieces.isEmpty() || pieces.get(pieces.tail() - 1).end == tail) {
             ByteBuffer fresh = pool.take();
-            pages.add().bytes = fresh;
+            pieces.add().set(tail, PagePool.PAGE_BYTES, fresh, GONE, false);
         }
-        return pageOf(tail);
+        return pieces.get(pieces.tail() - 1);
     }
 
-    private ByteBuffer pageOf(long position) {
-        return requireNonNull(pages.get(pages.head() + (int) (position - base) / PAGE_BYTES).bytes);
+    private Piece pieceOf(long position) {
+        Objects.checkIndex(position - head, tail - head);
+        cursor = Math.max(cursor, pieces.head());
+        while (position < pieces.get(cursor).start) {
+            cursor--;
+        }
+        while (position >= pieces.get(cursor).end) {
+            cursor++;
+        }
+        return pieces.get(cursor);
     }
 
-    private int offsetOf(long position) {
-        return (int) (position - base) & (PAGE_BYTES - 1);
-    }
+    /** A page, or else a chunk. The last page reaches beyond the tail. */
+    private static final class Piece {
+        long start;
+        long end;
 
-    private int inOnePage(long position, int length) {
-        return Math.min(length, PAGE_BYTES - offsetOf(position));
-    }
-
-    private static final class Page {
         @Nullable
-        ByteBuffer bytes;
+        ByteBuffer page;
+
+        Chunk chunk = GONE;
+        boolean isLent;
+
+        void set(long newStart, int length, @Nullable ByteBuffer newPage, Chunk newChunk, boolean lent) {
+            start = newStart;
+            end = newStart + length;
+            page = newPage;
+            chunk = newChunk;
+            isLent = lent;
+        }
+
+        void keepCopyOf(Chunk lent) {
+            try {
+                ByteBuffer copy = ByteBuffer.allocate(lent.length());
+                lent.read(0, copy, 0, copy.capacity());
+                chunk = new Chunk(copy);
+                isLent = false;
+            } catch (OutOfMemoryError | InternalError noMemoryOrFileTruncated) {
+                // Its write fails, and the connection is reset unless the peer has these bytes.
+            }
+        }
+
+        ByteBuffer page() {
+            return requireNonNull(page);
+        }
+
+        int offsetOf(long position) {
+            return (int) (position - start);
+        }
+
+        int inPiece(long position, int length) {
+            return (int) Math.min(length, end - position);
+        }
     }
 }

@@ -3,8 +3,10 @@ package io.jrxe.internal.rsocket;
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.runtime.MemoryBudget;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The inbound half of a stream: the unread bytes, and the buffers and credit that the peer is offered.
@@ -20,7 +22,12 @@ final class ReceiveWindow extends StreamMemory {
 
     private final Rsocket owner;
     private final RsocketOptions options;
+
+    // The unread bytes: first those in buffers, and then those in pages.
+    private final ReadBuffers buffers = new ReadBuffers();
     private final ByteQueue queue;
+
+    private final ByteBuffer oneByte = ByteBuffer.allocate(1);
     /** Where each offered buffer ends, by its number. */
     private final long[] ends = new long[MAX_OFFERS];
 
@@ -30,6 +37,7 @@ final class ReceiveWindow extends StreamMemory {
     private long offeredEnd;
     private long received;
     private long announced;
+    private long consumed;
     private int messages;
     private int messagesAtCredit;
     private boolean discarding;
@@ -47,7 +55,7 @@ final class ReceiveWindow extends StreamMemory {
     }
 
     int unread() {
-        return queue.size();
+        return buffers.size() + queue.size();
     }
 
     /** How many buffers have been offered, the first included. */
@@ -74,7 +82,7 @@ final class ReceiveWindow extends StreamMemory {
         PeerBuffer buffer = new PeerBuffer(indexOf(offeredEnd), key, unoffered());
         offeredEnd += buffer.length();
         ends[(int) (offers++ % MAX_OFFERS)] = offeredEnd;
-        if (isAutomatic && queue.head() > 0) {
+        if (isAutomatic && consumed > 0) {
             automatic.onOffer(unread());
         }
         return buffer;
@@ -101,9 +109,25 @@ final class ReceiveWindow extends StreamMemory {
         ended = true;
     }
 
+    void allocateWith(@Nullable ByteBufAllocator allocator, int bufferBytes) {
+        buffers.allocateWith(allocator, bufferBytes);
+    }
+
+    boolean hasBuffer() {
+        return buffers.size() > 0;
+    }
+
+    ByteBuf takeBuffer() {
+        ByteBuf buffer = buffers.remove();
+        consumed += buffer.readableBytes();
+        return buffer;
+    }
+
+    /** There must be no buffer. */
     int read(ByteBuf target) {
-        int length = Math.min(unread(), target.writableBytes());
+        int length = Math.min(queue.size(), target.writableBytes());
         queue.remove(target, length);
+        consumed += length;
         return length;
     }
 
@@ -114,7 +138,8 @@ final class ReceiveWindow extends StreamMemory {
 
     void discardAll() {
         discarding = true;
-        queue.discard(unread());
+        buffers.clear();
+        queue.discard(queue.size());
         automatic.close();
     }
 
@@ -122,17 +147,15 @@ final class ReceiveWindow extends StreamMemory {
     @DontInline
     public void write(int index, ByteBuffer source, int sourceOffset, int length) {
         if (admit(index, length)) {
-            queue.append(source, sourceOffset, length);
+            int direct = queue.size() == 0 ? buffers.append(source, sourceOffset, length, size()) : 0;
+            queue.append(source, sourceOffset + direct, length - direct);
             owner.onInput();
         }
     }
 
     @Override
     public void writeByte(int index, byte value) {
-        if (admit(index, 1)) {
-            queue.append(value);
-            owner.onInput();
-        }
+        write(index, oneByte.put(0, value), 0, 1);
     }
 
     @Override
@@ -154,7 +177,7 @@ final class ReceiveWindow extends StreamMemory {
     }
 
     private long unoffered() {
-        return (discarding ? received : queue.head()) + size() - offeredEnd;
+        return (discarding ? received : consumed) + size() - offeredEnd;
     }
 
     private int size() {

@@ -15,6 +15,7 @@ import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.ProtectionDomain;
 import io.jrxe.verbs.WorkOpcode;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
@@ -38,8 +39,8 @@ public final class Rsocket implements QpOwner, Drain.Drained {
         void onFlushNeeded();
     }
 
-    /** Bounds the time for which one call holds the lane lock. */
-    private static final int MAX_COPY_BYTES = 256 << 10;
+    /** Bounds the time for which a writer holds the lane lock. */
+    public static final int MAX_COPY_BYTES = 256 << 10;
 
     /** How far the last bytes of a stream may go beyond the peer's offers: as far as TCP's largest send buffer. */
     private static final int MAX_OVERFLOW_BYTES = 4 << 20;
@@ -70,6 +71,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
 
     private @Nullable Owner owner;
     private volatile boolean hasBytes;
+    private volatile boolean hasBuffer;
     private volatile boolean inputEnded;
     private volatile boolean hasFailed;
     private volatile boolean endedBeforeDrain;
@@ -140,8 +142,14 @@ public final class Rsocket implements QpOwner, Drain.Drained {
         return drain.hasBegun() && !endedBeforeDrain;
     }
 
-    public long unacknowledged() {
-        return lane.call(output::unacknowledged);
+    /** How many of the latest bytes must not be reported as written yet: from the first lent one on, or while it drains all that are unacknowledged. */
+    public long unsettled() {
+        return lane.call(() -> isDraining() ? output.unacknowledged() : output.fromFirstLoan());
+    }
+
+    /** Copies what was lent, so that its writes need not wait. */
+    public void copyLoans() {
+        lane.run(() -> output.endLoans(true));
     }
 
     /** What a write would throw, once no more can be acknowledged. Until then null. */
@@ -175,16 +183,33 @@ public final class Rsocket implements QpOwner, Drain.Drained {
         });
     }
 
+    /** From now on bytes go straight to buffers of this size, while the reader keeps up. With null they do not. */
+    public void allocateWith(@Nullable ByteBufAllocator allocator, int bufferBytes) {
+        lane.run(() -> input.allocateWith(allocator, bufferBytes));
+    }
+
+    /** The next bytes, if they went straight to a buffer. Otherwise {@link #read} has them. */
+    public @Nullable ByteBuf takeBuffer() {
+        if (!hasBuffer) {
+            return null;
+        }
+        lane.enter();
+        try {
+            ByteBuf buffer = input.takeBuffer();
+            onRead();
+            return buffer;
+        } finally {
+            lane.exit();
+        }
+    }
+
     /** Moves what there is, as far as it fits, and returns how many bytes that was. */
     @DontInline
     public int read(ByteBuf target) {
         lane.enter();
         try {
             int length = input.read(target);
-            hasBytes = input.unread() > 0;
-            if (input.hasOffer()) {
-                sendSoon();
-            }
+            onRead();
             return length;
         } finally {
             lane.exit();
@@ -192,33 +217,42 @@ public final class Rsocket implements QpOwner, Drain.Drained {
     }
 
     /**
-     * Copies the readable bytes from an offset on, without moving the reader index, and returns how many. After 0 the owner is
+     * Under the lane lock: copies the readable bytes from an offset on, without moving the reader index, and returns how many. After 0 the owner is
      * told when there is room.
      *
      * @param last the output is about to end, so these may go beyond the peer's offers. They arrive only if the peer reads
      */
     @DontInline
     public int write(ByteBuf source, int offset, boolean last) throws IOException {
-        lane.enter();
-        try {
-            if (over || peerDisconnected) {
-                throw writeFailure();
-            }
-            int wanted = Math.min(source.readableBytes() - offset, MAX_COPY_BYTES);
-            int length = Math.min(wanted, room());
-            if (length == 0 && last) {
-                length = shared.takeOverflow(Math.min(wanted, MAX_OVERFLOW_BYTES - overflowBytes));
-                overflowBytes += length;
-            }
-            writerWaits = length == 0;
-            if (length > 0) {
-                output.append(source, offset, length);
-                sendSoon();
-            }
-            return length;
-        } finally {
-            lane.exit();
+        if (over || peerDisconnected) {
+            throw writeFailure();
         }
+        int wanted = Math.min(source.readableBytes() - offset, MAX_COPY_BYTES);
+        int length = Math.min(wanted, room());
+        if (length == 0 && last) {
+            length = shared.takeOverflow(Math.min(wanted, MAX_OVERFLOW_BYTES - overflowBytes));
+            overflowBytes += length;
+        }
+        writerWaits = length == 0;
+        if (length > 0) {
+            output.append(source, offset, length);
+            sendSoon();
+        }
+        return length;
+    }
+
+    /**
+     * Like {@link #write}, but without a copy: the buffer must stay as it is while its bytes are {@link #unsettled}. Returns 0 if there
+     * is no room, or a copy is better.
+     */
+    public int lend(ByteBuf source, int offset) {
+        int length = over || peerDisconnected || !SendWindow.isWorthLending(source, qp.minRttNs())
+                ? 0
+                : output.lend(source, offset, room());
+        if (length > 0) {
+            sendSoon();
+        }
+        return length;
     }
 
     /** Bytes are missing after those written so far. Once the peer has those, the connection is reset. */
@@ -251,6 +285,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
     /** What was written still goes to the peer, and DISCONNECT after it. */
     public void close() {
         lane.run(() -> {
+            output.endLoans(true);
             outputEnd.close();
             owner = null;
             discardInput();
@@ -306,6 +341,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
 
     void onInput() {
         if (!hasBytes) {
+            hasBuffer = input.hasBuffer();
             hasBytes = true;
             notifyOwner();
         }
@@ -394,11 +430,12 @@ public final class Rsocket implements QpOwner, Drain.Drained {
     private void onAcknowledged(long message) {
         queuePair.onSent();
         if (message > 0) {
+            boolean hadLoans = output.fromFirstLoan() > 0;
             output.onAcknowledged((int) message);
             onProgress();
             outputEnd.settle(false);
             resetIfCut();
-            if (isDraining()) {
+            if (hadLoans || isDraining()) {
                 notifyOwner();
             }
         } else if (message != RsocketQp.CONTROL_ID) {
@@ -490,8 +527,17 @@ public final class Rsocket implements QpOwner, Drain.Drained {
         }
     }
 
+    private void onRead() {
+        hasBuffer = input.hasBuffer();
+        hasBytes = input.unread() > 0;
+        if (input.hasOffer()) {
+            sendSoon();
+        }
+    }
+
     private void discardInput() {
         input.discardAll();
+        hasBuffer = false;
         hasBytes = false;
     }
 
@@ -531,6 +577,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
             return;
         }
         over = true;
+        output.endLoans(false);
         endedBeforeDrain = !drain.hasBegun();
         if (cause != null && !peerDisconnected) {
             endCause = cause;

@@ -105,7 +105,7 @@ public final class RsocketListener {
         try (Cleanup cleanup = new Cleanup()) {
             cleanup.add(own::close);
             own.id.reclassifyForListen();
-            Connection.followFlows(own.id);
+            Connection.setDriver(own.id, this);
             own.id.bind(local.getAddress().isAnyLocalAddress() ? new InetSocketAddress("::", local.getPort()) : local);
             own.id.listen(0);
             held = own;

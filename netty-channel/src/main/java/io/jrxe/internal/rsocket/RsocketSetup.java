@@ -61,11 +61,12 @@ public final class RsocketSetup {
     }
 
     /** A timeout of 0 means none. */
-    public void connect(InetSocketAddress remote, @Nullable InetSocketAddress local, int timeoutMs) {
+    public void connect(InetSocketAddress remote, @Nullable InetSocketAddress local, int timeoutMs, Object eventLoop) {
         Duration timeout = timeoutMs == 0 ? Duration.ofNanos(Nanos.FOREVER / 2) : Duration.ofMillis(timeoutMs);
         stack.setup()
                 .execute(() -> attempt(() -> {
                     Connection own = clientConnection();
+                    Connection.setDriver(own.id, eventLoop);
                     var unused = own.routed.thenRun(() -> attempt(() -> sendRequest(own)));
                     own.resolve(withoutWildcard(remote), timeout, id -> configure(id, local));
                 }));

@@ -1,6 +1,7 @@
 package io.jrxe.internal.rsocket;
 
 import io.jrxe.internal.DontInline;
+import io.jrxe.internal.memory.Confinement;
 import io.jrxe.internal.memory.Mr;
 import io.jrxe.internal.queue.SendWr;
 import io.netty.buffer.ByteBuf;
@@ -17,6 +18,10 @@ final class SendWindow extends StreamMemory {
     static final int SLOTS = 4;
     /** A long message saves system calls, but its memory is free only when all of it is acknowledged. */
     static final int MAX_MESSAGE_BYTES = 256 << 10;
+
+    // A copy of fewer bytes costs no more than lending them. Row: channel fetch-1m.
+    private static final int MIN_LOAN_BYTES = 64 << 10;
+    private static final int COPIED_BYTES_PER_NS = 10;
 
     private static final int MIN_AUTOMATIC_BYTES = 2 * MAX_MESSAGE_BYTES;
 
@@ -91,6 +96,34 @@ final class SendWindow extends StreamMemory {
 
     void append(ByteBuf source, int offset, int length) {
         queue.append(source, offset, length);
+    }
+
+    /** A lent write waits for its ACK, which must not take longer than its copy would. */
+    static boolean isWorthLending(ByteBuf source, long rttNs) {
+        int length = source.readableBytes();
+        return length >= MIN_LOAN_BYTES && length / COPIED_BYTES_PER_NS >= rttNs && source.nioBufferCount() == 1;
+    }
+
+    /** Takes the readable bytes from an offset on, as far as there is room, and returns how many. */
+    int lend(ByteBuf source, int offset, int room) {
+        ByteBuffer part = source.nioBuffer(
+                        source.readerIndex() + offset, Math.min(room, source.readableBytes() - offset))
+                .slice();
+        if (room == 0 || Confinement.isConfined(part)) {
+            return 0;
+        }
+        queue.lend(part);
+        return part.capacity();
+    }
+
+    /** See {@link ByteQueue#fromFirstLoan}. */
+    int fromFirstLoan() {
+        return queue.fromFirstLoan();
+    }
+
+    /** See {@link ByteQueue#endLoans}. */
+    void endLoans(boolean copy) {
+        queue.endLoans(copy);
     }
 
     long written() {

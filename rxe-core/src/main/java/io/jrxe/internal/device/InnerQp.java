@@ -143,6 +143,10 @@ public final class InnerQp {
         return qp.congestionWindow();
     }
 
+    public long minRttNs() {
+        return qp.minRttNs();
+    }
+
     /** It changes with each packet that is acknowledged. */
     public long unacknowledgedPsn() {
         return qp.unacknowledgedPsn();

@@ -2,6 +2,7 @@ package io.jrxe.internal.lane;
 
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.lane.Poller.Role;
+import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.spi.Link;
 import java.util.concurrent.Executor;
 
@@ -14,8 +15,19 @@ final class Background implements Link.Reader {
     /** The event loop let its lease run out while packets waited. It gets the lease again when it next wakes. */
     private boolean loopIsStuck;
 
+    /** When the lane last said that it needs this thread. A busy driver keeps putting that off. */
+    private volatile long neededNs;
+
     Background(Lane lane) {
         this.lane = lane;
+    }
+
+    /** Under the lane lock. */
+    void wakeBy(long deadlineNs) {
+        if (deadlineNs != neededNs) {
+            neededNs = deadlineNs;
+        }
+        lane.link.wakeBy(deadlineNs);
     }
 
     @Override
@@ -28,13 +40,19 @@ final class Background implements Link.Reader {
         serve(Cause.PACKET_ON_LOOP);
     }
 
+    /**
+     * It leaves a busy driver's lock alone. And it is back within the time that packets wait for an event loop's turn, so that the loop need
+     * not wake it for each.
+     */
     @Override
     public void onAlarm() {
-        long endNs = lane.lease.endNs();
-        if (lane.lease.isHeldByCallers() && lane.clock.nanoTime() - endNs < 0) {
-            lane.link.wakeBy(endNs);
-        } else {
+        long nowNs = lane.clock.nanoTime();
+        long dueNs = neededNs;
+        if (nowNs - dueNs >= 0) {
             serve(Cause.ALARM);
+        } else {
+            lane.link.wakeBy(
+                    lane.lease.isHeldByLoop() ? Nanos.earlier(dueNs, nowNs + Batching.MAX_TURN_WAIT_NS) : dueNs);
         }
     }
 

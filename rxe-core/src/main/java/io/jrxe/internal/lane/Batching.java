@@ -21,7 +21,7 @@ final class Batching {
     /** So many blocked callers fill a batch. With more, the peer would be idle. Row: {@code endpoint callers-200}. */
     private static final int MAX_CALLERS = 16;
     /** How long packets wait for an event loop's turn. A peer would probe after longer. Row: {@code channel callers-1}. */
-    private static final long MAX_TURN_WAIT_NS = MILLISECONDS.toNanos(1);
+    static final long MAX_TURN_WAIT_NS = MILLISECONDS.toNanos(1);
 
     private final Engine engine;
     private final PacketIo socket;

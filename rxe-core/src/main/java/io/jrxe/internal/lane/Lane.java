@@ -327,9 +327,9 @@ public final class Lane {
         if (waiters.hasSleeper()) {
             waiters.wakeSleeperBy(nextDeadline(true));
         } else if (lease.isHeldByCallers()) {
-            link.wakeBy(lease.endNs());
+            background.wakeBy(lease.endNs());
         } else {
-            link.wakeBy(lease.isHeld() ? Nanos.earlier(lease.endNs(), nextDeadline(true)) : nextDeadline(false));
+            background.wakeBy(lease.isHeld() ? Nanos.earlier(lease.endNs(), nextDeadline(true)) : nextDeadline(false));
         }
     }
 

@@ -24,9 +24,10 @@ final class Lease {
     private final Link link;
     private int pollsSinceSleep;
 
-    // The background thread reads these without the lock, so as not to disturb a busy caller.
+    private long endNs;
+
+    /** Other threads read it without the lock, so as not to disturb a busy driver. */
     private volatile Watcher watcher = Watcher.NOBODY;
-    private volatile long endNs;
 
     Lease(Link link) {
         this.link = link;

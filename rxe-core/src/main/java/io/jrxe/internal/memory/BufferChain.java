@@ -40,7 +40,7 @@ public final class BufferChain {
 
     /** The whole of one buffer that is not empty, and whose limit nobody moves. */
     public static BufferChain ofSlice(ByteBuffer slice) {
-        return new BufferChain(chunkOf(slice));
+        return new BufferChain(Chunk.of(slice));
     }
 
     /** The bytes between each buffer's position and limit. */
@@ -49,7 +49,7 @@ public final class BufferChain {
         for (ByteBuffer buffer : buffers) {
             Confinement.requireShared(buffer);
             if (buffer.hasRemaining()) {
-                parts.add(chunkOf(buffer.slice()));
+                parts.add(Chunk.of(buffer.slice()));
             }
         }
         return new BufferChain(parts);
@@ -83,8 +83,7 @@ public final class BufferChain {
     public static void writeUnregistered(ByteBuffer source, int sourceOffset, ByteBuffer target, int length)
             throws Fault {
         try {
-            (target.isDirect() ? new GuardedChunk(target) : new Chunk(target))
-                    .write(target.position(), source, sourceOffset, length);
+            Chunk.of(target).write(target.position(), source, sourceOffset, length);
         } catch (RuntimeException | Error e) {
             throw failed(0, e);
         }
@@ -257,10 +256,6 @@ public final class BufferChain {
             }
             done += part;
         }
-    }
-
-    private static Chunk chunkOf(ByteBuffer slice) {
-        return slice.isDirect() ? new GuardedChunk(slice) : new Chunk(slice);
     }
 
     private static Fault failed(long offset, Throwable thrown) {

@@ -16,6 +16,11 @@ public class Chunk {
         this.buffer = buffer;
     }
 
+    /** For a user's buffer, which may fault. */
+    public static Chunk of(ByteBuffer slice) {
+        return slice.isDirect() ? new GuardedChunk(slice) : new Chunk(slice);
+    }
+
     public int length() {
         return buffer.capacity();
     }

@@ -14,8 +14,12 @@ public final class Confinement {
 
     private Confinement() {}
 
+    public static boolean isConfined(ByteBuffer buffer) {
+        return IS_SHARED != null && buffer.isDirect() && !isShared(IS_SHARED, buffer);
+    }
+
     public static void requireShared(ByteBuffer buffer) {
-        if (IS_SHARED != null && buffer.isDirect() && !isShared(IS_SHARED, buffer)) {
+        if (isConfined(buffer)) {
             throw new IllegalArgumentException("the buffer belongs to a confined arena, but jrxe uses it on other"
                     + " threads too: allocate it from Arena.ofShared() or Arena.ofAuto()");
         }

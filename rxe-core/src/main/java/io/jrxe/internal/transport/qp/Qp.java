@@ -259,6 +259,10 @@ public final class Qp implements Pd.Member {
         return requester.congestionWindow();
     }
 
+    public long minRttNs() {
+        return requester.minRttNs();
+    }
+
     public long unacknowledgedPsn() {
         return requester.unacknowledgedPsn();
     }

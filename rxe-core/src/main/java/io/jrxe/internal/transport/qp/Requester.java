@@ -5,6 +5,7 @@ import io.jrxe.internal.queue.Cq;
 import io.jrxe.internal.queue.Ring;
 import io.jrxe.internal.queue.SendWqe;
 import io.jrxe.internal.queue.SendWr;
+import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.transport.io.IoContext;
 import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.PacketLayout;
@@ -51,6 +52,11 @@ public abstract class Requester {
 
     public long congestionWindow() {
         return 0;
+    }
+
+    /** The least round-trip time to the peer, if any was measured. */
+    public long minRttNs() {
+        return Nanos.FOREVER;
     }
 
     /** It grows whenever the peer acknowledges something new. Only RC has ACKs. */

@@ -2,6 +2,7 @@ package io.jrxe.internal.transport.rc;
 
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.queue.SendWqe;
+import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.transport.congestion.PeerCongestionWindow;
 import io.jrxe.internal.transport.congestion.PeerCongestionWindow.TurnEnd;
 import io.jrxe.internal.transport.congestion.PeerPath;
@@ -115,6 +116,11 @@ public final class RcRequester extends Requester {
     @Override
     public long congestionWindow() {
         return path == null ? 0 : path.outbound.control.window();
+    }
+
+    @Override
+    public long minRttNs() {
+        return path == null ? Nanos.FOREVER : path.rtt.minNs();
     }
 
     @Override
