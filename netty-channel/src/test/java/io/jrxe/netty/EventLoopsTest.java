@@ -22,7 +22,10 @@ import io.netty.util.NetUtil;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -55,25 +58,46 @@ class EventLoopsTest {
     }
 
     @Test
-    void theFirstLoopReadsTheSocketItselfUntilItsLastChannelLeaves() throws Exception {
+    void eachLoopDrivesTheLanesOfItsOwnChannelsUntilTheyClose() throws Exception {
+        List<EventLoop> loops = List.of(group.next(), group.next());
+        List<Channel> clients = new ArrayList<>();
+        for (int i = 0; i < 4 * Runtime.getRuntime().availableProcessors() + 4; i++) {
+            clients.add(connect(loops.get(i % 2)));
+            Echo.call(clients.get(i), i);
+        }
+        List<Lane> lanes = Internals.DEVICE.of(stacks.clientDevice).lanes.all();
+        Map<Object, Integer> channelsByDriver = new HashMap<>();
+        for (Lane lane : lanes.subList(1, lanes.size())) {
+            lane.run(() -> channelsByDriver.merge(
+                    lane.link.eventLoop(), lane.engine.queuePairs().size(), Integer::sum));
+        }
+        assertThat(channelsByDriver)
+                .containsOnlyKeys(loops)
+                .allSatisfy((loop, count) -> assertThat(count).isEqualTo(clients.size() / 2));
+
+        for (Channel client : clients) {
+            client.close().sync();
+        }
+        assertThat(lanes).allMatch(lane -> lane.call(() -> lane.link.eventLoop() == null));
+    }
+
+    @Test
+    void aLoopReadsItsChannelsPacketsItself() throws Exception {
+        EventLoop loop = group.next();
+        Channel client = connect(loop);
         Set<Thread> readers = ConcurrentHashMap.newKeySet();
         PacketTap tap = (packets, offset, length, source, path, id) -> {
             if (source.socketAddress().equals(listener.localAddress())) {
                 readers.add(Thread.currentThread());
             }
         };
-        Lane lane = Internals.DEVICE.of(stacks.clientDevice).lanes.first;
+        Lane lane = Internals.DEVICE.of(stacks.clientDevice).lanes.all().get(1);
         lane.run(() -> lane.engine.io.setTaps(List.of(tap)));
 
-        for (EventLoop loop : List.of(group.next(), group.next())) {
-            Thread thread = loop.submit(Thread::currentThread).get();
-            Channel client = connect(loop);
-            for (int i = 0; i < 1000; i++) {
-                Echo.call(client, i);
-            }
-            assertThat(readers).contains(thread);
-            client.close().sync();
+        for (int i = 0; i < 1000; i++) {
+            Echo.call(client, i);
         }
+        assertThat(readers).contains(loop.submit(Thread::currentThread).get());
     }
 
     @Test
@@ -83,7 +107,7 @@ class EventLoopsTest {
         for (int i = 0; i < 100; i++) {
             Echo.call(blocked, i);
         }
-        assertThat(Internals.DEVICE.of(stacks.clientDevice).link.eventLoop()).isSameAs(blocked.eventLoop());
+
         Semaphore entered = new Semaphore(0);
         Semaphore gate = new Semaphore(0);
         blocked.eventLoop().execute(() -> {

@@ -106,7 +106,7 @@ public final class Device implements AutoCloseable {
 
     /**
      * Makes a completion queue that, when armed, has its next entry reported to a handler (Linux:
-     * {@code ib_comp_handler}). The executor is called outside the device's lock, on whichever thread is running the
+     * {@code ib_comp_handler}). The executor is called outside the device's locks, on whichever thread is running the
      * protocol, so it must not block. That thread may be inside a connection manager, so a handler that uses a
      * connection id must run on another.
      */
@@ -135,9 +135,9 @@ public final class Device implements AutoCloseable {
     }
 
     /**
-     * Has one of your Netty event loops read the socket, in place of the device's own thread, until that loop shuts down
+     * Has one of your Netty event loops read all the device's sockets, in place of its own threads and of its channels' loops, until that loop shuts down
      * or another is given. Make it the executor of your handlers and futures too, and a message changes no thread. Timers
-     * stay on the device's thread, which also stands in while that loop is blocked or busy for over 4 ms.
+     * stay on the device's threads, which also stand in while that loop is blocked or busy for over 4 ms.
      *
      * @param eventLoop an {@code IoEventLoop} of Netty's epoll transport, such as {@code channel.eventLoop()}
      * @throws IllegalArgumentException if it is anything else

@@ -9,9 +9,14 @@ import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.internal.Internals;
+import io.jrxe.internal.device.DeviceContext;
+import io.jrxe.internal.device.DeviceFlows;
+import io.jrxe.internal.lane.Lane;
+import io.jrxe.internal.spi.FlowListener;
 import io.jrxe.internal.transport.io.IoContext;
 import io.jrxe.internal.transport.io.PacketPool;
 import io.jrxe.internal.transport.io.ReorderBuffer;
+import io.jrxe.internal.wire.Flow;
 import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.testing.Frame;
@@ -179,6 +184,31 @@ class KeptRequestsTest extends Simulation {
         assertThat(pool.bytes()).isZero();
     }
 
+    @Test
+    void theLanesShareTheBoundAndNoneKeepsItFromAnother() {
+        script(QpType.RC);
+        DeviceContext device = Internals.DEVICE.of(a.device);
+        DeviceFlows flows = new DeviceFlows(device);
+        flows.setListener(new Deaf(), Runnable::run);
+        UdpAddress peer = UdpAddress.of(PEER);
+        Lane greedy = flows.laneOf(flows.dial(peer, false, null));
+        Lane modest = device.lanes.first;
+        Packet packet = new Packet(ByteBuffer.wrap(block(a, 1)));
+        packet.wrap(0, packet.buffer.capacity());
+        for (int i = 0; i < 3; i++) {
+            ReorderBuffer large = new ReorderBuffer(greedy.engine.io, () -> {}, Assertions::fail);
+            for (int psn = 1; large.add(packet, psn, 0, peer); psn++) {}
+        }
+
+        ReorderBuffer small = new ReorderBuffer(modest.engine.io, () -> {}, Assertions::fail);
+        long kept = IntStream.rangeClosed(1, 2000)
+                .filter(psn -> modest.call(() -> small.add(packet, psn, 0, peer)))
+                .count();
+        assertThat(kept).isGreaterThanOrEqualTo(1999);
+        assertThat(greedy.engine.io.packetPool.bytes() + modest.engine.io.packetPool.bytes())
+                .isLessThanOrEqualTo(PacketPool.CAPACITY);
+    }
+
     /** As when a queue pair with no retries left loses its kept responses to its own kept requests. */
     @Test
     void aBufferThatIsClearedWhileRoomIsMadeForItKeepsNothing() {
@@ -231,5 +261,16 @@ class KeptRequestsTest extends Simulation {
 
     private RemoteRegion range(int length) {
         return a.region.remote().slice(0, length);
+    }
+
+    private static final class Deaf implements FlowListener {
+        @Override
+        public void onProbed(Flow flow, Mtu mtu, int cookie) {}
+
+        @Override
+        public void onRefused(Flow flow) {}
+
+        @Override
+        public void onDead(Flow flow, String cause) {}
     }
 }

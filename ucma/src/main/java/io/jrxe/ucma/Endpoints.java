@@ -149,7 +149,7 @@ public final class Endpoints implements AutoCloseable {
     }
 
     /**
-     * Makes an endpoint that {@link Endpoint#connect} will connect, and sends nothing. Use it to register memory or post
+     * Makes an endpoint that {@link Endpoint#connect} will connect. It only probes the way, which the server's program does not see. Use it to register memory or post
      * receives first, or to read the private data of a rejection.
      *
      * @throws RdmaException {@code UNREACHABLE} if there is no route

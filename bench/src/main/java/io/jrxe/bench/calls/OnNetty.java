@@ -6,6 +6,7 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;
+import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInitializer;
 import io.netty.channel.EventLoopGroup;
@@ -19,6 +20,7 @@ import java.nio.ByteBuffer;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** Netty as it comes, with one epoll loop. A caller writes, and waits until the loop has counted a reply's bytes. */
 @SuppressWarnings("FutureReturnValueIgnored") // A write that fails shows as a reply that never comes.
@@ -44,14 +46,17 @@ public final class OnNetty implements Transport {
     @Override
     public void serve() throws InterruptedException {
         ByteBuf reply = constant(load.newReply());
+        serve(loop, () -> new Counter(request.capacity(), context -> context.write(reply.duplicate())));
+    }
+
+    void serve(EventLoopGroup workers, Supplier<ChannelHandler> handlers) throws InterruptedException {
         new ServerBootstrap()
-                .group(loop)
+                .group(loop, workers)
                 .channelFactory(servers)
                 .childHandler(new ChannelInitializer<>() {
                     @Override
                     protected void initChannel(Channel client) {
-                        client.pipeline()
-                                .addLast(new Counter(request.capacity(), context -> context.write(reply.duplicate())));
+                        client.pipeline().addLast(handlers.get());
                     }
                 })
                 .bind(SERVER)
@@ -61,13 +66,7 @@ public final class OnNetty implements Transport {
     @Override
     public Connection connect() throws InterruptedException {
         Semaphore replies = new Semaphore(0);
-        Channel server = new Bootstrap()
-                .group(loop)
-                .channelFactory(clients)
-                .handler(new Counter(load.bytes(), context -> replies.release()))
-                .connect(SERVER)
-                .sync()
-                .channel();
+        Channel server = connect(loop, new Counter(load.bytes(), context -> replies.release()));
         for (int i = 1; i < load.inFlight(); i++) {
             server.writeAndFlush(request.duplicate());
         }
@@ -79,16 +78,26 @@ public final class OnNetty implements Transport {
         };
     }
 
+    Channel connect(EventLoopGroup on, ChannelHandler handler) throws InterruptedException {
+        return new Bootstrap()
+                .group(on)
+                .channelFactory(clients)
+                .handler(handler)
+                .connect(SERVER)
+                .sync()
+                .channel();
+    }
+
     public void shutDown() throws InterruptedException {
         loop.shutdownGracefully(0, 1, TimeUnit.SECONDS).sync();
     }
 
-    private static ByteBuf constant(ByteBuffer bytes) {
+    static ByteBuf constant(ByteBuffer bytes) {
         return Unpooled.unreleasableBuffer(Unpooled.wrappedBuffer(bytes));
     }
 
     /** Acts once for every {@code size} bytes that arrive. */
-    private static final class Counter extends SimpleChannelInboundHandler<ByteBuf> {
+    static final class Counter extends SimpleChannelInboundHandler<ByteBuf> {
         private final int size;
         private final Consumer<ChannelHandlerContext> onMessage;
         private int arrived;

@@ -18,7 +18,7 @@ record CallTrial(Library library, Load load, Setting setting, double warmUpSecon
     @Override
     public Map<Metric, Double> run() throws InterruptedException {
         List<Child> neighbours = setting.startNeighbours();
-        try (Child server = start(Server.class, library, load)) {
+        try (Child server = start(setting, Server.class, library, load)) {
             server.await(Server.READY);
             return call(server);
         } finally {
@@ -28,7 +28,7 @@ record CallTrial(Library library, Load load, Setting setting, double warmUpSecon
 
     private Map<Metric, Double> call(Child server) throws InterruptedException {
         long warmUpMs = Math.round(warmUpSeconds * 1000);
-        try (Child client = start(Client.class, library, load, warmUpMs, seconds * 1000L, server.pid())) {
+        try (Child client = start(setting, Client.class, library, load, warmUpMs, seconds * 1000L, server.pid())) {
             Map<Metric, Double> figures = new EnumMap<>(Metric.class);
             for (Metric metric : Client.FIGURES) {
                 figures.put(metric, Double.valueOf(client.await(metric.name())));
@@ -40,7 +40,7 @@ record CallTrial(Library library, Load load, Setting setting, double warmUpSecon
     }
 
     /** On the command's one jar, since a search of this module's many would slow a cold start. */
-    private Child start(Class<?> main, Object... arguments) {
+    static Child start(Setting setting, Class<?> main, Object... arguments) {
         String classPath = Machine.root().resolve("tools/target/jrxe.jar") + ":"
                 + Machine.root().resolve("bench/target/classes");
         return setting.start(Child.plainJava(List.of(), classPath, main, arguments));

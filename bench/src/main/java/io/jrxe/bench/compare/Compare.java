@@ -29,6 +29,7 @@ import picocli.CommandLine.Parameters;
             "                 paced fetch-4k fetch-256k",
             "Rows of channel: callers-1 callers-200 in-flight-32 fetch-1m callers-16",
             "                 fetch-64k paced cold-rate cold-reply",
+            "Rows of cores:   scaling-64 scaling-16k loops-64 loops-16k",
             "%nThe exit status is 1 if a run failed.",
             "Example: bench/compare targets write-1m -r 1"
         })
@@ -41,7 +42,7 @@ public final class Compare extends Instrument {
             index = "0",
             arity = "0..1",
             paramLabel = "TABLE",
-            description = "targets, rivals, endpoint, endpoint-general or channel (default: the first two).")
+            description = "targets, rivals, endpoint, endpoint-general, channel or cores (default: the first two).")
     private @Nullable String table;
 
     @Parameters(index = "1..*", paramLabel = "ROW", description = "The rows to measure (default: all).")
@@ -101,7 +102,7 @@ public final class Compare extends Instrument {
             throw new RunFailure("--rounds and --seconds must be at least 1");
         }
         List<String> tables = choose(
-                List.of("targets", "rivals", "endpoint", "endpoint-general", "channel"),
+                List.of("targets", "rivals", "endpoint", "endpoint-general", "channel", "cores"),
                 name -> name,
                 table == null ? List.of("targets", "rivals") : List.of(table));
         Loopback.splitBatches(split);
@@ -114,6 +115,13 @@ public final class Compare extends Instrument {
                     rivals(unpinned ? programs.unpinned() : programs, requireNonNullElse(rounds, RIVAL_ROUNDS));
                 case "endpoint" -> calls(name, CallRows.endpoint());
                 case "channel" -> calls(name, CallRows.channel());
+                case "cores" ->
+                    duels(
+                            name,
+                            choose(LoopRow.all(), LoopRow::name, rowNames).stream()
+                                    .map(row -> row.toDuel(warmUp, seconds))
+                                    .toList(),
+                            "");
                 default -> calls(name, CallRows.general());
             }
         }
@@ -141,22 +149,23 @@ public final class Compare extends Instrument {
     }
 
     private void calls(String name, List<CallRow> all) throws IOException, InterruptedException {
-        int count = requireNonNullElse(rounds, CALL_ROUNDS);
-        StringBuilder conditions = new StringBuilder(conditions(count));
-        if (warmUp != null || seconds != null) {
-            conditions.append(" The times were not the rows' own.");
-        }
+        StringBuilder skipped = new StringBuilder();
         List<Duel> duels = new ArrayList<>();
         for (CallRow row : choose(all, CallRow::name, rowNames)) {
             if (row.isSupported()) {
                 duels.add(row.lasting(warmUp, seconds).toDuel());
             } else {
-                conditions.append(
-                        "\n\nSkipped `" + row.name() + "`: it needs JDK 21 or later, which JAVA_HOME chooses.");
+                skipped.append("\n\nSkipped `" + row.name() + "`: it needs JDK 21 or later, which JAVA_HOME chooses.");
             }
         }
+        duels(name, duels, skipped.toString());
+    }
+
+    private void duels(String name, List<Duel> duels, String remarks) throws IOException, InterruptedException {
+        int count = requireNonNullElse(rounds, CALL_ROUNDS);
+        String times = warmUp != null || seconds != null ? " The times were not the rows' own." : "";
         measure(duels.stream().map(Duel::group).toList(), count);
-        publish(fileName(name), conditions.toString(), Duel.table(duels));
+        publish(fileName(name), conditions(count) + times + remarks, Duel.table(duels));
     }
 
     /** Each round visits every group, so that a bad minute spoils one run of each rather than one whole row. */

@@ -2,26 +2,19 @@ package io.jrxe.bench.jmh;
 
 import io.jrxe.internal.runtime.Buffers;
 import io.jrxe.internal.spi.Datagram;
-import io.jrxe.internal.spi.Link;
 import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.UdpAddress;
-import java.io.IOException;
-import java.net.InetAddress;
 import java.nio.ByteBuffer;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One end of a lossless wire for one thread, with no background thread. Like a socket it keeps batches whole and copies
  * them once each way; unlike the simulated network it allocates nothing, so garbage is the product's.
  */
-final class MemoryLink implements Link {
+final class MemoryLink extends ThreadlessLink {
     private static final int SLOTS = 128;
-    private static final int MAX_SEGMENTS = 64;
 
     private final AddressVector here;
-    private final ByteBuffer sendBuffer = Buffers.allocateAligned(Datagram.CAPACITY);
-    private final Datagram inbox;
+
     private final ByteBuffer queue = Buffers.allocateAligned(SLOTS * Datagram.CAPACITY);
     private final int[] offsets = new int[SLOTS + 1];
     private final int[] segmentSizes = new int[SLOTS];
@@ -30,8 +23,8 @@ final class MemoryLink implements Link {
     private int taken;
 
     MemoryLink(UdpAddress address) {
+        super(address);
         here = AddressVector.to(address);
-        inbox = new Datagram(address, Buffers.allocateAligned(Datagram.CAPACITY));
     }
 
     void connect(MemoryLink other) {
@@ -55,7 +48,7 @@ final class MemoryLink implements Link {
 
     @Override
     public boolean send(int offset, int length, int segmentSize, AddressVector path) {
-        return peer.enqueue(sendBuffer, offset, length, segmentSize);
+        return peer.enqueue(sendBuffer(), offset, length, segmentSize);
     }
 
     @Override
@@ -64,8 +57,8 @@ final class MemoryLink implements Link {
             return false;
         }
         int length = offsets[taken + 1] - offsets[taken];
-        inbox.buffer.put(0, queue, offsets[taken], length);
-        inbox.set(length, segmentSizes[taken], peer.address(), here);
+        inbox().buffer.put(0, queue, offsets[taken], length);
+        inbox().set(length, segmentSizes[taken], peer.address(), here);
         if (++taken == queued) {
             taken = 0;
             queued = 0;
@@ -73,59 +66,6 @@ final class MemoryLink implements Link {
         }
         return true;
     }
-
-    @Override
-    public UdpAddress address() {
-        return here.destination();
-    }
-
-    @Override
-    public Features features() {
-        return new Features(true, true, 4 << 20, List.of(), List.of());
-    }
-
-    @Override
-    public ByteBuffer sendBuffer() {
-        return sendBuffer;
-    }
-
-    @Override
-    public int maxSegments(UdpAddress destination) {
-        return MAX_SEGMENTS;
-    }
-
-    @Override
-    public Datagram inbox() {
-        return inbox;
-    }
-
-    @Override
-    public void join(InetAddress group) throws IOException {
-        throw new IOException("a wire between two devices has no groups");
-    }
-
-    @Override
-    public void leave(InetAddress group) {}
-
-    @Override
-    public void start(Reader reader) {}
-
-    @Override
-    public void wakeBy(long deadlineNs) {}
-
-    @Override
-    public void watch(Watcher watcher) {}
-
-    @Override
-    public @Nullable Sleeper sleeper() {
-        return null;
-    }
-
-    @Override
-    public void close() {}
-
-    @Override
-    public void awaitClosed() {}
 
     private boolean enqueue(ByteBuffer batch, int offset, int length, int segmentSize) {
         if (queued == SLOTS) {

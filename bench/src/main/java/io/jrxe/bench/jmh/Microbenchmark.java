@@ -3,6 +3,10 @@ package io.jrxe.bench.jmh;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.jrxe.internal.Internals;
+import io.jrxe.internal.device.Environment;
+import io.jrxe.internal.spi.Link;
+import io.jrxe.verbs.Rxe;
 import org.openjdk.jmh.annotations.BenchmarkMode;
 import org.openjdk.jmh.annotations.Fork;
 import org.openjdk.jmh.annotations.Measurement;
@@ -27,5 +31,14 @@ public abstract class Microbenchmark {
         if (!condition) {
             throw new IllegalStateException("expected " + what);
         }
+    }
+
+    /** A stack whose devices have these links in place of sockets. */
+    static Rxe inMemory(Rxe.Builder builder, Link.Factory links) {
+        Environment system = Environment.system();
+        return Internals.RUN_IN
+                .of(builder)
+                .apply(new Environment(system.scheduler(), system.random(), system.host(), links))
+                .build();
     }
 }

@@ -3,8 +3,6 @@ package io.jrxe.bench.jmh;
 import io.jrxe.bench.traffic.Pair;
 import io.jrxe.bench.traffic.RcEnd;
 import io.jrxe.bench.traffic.Verb;
-import io.jrxe.internal.Internals;
-import io.jrxe.internal.device.Environment;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.Completion;
 import io.jrxe.verbs.Counter;
@@ -64,14 +62,6 @@ public abstract class TwoDevices extends Microbenchmark {
 
     private static Rxe host(boolean inMemory, DeviceOptions options, MemoryLink link) {
         Rxe.Builder builder = Rxe.builder().deviceOptions(options).jmx(false);
-        if (!inMemory) {
-            return builder.build();
-        }
-        Environment system = Environment.system();
-        return Internals.RUN_IN
-                .of(builder)
-                .apply(new Environment(
-                        system.scheduler(), system.random(), system.host(), (address, chosen, state) -> link))
-                .build();
+        return inMemory ? inMemory(builder, (address, chosen, state) -> link) : builder.build();
     }
 }

@@ -24,6 +24,7 @@ class BenchmarksTest {
                         "| ChannelCalls.echo | size=65536 |",
                         "| SystemCalls.sendAndReceive | packets=15 size=4096 |",
                         "| Stage.OutOfOrder.request | mtu=4096 size=65536 |",
+                        "| TwoLanes.twoConnections | devices=one |",
                         "| Headers.decode |",
                         "| Headers.encode |",
                         "| Icrcs.checkUnknownId | size=4096 |",

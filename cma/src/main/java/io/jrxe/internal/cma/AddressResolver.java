@@ -179,7 +179,7 @@ public final class AddressResolver {
         }
     }
 
-    /** A server that has needed the standard way is likely to again, and is not waited for. */
+    /** A server that has needed the standard way is likely to again, and is not waited for. Half the time is left for the connect. */
     private void probeOrFinish(CmaDevice cmaDevice) {
         if (id.options.driver != null
                 && Dialer.seeksFlow(id)

@@ -89,11 +89,12 @@ final class Dialer implements CmaFlows.Prober {
 
     void start(@Nullable FirstProbe first) {
         step(() -> {
-            if (seeksFlow && first != null && first.report(this)) {
-                return;
-            } else if (seeksFlow) {
-                probeFreshFlow();
+            if (seeksFlow) {
                 waitAgain();
+                if (first != null && first.report(this)) {
+                    return;
+                }
+                probeFreshFlow();
             }
             // A host sends few refusals, so one that has needed the standard way before is not waited for.
             if (!seeksFlow || device.flows.wasStandard(service)) {

@@ -21,7 +21,8 @@ final class FirstProbe implements CmaFlows.Prober {
     private final UdpAddress service;
     private final Mtu routeMtu;
     private final Runnable onEnd;
-    private final Timer timer;
+    private final long deadlineNs;
+    private Timer timer;
     private CmaFlows.@Nullable HeldFlow held;
     private @Nullable Mtu answeredMtu;
     private int cookie;
@@ -34,7 +35,8 @@ final class FirstProbe implements CmaFlows.Prober {
         driver = requireNonNull(id.options.driver);
         service = UdpAddress.of(id.remoteAddress());
         routeMtu = id.routeMtu;
-        timer = device.schedule(Math.min(timeoutNs, RetriedMad.FIRST_INTERVAL_NS), this::giveUp);
+        deadlineNs = device.nanoTime() + timeoutNs;
+        timer = startTimer();
     }
 
     void send() {
@@ -91,6 +93,20 @@ final class FirstProbe implements CmaFlows.Prober {
             send();
         } else {
             refused = true;
+            giveUp();
+        }
+    }
+
+    private Timer startTimer() {
+        return device.schedule(Math.min(deadlineNs - device.nanoTime(), RetriedMad.FIRST_INTERVAL_NS), this::onSilence);
+    }
+
+    /** A listener that has answered one round is worth waiting for. */
+    private void onSilence() {
+        if (held != null && device.flows.device.isAnswered(held.flow) && deadlineNs - device.nanoTime() > 0) {
+            device.flows.device.probe(held.flow, routeMtu);
+            timer = startTimer();
+        } else {
             giveUp();
         }
     }

@@ -2,7 +2,10 @@ package io.jrxe.internal.channel;
 
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.rsocket.Rsocket;
+import io.netty.buffer.AdaptiveByteBufAllocator;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.buffer.UnpooledByteBufAllocator;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.ChannelPipeline;
 import io.netty.channel.FixedRecvByteBufAllocator;
@@ -12,12 +15,21 @@ import io.netty.channel.socket.ChannelInputShutdownReadComplete;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.util.ReferenceCountUtil;
 import java.io.IOException;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Feeds a channel's pipeline from its rsocket: the bytes, and then the end. It runs on the event loop. */
 public final class StreamReader {
     /** From this size on, bytes go straight to the pipeline's buffers. Row: {@code channel fetch-1m}. */
     private static final int LARGE_BUFFER_BYTES = 16 << 10;
+
+    /** Those are allocated under the lane lock, on any thread, where no code of a user's may run. */
+    private static final Set<Class<?>> NETTYS_ALLOCATORS = Set.of(
+            AdaptiveRecvByteBufAllocator.class,
+            FixedRecvByteBufAllocator.class,
+            AdaptiveByteBufAllocator.class,
+            PooledByteBufAllocator.class,
+            UnpooledByteBufAllocator.class);
 
     private final SocketChannel channel;
     private final ReadInterest interest;
@@ -113,14 +125,13 @@ public final class StreamReader {
         }
     }
 
-    /** An allocator of another kind may have its own way to make a buffer, and is asked on the loop alone. */
     private void follow(int guess, Rsocket rsocket) {
-        RecvByteBufAllocator sizes =
-                guess >= LARGE_BUFFER_BYTES ? channel.config().getRecvByteBufAllocator() : null;
-        boolean isPlain = sizes != null
-                && (sizes.getClass() == AdaptiveRecvByteBufAllocator.class
-                        || sizes.getClass() == FixedRecvByteBufAllocator.class);
-        int bytes = isPlain && interest.wantsRead() ? guess : 0;
+        boolean direct = guess >= LARGE_BUFFER_BYTES
+                && interest.wantsRead()
+                && NETTYS_ALLOCATORS.contains(
+                        channel.config().getRecvByteBufAllocator().getClass())
+                && NETTYS_ALLOCATORS.contains(channel.alloc().getClass());
+        int bytes = direct ? guess : 0;
         if (bytes != largeBufferBytes) {
             largeBufferBytes = bytes;
             rsocket.allocateWith(bytes == 0 ? null : channel.alloc(), bytes);

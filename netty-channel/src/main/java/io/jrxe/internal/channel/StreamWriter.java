@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * If it was lent, or while the rsocket {@linkplain Rsocket#isDraining drains}, it succeeds once it is acknowledged. It runs on the event loop.
  */
 public final class StreamWriter {
-    /** A listener may write the next message, for ever. A round is only a copy here, so a spin takes this many. */
+    /** A listener may write the next message, for ever. A round makes no system call here, so a spin takes this many. */
     private static final int ROUNDS_PER_SPIN = 16;
 
     /** Netty's traffic shapers use the lowest of these flags. */
@@ -58,6 +58,9 @@ public final class StreamWriter {
     @DontInline
     public boolean write(Rsocket connected, int spins) throws IOException {
         rsocket = connected;
+        if (reporting) {
+            return false; // a listener has flushed in the middle of finish, which copies that too
+        }
         for (long rounds = (long) spins * ROUNDS_PER_SPIN; !finished && !outbound.isEmpty(); rounds--) {
             if (rounds == 0) {
                 return true;

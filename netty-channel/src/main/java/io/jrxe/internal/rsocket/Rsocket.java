@@ -24,7 +24,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One end of a byte stream. Nothing here waits. Its state is guarded by the lane lock, which the public methods take,
+ * One end of a byte stream. Nothing here waits. Its state is guarded by the lane lock, which the public methods take unless they say otherwise,
  * so whichever thread runs the engine handles its completions on the spot.
  *
  * <p>It posts only when the engine gives it a turn. So all that was written since the last turn is one message.
@@ -183,7 +183,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
         });
     }
 
-    /** From now on bytes go straight to buffers of this size, while the reader keeps up. With null they do not. */
+    /** From now on bytes go straight to buffers of this size, unless earlier ones wait in pages. With null they do not. */
     public void allocateWith(@Nullable ByteBufAllocator allocator, int bufferBytes) {
         lane.run(() -> input.allocateWith(allocator, bufferBytes));
     }
@@ -242,7 +242,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
     }
 
     /**
-     * Like {@link #write}, but without a copy: the buffer must stay as it is while its bytes are {@link #unsettled}. Returns 0 if there
+     * Like {@link #write}, under the lane lock, but without a copy: the buffer must stay as it is while its bytes are {@link #unsettled}. Returns 0 if there
      * is no room, or a copy is better.
      */
     public int lend(ByteBuf source, int offset) {
@@ -277,6 +277,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
 
     public void shutdownOutput() {
         lane.run(() -> {
+            output.endLoans(true);
             outputEnd.shutdown();
             sendSoon();
         });

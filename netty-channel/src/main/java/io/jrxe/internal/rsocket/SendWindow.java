@@ -40,6 +40,9 @@ final class SendWindow extends StreamMemory {
     private char creditLimit;
     private boolean hasCreditUpdate;
 
+    /** Lent bytes, and those behind them, that were freed with no ACK. Their writes must fail. */
+    private int lostBytes;
+
     SendWindow(RsocketOptions options, PagePool pages) {
         this.options = options;
         queue = new ByteQueue(pages);
@@ -118,7 +121,7 @@ final class SendWindow extends StreamMemory {
 
     /** See {@link ByteQueue#fromFirstLoan}. */
     int fromFirstLoan() {
-        return queue.fromFirstLoan();
+        return lostBytes + queue.fromFirstLoan();
     }
 
     /** See {@link ByteQueue#endLoans}. */
@@ -176,6 +179,7 @@ final class SendWindow extends StreamMemory {
 
     /** Once the queue pair is gone. */
     void free() {
+        lostBytes = fromFirstLoan();
         queue.discard(queue.size());
     }
 

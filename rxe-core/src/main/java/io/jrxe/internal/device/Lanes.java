@@ -3,6 +3,7 @@ package io.jrxe.internal.device;
 import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.memory.Mr;
 import io.jrxe.internal.runtime.Cleanup;
+import io.jrxe.internal.runtime.Failures;
 import io.jrxe.internal.spi.Link;
 import io.jrxe.internal.transport.Engine;
 import java.io.IOException;
@@ -104,7 +105,7 @@ public final class Lanes {
                 lane.start();
                 all.add(lane);
                 cleanup.dismiss();
-                device.adopt(lane);
+                Failures.retry(() -> device.adopt(lane));
                 flowCounts.put(lane, 0);
             }
         } catch (IOException | RuntimeException | OutOfMemoryError noDescriptorMemoryOrThread) {

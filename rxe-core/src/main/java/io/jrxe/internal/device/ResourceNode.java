@@ -1,5 +1,7 @@
 package io.jrxe.internal.device;
 
+import static java.util.Objects.requireNonNull;
+
 import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.runtime.Cleanup;
 import java.util.ArrayList;
@@ -16,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ResourceNode {
     private final ResourceNode root;
-    private final Lane lane;
+    private final @Nullable Lane lane;
     private final String name;
     private final List<ResourceNode> parents;
     private final Runnable release;
@@ -29,7 +31,8 @@ public final class ResourceNode {
         this(first, name, release, false);
     }
 
-    private ResourceNode(Lane lane, String name, Runnable release, boolean heldWhileInUse, ResourceNode... parents) {
+    private ResourceNode(
+            @Nullable Lane lane, String name, Runnable release, boolean heldWhileInUse, ResourceNode... parents) {
         root = parents.length == 0 ? this : parents[0].root;
         this.lane = lane;
         this.name = name;
@@ -51,12 +54,12 @@ public final class ResourceNode {
 
     /** Like {@link #onLane}, with no lock held. Each thread that closes it at one time runs the release. */
     public static ResourceNode shared(String name, Runnable release, ResourceNode parent) {
-        return new ResourceNode(parent.lane, name, release, false, parent).attach(release);
+        return new ResourceNode(null, name, release, false, parent).attach(release);
     }
 
     /** Its parent refers to it only while it has children, so an empty one needs no close. */
     public static ResourceNode heldWhileInUse(String name, ResourceNode parent) {
-        return new ResourceNode(parent.lane, name, () -> {}, true, parent);
+        return new ResourceNode(null, name, () -> {}, true, parent);
     }
 
     public boolean isClosed() {
@@ -69,7 +72,7 @@ public final class ResourceNode {
         }
     }
 
-    /** Runs the action under the lane lock, or throws if the resource is closed. */
+    /** Runs the action under the lock of its lane, which it must have, or throws if the resource is closed. */
     public void run(Runnable action) {
         call(() -> {
             action.run();
@@ -78,7 +81,7 @@ public final class ResourceNode {
     }
 
     public <T> T call(Supplier<T> action) {
-        return lane.call(() -> {
+        return requireNonNull(lane).call(() -> {
             checkOpen();
             return action.get();
         });
@@ -90,7 +93,11 @@ public final class ResourceNode {
         synchronized (root) {
             mark(closing);
         }
-        Cleanup.forEach(List.copyOf(closing), ResourceNode::releaseAndDetach);
+        // Queue pairs go before keys, or a peer would be refused access in between.
+        List<ResourceNode> ordered = new ArrayList<>();
+        closing.stream().filter(ResourceNode::isOnLane).forEach(ordered::add);
+        closing.stream().filter(node -> !node.isOnLane()).forEach(ordered::add);
+        Cleanup.forEach(ordered, ResourceNode::releaseAndDetach);
     }
 
     private ResourceNode attach(Runnable undo) {
@@ -103,6 +110,10 @@ public final class ResourceNode {
             cleanup.dismiss();
             return this;
         }
+    }
+
+    private boolean isOnLane() {
+        return lane != null && this != root;
     }
 
     /** The youngest child goes first. */

@@ -9,7 +9,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A lane's one lock. It is a leaf: foreign code is put off until it has been released. So are wake-ups, since a woken
+ * A lane's one lock. No other lane's is taken under it, and foreign code is put off until it has been released. So are wake-ups, since a woken
  * thread wants the lock next. None of its methods throws, even when the heap is full.
  */
 final class LaneLock {

@@ -36,6 +36,7 @@ public final class BackgroundThread {
     private final long neverNs = System.nanoTime() + Nanos.FOREVER;
     private final AtomicLong alarmNs = new AtomicLong(neverNs);
     private volatile Alarm[] alarms = {};
+    private volatile long endDeadlineNs;
     private volatile boolean closed;
 
     public BackgroundThread(String name, IoHandlerFactory handlers) {
@@ -68,7 +69,12 @@ public final class BackgroundThread {
         return Thread.currentThread().equals(thread);
     }
 
+    public boolean isClosed() {
+        return closed;
+    }
+
     public void close() {
+        endDeadlineNs = System.nanoTime() + END_WAIT_NS;
         closed = true;
         if (thread.getState() == Thread.State.NEW) {
             sleeper.close();
@@ -77,9 +83,9 @@ public final class BackgroundThread {
         }
     }
 
-    /** An interrupt stays pending. */
+    /** After {@link #close}. All waits together are bounded, and an interrupt stays pending. */
     public void awaitEnd() {
-        long deadlineNs = System.nanoTime() + END_WAIT_NS;
+        long deadlineNs = closed ? endDeadlineNs : System.nanoTime();
         if (!isCurrent()) {
             Wait.uninterruptibly(() -> {
                 NANOSECONDS.timedJoin(thread, deadlineNs - System.nanoTime());

@@ -16,7 +16,7 @@ public interface Link extends PacketIo {
     /** From a link that cannot ask, or has no route. It limits nothing. */
     int UNKNOWN_MTU = Integer.MAX_VALUE;
 
-    /** Starts the background thread, which sleeps until {@link #watch} or {@link #wakeBy} says otherwise. Needs no lock. */
+    /** Joins the background thread, which does nothing for it until {@link #watch} or {@link #wakeBy} says so. Needs no lock. */
     void start(Reader reader);
 
     /**

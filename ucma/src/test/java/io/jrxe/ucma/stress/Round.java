@@ -2,6 +2,7 @@ package io.jrxe.ucma.stress;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import io.jrxe.verbs.ProtectionDomain;
 import io.jrxe.verbs.RdmaException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -86,6 +87,10 @@ public final class Round {
         }
     }
 
+    boolean isOver() {
+        return over;
+    }
+
     void fail(Throwable e) {
         if (failure.compareAndSet(null, e)) {
             over = true;
@@ -97,6 +102,9 @@ public final class Round {
         Stacks.Pair errands = stacks.connect(plain, plain, false);
         clientErrands = new Errands(this, errands.client(), counterAt(errands.server()));
         serverErrands = new Errands(this, errands.server(), counterAt(errands.client()));
+        if (!quiet) {
+            addSharers(plain, errands.server());
+        }
         int crowd = 1 << random.nextInt(4);
         for (int i = random.nextInt(Math.min(crowd, 4)); i >= 0; i--) {
             Stacks.Pair pair =
@@ -139,6 +147,25 @@ public final class Round {
             });
         }
         checks.add(() -> ledger.check(receiving.get() == 0));
+    }
+
+    /** Connections on lanes of their own share a region and a counter. */
+    private void addSharers(Side.Kind kind, Side owner) throws InterruptedException {
+        ProtectionDomain domain = stacks.domainOfAllClients();
+        SharedRegion region = new SharedRegion(this, domain, owner, random.nextBoolean());
+        Counter counter = new Counter(domain);
+        checks.addAll(List.of(region::check, counter::check));
+        for (int i = random.nextInt(2, 5); i > 0; i--) {
+            Side sharer = stacks.connect(kind, kind, false).client();
+            SplittableRandom dice = random.split();
+            sharer.mayEnd().set(true);
+            add("sharer on " + sharer.endpoint(), () -> region.use(sharer, counter, dice));
+        }
+        long delayNs = random.nextInt(50_000_000);
+        add("revoker", () -> {
+            LockSupport.parkNanos(delayNs);
+            region.revoke();
+        });
     }
 
     /** One thread plays both ends, so what it waits for on one device needs work on the other. */

@@ -5,6 +5,7 @@ import io.jrxe.ucma.EndpointListener;
 import io.jrxe.ucma.EndpointOptions;
 import io.jrxe.ucma.Endpoints;
 import io.jrxe.verbs.DeviceOptions;
+import io.jrxe.verbs.ProtectionDomain;
 import io.jrxe.verbs.Rxe;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -59,6 +60,11 @@ final class Stacks {
             pairs.add(pair);
             return pair;
         }
+    }
+
+    /** There must be a connection. */
+    ProtectionDomain domainOfAllClients() {
+        return servers.protectionDomain(pairs.get(0).server().endpoint().id().device());
     }
 
     /** Closes something under its users' feet, and returns what. */

@@ -122,6 +122,7 @@ public final class EpollLink extends SocketLink<LinuxSocket> {
     @Override
     public Link newLane() throws IOException {
         Descriptors.requireHeadroom();
+        laneThreads.removeIf(BackgroundThread::isClosed); // of a lane that could not be finished
         int count = laneThreads.size();
         BackgroundThread thread = count == 0
                 ? background
