@@ -6,12 +6,13 @@ import io.jrxe.internal.spi.UdpSocket;
 import io.jrxe.internal.wire.AddressVector;
 import io.jrxe.internal.wire.Flow;
 import io.jrxe.internal.wire.UdpAddress;
+import io.jrxe.internal.wire.WirePacket;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 
 /** Takes what the first lane sends on another lane's flow, which is mostly the connection manager's messages, to that lane. */
 final class ProxySocket extends Deferred implements UdpSocket {
-    private record Batch(byte[] bytes, int segmentSize, AddressVector path) {}
+    private record Batch(WirePacket packets, int segmentSize) {}
 
     final Lane lane;
     private final Lane first;
@@ -33,7 +34,7 @@ final class ProxySocket extends Deferred implements UdpSocket {
     public boolean send(int offset, int length, int segmentSize, AddressVector path) {
         byte[] bytes = new byte[length];
         first.link.sendBuffer().get(offset, bytes);
-        waiting.add(new Batch(bytes, segmentSize, path));
+        waiting.add(new Batch(new WirePacket(flow.local, path, bytes), segmentSize));
         first.defer(this);
         return true;
     }
@@ -47,7 +48,7 @@ final class ProxySocket extends Deferred implements UdpSocket {
         lane.run(() -> {
             lane.flush();
             for (Batch batch = waiting.poll(); batch != null && !lane.isClosed(); batch = waiting.poll()) {
-                lane.engine.io.txBatch.sendForFirstLane(batch.bytes, batch.segmentSize, batch.path);
+                lane.engine.io.txBatch.sendForFirstLane(batch.packets.bytes(), batch.segmentSize, batch.packets.path());
             }
         });
     }

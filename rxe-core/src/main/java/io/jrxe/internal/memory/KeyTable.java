@@ -33,7 +33,7 @@ public final class KeyTable {
         this.lockdep = lockdep;
     }
 
-    /** @param choseIova no other open region of its domain may have chosen the same */
+    /** Gives it its key. If it chose its iova, no other open region of its domain may have chosen the same. */
     public synchronized void add(MemoryKey memoryKey, OptionalInt chosenKey, boolean choseIova) {
         if (byKey.size() + byIndex.size() >= capacity) {
             throw new RdmaException(Reason.LIMIT, "the device has its limit of " + capacity + " regions and windows");

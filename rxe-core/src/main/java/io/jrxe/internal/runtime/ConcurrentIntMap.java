@@ -73,6 +73,6 @@ public final class ConcurrentIntMap<V> {
 
     /** Fibonacci hashing, since chosen keys may differ in their high bits alone. */
     private static int bucketOf(int key, AtomicReferenceArray<?> of) {
-        return key * 0x9E3779B9 >>> Integer.numberOfLeadingZeros(of.length() - 1);
+        return (key * 0x9E3779B9) >>> Integer.numberOfLeadingZeros(of.length() - 1);
     }
 }

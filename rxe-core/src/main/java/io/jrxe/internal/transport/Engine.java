@@ -64,7 +64,7 @@ public final class Engine implements Qp.Roles, QueuePairs {
     private @Nullable Cq ownersCq;
     private Cqe ownersEntry = new Cqe();
 
-    /** @param number its place among the lanes of its device */
+    /** The number is its place among the lanes of its device. */
     public Engine(
             int number,
             PacketIo socket,

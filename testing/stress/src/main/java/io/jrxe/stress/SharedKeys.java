@@ -12,7 +12,6 @@ import io.jrxe.internal.memory.Pd;
 import java.nio.ByteBuffer;
 import java.util.OptionalInt;
 import java.util.SplittableRandom;
-import java.util.concurrent.locks.ReentrantLock;
 
 /** A key table, and one lane that uses it as a responder does. */
 final class SharedKeys implements Pd.Member {
@@ -22,7 +21,7 @@ final class SharedKeys implements Pd.Member {
     final KeyTable table = new KeyTable(new SplittableRandom(1), Integer.MAX_VALUE, Lockdep.disabled());
     final ByteBuffer memory = ByteBuffer.allocate(BYTES);
     private final Pd domain = new Pd(null, this);
-    private final ReentrantLock laneLock = new ReentrantLock();
+    private final Object laneLock = new Object();
     private final ByteBuffer payload = ByteBuffer.allocate(BYTES).put(BYTES - 1, (byte) 1);
 
     @Override
@@ -54,27 +53,26 @@ final class SharedKeys implements Pd.Member {
     void close(Mr region) {
         table.remove(region, lanes -> {
             if ((lanes & lane()) != 0) {
-                laneLock.lock();
-                laneLock.unlock();
+                synchronized (laneLock) {
+                }
             }
         });
     }
 
     /** Sets the last byte to 1, as a peer's WRITE would. Returns "stored" or "refused". */
     String store(int key) {
-        laneLock.lock();
-        try {
-            MemoryKey found = table.lock(this, key, 0, BYTES, AccessFlags.REMOTE_WRITE);
+        synchronized (laneLock) {
             try {
-                found.region().memory().write(0, payload, 0, BYTES);
-                return "stored";
-            } finally {
-                found.unlock();
+                MemoryKey found = table.lock(this, key, 0, BYTES, AccessFlags.REMOTE_WRITE);
+                try {
+                    found.region().memory().write(0, payload, 0, BYTES);
+                    return "stored";
+                } finally {
+                    found.unlock();
+                }
+            } catch (Fault fault) {
+                return fault.category == Fault.Category.ACCESS ? "refused" : fault.reason();
             }
-        } catch (Fault fault) {
-            return fault.category == Fault.Category.ACCESS ? "refused" : fault.reason();
-        } finally {
-            laneLock.unlock();
         }
     }
 

@@ -92,7 +92,7 @@ public final class EpollLink extends SocketLink<LinuxSocket> {
         }
     }
 
-    /** @param known null for a device's first lane */
+    /** A device's first lane knows no offloads yet. */
     private EpollLink(
             UdpAddress address,
             DeviceOptions options,
