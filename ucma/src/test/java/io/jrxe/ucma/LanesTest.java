@@ -251,6 +251,31 @@ class LanesTest extends TwoHosts {
         assertThat(server.receive(TIMEOUT).text()).isEqualTo("third");
     }
 
+    @Test
+    void aThreadThatGoesRoundSeveralLanesStillSendsItsAcksWithItsRequests() throws InterruptedException {
+        Internals.SIMULATOR.of(network).callers.enable();
+        network.latency(Duration.ofNanos(30_000));
+        listener = servers.listen(
+                ADDRESS, EndpointOptions.builder().executor(Runnable::run).build());
+        List<Ends> pairs = List.of(pair(), pair(), pair(), pair());
+        pairs.forEach(ends -> answer(ends.server));
+        Device device = client.id().device();
+        long before = device.counter(Counter.SEND_CALLS);
+        for (int i = 0; i < 400; i++) {
+            pairs.get(i % 4).client.send(text("there"), TIMEOUT);
+            pairs.get(i % 4).client.receive(TIMEOUT);
+        }
+
+        assertThat(device.counter(Counter.SEND_CALLS) - before).isBetween(400L, 500L);
+    }
+
+    private static void answer(Endpoint server) {
+        var unused = server.receiveAsync().thenAccept(message -> {
+            var unusedReply = server.sendAsync(message.data());
+            answer(server);
+        });
+    }
+
     private Ends pair() throws InterruptedException {
         connect();
         return new Ends(client, server);

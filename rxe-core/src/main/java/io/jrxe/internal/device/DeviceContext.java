@@ -99,9 +99,9 @@ public final class DeviceContext {
         return lanes.all().stream().anyMatch(lane -> lane.link.inBackground());
     }
 
-    /** See {@link Lane#handOver}. */
+    /** See {@link Lanes#handOver}. */
     public void handOver() {
-        lanes.all().forEach(Lane::handOver);
+        lanes.handOver();
     }
 
     /** Makes an event loop the driver of all lanes, present and later. */

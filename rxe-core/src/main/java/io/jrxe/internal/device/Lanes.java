@@ -1,6 +1,7 @@
 package io.jrxe.internal.device;
 
 import io.jrxe.internal.lane.Lane;
+import io.jrxe.internal.lane.Visits;
 import io.jrxe.internal.memory.Mr;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.Failures;
@@ -25,6 +26,7 @@ public final class Lanes {
 
     public final Lane first;
     private final DeviceContext device;
+    private final Visits visits = new Visits();
     private final List<Lane> all = new CopyOnWriteArrayList<>();
 
     // Guarded by the monitor.
@@ -55,17 +57,17 @@ public final class Lanes {
 
     /** Runs an action for each lane, under its lock. */
     void forEach(Consumer<Lane> action) {
-        all.forEach(lane -> lane.run(() -> action.accept(lane)));
+        forEach(~0L, action);
     }
 
     /** Waits until each of a {@linkplain Mr#noteUse set of lanes} has ended what it is doing now. */
     void pass(long lanes) {
-        for (Lane lane : all) {
-            if ((lane.engine.io.lane & lanes) != 0) {
-                lane.enter();
-                lane.exit();
-            }
-        }
+        forEach(lanes, lane -> {});
+    }
+
+    /** This thread will not be back soon, so the background threads take over the lanes that it has been driving. */
+    void handOver() {
+        forEach(visits.takeLeases(), Lane::release);
     }
 
     /** The first goes first, since it may have messages for the others to send. */
@@ -78,6 +80,14 @@ public final class Lanes {
 
     void awaitClosed() {
         all.forEach(lane -> lane.link.awaitClosed());
+    }
+
+    private void forEach(long lanes, Consumer<Lane> action) {
+        for (Lane lane : all) {
+            if ((lane.engine.io.lane & lanes) != 0) {
+                lane.run(() -> action.accept(lane));
+            }
+        }
     }
 
     /** That is the first only if there can be no other. */
@@ -118,6 +128,6 @@ public final class Lanes {
         int number = all.size();
         Engine engine = new Engine(
                 number, link, device.tables, device.options, rxe.environment.random(), new LaneHost(device, number));
-        return new Lane(engine, link, rxe.scheduler, rxe.lockdep);
+        return new Lane(engine, link, visits, rxe.scheduler, rxe.lockdep);
     }
 }

@@ -29,18 +29,19 @@ public final class Lane {
     final Scheduler clock;
     final LaneLock lock;
     final Lease lease;
-    final Promptness promptness = new Promptness();
+    final Promptness promptness;
     final Batching batching;
     final Waiters waiters;
     final Poller poller;
     private final Background background;
     private @Nullable Thread loopThread;
-    private long lastCallerId;
+
     private boolean loopWasOffered;
     private boolean exiting;
     private boolean closed;
 
-    public Lane(Engine engine, Link link, Scheduler clock, Lockdep lockdep) {
+    public Lane(Engine engine, Link link, Visits visits, Scheduler clock, Lockdep lockdep) {
+        promptness = new Promptness(visits);
         this.engine = engine;
         this.link = link;
         this.clock = clock;
@@ -222,13 +223,6 @@ public final class Lane {
         releaseCallersLease();
     }
 
-    /** Like {@link #release}, if this thread was the last caller. Only then does it take the lock, which must not be held. */
-    public void handOver() {
-        if (lastCallerId == Thread.currentThread().getId() && lease.isHeldByCallers()) {
-            run(this::release);
-        }
-    }
-
     /** Needs no lock. */
     public long deadlineAfter(Duration timeout) {
         return clock.nanoTime() + Nanos.of(timeout);
@@ -355,9 +349,8 @@ public final class Lane {
 
     /** A prompt caller keeps the lease, and with it whatever waits for a batch. */
     private void leave(long nowNs, long termStartNs, boolean onlyPolls) {
-        promptness.leave(nowNs);
-        lastCallerId = Thread.currentThread().getId();
         try {
+            promptness.leave(nowNs, engine.io.lane);
             if (promptness.isPrompt() && !closed) {
                 lease.renewForCallers(termStartNs, onlyPolls);
             } else {

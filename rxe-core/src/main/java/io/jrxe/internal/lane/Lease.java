@@ -13,7 +13,7 @@ import io.jrxe.internal.spi.Link.Watcher;
  */
 final class Lease {
     /** The longest that a peer waits for a caller that does not come back. Row: {@code endpoint callers-1}. */
-    private static final long CALLER_TERM_NS = MILLISECONDS.toNanos(1);
+    static final long CALLER_TERM_NS = MILLISECONDS.toNanos(1);
     /** Each end of a term wakes the background thread, which a spinner's latency shows. Row: {@code targets lat}'s p99. */
     private static final long SPINNER_TERM_NS = MILLISECONDS.toNanos(15);
     /** With less, a loop that only waits for a processor would lose the socket. Row: {@code channel callers-200}. */

@@ -16,25 +16,34 @@ final class Promptness {
     /** Row: {@code bench/overheads delays}, with one thread for both ends. */
     private static final int PENALTY_VISITS = 512;
 
+    private final Visits ofThread;
     private int visits;
     private long leftNs;
+
+    Promptness(Visits ofThread) {
+        this.ofThread = ofThread;
+    }
 
     boolean isPrompt() {
         return visits >= PROMPT_VISITS;
     }
 
-    /** One long gap among short ones, such as a preemption, changes little. */
+    /** Time on other lanes is no gap, if it is back within a term. And one long gap among short ones, such as a preemption, changes little. */
     void arrive(long nowNs) {
-        visits = nowNs - leftNs > MAX_GAP_NS ? visits / 2 : Math.min(visits + 1, MAX_VISITS);
+        long gapNs = nowNs - leftNs;
+        boolean soon = gapNs <= MAX_GAP_NS || (gapNs < Lease.CALLER_TERM_NS && nowNs - ofThread.leftNs() <= MAX_GAP_NS);
+        visits = soon ? Math.min(visits + 1, MAX_VISITS) : visits / 2;
     }
 
-    void leave(long nowNs) {
+    void leave(long nowNs, long lane) {
         leftNs = nowNs;
+        ofThread.onLeave(nowNs, isPrompt() ? lane : 0);
     }
 
     /** Sending is no gap. Otherwise a caller whose posts leave singly would never be prompt enough for batches. */
     void onSent(long durationNs) {
         leftNs += durationNs;
+        ofThread.onSent(durationNs);
     }
 
     /** A guess that fails so soon would fail again, as for a thread that waits elsewhere for this lane's answer. */

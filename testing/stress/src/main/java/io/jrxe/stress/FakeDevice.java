@@ -1,6 +1,7 @@
 package io.jrxe.stress;
 
 import io.jrxe.internal.lane.Lane;
+import io.jrxe.internal.lane.Visits;
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.memory.KeyTable;
@@ -29,7 +30,12 @@ final class FakeDevice implements EngineHost {
     FakeDevice(boolean canSleep) {
         link = new FakeLink(scheduler, canSleep);
         DeviceTables tables = new DeviceTables(new KeyTable(new SplittableRandom(1), 1, LOCKDEP));
-        lane = new Lane(new Engine(0, link, tables, OPTIONS, new SplittableRandom(1), this), link, scheduler, LOCKDEP);
+        lane = new Lane(
+                new Engine(0, link, tables, OPTIONS, new SplittableRandom(1), this),
+                link,
+                new Visits(),
+                scheduler,
+                LOCKDEP);
         lane.start();
     }
 
