@@ -255,7 +255,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
         } catch (IOException e) {
             if (!config.isAutoClose()) {
                 throw e; // Netty then shuts down only the output
-            } else if (connected.hasBytes() && interest.wantsRead()) {
+            } else if (connected.reader.hasBytes() && interest.wantsRead()) {
                 return; // a listener may close, so the failure waits for the reader
             }
             again = writer.failFlushed(e);

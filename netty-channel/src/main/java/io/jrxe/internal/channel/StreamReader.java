@@ -63,7 +63,7 @@ public final class StreamReader {
     /** The end needs no {@code read()}, as on Netty's native transports, but it never overtakes a byte. */
     public boolean hasWork(Rsocket rsocket) {
         boolean ended = rsocket.isInputEnded();
-        return rsocket.hasBytes()
+        return rsocket.reader.hasBytes()
                 ? interest.wantsRead() || closesAtEnd
                 : ended && (!sawEnd || closesAtEnd || rsocket.hasFailed() != sawFailure);
     }
@@ -74,7 +74,7 @@ public final class StreamReader {
         if (!hasWork(rsocket)) {
             return;
         }
-        if (rsocket.hasBytes()) {
+        if (rsocket.reader.hasBytes()) {
             readBytes(rsocket);
             return;
         }
@@ -98,21 +98,21 @@ public final class StreamReader {
             RecvByteBufAllocator.Handle handle = channel.unsafe().recvBufAllocHandle();
             handle.reset(channel.config());
             do {
-                buffer = rsocket.takeBuffer();
+                buffer = rsocket.reader.takeBuffer();
                 if (buffer != null) {
                     handle.attemptedBytesRead(buffer.capacity());
                     handle.lastBytesRead(buffer.readableBytes());
                 } else {
                     buffer = handle.allocate(channel.alloc());
                     handle.attemptedBytesRead(buffer.writableBytes());
-                    handle.lastBytesRead(rsocket.read(buffer));
+                    handle.lastBytesRead(rsocket.reader.read(buffer));
                 }
                 handle.incMessagesRead(1);
                 interest.satisfy();
                 ByteBuf filled = buffer;
                 buffer = null;
                 pipeline.fireChannelRead(filled);
-            } while (handle.continueReading() && rsocket.hasBytes());
+            } while (handle.continueReading() && rsocket.reader.hasBytes());
             handle.readComplete();
             pipeline.fireChannelReadComplete();
             follow(handle.guess(), rsocket);
@@ -134,7 +134,7 @@ public final class StreamReader {
         int bytes = direct ? guess : 0;
         if (bytes != largeBufferBytes) {
             largeBufferBytes = bytes;
-            rsocket.allocateWith(bytes == 0 ? null : channel.alloc(), bytes);
+            rsocket.reader.allocateWith(bytes == 0 ? null : channel.alloc(), bytes);
         }
     }
 

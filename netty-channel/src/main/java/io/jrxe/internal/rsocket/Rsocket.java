@@ -15,7 +15,6 @@ import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.ProtectionDomain;
 import io.jrxe.verbs.WorkOpcode;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.ByteBufAllocator;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ProtocolException;
@@ -52,6 +51,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
 
     public final DeviceContext device;
     public final Lane lane;
+    public final RsocketInput reader;
     public final RsocketOptions options;
     public final InetSocketAddress localAddress;
     public final InetSocketAddress remoteAddress;
@@ -70,8 +70,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
     private final KeepAlive keepAlive;
 
     private @Nullable Owner owner;
-    private volatile boolean hasBytes;
-    private volatile boolean hasBuffer;
+
     private volatile boolean inputEnded;
     private volatile boolean hasFailed;
     private volatile boolean endedBeforeDrain;
@@ -97,6 +96,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
         output = new SendWindow(options, pages);
         outputEnd = new OutputEnd(output, lane::defer);
         input = new ReceiveWindow(this, options, pages, device.rxe.receiveBudget);
+        reader = new RsocketInput(lane, input, this::sendSoon);
         queuePair = new RsocketQp(connection, domain, output, input);
         qp = queuePair.qp;
         keepAlive = new KeepAlive(qp, () -> options.peerTimeoutNs() / TICKS_PER_TIMEOUT, this::onTick);
@@ -114,12 +114,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
         });
     }
 
-    /** Needs no lock. */
-    public boolean hasBytes() {
-        return hasBytes;
-    }
-
-    /** Whether nothing more will arrive. Ask before {@link #hasBytes}. Needs no lock. */
+    /** Whether nothing more will arrive. Ask before {@link RsocketInput#hasBytes}. Needs no lock. */
     public boolean isInputEnded() {
         return inputEnded;
     }
@@ -181,39 +176,6 @@ public final class Rsocket implements QpOwner, Drain.Drained {
             }
             return drained;
         });
-    }
-
-    /** From now on bytes go straight to buffers of this size, unless earlier ones wait in pages. With null they do not. */
-    public void allocateWith(@Nullable ByteBufAllocator allocator, int bufferBytes) {
-        lane.run(() -> input.allocateWith(allocator, bufferBytes));
-    }
-
-    /** The next bytes, if they went straight to a buffer. Otherwise {@link #read} has them. */
-    public @Nullable ByteBuf takeBuffer() {
-        if (!hasBuffer) {
-            return null;
-        }
-        lane.enter();
-        try {
-            ByteBuf buffer = input.takeBuffer();
-            onRead();
-            return buffer;
-        } finally {
-            lane.exit();
-        }
-    }
-
-    /** Moves what there is, as far as it fits, and returns how many bytes that was. */
-    @DontInline
-    public int read(ByteBuf target) {
-        lane.enter();
-        try {
-            int length = input.read(target);
-            onRead();
-            return length;
-        } finally {
-            lane.exit();
-        }
     }
 
     /**
@@ -289,7 +251,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
             output.endLoans(true);
             outputEnd.close();
             owner = null;
-            discardInput();
+            reader.discard();
             sendNow();
         });
     }
@@ -298,7 +260,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
     public void reset() {
         lane.run(() -> {
             owner = null;
-            discardInput();
+            reader.discard();
             sendNow();
             end(null);
         });
@@ -341,9 +303,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
     }
 
     void onInput() {
-        if (!hasBytes) {
-            hasBuffer = input.hasBuffer();
-            hasBytes = true;
+        if (reader.onBytes()) {
             notifyOwner();
         }
     }
@@ -526,20 +486,6 @@ public final class Rsocket implements QpOwner, Drain.Drained {
             qp.requestTurn();
             lane.flush();
         }
-    }
-
-    private void onRead() {
-        hasBuffer = input.hasBuffer();
-        hasBytes = input.unread() > 0;
-        if (input.hasOffer()) {
-            sendSoon();
-        }
-    }
-
-    private void discardInput() {
-        input.discardAll();
-        hasBuffer = false;
-        hasBytes = false;
     }
 
     private void notifyOwner() {
