@@ -97,6 +97,7 @@ class TransferTest {
         server.channel.config().setAutoRead(true);
         sim.await(() -> server.bytes.size() == content.length);
         assertThat(server.bytes.toByteArray()).isEqualTo(content);
+        sim.succeed(write);
         assertThat(client.channel.isWritable()).isTrue();
     }
 
@@ -144,7 +145,8 @@ class TransferTest {
         clients.forEach(client -> client.write("two"));
         sim.await(() -> servers.stream().allMatch(server -> server.text().equals("onetwo")));
 
-        assertThat(device.counter(Counter.SEND_CALLS) - calls).isEqualTo(8);
+        int flows = Math.min(20, Math.max(4, 2 * Runtime.getRuntime().availableProcessors()));
+        assertThat(device.counter(Counter.SEND_CALLS) - calls).isEqualTo(flows);
         assertThat(device.counter(Counter.SENT_PKTS) - packets).isEqualTo(20);
     }
 

@@ -20,6 +20,15 @@ final class ReceiveWindow extends StreamMemory {
 
     private static final int MAX_OFFERS = 4;
 
+    /** Each value at its own index, so that a lone byte takes the way of all others. */
+    private static final ByteBuffer EVERY_BYTE = ByteBuffer.allocate(1 << Byte.SIZE);
+
+    static {
+        while (EVERY_BYTE.hasRemaining()) {
+            EVERY_BYTE.put((byte) EVERY_BYTE.position());
+        }
+    }
+
     private final Rsocket owner;
     private final RsocketOptions options;
 
@@ -27,7 +36,6 @@ final class ReceiveWindow extends StreamMemory {
     private final ReadBuffers buffers = new ReadBuffers();
     private final ByteQueue queue;
 
-    private final ByteBuffer oneByte = ByteBuffer.allocate(1);
     /** Where each offered buffer ends, by its number. */
     private final long[] ends = new long[MAX_OFFERS];
 
@@ -155,7 +163,7 @@ final class ReceiveWindow extends StreamMemory {
 
     @Override
     public void writeByte(int index, byte value) {
-        write(index, oneByte.put(0, value), 0, 1);
+        write(index, EVERY_BYTE, Byte.toUnsignedInt(value), 1);
     }
 
     @Override

@@ -8,7 +8,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +24,7 @@ public final class ResourceNode {
     private final boolean heldWhileInUse;
     private @Nullable Set<ResourceNode> children;
     private volatile boolean closed;
+    private boolean released;
 
     /** The root. */
     ResourceNode(Lane first, String name, Runnable release) {
@@ -43,18 +43,12 @@ public final class ResourceNode {
 
     /** Under the lock of its lane, where the release will run once. It runs now if a parent is closed, and then this throws. */
     public static ResourceNode onLane(Lane lane, String name, Runnable release, ResourceNode... parents) {
-        AtomicBoolean released = new AtomicBoolean();
-        Runnable once = () -> {
-            if (!released.getAndSet(true)) {
-                release.run();
-            }
-        };
-        return new ResourceNode(lane, name, () -> lane.run(once), false, parents).attach(once);
+        return new ResourceNode(lane, name, release, false, parents).attach();
     }
 
     /** Like {@link #onLane}, with no lock held. Each thread that closes it at one time runs the release. */
     public static ResourceNode shared(String name, Runnable release, ResourceNode parent) {
-        return new ResourceNode(null, name, release, false, parent).attach(release);
+        return new ResourceNode(null, name, release, false, parent).attach();
     }
 
     /** Its parent refers to it only while it has children, so an empty one needs no close. */
@@ -100,9 +94,9 @@ public final class ResourceNode {
         Cleanup.forEach(ordered, ResourceNode::releaseAndDetach);
     }
 
-    private ResourceNode attach(Runnable undo) {
+    private ResourceNode attach() {
         try (Cleanup cleanup = new Cleanup()) {
-            cleanup.add(undo);
+            cleanup.add(release);
             synchronized (root) {
                 parents.forEach(ResourceNode::checkOpen);
                 parents.forEach(parent -> parent.addChild(this));
@@ -127,7 +121,16 @@ public final class ResourceNode {
     }
 
     private void releaseAndDetach() {
-        release.run();
+        if (isOnLane()) {
+            requireNonNull(lane).run(() -> {
+                if (!released) {
+                    released = true;
+                    release.run();
+                }
+            });
+        } else {
+            release.run();
+        }
         synchronized (root) {
             parents.forEach(parent -> parent.removeChild(this));
         }
