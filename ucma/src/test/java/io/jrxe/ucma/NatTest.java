@@ -40,12 +40,17 @@ class NatTest extends Deployment {
     void aBalancerSeesEachConnectionAsNewUpToTheBound() throws InterruptedException {
         twoBackends();
         Endpoints client = process(CLIENT);
+        int processors = Runtime.getRuntime().availableProcessors();
+        int bound = Math.max(4, 2 * processors);
+        int shared = Math.max(1, processors / 2);
         StringBuilder names = new StringBuilder();
-        for (int i = 0; i < 11; i++) {
+        for (int i = 0; i < bound + 3 * shared; i++) {
             names.append(ask(client, SERVICE));
         }
 
-        assertThat(names).hasToString("abababab" + "bbb");
+        String ownFlows = "ab".repeat(bound / 2);
+        assertThat(names)
+                .hasToString(ownFlows + ownFlows.substring(bound - shared).repeat(3));
     }
 
     @Test
