@@ -37,5 +37,17 @@ public enum CmCounter {
     /** Connections now in timewait, or closed and still repeating their last message. */
     TIMEWAIT,
     /** Timers pending now. */
-    TIMERS
+    TIMERS,
+    /** Connections of endpoints and channels that were made. The counters below are of those too. */
+    CONNECTED,
+    /** Connections open now. */
+    OPEN_CONNECTIONS,
+    /** Connections lost because the peer was silent for too long. */
+    LOST_TIMEOUT,
+    /** Connections lost because the peer reset them, its process had gone, or the path no longer carried their packets. */
+    LOST_RESET,
+    /** Connections lost because a request was refused or failed, at either end. */
+    LOST_ERROR,
+    /** Connections lost because a request that had started timed out, was cancelled or was interrupted. */
+    LOST_CANCEL
 }

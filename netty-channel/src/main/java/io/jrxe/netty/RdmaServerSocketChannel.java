@@ -120,6 +120,7 @@ public final class RdmaServerSocketChannel extends AbstractServerChannel impleme
     @Override
     protected void doRegister(ChannelPromise promise) {
         shutdownHook.add();
+        stack.onLoop(eventLoop());
         promise.setSuccess();
     }
 

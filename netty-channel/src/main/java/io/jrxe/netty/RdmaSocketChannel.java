@@ -75,7 +75,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
 
     /**
      * Makes a channel on the stack that all such channels share. That stack starts with the first bind or connect, opens
-     * devices as they are needed, and closes after its last channel.
+     * devices as they are needed, and closes once the event loops of its channels have ended.
      */
     public RdmaSocketChannel() {
         this(null, SharedStack.INSTANCE, null);
@@ -220,6 +220,7 @@ public final class RdmaSocketChannel extends AbstractChannel implements SocketCh
     @Override
     protected void doRegister(ChannelPromise promise) {
         shutdownHook.add();
+        setup.stack.onLoop(eventLoop());
         startPump();
         promise.setSuccess();
     }

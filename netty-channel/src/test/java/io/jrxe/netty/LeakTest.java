@@ -20,6 +20,7 @@ import io.netty.util.NetUtil;
 import io.netty.util.ResourceLeakDetector;
 import java.lang.management.ManagementFactory;
 import java.lang.management.MemoryMXBean;
+import java.lang.management.ThreadMXBean;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
@@ -39,7 +40,7 @@ class LeakTest {
     /** docs/netty.md says about 10 KiB. */
     private static final int IDLE_CHANNEL_BYTES = 11 << 10;
 
-    private final EventLoopGroup group = new MultiThreadIoEventLoopGroup(2, EpollIoHandler.newFactory());
+    private EventLoopGroup group = newGroup();
     private final UnpooledByteBufAllocator allocator = new UnpooledByteBufAllocator(true);
     private final ResourceLeakDetector.Level level = ResourceLeakDetector.getLevel();
     private final Logger leakLog = Logger.getLogger(ResourceLeakDetector.class.getName());
@@ -52,8 +53,8 @@ class LeakTest {
     }
 
     @AfterEach
-    void shutDown() {
-        group.shutdownGracefully(0, 5, SECONDS).syncUninterruptibly();
+    void shutDown() throws InterruptedException {
+        endLoops();
         ResourceLeakDetector.setLevel(level);
         leakLog.setFilter(null);
     }
@@ -61,6 +62,8 @@ class LeakTest {
     @Test
     void tenThousandChannelsAreSmallAndLeaveNothing() throws Exception {
         useChannels(10, () -> {});
+        endLoops();
+        group = newGroup();
         long descriptors = descriptors();
         long heapBefore = liveHeapBytes();
 
@@ -69,6 +72,7 @@ class LeakTest {
             System.out.println("An idle channel takes " + each + " bytes, with its pipeline");
             assertThat(each).isLessThan(IDLE_CHANNEL_BYTES);
         });
+        endLoops();
 
         assertThat((liveHeapBytes() - heapBefore) / CHANNELS)
                 .as("bytes left for each")
@@ -80,6 +84,46 @@ class LeakTest {
         await(() -> descriptors() <= descriptors);
         await(() -> Thread.getAllStackTraces().keySet().stream()
                 .noneMatch(thread -> thread.getName().matches("jrxe-(loop|cm|timer|netdev).*")));
+    }
+
+    @Test
+    void connectingAndClosingInALoopKeepsTheStackAndStartsNoThread() throws Exception {
+        try (LoopbackStacks own = new LoopbackStacks(NetUtil.LOCALHOST4)) {
+            Channel listener = own.server(group)
+                    .childHandler(Echo.server())
+                    .bind(NetUtil.LOCALHOST4, 0)
+                    .sync()
+                    .channel();
+            Bootstrap bootstrap = new Bootstrap()
+                    .group(group)
+                    .channel(RdmaSocketChannel.class)
+                    .handler(Echo.client());
+            ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+            long startedWhenWarm = 0;
+            for (int i = 1; i <= 200; i++) {
+                startedWhenWarm = i == 100 ? threads.getTotalStartedThreadCount() : startedWhenWarm;
+                bootstrap
+                        .connect(listener.localAddress())
+                        .sync()
+                        .channel()
+                        .close()
+                        .sync();
+                ConnectionManager manager = SharedStack.INSTANCE.current();
+                await(() -> manager.counter(CmCounter.OPEN_IDS) == 0);
+                assertThat(manager.counter(CmCounter.CONNECTED)).isEqualTo(i);
+            }
+            // The JVM and pools that are idle for long may start one or two.
+            assertThat(threads.getTotalStartedThreadCount() - startedWhenWarm).isLessThan(5);
+        }
+    }
+
+    private static EventLoopGroup newGroup() {
+        return new MultiThreadIoEventLoopGroup(2, EpollIoHandler.newFactory());
+    }
+
+    private void endLoops() throws InterruptedException {
+        group.shutdownGracefully(0, 5, SECONDS).sync();
+        await(() -> SharedStack.INSTANCE.current() == null);
     }
 
     private void useChannels(int count, Runnable whileIdle) throws Exception {
@@ -112,8 +156,7 @@ class LeakTest {
         await(() -> manager.counter(CmCounter.OPEN_IDS) == 1);
         assertThat(SharedStack.INSTANCE.current()).isSameAs(manager);
         listener.close();
-        await(() -> SharedStack.INSTANCE.current() == null);
-        assertThat(manager.rxe().devices()).isEmpty();
+        await(() -> manager.counter(CmCounter.OPEN_IDS) == 0);
     }
 
     /** Nothing tells of these ends, so they are polled. The test's timeout bounds it. */

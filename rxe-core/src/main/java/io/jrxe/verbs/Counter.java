@@ -69,7 +69,21 @@ public enum Counter {
     /** RC packets that came early, and were kept for their turn. */
     KEPT_OUT_OF_ORDER,
     /** Lost packets that were resent, or asked for again, without going back. */
-    SELECTIVE_RESENDS;
+    SELECTIVE_RESENDS,
+    /** Bytes of the packets sent, without their IP and UDP headers. */
+    SENT_BYTES,
+    /** Bytes of the packets received, likewise. */
+    RCVD_BYTES,
+    /** SENDs, and WRITEs with immediate data, that an RC peer has acknowledged. */
+    SENT_MESSAGES,
+    /** SENDs, and WRITEs with immediate data, received on RC. */
+    RCVD_MESSAGES,
+    /** Requests and packets of messages that went out again, for any cause. */
+    RESENT_PKTS,
+    /** Round trips that were timed. */
+    RTT_SAMPLES,
+    /** Their sum in microseconds. */
+    RTT_SUM_US;
 
     /** The name in lower case, as {@code --stats} and JMX show it. */
     public String label() {

@@ -51,6 +51,8 @@ public final class RdmaException extends RuntimeException {
         /** This host or class path cannot do that ({@code EOPNOTSUPP}). */
         UNSUPPORTED,
         /** A work request, or its completion queue, failed. */
-        WORK_FAILED
+        WORK_FAILED,
+        /** This end or its peer has shut the connection down in good order ({@code ESHUTDOWN}). */
+        SHUT_DOWN
     }
 }

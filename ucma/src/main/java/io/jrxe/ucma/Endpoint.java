@@ -17,6 +17,7 @@ import io.jrxe.internal.endpoint.DataPath;
 import io.jrxe.internal.endpoint.EndpointDevice;
 import io.jrxe.internal.endpoint.EndpointRuntime;
 import io.jrxe.internal.endpoint.Promise;
+import io.jrxe.internal.endpoint.Shutdowns;
 import io.jrxe.internal.wire.Addresses;
 import io.jrxe.verbs.Access;
 import io.jrxe.verbs.MemoryRegion;
@@ -29,6 +30,7 @@ import io.jrxe.verbs.SendRequest;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -53,7 +55,7 @@ import org.jspecify.annotations.Nullable;
  * the device's other endpoints and listeners.
  *
  * <p><b>Errors</b> are {@link RdmaException}s: {@code TIMED_OUT}; {@code WORK_FAILED} if a request was refused, {@code
- * UNREACHABLE} if the peer fell silent, {@code DISCONNECTED} if either side closed. The last three end the connection
+ * UNREACHABLE} if the peer fell silent, {@code DISCONNECTED} if either side closed, {@code SHUT_DOWN} if either side {@linkplain #shutdown shut down}. The last four end the connection
  * and free its resources. Messages that had arrived can still be received, and every later call fails with that cause.
  */
 public final class Endpoint implements AutoCloseable {
@@ -101,7 +103,10 @@ public final class Endpoint implements AutoCloseable {
                 runtime.newFuture(options.executor()), connection, startConnecting(timeout, privateData));
     }
 
-    /** Sends a message, and waits until the peer's device has it ({@code rdma_post_send}). */
+    /**
+     * Sends a message, and waits until the peer's device has it ({@code rdma_post_send}). A peer with default options takes
+     * up to 16 MiB. A longer message to it fails with {@code LIMIT}, and the connection stays open.
+     */
     public void send(ByteBuffer message, Duration timeout) throws InterruptedException {
         calls.run(SEND, requireNonNull(message), null, NO_IMMEDIATE, 0, timeout);
     }
@@ -137,7 +142,7 @@ public final class Endpoint implements AutoCloseable {
 
     /**
      * Like {@link #receive}, but copies the message to a buffer's position instead of a new array. {@link Message#length}
-     * tells how many bytes that was, unless the message announces a WRITE.
+     * tells how many bytes that was, unless the message announces a WRITE. A message that arrives during the call goes straight there, so after a failure the buffer may hold part of one, which can still be received whole.
      *
      * @throws IllegalArgumentException if the buffer is read-only or the message does not fit, which then stays unread
      */
@@ -310,7 +315,22 @@ public final class Endpoint implements AutoCloseable {
     }
 
     /**
-     * Disconnects at once, without waiting for the peer ({@code rdma_destroy_ep}). Unfinished requests fail, and on
+     * Ends the connection in good order. New requests fail with {@code SHUT_DOWN}, earlier ones run to their end, and then it
+     * closes. Messages are received until then. A jrxe peer's connection ends with {@code SHUT_DOWN}, and so do its
+     * unfinished requests. At the timeout or an interrupt it closes as {@link #close} does.
+     *
+     * @return false if the time ran out with requests left, or the connection has failed
+     */
+    public boolean shutdown(Duration timeout) throws InterruptedException {
+        return Shutdowns.await(Shutdowns.begin(runtime.newPromise(), List.of(connection), timeout), timeout);
+    }
+
+    /** {@link #shutdown} as a future. */
+    public CompletableFuture<Boolean> shutdownAsync(Duration timeout) {
+        return Shutdowns.begin(runtime.newFuture(options.executor()), List.of(connection), timeout);
+    }
+
+    /** Disconnects at once, without waiting for the peer ({@code rdma_destroy_ep}). Unfinished requests fail, and on
      * return their buffers are free.
      */
     @Override

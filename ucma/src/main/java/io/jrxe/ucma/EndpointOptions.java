@@ -73,9 +73,9 @@ public final class EndpointOptions {
     /** Builds {@link EndpointOptions}. A value out of range throws {@link IllegalArgumentException}. Not thread safe. */
     public static final class Builder {
         private int sendDepth = 64;
-        private Receiving receiving = Receiving.BUFFERED;
-        private int receiveDepth = 8;
-        private int maxMessageSize = 4096;
+        private Receiving receiving = Receiving.ON_DEMAND;
+        private int receiveDepth = 1;
+        private int maxMessageSize = 1;
         private int backlog = 1024;
         private Duration keepAlive = Duration.ofSeconds(10);
         private Duration peerTimeout = Duration.ZERO;
@@ -94,8 +94,7 @@ public final class EndpointOptions {
         }
 
         /**
-         * Gives each endpoint {@code count} receive buffers of {@code size} bytes. The default is 8 of 4096. A peer that
-         * sends more unread messages than {@code count} waits; one that sends a longer message ends the connection.
+         * Gives each endpoint {@code count} receive buffers of {@code size} bytes. A peer that sends more unread messages than {@code count} waits; one that sends a longer message ends the connection. By default an endpoint has no buffers, and takes memory as messages of up to 16 MiB arrive.
          */
         public Builder receiveBuffers(int count, int size) {
             return receiving(Receiving.BUFFERED, count, size);

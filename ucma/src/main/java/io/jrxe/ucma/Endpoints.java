@@ -12,6 +12,7 @@ import io.jrxe.internal.endpoint.Connector;
 import io.jrxe.internal.endpoint.EndpointDevice;
 import io.jrxe.internal.endpoint.EndpointRuntime;
 import io.jrxe.internal.endpoint.Promise;
+import io.jrxe.internal.endpoint.Shutdowns;
 import io.jrxe.internal.lockdep.TrackedLock;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.CloseOnce;
@@ -62,6 +63,7 @@ public final class Endpoints implements AutoCloseable {
     private final Map<Device, EndpointDevice> devices = new HashMap<>();
     private final Runnable managerWatch;
     private final Runnable deviceWatch;
+    private volatile boolean shuttingDown;
 
     private Endpoints(ConnectionManager manager, Runnable closeOwned) {
         this.manager = manager;
@@ -119,7 +121,7 @@ public final class Endpoints implements AutoCloseable {
         requireOpen();
         EndpointListener listener = new EndpointListener(this, runtime, address, options);
         listeners.add(listener);
-        if (closing.hasBegun()) {
+        if (isEnding()) {
             listener.close();
         }
         return listener;
@@ -173,6 +175,22 @@ public final class Endpoints implements AutoCloseable {
     /** The connection manager, and through it the {@link Rxe} with its devices, counters and captures. */
     public ConnectionManager connectionManager() {
         return manager;
+    }
+
+    /**
+     * Closes the listeners, {@linkplain Endpoint#shutdown shuts down} all endpoints at once, and then closes. It is closed
+     * however the call ends.
+     *
+     * @return whether every endpoint finished its requests in time
+     */
+    public boolean shutdown(Duration timeout) throws InterruptedException {
+        try {
+            shuttingDown = true;
+            List.copyOf(listeners).forEach(EndpointListener::close);
+            return Shutdowns.await(Shutdowns.begin(runtime.newPromise(), List.copyOf(connections), timeout), timeout);
+        } finally {
+            close();
+        }
     }
 
     /** Closes every listener and endpoint, and the shared domains. */
@@ -238,7 +256,7 @@ public final class Endpoints implements AutoCloseable {
     private Connection track(Connection connection) {
         connections.add(connection);
         var unused = connection.ended.thenRun(() -> connections.remove(connection));
-        if (closing.hasBegun()) {
+        if (isEnding()) {
             connection.close();
         }
         return connection;
@@ -272,8 +290,12 @@ public final class Endpoints implements AutoCloseable {
         });
     }
 
+    private boolean isEnding() {
+        return shuttingDown || closing.hasBegun();
+    }
+
     private void requireOpen() {
-        if (closing.hasBegun()) {
+        if (isEnding()) {
             throw new IllegalStateException("These Endpoints are closed");
         }
     }

@@ -188,8 +188,8 @@ class EndpointEndingTest extends TwoHosts {
     }
 
     @Test
-    void aMessageThatIsTooLongSaysSo() throws InterruptedException {
-        connect();
+    void aMessageThatIsTooLongForItsBufferSaysSo() throws InterruptedException {
+        connect(EndpointOptions.builder().receiveBuffers(8, 4096));
         assertFails(WORK_FAILED, () -> client.send(ByteBuffer.allocate(4097), TIMEOUT));
         assertFails(WORK_FAILED, () -> server.receive(TIMEOUT)).contains("4096");
     }

@@ -114,6 +114,19 @@ class InspectionTest extends LoopbackEndpoints {
     }
 
     @Test
+    void aStacksTotalsOutlastItsDevices() throws Exception {
+        connect();
+        client.send(ByteBuffer.allocate(100_000), TIMEOUT);
+        assertThat(ofAllStacks("message_memory_used")).isBetween(60_000L, ofAllStacks("message_memory_limit"));
+        long received = ofAllStacks("rcvd_bytes");
+        assertThat(received).isGreaterThan(100_000);
+
+        serverDevice.close();
+        assertThat(ofAllStacks("rcvd_bytes")).isGreaterThanOrEqualTo(received);
+        assertThat(ofAllStacks("message_memory_used")).isZero();
+    }
+
+    @Test
     void jmxStartsAndStopsACaptureAndOverwritesNoFile() throws Exception {
         connect();
         Path file = folder.resolve("x.pcap");
@@ -155,6 +168,14 @@ class InspectionTest extends LoopbackEndpoints {
         assertThat(events.get("io.jrxe.QueuePairFailure"))
                 .extracting(event -> event.getString("cause"))
                 .anyMatch(cause -> cause.contains("0x4242"));
+    }
+
+    private long ofAllStacks(String attribute) throws JMException {
+        long sum = 0;
+        for (ObjectName stack : beans.queryNames(new ObjectName("io.jrxe:type=Stack,*"), null)) {
+            sum += (long) beans.getAttribute(stack, attribute);
+        }
+        return sum;
     }
 
     private void startCapture(Path file) throws JMException {

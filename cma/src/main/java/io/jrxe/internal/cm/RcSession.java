@@ -43,6 +43,8 @@ public final class RcSession extends Session {
     private boolean extendedByMra;
     private boolean disconnectWanted;
     private boolean disconnectReported;
+    private int dreqCapabilities;
+    private boolean peerShutDown;
 
     RcSession(IbCm ibCm, AddressVector route, Ids ids, SessionListener listener) {
         super(ibCm, route, ids, listener);
@@ -122,11 +124,21 @@ public final class RcSession extends Session {
         finishWith(new Rej(ids, about, RejectReason.CONSUMER, Bytes.EMPTY, privateData));
     }
 
+    /** Its DREQ will say so. */
+    public void markShutdown() {
+        dreqCapabilities = Capabilities.SHUT_DOWN;
+    }
+
+    public boolean hasPeerShutDown() {
+        return peerShutDown;
+    }
+
     /** Sends a DREQ, or the DREP that is due. After an accept, the DREQ follows the RTU. */
     public void disconnect() {
         switch (state()) {
             case ESTABLISHED -> {
-                Dreq request = new Dreq(ibCm.newTransaction(ids.local(), ids.remote(), 0), remoteQpNumber);
+                Dreq request =
+                        new Dreq(ibCm.newTransaction(ids.local(), ids.remote(), dreqCapabilities), remoteQpNumber);
                 newRetriedMad(CmState.DREQ_SENT, request, ibCm.limits.responseTimeoutNs(), () -> finishDisconnect(true))
                         .transmitWhenAdmitted();
             }
@@ -287,6 +299,7 @@ public final class RcSession extends Session {
         switch (state()) {
             case ESTABLISHED -> {
                 ids = request.ids().swapped();
+                peerShutDown = Capabilities.has(request, Capabilities.SHUT_DOWN);
                 enter(CmState.DREQ_RCVD);
                 reportDisconnect(false);
             }

@@ -65,6 +65,14 @@ public final class CmIdPrivate {
     /** Whether its close ends a connection by a REJ, for a peer that would take a DREQ for a clean end. */
     public volatile boolean rejectsAtClose;
 
+    /** The longest SEND that it tells its peer of, or 0. */
+    public volatile int messageLimit;
+
+    public volatile long peerMessageLimit = Long.MAX_VALUE;
+
+    /** Whether the peer's DREQ has said that it ends on purpose, with its work done. */
+    public volatile boolean peerShutDown;
+
     @Nullable
     ListenState listenState;
 

@@ -98,7 +98,7 @@ public final class CmaContext {
     public void start() {
         try {
 
-            leaveJmx = stack.showInJmx("ConnectionManager", "id", Integer.toHexString(hashCode()), this::newBean);
+            leaveJmx = stack.showInJmx(number -> "type=ConnectionManager,id=\"" + number + '"', this::newBean);
             devices.watch();
         } catch (RuntimeException e) {
             close();
@@ -121,7 +121,7 @@ public final class CmaContext {
         return id;
     }
 
-    void count(CmCounter counter, long change) {
+    public void count(CmCounter counter, long change) {
         lock.assertHeld();
         counters.merge(counter, change, Long::sum);
     }

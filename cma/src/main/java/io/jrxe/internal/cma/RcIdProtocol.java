@@ -31,6 +31,7 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
     private final int receivePsn;
     private PathRecord path;
     private int maxInitiatorDepth;
+    private boolean peerReadsCapabilities;
     private @Nullable NegotiatedQpAttributes negotiated;
 
     /** On the active side, until the server has answered. */
@@ -63,6 +64,7 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
         id.pathMtu = Mtu.ofCode(request.path().mtuCode());
         protocol.begin(rcSession);
         protocol.negotiate(request.qp(), request);
+        protocol.peerReadsCapabilities = Capabilities.areReadBy(request);
         return protocol;
     }
 
@@ -94,7 +96,7 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
         }
         negotiated = agreed;
         startWaiting();
-        session().sendRep(qp, data, agreed.selective() ? Capabilities.SELECTIVE_RECOVERY : 0);
+        session().sendRep(qp, data, peerReadsCapabilities ? capabilities(agreed.selective()) : 0);
     }
 
     @Override
@@ -129,6 +131,14 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
         if (state != CmState.IDLE) {
             session().disconnect();
         }
+    }
+
+    /** Disconnects, and tells a jrxe that this is no failure. */
+    public void shutdown() {
+        if (state() == CmState.ESTABLISHED || state() == CmState.REP_SENT) {
+            session().markShutdown();
+        }
+        disconnect();
     }
 
     @Override
@@ -203,6 +213,7 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
 
     @Override
     public void disconnected(boolean timedOut) {
+        id.peerShutDown = session().hasPeerShutDown();
         postDisconnected(timedOut ? noAnswer(Reason.TIMED_OUT, "") : null);
     }
 
@@ -232,7 +243,7 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
         maxInitiatorDepth = Math.min(parameters.initiatorDepth(), maxReads());
         QpParameters qp =
                 qpParameters(parameters, Math.min(parameters.responderResources(), maxReads()), maxInitiatorDepth);
-        int capabilities = allowsSelective() ? Capabilities.SELECTIVE_RECOVERY : 0;
+        int capabilities = capabilities(allowsSelective());
         startWaiting();
         dialer = new Dialer(this, new IbCm.Offer(serviceId(), qp, path, data, capabilities, 0), timeoutNs);
         dialer.start(id.resolver.firstProbe);
@@ -245,6 +256,10 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
         }
         IdEvent event = event(CmEvent.Type.DISCONNECTED);
         id.events.post(failure == null ? event : event.withError(failure));
+    }
+
+    private int capabilities(boolean selective) {
+        return (selective ? Capabilities.SELECTIVE_RECOVERY : 0) | Capabilities.ofMessageLimit(id.messageLimit);
     }
 
     private boolean allowsSelective() {
@@ -267,6 +282,7 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
     private NegotiatedQpAttributes negotiate(QpParameters theirs, CmMessage message) {
         AddressHandle destination = GsiQp.handleOf(session().route).withTrafficClass(path.trafficClass());
         boolean selective = allowsSelective() && Capabilities.has(message, Capabilities.SELECTIVE_RECOVERY);
+        id.peerMessageLimit = Capabilities.messageLimit(message);
         int toServe = theirs.initiatorDepth();
         int toIssue = theirs.responderResources();
         negotiated = new NegotiatedQpAttributes(destination, path, theirs, receivePsn, toServe, toIssue, selective)

@@ -1,7 +1,9 @@
 package io.jrxe.internal.connection;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.jrxe.cma.CmCounter;
 import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
 import io.jrxe.internal.cma.CmError;
@@ -32,6 +34,8 @@ import org.jspecify.annotations.Nullable;
  * A task on the executor then frees everything.
  */
 public final class Connection {
+    /** How long a shutdown waits for the DREP. Linux sends none until its program has heard of the end. */
+    private static final long DREP_WAIT_NS = SECONDS.toNanos(1);
 
     public final CmId id;
 
@@ -45,6 +49,7 @@ public final class Connection {
     private final Executor executor;
     private final AtomicReference<@Nullable RdmaException> cause = new AtomicReference<>();
     private final CloseOnce finishing;
+    private final ConnectionCount count;
     private volatile @Nullable InetSocketAddress peer;
     private volatile @Nullable Protocol protocol;
     private volatile byte[] peerData = {};
@@ -60,6 +65,11 @@ public final class Connection {
         /** The peer has disconnected, and every completion before that has been handled. {@link #stop} follows. */
         default void onDisconnected() {}
 
+        /** Takes no new work. Completes with whether all earlier work has succeeded, as soon as that is known. */
+        default CompletableFuture<Boolean> finishWork(RdmaException refusal) {
+            return CompletableFuture.completedFuture(true);
+        }
+
         /** The connection has ended. It may come more than once. */
         default void stop(RdmaException cause) {}
 
@@ -73,6 +83,7 @@ public final class Connection {
         inner = CmInternals.ID.of(id);
         clock = inner.cma.scheduler;
         finishing = new CloseOnce(clock);
+        count = new ConnectionCount(inner.cma);
     }
 
     /** Takes over a new id, for {@link #resolve}. */
@@ -147,6 +158,16 @@ public final class Connection {
         inner.rejectsAtClose = rejects;
     }
 
+    /** Before the connect or accept: has a jrxe peer learn the longest SEND that this end takes, a power of two. */
+    public void tellMessageLimit(int bytes) {
+        inner.messageLimit = bytes;
+    }
+
+    /** What the peer has told, or else no limit. Any lock may be held. */
+    public long peerMessageLimit() {
+        return inner.peerMessageLimit;
+    }
+
     public boolean isOpen() {
         return cause.get() == null;
     }
@@ -199,6 +220,28 @@ public final class Connection {
         return cause.get();
     }
 
+    /** Before an end that nobody wanted: has it counted and logged. Any lock may be held. */
+    public void noteLoss(CmCounter kind, String why) {
+        if (isOpen()) {
+            count.onLoss(kind, why);
+        }
+    }
+
+    /** Lets the protocol finish its work, tells the peer, and ends. Completes after that, with whether the work was done. */
+    public CompletableFuture<Boolean> shutdown(Duration timeout) {
+        Protocol current = protocol;
+        CompletableFuture<Boolean> done = current == null
+                ? CompletableFuture.completedFuture(true)
+                : current.finishWork(new RdmaException(Reason.SHUT_DOWN, this + " is shutting down"));
+        String late = " had requests left " + timeout.toMillis() + " ms after its shutdown began";
+        if (!done.isDone()) {
+            endAfter(Nanos.of(timeout), new RdmaException(Reason.TIMED_OUT, this + late));
+        }
+        long deadlineNs = clock.nanoTime() + Nanos.of(timeout);
+        var unused = done.thenRunAsync(() -> disconnect(deadlineNs), executor);
+        return ended.thenCompose(cause -> done);
+    }
+
     public void finishLater() {
         executor.execute(this::finish);
     }
@@ -233,6 +276,7 @@ public final class Connection {
         try {
             follow(event);
         } catch (RuntimeException | Error e) {
+            noteLoss(CmCounter.LOST_ERROR, e.toString());
             end(new RdmaException(Reason.WORK_FAILED, this + " has failed: " + e, e));
         }
         return true;
@@ -245,15 +289,22 @@ public final class Connection {
             case ROUTE_RESOLVED -> routed.complete(this);
             case ESTABLISHED -> {
                 up = true;
+                count.onUp();
                 requireNonNull(protocol).start();
                 established.complete(this);
             }
             case DISCONNECTED -> {
+                if (failure != null) {
+                    noteLoss(CmCounter.LOST_RESET, String.valueOf(failure.getMessage()));
+                }
                 Protocol current = protocol;
                 if (current != null) {
                     current.onDisconnected();
                 }
-                end(disconnected("was closed by the peer"));
+                end(
+                        inner.peerShutDown
+                                ? new RdmaException(Reason.SHUT_DOWN, this + " was shut down by the peer")
+                                : disconnected("was closed by the peer"));
             }
             default -> {
                 if (failure != null) {
@@ -262,6 +313,29 @@ public final class Connection {
                 }
             }
         }
+    }
+
+    /** The DREP is waited for, since the program may exit next, and then no lost DREQ would be repeated. */
+    private void disconnect(long deadlineNs) {
+        RdmaException why = new RdmaException(Reason.SHUT_DOWN, this + " was shut down");
+        long waitNs = 0;
+        try {
+            if (cause.compareAndSet(null, why)) {
+                stop(why);
+                finishProtocol();
+                inner.cma.lock.run(() -> inner.rcProtocol("shut down").shutdown());
+                waitNs = Math.min(DREP_WAIT_NS, deadlineNs - clock.nanoTime());
+            }
+        } catch (IllegalStateException | RdmaException notConnected) {
+            // Its close tells the peer, if there is one.
+        } finally {
+            endAfter(Math.max(0, waitNs), why);
+        }
+    }
+
+    private void endAfter(long delayNs, RdmaException why) {
+        Scheduler.Timer timer = clock.schedule(delayNs, () -> executor.execute(() -> end(why)));
+        var unused = ended.thenRun(timer::cancel);
     }
 
     private void step(Runnable command) {
@@ -283,7 +357,10 @@ public final class Connection {
 
     private void finish() {
         finishing.run(() -> Cleanup.runAll(
-                this::finishProtocol, inner.refCount::abandon, () -> ended.complete(requireNonNull(cause.get()))));
+                this::finishProtocol,
+                inner.refCount::abandon,
+                () -> count.onEnd(this),
+                () -> ended.complete(requireNonNull(cause.get()))));
     }
 
     private void finishProtocol() {

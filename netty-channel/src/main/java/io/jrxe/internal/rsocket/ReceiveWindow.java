@@ -1,6 +1,8 @@
 package io.jrxe.internal.rsocket;
 
 import io.jrxe.internal.DontInline;
+import io.jrxe.internal.queue.ByteQueue;
+import io.jrxe.internal.queue.PagePool;
 import io.jrxe.internal.runtime.MemoryBudget;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;

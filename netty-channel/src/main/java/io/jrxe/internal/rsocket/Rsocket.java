@@ -2,6 +2,7 @@ package io.jrxe.internal.rsocket;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.jrxe.cma.CmCounter;
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.cma.Drain;
 import io.jrxe.internal.connection.Connection;
@@ -10,6 +11,7 @@ import io.jrxe.internal.device.DeviceContext;
 import io.jrxe.internal.device.InnerQp;
 import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.queue.Cqe;
+import io.jrxe.internal.queue.PagePool;
 import io.jrxe.internal.queue.QpOwner;
 import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.ProtectionDomain;
@@ -92,7 +94,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
         shared = RsocketDevice.of(domain.device());
         device = shared.context;
         lane = connection.lane();
-        pages = shared.pages(lane);
+        pages = device.pages(lane);
         output = new SendWindow(options, pages);
         outputEnd = new OutputEnd(output, lane::defer);
         input = new ReceiveWindow(this, options, pages, device.rxe.receiveBudget);
@@ -262,7 +264,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
             owner = null;
             reader.discard();
             sendNow();
-            end(null);
+            end(null, null);
         });
     }
 
@@ -292,7 +294,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
             if (!over && inputEnded && outputEnd.isPosted()) {
                 onPeerDisconnect();
             }
-            end("Connection reset by peer");
+            end("Connection reset by peer", CmCounter.LOST_RESET);
         });
     }
 
@@ -309,7 +311,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
     }
 
     void onViolation(String what) {
-        end("Connection reset: the peer broke the rsocket protocol: " + what);
+        end("Connection reset: the peer broke the rsocket protocol: " + what, CmCounter.LOST_ERROR);
     }
 
     @Override
@@ -328,17 +330,17 @@ public final class Rsocket implements QpOwner, Drain.Drained {
 
     @Override
     public void onFailure(String cause) {
-        end("Connection reset: " + cause);
+        end("Connection reset: " + cause, CmCounter.LOST_ERROR);
     }
 
     @Override
     public void onPeerLost(String cause) {
-        onFailure(cause);
+        end("Connection reset: " + cause, CmCounter.LOST_RESET);
     }
 
     @Override
     public void onClosed() {
-        end("Connection reset: its device or connection manager was closed");
+        end("Connection reset: its device or connection manager was closed", null);
         output.free();
         pages.shrink();
     }
@@ -366,7 +368,9 @@ public final class Rsocket implements QpOwner, Drain.Drained {
                 return;
             } else if (entry.status != CompletionStatus.SUCCESS) {
                 boolean silent = entry.status == CompletionStatus.RETRY_EXCEEDED;
-                end((silent ? "Connection timed out: " : "Connection reset: ") + entry.cause);
+                end(
+                        (silent ? "Connection timed out: " : "Connection reset: ") + entry.cause,
+                        silent ? CmCounter.LOST_TIMEOUT : CmCounter.LOST_ERROR);
             } else if (entry.opcode == WorkOpcode.WRITE) {
                 onAcknowledged(entry.id);
             } else if (entry.opcode == WorkOpcode.RECEIVE_WRITE_IMMEDIATE) {
@@ -402,7 +406,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
         } else if (message != RsocketQp.CONTROL_ID) {
             onEndKnownToPeer();
             if (message == RsocketQp.DISCONNECT_ID) {
-                end(null);
+                end(null, null);
             }
         }
     }
@@ -416,7 +420,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
 
     private void resetIfCut() {
         if (outputEnd.isCut() && output.unacknowledged() == 0) {
-            end(endCause);
+            end(endCause, CmCounter.LOST_ERROR);
         }
     }
 
@@ -504,7 +508,9 @@ public final class Rsocket implements QpOwner, Drain.Drained {
         } else if (++ticksWithoutProgress > TICKS_PER_TIMEOUT) {
             outputEnd.settle(true);
             if (ending) {
-                end("Connection timed out: the peer took no more bytes for " + options.peerTimeoutMs + " ms");
+                end(
+                        "Connection timed out: the peer took no more bytes for " + options.peerTimeoutMs + " ms",
+                        CmCounter.LOST_TIMEOUT);
             }
         }
         return !outputEnd.isClosed() && canPost();
@@ -519,7 +525,7 @@ public final class Rsocket implements QpOwner, Drain.Drained {
      * The cause is a failure only if bytes are missing: the peer's, or ours that it has not declined by its close. Linux stops
      * acknowledging well before its DREQ.
      */
-    private void end(@Nullable String cause) {
+    private void end(@Nullable String cause, @Nullable CmCounter loss) {
         if (over) {
             return;
         }
@@ -529,6 +535,9 @@ public final class Rsocket implements QpOwner, Drain.Drained {
         if (cause != null && !peerDisconnected) {
             endCause = cause;
             hasFailed = !inputEnded || output.unacknowledged() > 0;
+            if (hasFailed && loss != null) {
+                connection.noteLoss(loss, cause);
+            }
         }
         inputEnded = true;
         outputEnd.settle(true);

@@ -2,11 +2,8 @@ package io.jrxe.internal.rsocket;
 
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.DeviceContext;
-import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.runtime.MemoryBudget;
 import io.jrxe.verbs.Device;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 
 /** What the rsockets on one device share. It goes with the device, and is thread safe. */
 final class RsocketDevice {
@@ -16,8 +13,6 @@ final class RsocketDevice {
 
     final DeviceContext context;
     private final MemoryBudget overflow = new MemoryBudget(MAX_OVERFLOW_BYTES);
-    private final MemoryBudget freePages = new MemoryBudget(PagePool.DEVICE_BYTES);
-    private final Map<Lane, PagePool> pages = new ConcurrentHashMap<>();
 
     private RsocketDevice(DeviceContext context) {
         this.context = context;
@@ -25,10 +20,6 @@ final class RsocketDevice {
 
     static RsocketDevice of(Device device) {
         return Internals.DEVICE.of(device).attachment(RsocketDevice.class, RsocketDevice::new);
-    }
-
-    PagePool pages(Lane lane) {
-        return pages.computeIfAbsent(lane, absent -> new PagePool(freePages));
     }
 
     /** Returns how many of these bytes a stream may keep beyond its peer's offers. */

@@ -35,7 +35,8 @@ public final class RsocketSetup {
     /** Fails with an {@link IOException}. Whoever gets the rsocket must close it. */
     public final CompletableFuture<Rsocket> established = new CompletableFuture<>();
 
-    private final RsocketStack stack;
+    public final RsocketStack stack;
+
     private final RsocketOptions options;
     private volatile @Nullable Connection connection;
     private volatile @Nullable ConnectionData client;

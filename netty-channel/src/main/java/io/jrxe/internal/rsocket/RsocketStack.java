@@ -2,6 +2,7 @@ package io.jrxe.internal.rsocket;
 
 import io.jrxe.cma.ConnectionManager;
 import io.jrxe.internal.cma.CmInternals;
+import io.netty.util.concurrent.EventExecutor;
 import java.util.concurrent.Executor;
 
 /** Where rsockets get their connection manager, and the thread for the steps that may wait, such as opening a device. */
@@ -31,6 +32,9 @@ public interface RsocketStack {
 
     /** For a connection that a listener has brought. Never waits. */
     default void retain() {}
+
+    /** A channel is on this loop. Never waits. */
+    default void onLoop(EventExecutor loop) {}
 
     /** Never waits. */
     default void release() {}

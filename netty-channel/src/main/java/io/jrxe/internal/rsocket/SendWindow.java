@@ -3,6 +3,8 @@ package io.jrxe.internal.rsocket;
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.memory.Confinement;
 import io.jrxe.internal.memory.Mr;
+import io.jrxe.internal.queue.ByteQueue;
+import io.jrxe.internal.queue.PagePool;
 import io.jrxe.internal.queue.SendWr;
 import io.netty.buffer.ByteBuf;
 import java.net.ProtocolException;
@@ -19,8 +21,9 @@ final class SendWindow extends StreamMemory {
     /** A long message saves system calls, but its memory is free only when all of it is acknowledged. */
     static final int MAX_MESSAGE_BYTES = 256 << 10;
 
-    // A copy of fewer bytes costs no more than lending them. Row: channel fetch-1m.
+    /** A copy of fewer bytes costs no more than lending them. Row: {@code channel fetch-1m}. */
     private static final int MIN_LOAN_BYTES = 64 << 10;
+    /** What one core copies. */
     private static final int COPIED_BYTES_PER_NS = 10;
 
     private static final int MIN_AUTOMATIC_BYTES = 2 * MAX_MESSAGE_BYTES;
@@ -98,7 +101,7 @@ final class SendWindow extends StreamMemory {
     }
 
     void append(ByteBuf source, int offset, int length) {
-        queue.append(source, offset, length);
+        queue.appendReadable(source, offset, length);
     }
 
     /** A lent write waits for its ACK, which must not take longer than its copy would. */

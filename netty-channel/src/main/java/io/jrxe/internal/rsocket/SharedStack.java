@@ -4,13 +4,15 @@ import io.jrxe.cma.ConnectionManager;
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.runtime.SystemScheduler;
 import io.jrxe.verbs.Rxe;
+import io.netty.util.concurrent.EventExecutor;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The stack of the channels that were given none. It starts with the first bind or connect, and closes after the last
- * connection. Both happen on one thread, so a new stack never meets the UDP ports of the old one.
+ * The stack of the channels that were given none. It starts with the first bind or connect, and closes after the last connection and the last event loop that has had one. So its threads and counters outlast a time without connections. Start and close happen on one thread, so a new stack never meets the UDP ports of the old one.
  */
 public final class SharedStack implements RsocketStack {
     /** It is static because {@code Bootstrap.channel(Class)} has no way to pass a stack. */
@@ -18,6 +20,7 @@ public final class SharedStack implements RsocketStack {
 
     private final Executor setup = new SystemScheduler().newPool("channel", 1);
     private final AtomicInteger users = new AtomicInteger();
+    private final Set<EventExecutor> loops = ConcurrentHashMap.newKeySet();
     private volatile @Nullable ConnectionManager manager;
 
     private SharedStack() {}
@@ -48,6 +51,17 @@ public final class SharedStack implements RsocketStack {
     @Override
     public void retain() {
         users.incrementAndGet();
+    }
+
+    @Override
+    public void onLoop(EventExecutor loop) {
+        if (loops.add(loop)) {
+            retain();
+            var unused = loop.terminationFuture().addListener(ended -> {
+                loops.remove(loop);
+                release();
+            });
+        }
     }
 
     @Override

@@ -7,9 +7,11 @@ import io.jrxe.internal.memory.KeyTable;
 import io.jrxe.internal.memory.MemoryKey;
 import io.jrxe.internal.memory.Mr;
 import io.jrxe.internal.memory.MrSnapshot;
+import io.jrxe.internal.queue.PagePool;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.CloseOnce;
 import io.jrxe.internal.runtime.Listing;
+import io.jrxe.internal.runtime.MemoryBudget;
 import io.jrxe.internal.spi.Link;
 import io.jrxe.internal.transport.Engine;
 import io.jrxe.internal.transport.Limits;
@@ -57,6 +59,8 @@ public final class DeviceContext {
     private final Runnable leaveJmx;
     private final CloseOnce closing;
     private final Map<Class<?>, Object> attachments = new ConcurrentHashMap<>();
+    private final MemoryBudget freePages = new MemoryBudget(PagePool.DEVICE_BYTES);
+    private final Map<Lane, PagePool> pages = new ConcurrentHashMap<>();
     private volatile @Nullable Executor declaredLoop;
 
     DeviceContext(
@@ -81,7 +85,7 @@ public final class DeviceContext {
             tables = new DeviceTables(new KeyTable(rxe.environment.random(), Limits.KEYS, rxe.lockdep));
             lanes = new Lanes(this);
             node = new ResourceNode(lanes.first, "the device", lanes::close);
-            leaveJmx = rxe.showInJmx("Device", "address", link.address(), () -> DeviceBean.of(this));
+            leaveJmx = rxe.showInJmx(this::beanName, () -> Beans.ofDevice(this));
             cleanup.add(leaveJmx);
             cleanup.add(node::close);
             lanes.first.start();
@@ -134,6 +138,10 @@ public final class DeviceContext {
         return tables.keys.regions(link.address());
     }
 
+    public PagePool pages(Lane lane) {
+        return pages.computeIfAbsent(lane, absent -> new PagePool(freePages));
+    }
+
     /** What a module above keeps for each device, made when it is first asked for (Linux: {@code ib_get_client_data}). */
     public <T> T attachment(Class<T> type, Function<DeviceContext, T> create) {
         return type.cast(attachments.computeIfAbsent(type, absent -> create.apply(this)));
@@ -156,7 +164,7 @@ public final class DeviceContext {
                 events::wakeAll,
                 lanes::awaitClosed,
                 () -> storage.await(region -> true),
-                () -> rxe.devices.remove(this)));
+                () -> rxe.remove(this)));
         if (!CloseOnce.inCallback()) {
             lanes.awaitClosed(); // the first close could not wait for a background thread if it ran on it
         }
@@ -187,6 +195,11 @@ public final class DeviceContext {
         } catch (RejectedExecutionException loopEnded) {
             declaredLoop = null;
         }
+    }
+
+    /** Two stacks may each have a device on one address. */
+    private String beanName(int instance) {
+        return "type=Device,address=\"" + link.address() + '"' + (instance == 1 ? "" : ",instance=" + instance);
     }
 
     private void removeKey(MemoryKey key) {

@@ -10,9 +10,11 @@ import io.jrxe.internal.link.epoll.EpollSupport;
 import io.jrxe.internal.lockdep.Lockdep;
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.internal.runtime.MemoryBudget;
+import io.jrxe.internal.runtime.MessageBudget;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.transport.io.FaultInjector;
 import io.jrxe.internal.wire.FaultRules;
+import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.DeviceOptions;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
@@ -21,14 +23,18 @@ import java.lang.System.Logger.Level;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -40,9 +46,13 @@ public final class RxeContext {
     public final Scheduler scheduler;
     public final Lockdep lockdep;
     public final NetdevMonitor netdevs;
-    /** For the bytes that have arrived, or may arrive, and that nobody has read. */
+    /** For the bytes of streams that have arrived, or may arrive, and that nobody has read. */
     public final MemoryBudget receiveBudget =
             new MemoryBudget(Runtime.getRuntime().maxMemory() / 4);
+
+    /** For the same in endpoints, which promise nothing ahead. Tests replace it. */
+    public volatile MessageBudget messageBudget =
+            new MessageBudget(Runtime.getRuntime().maxMemory() / 4);
 
     private final boolean jmx;
 
@@ -68,6 +78,11 @@ public final class RxeContext {
     private volatile boolean injectsFaults;
     private volatile boolean exiting;
     private volatile boolean defersJmx;
+    private final AtomicBoolean hasBean = new AtomicBoolean();
+    private volatile Runnable leaveJmx = () -> {};
+
+    // Guarded by the monitor.
+    private final Map<Counter, Long> ofClosedDevices = new EnumMap<>(Counter.class);
     private boolean closed;
 
     public RxeContext(Environment environment, Lockdep lockdep, boolean jmx) {
@@ -102,6 +117,7 @@ public final class RxeContext {
             cleanup.add(device::close);
             List<DeviceWatcher> toTell = add(device);
             adopt(device.lanes.first);
+            showTotals();
             toTell.forEach(watcher -> watcher.opened(device));
             for (String warning : device.link.features().warnings()) {
                 if (warningsGiven.add(warning)) {
@@ -168,6 +184,7 @@ public final class RxeContext {
                 () -> watchers.forEach(DeviceWatcher::rxeClosing),
                 () -> Cleanup.forEach(devices, DeviceContext::close),
                 () -> Cleanup.forEach(captures, this::stopCapture),
+                () -> leaveJmx.run(),
                 netdevs::close,
                 logExecutor::close,
                 exitHook::cancel,
@@ -199,11 +216,11 @@ public final class RxeContext {
      * Keeps a bean in JMX until the result is run. Without the module {@code java.management} no class of the bean's can
      * load, so it is only an {@code Object} here.
      */
-    public Runnable showInJmx(String type, String key, Object value, Supplier<Object> bean) {
+    public Runnable showInJmx(IntFunction<String> names, Supplier<Object> bean) {
         if (!jmx) {
             return () -> {};
         }
-        BeanRegistration registration = new BeanRegistration(type, key, value, bean);
+        BeanRegistration registration = new BeanRegistration(names, bean);
         if (defersJmx) {
             registration.registerSoon(scheduler, logExecutor);
         } else {
@@ -225,6 +242,23 @@ public final class RxeContext {
         toTell.forEach(watcher -> watcher.closing(device));
     }
 
+    /** Over all devices, those that have closed too. */
+    synchronized long counter(Counter counter) {
+        long sum = ofClosedDevices.getOrDefault(counter, 0L);
+        for (DeviceContext device : devices) {
+            sum += device.counter(counter);
+        }
+        return sum;
+    }
+
+    synchronized void remove(DeviceContext device) {
+        if (devices.remove(device)) {
+            for (Counter counter : Counter.values()) {
+                ofClosedDevices.merge(counter, device.counter(counter), Long::sum);
+            }
+        }
+    }
+
     /** Brings a new lane up to date. Later changes find it among its device's. */
     void adopt(Lane lane) {
         lane.run(() -> {
@@ -241,6 +275,18 @@ public final class RxeContext {
         checkOpen();
         devices.add(device);
         return List.copyOf(watchers);
+    }
+
+    /** From the first device on, so that a stack without one does not start JMX. */
+    private void showTotals() {
+        if (!hasBean.getAndSet(true)) {
+            leaveJmx = showInJmx(number -> "type=Stack,id=\"" + number + '"', () -> Beans.ofStack(this));
+            try (Cleanup cleanup = new Cleanup()) {
+                cleanup.add(leaveJmx);
+                checkOpen();
+                cleanup.dismiss();
+            }
+        }
     }
 
     private void onAllLanes(Consumer<Lane> action) {

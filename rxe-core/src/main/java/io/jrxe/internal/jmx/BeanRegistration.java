@@ -9,6 +9,7 @@ import java.lang.System.Logger.Level;
 import java.lang.management.ManagementFactory;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import javax.management.InstanceAlreadyExistsException;
 import javax.management.JMException;
@@ -18,15 +19,13 @@ import javax.management.ObjectName;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps a bean in JMX, as {@code io.jrxe:type=TYPE,KEY="VALUE"}. A stack works without its beans, so failures are only
+ * Keeps a bean in JMX, under the first of its names that is free. A stack works without its beans, so failures are only
  * logged. Thread safe.
  */
 public final class BeanRegistration {
     private static final long DELAY_NS = TimeUnit.SECONDS.toNanos(1);
 
-    private final String type;
-    private final String key;
-    private final Object value;
+    private final IntFunction<String> names;
     private final Supplier<Object> bean;
 
     // Guarded by this.
@@ -34,10 +33,9 @@ public final class BeanRegistration {
     private @Nullable ObjectName registered;
     private boolean closed;
 
-    public BeanRegistration(String type, String key, Object value, Supplier<Object> bean) {
-        this.type = type;
-        this.key = key;
-        this.value = value;
+    /** @param names gives the key properties for the numbers from 1 on */
+    public BeanRegistration(IntFunction<String> names, Supplier<Object> bean) {
+        this.names = names;
         this.bean = bean;
     }
 
@@ -81,14 +79,13 @@ public final class BeanRegistration {
     }
 
     private void warn(Exception cause) {
-        LOG.log(Level.WARNING, type + " " + value + " is not in JMX: " + cause);
+        LOG.log(Level.WARNING, names.apply(1) + " is not in JMX: " + cause);
     }
 
-    /** Two stacks may each have a device on one address. The later ones get a number. */
     private synchronized void registerWith(MBeanServer server) throws JMException {
-        String first = "io.jrxe:type=" + type + "," + key + "=" + ObjectName.quote(value.toString());
+
         for (int instance = 1; !closed && registered == null; instance++) {
-            ObjectName name = new ObjectName(instance == 1 ? first : first + ",instance=" + instance);
+            ObjectName name = new ObjectName("io.jrxe:" + names.apply(instance));
             try {
                 server.registerMBean(bean.get(), name);
                 registered = name;

@@ -4,6 +4,7 @@ import io.jrxe.internal.memory.Mr;
 
 /** What the current thread has lately done on the lanes of one device, for a caller that goes from one to another. */
 public final class Visits {
+    // The places in a thread's array.
     private static final int LEFT_NS = 0;
     private static final int LEASES = 1;
 

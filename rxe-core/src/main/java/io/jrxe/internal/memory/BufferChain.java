@@ -101,6 +101,15 @@ public final class BufferChain {
         return List.copyOf(views);
     }
 
+    public boolean mapsFile() {
+        for (Chunk chunk : chunks) {
+            if (chunk.mapsFile()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     public boolean isReadOnly() {
         for (Chunk chunk : chunks) {
             if (chunk.buffer.isReadOnly()) {

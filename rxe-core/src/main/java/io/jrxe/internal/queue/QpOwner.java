@@ -1,5 +1,7 @@
 package io.jrxe.internal.queue;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * Our own code that runs a queue pair for its user: an endpoint or a stream. Nobody polls for it. The thread that runs the
  * engine calls it, under the lane lock and never in the middle of the queue pair's work, so it may post.
@@ -28,6 +30,11 @@ public interface QpOwner {
 
     /** Asked once. */
     ReceivePolicy receivePolicy();
+
+    /** Asked once. With a sink, it posts no receives. */
+    default @Nullable MessageSink sink() {
+        return null;
+    }
 
     enum ReceivePolicy {
         /** A message that finds no receive gets an RNR NAK, as on a NIC. */

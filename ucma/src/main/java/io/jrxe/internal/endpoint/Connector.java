@@ -1,7 +1,6 @@
 package io.jrxe.internal.endpoint;
 
 import io.jrxe.internal.connection.Connection;
-import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.wire.Addresses;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
@@ -11,8 +10,6 @@ import java.util.concurrent.CompletableFuture;
 
 /** Turns the steps of a client's connection into the one promise that its user sees. */
 public final class Connector {
-    /** The id keeps the deadline itself, and can say more of why it passed. This only guards against a stuck pool. */
-    private static final long GRACE_NS = 1_000_000_000;
 
     private Connector() {}
 
@@ -39,9 +36,7 @@ public final class Connector {
 
     public static <E> E await(Promise<E> promise, Duration timeout, InetSocketAddress server)
             throws InterruptedException {
-        return promise.await(
-                Math.min(Nanos.of(timeout) + GRACE_NS, Nanos.FOREVER),
-                timeout,
-                within -> "There was no connection to " + Addresses.showNamed(server) + within);
+        return promise.awaitOwnDeadline(
+                timeout, within -> "There was no connection to " + Addresses.showNamed(server) + within);
     }
 }

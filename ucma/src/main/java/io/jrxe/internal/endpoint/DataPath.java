@@ -3,6 +3,7 @@ package io.jrxe.internal.endpoint;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.jrxe.cma.CmCounter;
 import io.jrxe.internal.Checks;
 import io.jrxe.internal.DontInline;
 import io.jrxe.internal.Internals;
@@ -11,8 +12,11 @@ import io.jrxe.internal.connection.KeepAlive;
 import io.jrxe.internal.device.InnerQp;
 import io.jrxe.internal.lane.Handoff;
 import io.jrxe.internal.lane.Lane;
+import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.queue.Cqe;
+import io.jrxe.internal.queue.MessageSink;
 import io.jrxe.internal.queue.QpOwner;
+import io.jrxe.internal.runtime.MessageBudget;
 import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.ProtectionDomain;
@@ -21,6 +25,7 @@ import io.jrxe.verbs.QueuePair;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
 import io.jrxe.verbs.WorkOpcode;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -92,10 +97,14 @@ public final class DataPath implements Connection.Protocol, QpOwner {
         qp = Internals.QUEUE_PAIR.of(queuePair);
         keepAlive = new KeepAlive(qp, () -> options.keepAlive().toNanos(), () -> true);
         outcomes = new Outcomes();
-        sends = new Sends(this);
+        sends = new Sends(this, connection);
         ReceiveBuffers buffers = shared == null ? ownBuffers : shared.buffers();
-        inbox = buffers == null ? null : new Inbox(outcomes, buffers, messages);
-        receives = buffers == null ? new OwnReceives(this, messages) : null;
+        boolean own = options.receiving() == EndpointConfig.Receiving.OWN;
+        inbox = own ? null : new Inbox(this, device, connection.peer().getAddress(), buffers, messages);
+        receives = own ? new OwnReceives(this, messages) : null;
+        if (sink() != null) {
+            connection.tellMessageLimit(MessageBudget.MAX_MESSAGE_BYTES);
+        }
         lane.run(this::ownQueuePair);
     }
 
@@ -139,7 +148,9 @@ public final class DataPath implements Connection.Protocol, QpOwner {
         call.hasCaller = false;
         call.future = null;
         call.signal();
-        if (withdrawn) {
+        if (withdrawn && inbox != null && !leaves(inbox, call)) {
+            return true;
+        } else if (withdrawn) {
             list.remove(call);
             outcomes.recycle(call);
             sends.onChange();
@@ -147,9 +158,20 @@ public final class DataPath implements Connection.Protocol, QpOwner {
                 receives.refill();
             }
         } else if (!keepsConnection || !sends.detach(call)) {
-            end(new RdmaException(Reason.DISCONNECTED, "a posted request timed out, was cancelled or was interrupted"));
+            lose(
+                    CmCounter.LOST_CANCEL,
+                    new RdmaException(
+                            Reason.DISCONNECTED, "a posted request timed out, was cancelled or was interrupted"));
         }
         return true;
+    }
+
+    @Override
+    public CompletableFuture<Boolean> finishWork(RdmaException refusal) {
+        return lane.call(() -> {
+            lane.flush();
+            return sends.finish(refusal);
+        });
     }
 
     /** Stops the queue pair and fails every request. On return no caller's memory is touched any more. */
@@ -175,19 +197,24 @@ public final class DataPath implements Connection.Protocol, QpOwner {
 
     @Override
     public ReceivePolicy receivePolicy() {
-        return ownBuffers == null ? ReceivePolicy.STANDARD : ReceivePolicy.REPLENISHED;
+        return ownBuffers == null && sink() == null ? ReceivePolicy.STANDARD : ReceivePolicy.REPLENISHED;
+    }
+
+    @Override
+    public @Nullable MessageSink sink() {
+        return inbox == null ? null : inbox.sink();
     }
 
     @Override
     public void onFailure(String cause) {
         if (!endsWithDevice()) {
-            end(new RdmaException(Reason.WORK_FAILED, cause));
+            lose(CmCounter.LOST_ERROR, new RdmaException(Reason.WORK_FAILED, cause));
         }
     }
 
     @Override
     public void onPeerLost(String cause) {
-        end(new RdmaException(Reason.UNREACHABLE, cause));
+        lose(CmCounter.LOST_RESET, new RdmaException(Reason.UNREACHABLE, cause));
     }
 
     @Override
@@ -223,6 +250,21 @@ public final class DataPath implements Connection.Protocol, QpOwner {
         }
     }
 
+    /** Returns false if the connection has ended instead, since part of a message would be lost with the call's buffer. */
+    private boolean leaves(Inbox from, Call call) {
+        try {
+            from.onLeaving(call);
+            return true;
+        } catch (Fault | OutOfMemoryError e) {
+            lose(
+                    CmCounter.LOST_ERROR,
+                    new RdmaException(
+                            Reason.WORK_FAILED,
+                            "a message could not leave the buffer of a receive that gave up: " + e.getMessage()));
+            return false;
+        }
+    }
+
     private void ownQueuePair() {
         qp.setOwner(this);
         if (ownBuffers != null) {
@@ -245,7 +287,7 @@ public final class DataPath implements Connection.Protocol, QpOwner {
         if (culprit != null) {
             outcomes.fail(culprit, failure);
         }
-        end(failure);
+        lose(failure.reason() == Reason.UNREACHABLE ? CmCounter.LOST_TIMEOUT : CmCounter.LOST_ERROR, failure);
     }
 
     /** A device that closes first moves its queue pairs to ERR, which is no failure of theirs. */
@@ -255,6 +297,11 @@ public final class DataPath implements Connection.Protocol, QpOwner {
             end(new RdmaException(Reason.DISCONNECTED, "its device was closed"));
         }
         return closing;
+    }
+
+    private void lose(CmCounter kind, RdmaException failure) {
+        connection.noteLoss(kind, String.valueOf(failure.getMessage()));
+        end(failure);
     }
 
     private void end(RdmaException failure) {
@@ -270,8 +317,9 @@ public final class DataPath implements Connection.Protocol, QpOwner {
         if (thrown == null) {
             connection.finishLater();
         } else {
-            String why = connection + " has ended: a completion could not be delivered: " + thrown;
-            connection.end(new RdmaException(Reason.WORK_FAILED, why, thrown));
+            String why = "a completion could not be delivered: " + thrown;
+            connection.noteLoss(CmCounter.LOST_ERROR, why);
+            connection.end(new RdmaException(Reason.WORK_FAILED, connection + " has ended: " + why, thrown));
         }
     }
 

@@ -15,6 +15,7 @@ public record EndpointConfig(
         boolean keepConnectionOnCancel,
         @Nullable ProtectionDomain protectionDomain) {
     public enum Receiving {
+        ON_DEMAND,
         BUFFERED,
         SHARED,
         OWN

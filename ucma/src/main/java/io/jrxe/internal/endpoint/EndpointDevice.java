@@ -21,7 +21,7 @@ public final class EndpointDevice {
     public final ProtectionDomain domain;
     public final Subdomains subdomains;
     final DeviceContext context;
-    private final EndpointRuntime runtime;
+    final EndpointRuntime runtime;
     private final TrackedLock lock;
     private final Map<Lane, CallbackQueue> callbacks = new ConcurrentHashMap<>();
     private volatile boolean closing;

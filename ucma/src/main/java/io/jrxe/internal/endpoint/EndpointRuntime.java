@@ -46,6 +46,12 @@ public final class EndpointRuntime {
         return new Promise<>(this, Runnable::run);
     }
 
+    /** Like {@link #newBlockingCall}, for one that must begin even on a thread that is interrupted. */
+    public <T extends @Nullable Object> Promise<T> newPromise() {
+        aboutToWait();
+        return new Promise<>(this, Runnable::run);
+    }
+
     void beginBlockingCall(Duration timeout) throws InterruptedException {
         requireNonNull(timeout, "timeout");
         if (Thread.interrupted()) {

@@ -1,43 +1,50 @@
 package io.jrxe.internal.endpoint;
 
-import static io.jrxe.internal.runtime.Logging.LOG;
 import static java.util.Objects.requireNonNull;
 
 import io.jrxe.internal.DontInline;
-import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.queue.Cqe;
+import io.jrxe.internal.queue.MessageSink;
 import io.jrxe.internal.queue.Ring;
 import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
-import io.jrxe.verbs.WorkOpcode;
-import java.lang.System.Logger.Level;
+import java.net.InetAddress;
 import java.nio.ByteBuffer;
-import java.util.ArrayDeque;
-import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The messages that have arrived and the calls that wait for one. An unread message stays in its receive buffer, which
- * is what holds a sender back. Guarded by the lane lock.
+ * The messages that have arrived and the calls that wait for one. An unread message stays in its store, which is what holds a sender back. Guarded by the lane lock.
  */
 final class Inbox {
     private final Outcomes outcomes;
-    private final ReceiveBuffers buffers;
+    private final MessageStore live;
     private final MessageFactory<?> messages;
     private final Ring<Cqe> unread = new Ring<>(Cqe::new);
     private final CallList takers = new CallList();
 
-    /** Once stopped, the bytes of each unread message. */
-    private final Queue<byte[]> saved = new ArrayDeque<>(0);
+    /** Has the unread messages once it has stopped. */
+    private final PagedMessages paged;
 
     private @Nullable RdmaException stopped;
 
-    Inbox(Outcomes outcomes, ReceiveBuffers buffers, MessageFactory<?> messages) {
-        this.outcomes = outcomes;
-        this.buffers = buffers;
+    /** Without buffers, it takes memory as messages arrive. */
+    Inbox(
+            DataPath path,
+            EndpointDevice device,
+            InetAddress peer,
+            @Nullable ReceiveBuffers buffers,
+            MessageFactory<?> messages) {
         this.messages = messages;
+        outcomes = path.outcomes;
+        paged = new PagedMessages(device.context.pages(path.lane));
+        live = buffers == null ? new Reassembly(device, path.qp, peer, takers, paged) : buffers;
+    }
+
+    @Nullable
+    MessageSink sink() {
+        return live instanceof MessageSink sink ? sink : null;
     }
 
     void submit(Call taker) {
@@ -48,6 +55,7 @@ final class Inbox {
         } else if (takers.size() < RequestQueue.MAX_WAITING) {
             taker.keepBounds();
             takers.add(taker);
+            live.onTaker();
         } else {
             outcomes.fail(
                     taker,
@@ -60,30 +68,34 @@ final class Inbox {
 
     void onCompletion(Cqe entry) {
         if (entry.status != CompletionStatus.SUCCESS || stopped != null) {
-            buffers.release((int) entry.id);
+            live.drop(entry);
             return;
         }
         unread.add().set(entry);
         while (takers.size() > 0 && !unread.isEmpty()) {
-            give(requireNonNull(takers.poll()));
+            Call taker = requireNonNull(takers.peek());
+            if (live.isIn(taker)) {
+                Object message = messages.create(entry, MessageFactory.NO_DATA);
+                takers.remove(taker);
+                finish(taker, message);
+            } else {
+                takers.remove(taker);
+                give(taker);
+            }
         }
     }
 
-    /** Unread messages move out of their buffers, which may be shared or about to go. */
+    /** A call that waits is about to give up. If this throws, a message is lost. */
+    void onLeaving(Call taker) throws Fault {
+        if (taker.list == takers) {
+            live.onLeaving(taker);
+        }
+    }
+
     void stop(RdmaException cause) {
         stopped = cause;
         outcomes.failAll(takers, cause);
-        try {
-            for (long index = unread.head(); index < unread.tail(); index++) {
-                saved.add(buffers.copy((int) unread.get(index).id, lengthOf(unread.get(index))));
-            }
-        } catch (OutOfMemoryError e) {
-            LOG.log(Level.ERROR, "There is no memory for the unread messages of a closed endpoint", e);
-        }
-        for (long index = unread.head(); index < unread.tail(); index++) {
-            buffers.release((int) unread.get(index).id);
-        }
-        unread.truncate(unread.head() + saved.size());
+        live.stop(unread, paged);
     }
 
     /** If the taker fails, the message stays for the next. */
@@ -92,7 +104,7 @@ final class Inbox {
         Cqe entry = unread.first();
         Object message;
         try {
-            message = messages.create(entry, taker.buffer == null ? bytesOf(entry) : copy(entry, taker.buffer));
+            message = messages.create(entry, taker.buffer == null ? store().copy(entry) : copy(entry, taker.buffer));
         } catch (RuntimeException e) {
             outcomes.fail(taker, e);
             return;
@@ -104,34 +116,27 @@ final class Inbox {
                             "The message stays unread: " + e.getMessage()));
             return;
         }
-        unread.remove();
-        if (stopped == null) {
-            buffers.release((int) entry.id);
-        } else {
-            saved.remove();
-        }
-        outcomes.succeed(taker, message);
+        finish(taker, message);
     }
 
-    private byte[] bytesOf(Cqe entry) {
-        return stopped == null ? buffers.copy((int) entry.id, lengthOf(entry)) : saved.element();
+    private void finish(Call taker, Object message) {
+        outcomes.succeed(taker, message);
+        store().release(unread.remove());
+    }
+
+    private MessageStore store() {
+        return stopped == null ? live : paged;
     }
 
     private byte[] copy(Cqe entry, ByteBuffer into) throws Fault {
-        int length = lengthOf(entry);
+        int length = MessageStore.lengthOf(entry);
         if (length > into.remaining()) {
             throw new IllegalArgumentException(
                     "The next message has " + length + " bytes, but the buffer has room for " + into.remaining());
         }
-        if (length > 0 && stopped == null) {
-            buffers.copy((int) entry.id, length, into);
-        } else if (length > 0) {
-            BufferChain.writeUnregistered(ByteBuffer.wrap(saved.element()), 0, into, length);
+        if (length > 0) {
+            store().copy(entry, into);
         }
         return MessageFactory.NO_DATA;
-    }
-
-    private static int lengthOf(Cqe entry) {
-        return entry.opcode == WorkOpcode.RECEIVE ? (int) entry.length : 0;
     }
 }

@@ -1,6 +1,7 @@
 package io.jrxe.internal.endpoint;
 
 import io.jrxe.internal.connection.Connection;
+import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
 import java.time.Duration;
@@ -16,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * no result is lost.
  */
 public final class Promise<T extends @Nullable Object> extends AbandonableFuture<T> {
+    private static final long GRACE_NS = 1_000_000_000;
+
     private final Executor executor;
     private final AtomicBoolean claimed = new AtomicBoolean();
 
@@ -92,6 +95,11 @@ public final class Promise<T extends @Nullable Object> extends AbandonableFuture
             }
             throw e.getCause() instanceof RuntimeException misuse ? misuse : e;
         }
+    }
+
+    /** For a step that keeps its deadline itself, and can say more of why it passed. This only guards against a stuck pool. */
+    T awaitOwnDeadline(Duration timeout, UnaryOperator<String> whatIsLate) throws InterruptedException {
+        return await(Math.min(Nanos.of(timeout) + GRACE_NS, Nanos.FOREVER), timeout, whatIsLate);
     }
 
     @Override

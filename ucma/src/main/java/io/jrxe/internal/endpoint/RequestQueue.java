@@ -19,6 +19,9 @@ abstract class RequestQueue {
     private boolean started;
     private @Nullable RdmaException stopped;
 
+    /** Why it takes no new request. */
+    private @Nullable RdmaException refusal;
+
     RequestQueue(DataPath path, int depth) {
 
         outcomes = path.outcomes;
@@ -28,6 +31,9 @@ abstract class RequestQueue {
     /** Gives the request to the queue pair, or throws. */
     abstract void post(Call call);
 
+    /** Throws if the request can never be carried out. It is asked before the request waits, and before it is posted. */
+    void check(Call call) {}
+
     /** The queue may have room now, or have stopped. */
     void onChange() {}
 
@@ -36,11 +42,21 @@ abstract class RequestQueue {
     }
 
     final boolean hasRoom() {
-        return stopped == null && size() < depth;
+        return refusal == null && size() < depth;
     }
 
     final @Nullable RdmaException stopped() {
         return stopped;
+    }
+
+    final @Nullable RdmaException refusal() {
+        return refusal;
+    }
+
+    /** Fails later requests. */
+    final void refuse(RdmaException cause) {
+        refusal = stopped == null ? cause : stopped;
+        onChange();
     }
 
     /** Lets requests through from now on. */
@@ -52,11 +68,10 @@ abstract class RequestQueue {
     final void submit(Call call) {
         if (started && hasRoom()) {
             tryPost(call);
-        } else if (stopped != null) {
-            outcomes.fail(call, stopped);
+        } else if (refusal != null) {
+            outcomes.fail(call, refusal);
         } else if (waiting.size() < MAX_WAITING) {
-            call.keepBounds();
-            waiting.add(call);
+            enqueue(call);
         } else {
             outcomes.fail(
                     call,
@@ -76,20 +91,31 @@ abstract class RequestQueue {
     }
 
     /** Fails every request, now and later. The queue pair has stopped. */
-    final void stop(RdmaException cause) {
+    void stop(RdmaException cause) {
         stopped = cause;
+        refusal = cause;
         outcomes.failAll(posted, cause);
         outcomes.failAll(waiting, cause);
         onChange();
     }
 
+    private void enqueue(Call call) {
+        try {
+            check(call);
+            call.keepBounds();
+            waiting.add(call);
+        } catch (RdmaException e) {
+            outcomes.fail(call, e);
+        }
+    }
+
     private void tryPost(Call call) {
         try {
-
+            check(call);
             post(call);
             posted.add(call);
-        } catch (RuntimeException refusal) {
-            outcomes.fail(call, refusal);
+        } catch (RuntimeException e) {
+            outcomes.fail(call, e);
         } catch (OutOfMemoryError e) {
             outcomes.fail(call, new RdmaException(Reason.LIMIT, "The request was not posted: " + e, e));
         }

@@ -3,27 +3,36 @@ package io.jrxe.internal.endpoint;
 import static java.util.Objects.requireNonNullElse;
 
 import io.jrxe.internal.DontInline;
+import io.jrxe.internal.connection.Connection;
 import io.jrxe.internal.device.InnerQp;
 import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.memory.Mr;
 import io.jrxe.internal.queue.SendWr;
+import io.jrxe.internal.wire.Addresses;
 import io.jrxe.verbs.RdmaException;
+import io.jrxe.verbs.RdmaException.Reason;
+import io.jrxe.verbs.WorkOpcode;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** An endpoint's send queue. A caller's buffer needs no key: a short one is copied, and a long one is lent. */
 final class Sends extends RequestQueue {
+    private final Connection connection;
     private final Lane lane;
     private final InnerQp qp;
 
     private final SendWr wr = new SendWr();
     private @Nullable Promise<@Nullable Void> room;
+    private @Nullable CompletableFuture<Boolean> empty;
+    private boolean hasLostWork;
 
-    Sends(DataPath path) {
+    Sends(DataPath path, Connection connection) {
         super(path, path.queuePair.sendDepth());
+        this.connection = connection;
         lane = path.lane;
         qp = path.qp;
     }
@@ -34,6 +43,20 @@ final class Sends extends RequestQueue {
         room = shared;
         onChange();
         return shared;
+    }
+
+    /** Takes no more requests. Completes once it has none, with false if the connection's end has cut any short. */
+    CompletableFuture<Boolean> finish(RdmaException refusal) {
+        CompletableFuture<Boolean> shared = requireNonNullElse(empty, new CompletableFuture<>());
+        empty = shared;
+        refuse(refusal);
+        return shared;
+    }
+
+    @Override
+    void stop(RdmaException cause) {
+        hasLostWork = size() > 0 || (cause.reason() != Reason.DISCONNECTED && cause.reason() != Reason.SHUT_DOWN);
+        super.stop(cause);
     }
 
     @DontInline
@@ -62,6 +85,17 @@ final class Sends extends RequestQueue {
     }
 
     @Override
+    void check(Call call) {
+        long length = call.sendWr != null ? call.sendWr.length() : (call.buffer == null ? 0 : call.buffer.remaining());
+        if (call.opcode == WorkOpcode.SEND && length > connection.peerMessageLimit()) {
+            throw new RdmaException(
+                    Reason.LIMIT,
+                    "A message of " + length + " bytes is longer than the " + connection.peerMessageLimit() + " that "
+                            + Addresses.showNamed(connection.peer()) + " takes: split it, or let the peer READ it");
+        }
+    }
+
+    @Override
     @DontInline
     void post(Call call) {
 
@@ -76,10 +110,16 @@ final class Sends extends RequestQueue {
     @Override
     void onChange() {
         Promise<@Nullable Void> promise = room;
-        if (promise != null && (hasRoom() || stopped() != null)) {
+        if (promise != null && (hasRoom() || refusal() != null)) {
             room = null;
-            RdmaException cause = stopped();
+            RdmaException cause = refusal();
             lane.defer(cause == null ? () -> promise.succeed(null) : () -> promise.fail(cause));
+        }
+        CompletableFuture<Boolean> waiter = empty;
+        if (waiter != null && size() == 0) {
+            empty = null;
+            boolean whole = !hasLostWork;
+            lane.defer(() -> waiter.complete(whole));
         }
     }
 

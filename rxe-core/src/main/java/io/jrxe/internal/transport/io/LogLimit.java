@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 final class LogLimit {
     static final long HELD_BACK = -1;
 
+    /** Any packet can cause a message, so anyone could fill the log. */
     private static final long INTERVAL_NS = SECONDS.toNanos(10);
 
     private boolean everLogged;

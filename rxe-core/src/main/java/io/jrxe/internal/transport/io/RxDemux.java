@@ -97,6 +97,7 @@ public final class RxDemux {
             batches.learn();
         }
         io.counters.add(Counter.RCVD_PKTS, index);
+        io.counters.add(Counter.RCVD_BYTES, inbox.length);
     }
 
     /**

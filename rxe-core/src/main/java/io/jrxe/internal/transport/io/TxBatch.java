@@ -178,7 +178,7 @@ public final class TxBatch {
                     return false;
                 }
             } catch (IOException | RuntimeException | Error e) {
-                if (packetsIn(stop - unsent) > socket.maxSegments(path.destination())) {
+                if (packetsIn(stop - unsent, segmentSize) > socket.maxSegments(path.destination())) {
                     continue; // the link has learnt that it takes only smaller batches
                 }
                 refusal = e instanceof IOException ? String.valueOf(e.getMessage()) : e.toString();
@@ -234,7 +234,7 @@ public final class TxBatch {
         try {
             sendOnFlow(requireNonNull(way.flow()), 0, batch.length, size, way);
         } catch (IOException e) {
-            io.dropLog.refused(way.destination(), (batch.length + size - 1) / size, String.valueOf(e.getMessage()));
+            io.dropLog.refused(way.destination(), packetsIn(batch.length, size), String.valueOf(e.getMessage()));
         }
     }
 
@@ -245,6 +245,7 @@ public final class TxBatch {
         }
         io.counters.increment(Counter.SEND_CALLS);
         io.counters.add(Counter.SENT_PKTS, packets);
+        io.counters.add(Counter.SENT_BYTES, to - from);
         for (int id = 0, at = from; at < to && io.isCapturing(); id++, at += size) {
             io.capture(
                     socket.sendBuffer(),
@@ -288,7 +289,7 @@ public final class TxBatch {
         if (listener == QUIET) {
             return;
         }
-        io.dropLog.refused(path.destination(), packetsIn(stop - unsent), why);
+        io.dropLog.refused(path.destination(), packetsIn(stop - unsent, segmentSize), why);
         if (failure instanceof PacketTooLargeException large && large.exceedsRoute && listener == null) {
             AddressVector narrow = path;
             Packet first = new Packet(socket.sendBuffer());
@@ -306,8 +307,8 @@ public final class TxBatch {
                 && end + size <= PacketIo.MAX_BATCH_BYTES;
     }
 
-    private int packetsIn(int bytes) {
-        return (bytes + segmentSize - 1) / segmentSize;
+    private static int packetsIn(int bytes, int size) {
+        return (bytes + size - 1) / size;
     }
 
     /** A sender that gets no ACK, and so must be told what became of its packets. */

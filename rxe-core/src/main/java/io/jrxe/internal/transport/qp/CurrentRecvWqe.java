@@ -4,13 +4,14 @@ import io.jrxe.internal.memory.Fault;
 import io.jrxe.internal.queue.Cqe;
 import io.jrxe.internal.queue.ReceiveQueue;
 import io.jrxe.internal.queue.RecvWqe;
+import io.jrxe.internal.wire.Opcode;
 import io.jrxe.internal.wire.Packet;
 import io.jrxe.verbs.CompletionStatus;
 import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.WorkOpcode;
 import java.nio.ByteBuffer;
 
-/** The receive WQE that a responder is filling: taken from its own or a shared queue, and held until its CQE. */
+/** The receive WQE that a responder is filling: taken from its own or a shared queue, and held until its CQE. A {@link MessageSink} stands in for both the queue and the WQE's memory. */
 public final class CurrentRecvWqe {
     private final Qp qp;
     private RecvWqe wqe = new RecvWqe();
@@ -27,7 +28,9 @@ public final class CurrentRecvWqe {
 
     /** Returns false if none is posted. One that an abandoned message left is used again. */
     public boolean take() {
-        if (!taken) {
+        if (!taken && qp.sink != null) {
+            taken = qp.sink.takesMessage();
+        } else if (!taken) {
             ReceiveQueue queue = qp.initAttr.receives();
             queue.lock();
             try {
@@ -43,7 +46,16 @@ public final class CurrentRecvWqe {
     }
 
     boolean hasRoom(long length) {
-        return length <= wqe.local.length();
+        return length <= (qp.sink == null ? wqe.local.length() : qp.sink.capacity());
+    }
+
+    /** Returns false if the message must wait for memory. */
+    boolean makeRoom(long length) throws Fault {
+        if (qp.sink != null) {
+            return qp.sink.makeRoom(length);
+        }
+        checkRoom(length);
+        return true;
     }
 
     public void checkRoom(long length) throws Fault {
@@ -55,12 +67,19 @@ public final class CurrentRecvWqe {
     }
 
     public void place(long offset, ByteBuffer source, int sourceOffset, int size) throws Fault {
-        wqe.local.scatter(offset, source, sourceOffset, size);
+        if (qp.sink == null) {
+            wqe.local.scatter(offset, source, sourceOffset, size);
+        } else {
+            qp.sink.append(source, sourceOffset, size);
+        }
     }
 
     /** Begins the completion of a message that ended with this packet. {@link #publish} must follow. */
     public Cqe complete(Packet last, WorkOpcode opcode, long length) {
         taken = qp.reusesReceive();
+        if (qp.sink != null) {
+            qp.sink.endMessage();
+        }
         Cqe entry = qp.initAttr.receiveCq().start(wqe.id, opcode, qp.number, length);
         entry.solicited = last.solicited();
         if (last.opcode().hasImmediate()) {
@@ -75,6 +94,9 @@ public final class CurrentRecvWqe {
 
     public void publish(Cqe entry) {
         qp.io.counters.increment(Counter.RDMA_RECVS);
+        if (qp.service == Opcode.RC) {
+            qp.io.counters.increment(Counter.RCVD_MESSAGES);
+        }
         completed++;
         qp.initAttr.receiveCq().publish(entry);
     }
@@ -90,6 +112,10 @@ public final class CurrentRecvWqe {
     /** A shared queue's other receives belong to the other queue pairs. */
     void flushWqes(String firstFailure) {
         String cause = "flushed because " + firstFailure;
+        if (qp.sink != null) {
+            end(CompletionStatus.FLUSHED, cause); // which tells the owner
+            return;
+        }
         while (qp.initAttr.sharesReceives() ? taken : take()) {
             end(CompletionStatus.FLUSHED, cause);
         }

@@ -50,7 +50,7 @@ public final class MessagePlacer {
     }
 
     /**
-     * Returns false, having changed nothing, if the packet needs a receive and none is posted. A middle packet may bring
+     * Returns false, having changed nothing, if the packet needs a receive or memory, and there is none. A middle packet may bring
      * {@linkplain RxDemux#nextInRun others} with it, and then ends up pointing at the last.
      */
     public boolean accept(Packet packet) throws Fault {
@@ -70,6 +70,9 @@ public final class MessagePlacer {
         if (opcode.first) {
             placed = 0;
         }
+        if (send && !recvWqe.makeRoom(placed + size)) {
+            return false;
+        }
         if (send) {
             placeSend(packet, size);
         } else {
@@ -85,7 +88,7 @@ public final class MessagePlacer {
     }
 
     private void placeSend(Packet packet, int size) throws Fault {
-        recvWqe.checkRoom(placed + size);
+
         recvWqe.place(placed, packet.buffer, packet.payloadOffset(), size);
         while (packet.opcode().isMiddle() && recvWqe.hasRoom(placed + 2L * size) && qp.io.rxDemux.nextInRun(packet)) {
             placed += size;

@@ -3,6 +3,7 @@ package io.jrxe.internal.transport.qp;
 import io.jrxe.internal.jfr.FlightEvents;
 import io.jrxe.internal.memory.KeyTable;
 import io.jrxe.internal.memory.Pd;
+import io.jrxe.internal.queue.MessageSink;
 import io.jrxe.internal.queue.QpOwner;
 import io.jrxe.internal.queue.QpOwner.ReceivePolicy;
 import io.jrxe.internal.queue.SendWqe;
@@ -41,6 +42,9 @@ public final class Qp implements Pd.Member {
     public final CnpRateLimiter cnpLimiter;
     public QpAttr attr = new QpAttr();
     public int mtu = attr.pathMtu.bytes();
+
+    @Nullable
+    MessageSink sink;
 
     private final Roles roles;
     private final Object handle;
@@ -95,6 +99,7 @@ public final class Qp implements Pd.Member {
     public void setOwner(QpOwner newOwner) {
         owner = newOwner;
         receivePolicy = newOwner.receivePolicy();
+        sink = newOwner.sink();
     }
 
     /** How long the peer may be silent, or 0 to go by the ACK timeout and the retry count. */

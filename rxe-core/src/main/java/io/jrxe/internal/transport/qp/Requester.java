@@ -7,6 +7,7 @@ import io.jrxe.internal.queue.SendWqe;
 import io.jrxe.internal.queue.SendWr;
 import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.transport.io.IoContext;
+import io.jrxe.internal.wire.Opcode;
 import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.Psn;
@@ -152,6 +153,9 @@ public abstract class Requester {
         } else {
             if (wqe.opcode == WorkOpcode.SEND) {
                 io.counters.increment(Counter.RDMA_SENDS);
+            }
+            if (qp.service == Opcode.RC && (wqe.opcode == WorkOpcode.SEND || wqe.hasImmediate)) {
+                io.counters.increment(Counter.SENT_MESSAGES);
             }
             if (wqe.signalled || qp.initAttr.signalAll()) {
                 cq.publish(cq.start(wqe.id, wqe.opcode, qp.number, wqe.length));

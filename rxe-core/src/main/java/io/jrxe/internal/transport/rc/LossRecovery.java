@@ -259,6 +259,7 @@ final class LossRecovery {
             return 0;
         }
         RequestPackets.readRange(packet, read, psn, psn + count, qp.mtu);
+        io.counters.increment(Counter.RESENT_PKTS);
         io.txBatch.commit();
         return count;
     }

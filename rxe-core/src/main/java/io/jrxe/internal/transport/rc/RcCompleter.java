@@ -95,6 +95,9 @@ final class RcCompleter {
             counters.increment(Counter.RCVD_SEQ_ERR);
         }
         acknowledgeBefore(expectedPsn);
+        if (packet.payloadLength() == 0) {
+            requester.timer.endRnrWait();
+        }
         if (isLatest && expectedPsn < inFlight.nextPsn && expectedPsn < inFlight.requests.firstMissingPsn()) {
             recovery.goBackOnce(); // the responder has had to drop what it kept
         }

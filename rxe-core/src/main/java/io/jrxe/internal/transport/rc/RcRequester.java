@@ -17,6 +17,7 @@ import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.PacketLayout;
 import io.jrxe.internal.wire.Psn;
 import io.jrxe.verbs.CompletionStatus;
+import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.QpState;
 import io.jrxe.verbs.WorkOpcode;
 import java.util.Objects;
@@ -440,7 +441,9 @@ public final class RcRequester extends Requester {
         if (count == 0) {
             retire();
         } else if (psn < inFlight.unsentPsn) {
-            resentPackets += wqe.isMessage() ? Math.min(count, inFlight.unsentPsn - psn) : 1;
+            long again = wqe.isMessage() ? Math.min(count, inFlight.unsentPsn - psn) : 1;
+            resentPackets += again;
+            io.counters.add(Counter.RESENT_PKTS, again);
         }
         return count;
     }

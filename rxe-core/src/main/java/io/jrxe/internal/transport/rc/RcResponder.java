@@ -35,6 +35,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RcResponder extends Responder {
     private static final int NOTHING = -1;
+    /** Stands for the empty selective ACK that ends a requester's RNR wait, which may have grown to a second. */
+    private static final int READY = -2;
 
     final ResponderResources resources = new ResponderResources(this);
 
@@ -86,6 +88,9 @@ public final class RcResponder extends Responder {
     public void onReceivePosted() {
         if (state == REFUSING) {
             state = RNR_NAK_SENT;
+            if (isSelective() && pendingSyndrome == NOTHING) {
+                scheduleAck(READY);
+            }
         }
         endWait(true);
     }
@@ -111,7 +116,7 @@ public final class RcResponder extends Responder {
         }
         // The requester may be resending them, or waiting to hear of the next gap.
         boolean owesAck = ePsn > startPsn && lastMessagePsn == ePsn - 1;
-        if (pendingSyndrome == NOTHING && (owesAck || hasGapToTell())) {
+        if (pendingSyndrome <= NOTHING && (owesAck || hasGapToTell())) {
             scheduleAck(Syndrome.ACK);
         }
     }
@@ -149,7 +154,7 @@ public final class RcResponder extends Responder {
 
     @Override
     public void flushAck() {
-        if (hasUnacknowledgedMessage && pendingSyndrome == NOTHING && state != STOPPED) {
+        if (hasUnacknowledgedMessage && pendingSyndrome <= NOTHING && state != STOPPED) {
             scheduleAck(Syndrome.ACK);
         }
     }
@@ -205,6 +210,10 @@ public final class RcResponder extends Responder {
 
     /** An ACK waits for the responses before it, unless it is selective. Returns false if the socket is full. */
     private boolean stageAckIfDue() {
+        if (pendingSyndrome == READY) {
+            pendingSyndrome = stageEmptySelectiveAck() ? NOTHING : READY;
+            return pendingSyndrome == NOTHING;
+        }
         if (pendingSyndrome == Syndrome.ACK && hasGapToTell()) {
             boolean staged = Objects.requireNonNull(kept).stageSelectiveAck();
             pendingSyndrome = staged ? NOTHING : pendingSyndrome;
@@ -370,7 +379,7 @@ public final class RcResponder extends Responder {
             }
         } else if (lastMessagePsn == NOTHING) {
             io.counters.increment(Counter.DROP_STALE);
-        } else if (pendingSyndrome == NOTHING) {
+        } else if (pendingSyndrome <= NOTHING) {
             scheduleAck(Syndrome.ACK);
         }
     }
@@ -379,9 +388,16 @@ public final class RcResponder extends Responder {
     private void acceptOffer() {
 
         offeredBy = qp.path().destination();
-        if (start(Opcode.SELECTIVE_ACK, ePsn, 0) != null) {
+        stageEmptySelectiveAck();
+    }
+
+    /** Returns false if the socket is full. */
+    private boolean stageEmptySelectiveAck() {
+        boolean started = start(Opcode.SELECTIVE_ACK, ePsn, 0) != null;
+        if (started) {
             io.txBatch.commit();
         }
+        return started;
     }
 
     private void onExtension(Packet packet, long psn) {

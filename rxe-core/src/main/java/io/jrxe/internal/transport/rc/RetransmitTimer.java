@@ -222,6 +222,14 @@ final class RetransmitTimer extends TimerHeap.Entry {
         io.timers.setNoLaterThan(this, io.now() + waitNs);
     }
 
+    /** The peer has room again. */
+    void endRnrWait() {
+        if (mode == Mode.RNR_WAIT) {
+            mode = Mode.IDLE;
+            requester.unpause();
+        }
+    }
+
     void stop() {
         mode = Mode.IDLE;
         io.timers.cancel(this);
@@ -230,8 +238,7 @@ final class RetransmitTimer extends TimerHeap.Entry {
     @Override
     public void expire() {
         if (mode == Mode.RNR_WAIT) {
-            mode = Mode.IDLE;
-            requester.unpause();
+            endRnrWait();
         } else if (mode == Mode.AWAITING_ACK && io.now() - timeoutAtNs >= 0) {
             onTimeout();
         } else if (mode == Mode.AWAITING_ACK && io.now() - overdueAtNs >= 0) {

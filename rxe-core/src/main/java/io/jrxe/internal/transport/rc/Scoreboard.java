@@ -7,6 +7,7 @@ import io.jrxe.internal.transport.congestion.PeerCongestionWindow;
 import io.jrxe.internal.transport.congestion.RttEstimator;
 import io.jrxe.internal.transport.io.IoContext;
 import io.jrxe.internal.transport.io.TimerHeap;
+import io.jrxe.verbs.Counter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -203,6 +204,8 @@ final class Scoreboard extends TimerHeap.Entry {
         }
         if (serial > probedSerial || !rtt.isMeasured()) {
             rtt.sample(rttNs);
+            io.counters.increment(Counter.RTT_SAMPLES);
+            io.counters.add(Counter.RTT_SUM_US, (rttNs + 500) / 1000);
         }
         return rttNs;
     }

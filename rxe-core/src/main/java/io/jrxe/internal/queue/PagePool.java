@@ -1,14 +1,14 @@
-package io.jrxe.internal.rsocket;
+package io.jrxe.internal.queue;
 
 import io.jrxe.internal.runtime.MemoryBudget;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 
-/** The free pages of a lane's rsockets. The last one freed is used first, since it is still in the cache. */
-final class PagePool {
+/** The free pages of a lane's streams and endpoints. The last one freed is used first, since it is still in the cache. */
+public final class PagePool {
     static final int PAGE_BYTES = 16 << 10;
 
-    static final int DEVICE_BYTES = 8 << 20;
+    public static final int DEVICE_BYTES = 8 << 20;
 
     /** Enough for short messages both ways. Room for more is drawn from what the device's lanes share. */
     private static final int OWN_PAGES = 4;
@@ -17,7 +17,7 @@ final class PagePool {
     private final ArrayDeque<ByteBuffer> free = new ArrayDeque<>(OWN_PAGES + DEVICE_BYTES / PAGE_BYTES + 1);
     private int capacity = OWN_PAGES;
 
-    PagePool(MemoryBudget budget) {
+    public PagePool(MemoryBudget budget) {
         this.budget = budget;
     }
 
@@ -25,6 +25,20 @@ final class PagePool {
     ByteBuffer take() {
         ByteBuffer page = free.pollLast();
         return page == null ? ByteBuffer.allocate(PAGE_BYTES) : page;
+    }
+
+    /** Makes sure of the next {@link #take}. Returns false if the heap is full. */
+    public boolean prepare() {
+        try {
+            give(take());
+            return true;
+        } catch (OutOfMemoryError e) {
+            return false;
+        }
+    }
+
+    long freeBytes() {
+        return (long) free.size() * PAGE_BYTES;
     }
 
     void give(ByteBuffer page) {
@@ -36,8 +50,8 @@ final class PagePool {
         }
     }
 
-    /** One of its rsockets has gone, and with it the need for more than its own pages. */
-    void shrink() {
+    /** One of its users has gone, and with it the need for more than its own pages. */
+    public void shrink() {
         budget.give((long) (capacity - OWN_PAGES) * PAGE_BYTES);
         capacity = OWN_PAGES;
         while (free.size() > capacity) {

@@ -10,11 +10,23 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** What JMX shows of a device. */
-final class DeviceBean {
-    private DeviceBean() {}
+/** What JMX shows of a stack and its devices. */
+final class Beans {
+    private Beans() {}
 
-    static StackBean of(DeviceContext device) {
+    static StackBean ofStack(RxeContext rxe) {
+        StackBean bean = new StackBean("A jrxe stack");
+        for (Counter counter : Counter.values()) {
+            bean.counter(counter.label(), () -> rxe.counter(counter));
+        }
+        bean.counter("message_memory_used", () -> rxe.messageBudget.used());
+        bean.counter("message_memory_limit", () -> rxe.messageBudget.total());
+        bean.counter("stream_memory_used", () -> rxe.receiveBudget.total() - rxe.receiveBudget.left());
+        bean.counter("stream_memory_limit", rxe.receiveBudget::total);
+        return bean;
+    }
+
+    static StackBean ofDevice(DeviceContext device) {
         StackBean bean = new StackBean("A jrxe device");
         for (Counter counter : Counter.values()) {
             bean.counter(counter.label(), () -> device.counter(counter));

@@ -1,9 +1,10 @@
-package io.jrxe.internal.rsocket;
+package io.jrxe.internal.queue;
 
 import static java.util.Objects.requireNonNull;
 
+import io.jrxe.internal.memory.BufferChain;
 import io.jrxe.internal.memory.Chunk;
-import io.jrxe.internal.queue.Ring;
+import io.jrxe.internal.memory.Fault;
 import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 import java.util.Objects;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * The part of a stream that is in memory, by positions that never wrap: in pages of its own, and in buffers that a writer has lent.
  * While it is empty it holds neither.
  */
-final class ByteQueue {
+public final class ByteQueue {
     /** Stands for a loan that was taken back with no copy. Reading it fails the queue pair. */
     private static final Chunk GONE = new Chunk(ByteBuffer.allocate(0));
 
@@ -26,23 +27,23 @@ final class ByteQueue {
     private long cursor;
     private long firstLoan;
 
-    ByteQueue(PagePool pool) {
+    public ByteQueue(PagePool pool) {
         this.pool = pool;
     }
 
-    long head() {
+    public long head() {
         return head;
     }
 
-    long tail() {
+    public long tail() {
         return tail;
     }
 
-    int size() {
+    public int size() {
         return (int) (tail - head);
     }
 
-    void append(ByteBuffer source, int offset, int length) {
+    public void append(ByteBuffer source, int offset, int length) {
         for (int done = 0, part; done < length; done += part, tail += part) {
             Piece last = lastPage();
             part = last.inPiece(tail, length - done);
@@ -50,7 +51,7 @@ final class ByteQueue {
         }
     }
 
-    void append(ByteBuf source, int offset, int length) {
+    public void appendReadable(ByteBuf source, int offset, int length) {
         for (int done = 0, part; done < length; done += part, tail += part) {
             Piece last = lastPage();
             part = last.inPiece(tail, length - done);
@@ -58,8 +59,22 @@ final class ByteQueue {
         }
     }
 
+    /** Appends the start of a user's buffer. */
+    public void appendStartOf(BufferChain source, int length) throws Fault {
+        for (int done = 0, part; done < length; done += part, tail += part) {
+            Piece last = lastPage();
+            part = last.inPiece(tail, length - done);
+            source.read(done, last.page(), last.offsetOf(tail), part);
+        }
+    }
+
+    /** How much can be appended without allocating a page. */
+    public long spareBytes() {
+        return pool.freeBytes() + (pieces.isEmpty() ? 0 : pieces.get(pieces.tail() - 1).end - tail);
+    }
+
     /** Appends all of a buffer without a copy. It is in use until it is discarded, or {@link #endLoans}. */
-    void lend(ByteBuffer slice) {
+    public void lend(ByteBuffer slice) {
         Chunk chunk = Chunk.of(slice);
         Piece loan = pieces.add();
         if (pieces.size() > 1) {
@@ -70,7 +85,7 @@ final class ByteQueue {
     }
 
     /** How many bytes there are from the first lent one on. */
-    int fromFirstLoan() {
+    public int fromFirstLoan() {
         firstLoan = Math.max(firstLoan, pieces.head());
         while (firstLoan < pieces.tail() && !pieces.get(firstLoan).isLent) {
             firstLoan++;
@@ -79,7 +94,7 @@ final class ByteQueue {
     }
 
     /** On return no lent buffer is touched any more. Those that were not copied still count as lent. */
-    void endLoans(boolean copy) {
+    public void endLoans(boolean copy) {
         for (long index = pieces.head(); index < pieces.tail(); index++) {
             Piece piece = pieces.get(index);
             Chunk lent = piece.chunk;
@@ -92,7 +107,7 @@ final class ByteQueue {
         }
     }
 
-    void copy(long position, ByteBuffer target, int offset, int length) {
+    public void copy(long position, ByteBuffer target, int offset, int length) {
         for (int done = 0, part; done < length; done += part) {
             long at = position + done;
             Piece piece = pieceOf(at);
@@ -105,8 +120,18 @@ final class ByteQueue {
         }
     }
 
+    /** Copies its first bytes to the start of a user's buffer. Nothing may be lent. */
+    public void copyTo(BufferChain target, int length) throws Fault {
+        for (int done = 0, part; done < length; done += part) {
+            long at = head + done;
+            Piece piece = pieceOf(at);
+            part = piece.inPiece(at, length - done);
+            target.write(done, piece.page(), piece.offsetOf(at), part);
+        }
+    }
+
     /** Nothing may be lent. */
-    void remove(ByteBuf target, int length) {
+    public void remove(ByteBuf target, int length) {
         for (int done = 0, part; done < length; done += part) {
             long at = head + done;
             Piece piece = pieceOf(at);
@@ -116,15 +141,28 @@ final class ByteQueue {
         discard(length);
     }
 
-    void discard(int length) {
+    public void discard(int length) {
         head += length;
         while (!pieces.isEmpty() && (pieces.first().end <= head || head == tail)) {
-            Piece first = pieces.remove();
-            if (first.page != null) {
-                pool.give(first.page);
-            }
-            first.set(0, 0, null, GONE, false);
+            free(pieces.remove());
         }
+    }
+
+    /** Keeps only its first bytes. Nothing may be lent. */
+    public void truncate(int length) {
+        tail = head + length;
+        while (!pieces.isEmpty() && (pieces.get(pieces.tail() - 1).start >= tail || length == 0)) {
+            free(pieces.get(pieces.tail() - 1));
+            pieces.truncate(pieces.tail() - 1);
+        }
+        cursor = pieces.head();
+    }
+
+    private void free(Piece piece) {
+        if (piece.page != null) {
+            pool.give(piece.page);
+        }
+        piece.set(0, 0, null, GONE, false);
     }
 
     private Piece lastPage() {
