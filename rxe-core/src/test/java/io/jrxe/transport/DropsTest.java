@@ -120,6 +120,8 @@ class DropsTest extends Simulation {
         expectSilence();
         a.expectEvents();
         assertThat(a.bytes()).containsOnly(0);
-        assertThat(Counter.values()).filteredOn(it -> a.count(it) > 0).containsExactly(Counter.RCVD_PKTS, reason);
+        assertThat(Counter.values())
+                .filteredOn(it -> it != Counter.RCVD_BYTES && a.count(it) > 0)
+                .containsExactly(Counter.RCVD_PKTS, reason);
     }
 }

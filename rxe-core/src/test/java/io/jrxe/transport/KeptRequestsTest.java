@@ -20,6 +20,7 @@ import io.jrxe.internal.wire.Flow;
 import io.jrxe.internal.wire.Packet;
 import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.testing.Frame;
+import io.jrxe.testing.Op;
 import io.jrxe.testing.Side;
 import io.jrxe.testing.Simulation;
 import io.jrxe.verbs.AddressHandle;
@@ -112,10 +113,10 @@ class KeptRequestsTest extends Simulation {
     }
 
     @Test
-    void aResendIsNeverExecutedAsANewRequest() {
+    void aResendIsNeverExecutedAsANewRequestButAsksForIt() {
         agree();
         play(RESEND.at(100).to(range(1)));
-        expectSilence();
+        assertThat(sent()).map(it -> it.op + " " + it.psn).containsExactly(Op.SELECTIVE_ACK + " 100");
         assertThat(a.qp.query().receivePsn()).isEqualTo(100);
     }
 

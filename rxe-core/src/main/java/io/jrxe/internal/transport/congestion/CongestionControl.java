@@ -14,6 +14,11 @@ public interface CongestionControl {
         return 0;
     }
 
+    /** At a {@link LowRate}, how long a packet may go unanswered. Otherwise 0. */
+    default long lowRateOverdueNs() {
+        return 0;
+    }
+
     /** Something was sent, and this much is now in flight. */
     default void onSent(long inFlight) {}
 
@@ -25,11 +30,25 @@ public interface CongestionControl {
      */
     default void onDelivered(long bytes, long sentNs, long rttNs) {}
 
-    /** Bytes are lost, and will be resent alone. */
-    default void onLost(long bytes, long sentNs) {}
+    /**
+     * Bytes are lost, and will be resent alone.
+     *
+     * @param certain false if they are only overdue, or an earlier copy may have arrived
+     */
+    default void onLost(long bytes, long sentNs, boolean certain) {}
 
-    /** All that is in flight will be resent. */
-    default void onGoBack() {}
+    /** A probe has gone unanswered for this long, and the next leaves. */
+    default void onProbeLost(long waitedNs) {}
+
+    /** The peer has got a packet twice. */
+    default void onDuplicate() {}
+
+    /**
+     * All that is in flight will be resent.
+     *
+     * @param reported a standard peer has told of a loss. It is neither silent nor selective
+     */
+    default void onGoBack(boolean reported) {}
 
     /** The next loss will cost no go-back. */
     default void onSelectiveRecovery() {}

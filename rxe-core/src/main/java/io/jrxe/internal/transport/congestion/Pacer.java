@@ -60,6 +60,14 @@ public final class Pacer {
         spent = isOn();
     }
 
+    /** Changes the rate as of the last burst, so that a long wait can end early. */
+    void retime(long newRate) {
+        if (isOn() && newRate > rate && nextNs - spentNs > 0) {
+            nextNs = spentNs + (long) ((double) (nextNs - spentNs) * rate / newRate);
+        }
+        rate = newRate;
+    }
+
     /** Turns it on, or halves the rate. */
     public void slowDown() {
         rate = isOn() ? Math.max(LOWEST_RATE, rate / 2) : FIRST_RATE;

@@ -84,7 +84,11 @@ public final class PeerCongestionWindow extends TxScheduler.Sender {
     /** See {@link CongestionControl#onDelivered}. */
     public void onDelivered(long cost, long sentNs, long rttNs) {
         progressNs = io.now();
+        boolean wasLow = control.lowRateOverdueNs() > 0;
         control.onDelivered(cost, sentNs, rttNs);
+        if (wasLow) {
+            pacer.retime(control.pacingRate());
+        }
     }
 
     /** A stalled QP has released its share. If the whole peer is silent, the other QPs should not fill that room. */

@@ -17,11 +17,11 @@ public final class PeerPath {
     /** For the responses to our READs and atomics, which have no window at their sender. */
     public final PeerCongestionWindow inbound;
 
-    private final Object way;
+    private final AddressVector peer;
     private int users;
 
-    private PeerPath(IoContext io, Object way, long socketWindow, int mtu) {
-        this.way = way;
+    private PeerPath(IoContext io, AddressVector peer, long socketWindow, int mtu) {
+        this.peer = peer;
         outbound = newWindow(io, socketWindow, mtu);
         inbound = newWindow(io, socketWindow, mtu);
     }
@@ -36,8 +36,19 @@ public final class PeerPath {
         return outbound.inFlight() + inbound.inFlight();
     }
 
-    public boolean leadsTo(AddressVector peer) {
-        return way.equals(peer.way());
+    public boolean hasLowRate() {
+        return outbound.control.lowRateOverdueNs() > 0 || inbound.control.lowRateOverdueNs() > 0;
+    }
+
+    /** An answer has come twice, so a packet was resent for nothing. */
+    public void onDuplicate() {
+        rtt.onDuplicateAck();
+        outbound.control.onDuplicate();
+        inbound.control.onDuplicate();
+    }
+
+    public boolean leadsTo(AddressVector other) {
+        return peer.way().equals(other.way());
     }
 
     private PeerCongestionWindow newWindow(IoContext io, long socketWindow, int mtu) {
@@ -45,7 +56,7 @@ public final class PeerPath {
         return new PeerCongestionWindow(
                 io,
                 rtt,
-                fixed > 0 ? new CongestionControl.Fixed(fixed) : new AdaptiveWindow(io, rtt, socketWindow, mtu));
+                fixed > 0 ? new CongestionControl.Fixed(fixed) : new AdaptiveWindow(io, peer, rtt, socketWindow, mtu));
     }
 
     /** A device's paths, each kept while a queue pair uses it. */
@@ -61,14 +72,14 @@ public final class PeerPath {
 
         /** The first user's MTU is taken for the path's. */
         public PeerPath acquire(AddressVector peer, int mtu) {
-            PeerPath path = paths.computeIfAbsent(peer.way(), way -> new PeerPath(io, way, socketWindow, mtu));
+            PeerPath path = paths.computeIfAbsent(peer.way(), way -> new PeerPath(io, peer, socketWindow, mtu));
             path.users++;
             return path;
         }
 
         public void release(PeerPath path) {
             if (--path.users == 0) {
-                paths.remove(path.way);
+                paths.remove(path.peer.way());
             }
         }
     }

@@ -48,6 +48,11 @@ public final class RttEstimator {
         minNs = srttNs;
     }
 
+    /** The round trip may be this long, though that is no sample. */
+    public void expect(long ns) {
+        srttNs = Math.max(srttNs, ns);
+    }
+
     /** Whether an answer came too soon to be for something that was sent this long ago. */
     public boolean isTooSoon(long elapsedNs) {
         return measured && elapsedNs < minNs - minNs / 4;
@@ -97,13 +102,14 @@ public final class RttEstimator {
     }
 
     /** A duplicate ACK shows that the last probe was spurious: the peer was only slow. */
-    public void onDuplicateAck() {
+    void onDuplicateAck() {
+        backoff += probeHelped && backoff < MAX_BACKOFF ? 1 : 0;
         probeHelped = false;
     }
 
     public long probeDelayNs(long nowNs) {
         if (!measured) {
-            return UNMEASURED_DELAY_NS << backoff;
+            return Math.max(UNMEASURED_DELAY_NS << backoff, srttNs + srttNs / 2);
         }
         boolean lossy = (everLost && nowNs - lostNs < LOSS_MEMORY_NS)
                 || (probeHelped && nowNs - probeHelpedNs < LOSS_MEMORY_NS);

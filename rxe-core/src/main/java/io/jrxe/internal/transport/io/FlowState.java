@@ -53,7 +53,7 @@ public final class FlowState extends TimerHeap.Entry {
 
     private long pings;
     private long pingedNs;
-    private long rttNs = ASSUMED_RTT_NS;
+    long rttNs = ASSUMED_RTT_NS;
     private boolean used;
     private long usedNs;
 
@@ -224,7 +224,7 @@ public final class FlowState extends TimerHeap.Entry {
 
     private void pingIfQuiet() {
         long intervalNs = Math.max(MIN_QUIET_NS, (io.now() - usedNs) / QUIET_PARTS);
-        long dueNs = heardNs + intervalNs;
+        long dueNs = (heardNs - usedNs > 0 ? heardNs : usedNs) + intervalNs; // data that we send does as well as a ping
         if (intervalNs > MAX_QUIET_NS) {
             return;
         } else if (io.now() - dueNs >= 0) {

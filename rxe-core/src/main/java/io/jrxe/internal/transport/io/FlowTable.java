@@ -2,6 +2,7 @@ package io.jrxe.internal.transport.io;
 
 import static java.util.Objects.requireNonNull;
 
+import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.spi.FlowListener;
 import io.jrxe.internal.spi.PacketIo;
 import io.jrxe.internal.spi.UdpSocket;
@@ -228,5 +229,12 @@ public final class FlowTable {
         int listeners;
         /** How many of the flows have their own. */
         int sockets;
+    }
+
+    /** The least round trip of a path's pings, the first of which came before any data. */
+    public long pingRttNs(AddressVector path) {
+        Flow flow = path.flow();
+        FlowState state = flow == null ? null : find(flow.local, flow.remote);
+        return state == null ? Nanos.FOREVER : state.rttNs;
     }
 }

@@ -1,6 +1,7 @@
 package io.jrxe.internal.transport.io;
 
 import io.jrxe.internal.memory.Mr;
+import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.spi.PacketIo;
 import io.jrxe.internal.spi.PacketTap;
 import io.jrxe.internal.wire.AddressVector;
@@ -8,6 +9,7 @@ import io.jrxe.internal.wire.UdpAddress;
 import io.jrxe.verbs.DeviceOptions;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +39,7 @@ public final class IoContext {
     final QueuePairs queuePairs;
 
     private List<? extends PacketTap> taps = List.of();
+    private final SplittableRandom jitter;
     private long nowNs;
 
     public IoContext(
@@ -53,6 +56,7 @@ public final class IoContext {
         this.tables = tables;
         this.options = options;
         this.host = host;
+        jitter = new SplittableRandom(random.nextLong());
         this.queuePairs = queuePairs;
         address = socket.address();
         txBatch = new TxBatch(this, socket);
@@ -73,6 +77,11 @@ public final class IoContext {
 
     public void setTaps(List<? extends PacketTap> newTaps) {
         taps = newTaps;
+    }
+
+    /** Within a quarter of this, so that senders that lost a packet together do not try again together. */
+    public long withJitter(double delayNs) {
+        return (long) Math.min(Nanos.FOREVER, delayNs * jitter.nextDouble(0.75, 1.25));
     }
 
     /** Runs a task once, with the timers. */

@@ -133,7 +133,7 @@ final class LossRecovery {
         if (!requester.stopped && inFlight.unackedPsn < inFlight.unsentPsn && requester.timer.spendRetry()) {
             record("go back N", inFlight.unackedPsn);
             wentBackNs = io.now();
-            wentBackFor = cutWindow();
+            wentBackFor = cutWindow(!isSelective());
             rewind(false);
             offer();
         }
@@ -142,8 +142,8 @@ final class LossRecovery {
     /** Sends one packet and waits for its answer: a window's worth would be wasted on a dead peer. */
     void onTimeout() {
         record("ACK timeout", inFlight.unackedPsn);
-        cutWindow();
-        rewind(true);
+        boolean low = cutWindow(false).window().control.lowRateOverdueNs() > 0;
+        rewind(!low);
         requester.resend(inFlight.unackedPsn);
     }
 
@@ -156,10 +156,10 @@ final class LossRecovery {
     }
 
     /**
-     * The tail-loss probe: resends the oldest packet and the newest. If the responder has both, it sends an ACK. If it
-     * lacks some between them, it says so, even if its last NAK was lost.
+     * The tail-loss probe: resends the oldest packet and the newest. If the responder has both, it sends an ACK. If it lacks some between them, it says so, even if its last NAK was lost. A selective responder tells all that for
+     * one packet, so after the first probe it gets only one.
      */
-    void probe(boolean withHoles) {
+    void probe(boolean first, boolean withHoles) {
         if (!requester.mayProbeWith(inFlight.unackedPsn)) {
             return;
         }
@@ -176,14 +176,37 @@ final class LossRecovery {
             inFlight.responses.giveUpOnHoles();
             requester.resume();
         }
-        long newest = inFlight.nextPsn - 1;
-        probeWith(inFlight.unackedPsn);
-        if (!requester.stopped && newest > inFlight.unackedPsn && requester.mayProbeWith(newest)) {
-            boolean alone = requester.wqeAt(newest).isMessage() || mayAskForAlone(newest);
-            long psn = alone ? newest : inFlight.rdAtomicAt(newest).start;
-            if (psn > inFlight.unackedPsn) {
-                probeWith(psn);
-            }
+        long oldest = inFlight.unackedPsn;
+        long newest = newestToProbeWith();
+        boolean both = first || !isSelective();
+        boolean withNewest = newest > oldest && (both || !(goingBack || inFlight.hasHoles()));
+        if (both || !withNewest) {
+            probeWith(oldest);
+        }
+        if (withNewest && !requester.stopped) {
+            probeWith(newest);
+        }
+    }
+
+    /** At a low rate a probe would double the load. So what is overdue counts as lost, and waits for its turn. */
+    void resendAtLowRate(Scoreboard board) {
+        if (isSelective()) {
+            repeatedBeforePsn = inFlight.unsentPsn;
+            board.giveUpOnAll();
+            requester.resume();
+        } else {
+            board.window().control.onGoBack(false);
+            rewind(false);
+        }
+    }
+
+    /** The responder asks for this PSN: it has room again, or a READ that was asked for again never reached it. */
+    void onAwaited(long psn) {
+        requester.timer.endRnrWait();
+        if (psn < inFlight.nextPsn
+                && !requester.stopped
+                && !requester.wqeAt(psn).isMessage()) {
+            requester.resend(psn);
         }
     }
 
@@ -205,6 +228,7 @@ final class LossRecovery {
                 io.txBatch.setAckReq();
             }
             board.resent(hole, end);
+            requester.timer.onResent();
         }
         return true;
     }
@@ -212,7 +236,8 @@ final class LossRecovery {
     /** Has a selective responder pace its READ responses as we pace the requests. A PACE may be lost, so it is repeated. */
     void tellPace() {
         PeerCongestionWindow window = inFlight.responses.window();
-        long wanted = window.control.pacingRate();
+        // At a low rate each request is for one packet, and a wait at the responder would look like a queue.
+        long wanted = window.control.lowRateOverdueNs() > 0 ? 0 : window.control.pacingRate();
         long periodNs = wanted == 0 && pace == 0 ? ZERO_PACE_PERIOD_NS : window.rtt.srttNs() / 2;
         if (!isSelective() || (hasPaced ? io.now() - paceSentNs < periodNs : wanted == 0)) {
             return;
@@ -239,10 +264,23 @@ final class LossRecovery {
                 : requester.stage(wqe, psn, rest);
     }
 
+    private long newestToProbeWith() {
+        long newest = inFlight.nextPsn - 1;
+        if (newest <= inFlight.unackedPsn || !requester.mayProbeWith(newest)) {
+            return inFlight.unackedPsn;
+        }
+        return requester.wqeAt(newest).isMessage() || mayAskForAlone(newest)
+                ? newest
+                : inFlight.rdAtomicAt(newest).start;
+    }
+
+    /** A responder that agreed in the handshake also says if it lacks the request, which saves repeating a long READ. */
     private boolean mayAskForAlone(long psn) {
-        return isSelective()
-                && requester.wqeAt(psn).opcode == WorkOpcode.READ
-                && inFlight.rdAtomicAt(psn).start < inFlight.executedPsn;
+        if (!isSelective() || requester.wqeAt(psn).opcode != WorkOpcode.READ) {
+            return false;
+        }
+        InFlight.PsnRange read = inFlight.rdAtomicAt(psn);
+        return read.start < inFlight.executedPsn || (qp.attr.selective && read.end - read.start > 1);
     }
 
     private void probeWith(long psn) {
@@ -265,10 +303,10 @@ final class LossRecovery {
     }
 
     /** Charges the loss to the direction that had it, and returns that. */
-    private Scoreboard cutWindow() {
+    private Scoreboard cutWindow(boolean reported) {
         Scoreboard board = requester.boardFor(requester.wqeAt(inFlight.unackedPsn));
         board.window().rtt.onLoss(io.now());
-        board.window().control.onGoBack();
+        board.window().control.onGoBack(reported);
         if (isSelective()) {
             board.window().control.onSelectiveRecovery();
         } else {

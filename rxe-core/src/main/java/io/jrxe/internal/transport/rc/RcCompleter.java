@@ -52,7 +52,8 @@ final class RcCompleter {
             onSelectiveAck(packet, psn);
         } else if (psn < inFlight.unackedPsn || psn >= inFlight.unsentPsn) {
             counters.increment(Counter.DROP_STALE);
-            requester.path().rtt.onDuplicateAck();
+
+            requester.path().onDuplicate();
         } else if (!Syndrome.isAck(syndrome)) {
             onNak(syndrome, psn);
         } else if (!acknowledgeBefore(plain ? psn + 1 : psn)) {
@@ -89,6 +90,7 @@ final class RcCompleter {
             counters.increment(Counter.DROP_STALE);
             return;
         }
+        boolean isNews = expectedPsn > inFlight.executedPsn;
         boolean isLatest = expectedPsn >= inFlight.executedPsn;
         if (isLatest && expectedPsn != countedGapPsn && packet.payloadLength() > 0) {
             countedGapPsn = expectedPsn;
@@ -96,7 +98,7 @@ final class RcCompleter {
         }
         acknowledgeBefore(expectedPsn);
         if (packet.payloadLength() == 0) {
-            requester.timer.endRnrWait();
+            recovery.onAwaited(expectedPsn);
         }
         if (isLatest && expectedPsn < inFlight.nextPsn && expectedPsn < inFlight.requests.firstMissingPsn()) {
             recovery.goBackOnce(); // the responder has had to drop what it kept
@@ -108,7 +110,11 @@ final class RcCompleter {
             long stop = Math.min(inFlight.nextPsn, start + packet.buffer.getInt(at + Integer.BYTES));
             if (start > expectedPsn && start < stop && inFlight.requests.received(start, stop)) {
                 requester.timer.onSelectiveProgress();
+                isNews = true;
             }
+        }
+        if (!isNews && packet.payloadLength() > 0 && !requester.stopped) {
+            requester.path().onDuplicate();
         }
     }
 

@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RcResponder extends Responder {
     private static final int NOTHING = -1;
-    /** Stands for the empty selective ACK that ends a requester's RNR wait, which may have grown to a second. */
+    /** Stands for an empty selective ACK, which asks for the expected PSN: after an RNR NAK, or for a READ that never came. */
     private static final int READY = -2;
 
     final ResponderResources resources = new ResponderResources(this);
@@ -403,6 +403,10 @@ public final class RcResponder extends Responder {
     private void onExtension(Packet packet, long psn) {
         if (!isSelective()) {
             io.rxDemux.drop(Counter.DROP_MALFORMED);
+        } else if (packet.opcode().operation == Operation.RESEND && psn >= ePsn) {
+            if (pendingSyndrome == NOTHING && state == IN_ORDER && (kept == null || kept.next() == null)) {
+                scheduleAck(READY);
+            }
         } else if (packet.opcode().operation == Operation.RESEND) {
             io.counters.increment(Counter.DUPLICATE_REQUEST);
             if (!resources.resend(packet, psn)) {

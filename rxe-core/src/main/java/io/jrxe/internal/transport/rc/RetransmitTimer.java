@@ -19,7 +19,16 @@ import io.jrxe.verbs.Counter;
  */
 final class RetransmitTimer extends TimerHeap.Entry {
     private static final int UNLIMITED_RNR_RETRIES = 7;
-    private static final int MAX_DOUBLINGS = 20;
+
+    /** Doubling would leave the unlucky ones of a crowd waiting long after the rest have finished. */
+    private static final double PROBE_BACKOFF = 1.5;
+
+    /** ACK timeouts back off to this part of a peer timeout. */
+    private static final int ATTEMPTS_AT_FULL_BACKOFF = 16;
+
+    /** At a low rate, a packet gets this many tries before its ACK timeout. */
+    private static final int TRIES_AT_LOW_RATE = 5;
+
     private static final int MIN_ATTEMPTS = 8;
 
     /** Packets that arrive behind a hole put the ACK timeout off for this many RTTs, in which the hole may be repaired. */
@@ -50,6 +59,7 @@ final class RetransmitTimer extends TimerHeap.Entry {
     private long silentSinceNs;
     private long timeoutAtNs;
     private long overdueAtNs;
+    private long overdueWaitNs;
     private int overdueCount;
     private long probedNs;
     /** When the current attempt began. A timeout's message names no drop from before it. */
@@ -74,9 +84,19 @@ final class RetransmitTimer extends TimerHeap.Entry {
     void onSent() {
         if (mode == Mode.IDLE) {
             restart();
+        } else if (lowRateOverdueNs() > 0) {
+            onResent();
         } else if (overdueCount >= STALLED) {
             requester.inFlight.requests.releaseCwnd();
             requester.inFlight.responses.releaseCwnd();
+        }
+    }
+
+    /** At a low rate, each packet gets its own time. */
+    void onResent() {
+        if (mode == Mode.AWAITING_ACK && lowRateOverdueNs() > 0) {
+            scheduleOverdue();
+            arm();
         }
     }
 
@@ -144,7 +164,7 @@ final class RetransmitTimer extends TimerHeap.Entry {
         if (limitNs == 0) {
             return countRetry();
         }
-        silenceNs += ackTimeoutNs();
+        silenceNs += timeoutAtNs - attemptNs;
         return silenceNs < limitNs
                 || retryIf(false, limitNs / 1_000_000 + " ms, a limit that " + qp.peerTimeoutOption() + " sets");
     }
@@ -266,13 +286,21 @@ final class RetransmitTimer extends TimerHeap.Entry {
     }
 
     private void onOverdue() {
+        if (lowRateOverdueNs() > 0 && mayProbe()) {
+            overdueAtNs = io.now() + Nanos.FOREVER;
+            requester.recovery.resendAtLowRate(oldestBoard());
+            return;
+        }
         if (++overdueCount == STALLED) {
             stall(requester.inFlight.requests);
             stall(requester.inFlight.responses);
         }
         if (mayProbe()) {
             probedNs = io.now();
-            requester.recovery.probe(overdueCount <= STALLED);
+            if (overdueCount > 1) {
+                oldestBoard().window().control.onProbeLost(overdueWaitNs);
+            }
+            requester.recovery.probe(overdueCount == 1, overdueCount <= STALLED);
         }
         scheduleOverdue();
     }
@@ -298,8 +326,23 @@ final class RetransmitTimer extends TimerHeap.Entry {
             overdueAtNs = io.now() + Nanos.FOREVER;
             return;
         }
-        int doublings = Math.min(MAX_DOUBLINGS, Math.max(0, overdueCount - STALLED + 1));
-        overdueAtNs = io.now() + (requester.path().rtt.probeDelayNs(io.now()) << doublings);
+        overdueWaitNs = lowRateOverdueNs();
+        if (overdueWaitNs == 0) {
+            long delayNs = requester.path().rtt.probeDelayNs(io.now());
+            int backoffs = overdueCount - STALLED + 1;
+            overdueWaitNs = backoffs > 0 ? io.withJitter(delayNs * Math.pow(PROBE_BACKOFF, backoffs)) : delayNs;
+        }
+        overdueAtNs = io.now() + overdueWaitNs;
+    }
+
+    private Scoreboard oldestBoard() {
+        return requester.boardFor(requester.wqeAt(requester.inFlight.unackedPsn));
+    }
+
+    private long lowRateOverdueNs() {
+        return requester.stopped || !requester.path().hasLowRate()
+                ? 0
+                : oldestBoard().window().control.lowRateOverdueNs();
     }
 
     private void arm() {
@@ -312,10 +355,18 @@ final class RetransmitTimer extends TimerHeap.Entry {
         }
     }
 
+    /** With a retry count it never changes, since the two together are the user's timeout. */
     private long ackTimeoutNs() {
         long timeoutNs = qp.attr.timeout == 0 ? Nanos.FOREVER : Nanos.ofTimeCode(qp.attr.timeout);
         long limitNs = qp.peerTimeoutNs();
-        return limitNs == 0 ? timeoutNs : Math.min(timeoutNs, limitNs / MIN_ATTEMPTS + 1);
+        if (limitNs == 0) {
+            return timeoutNs;
+        }
+        timeoutNs = Math.min(Math.max(timeoutNs, TRIES_AT_LOW_RATE * lowRateOverdueNs()), limitNs / MIN_ATTEMPTS + 1);
+        if (silenceNs > 0) {
+            timeoutNs = io.withJitter(Math.max(timeoutNs, Math.min(silenceNs, limitNs / ATTEMPTS_AT_FULL_BACKOFF)));
+        }
+        return Math.max(1, Math.min(timeoutNs, limitNs - silenceNs));
     }
 
     private boolean mayProbe() {

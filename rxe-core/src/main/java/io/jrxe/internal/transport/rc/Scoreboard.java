@@ -172,6 +172,15 @@ final class Scoreboard extends TimerHeap.Entry {
         }
     }
 
+    /** The same for all that is on its way. */
+    void giveUpOnAll() {
+        while (!spans.isEmpty()) {
+            Span span = spans.remove();
+            holes.add(span.splitAt(span.end));
+        }
+        giveUpOnHoles();
+    }
+
     /** Forgets all, since all will be sent again. */
     void clear() {
         spans.truncate(spans.head());
@@ -199,10 +208,14 @@ final class Scoreboard extends TimerHeap.Entry {
     private long time(long sentNs, long serial) {
         RttEstimator rtt = window().rtt;
         long rttNs = io.now() - sentNs;
+        if (serial <= probedSerial && !rtt.isMeasured()) {
+            rtt.expect(rttNs); // as the least RTT, a wrong one would make every later answer look too soon
+            return CongestionControl.NO_RTT;
+        }
         if (rttNs < rtt.minNs()) {
             rttNs = io.host.nanoTime() - sentNs; // the thread may have lost its processor since the poll began
         }
-        if (serial > probedSerial || !rtt.isMeasured()) {
+        if (serial > probedSerial) {
             rtt.sample(rttNs);
             io.counters.increment(Counter.RTT_SAMPLES);
             io.counters.add(Counter.RTT_SUM_US, (rttNs + 500) / 1000);
@@ -247,6 +260,7 @@ final class Scoreboard extends TimerHeap.Entry {
         RttEstimator rtt = window().rtt;
         if (hole.fate == Fate.RESENT && !rtt.isTooSoon(io.now() - hole.sentNs)) {
             noteDelivered(hole);
+
         } else if (hole.serial > probedSerial && !hole.again) {
             rtt.onReordered(io.now() - hole.overtakenNs);
             if (hole.fate != Fate.OVERTAKEN) {
@@ -281,9 +295,7 @@ final class Scoreboard extends TimerHeap.Entry {
         hole.fate = Fate.LOST;
         lostHoles++;
         window().rtt.onLoss(io.now());
-        if (!hole.again) {
-            window().control.onLost(hole.cost, hole.sentNs);
-        }
+        window().control.onLost(hole.cost, hole.sentNs, !hole.again);
         discharge(hole.cost);
     }
 
