@@ -11,15 +11,19 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.cma.CmInternals;
 import io.jrxe.internal.runtime.MessageBudget;
+import io.jrxe.verbs.RdmaException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -141,6 +145,59 @@ class LongMessageTest extends TwoHosts {
                 noise(2, 8 * MIB));
         network.run(Duration.ofMinutes(1));
         assertThat(budget.used()).as("once the silent host is given up").isLessThan(MIB);
+    }
+
+    @Test
+    void aReaderThatGivesUpDoesNotKeepItsReservation() throws InterruptedException {
+        Endpoint left = sendFrom(clients, noise(0, 6 * MIB));
+        settle();
+        assertFails(TIMED_OUT, () -> left.receive(Duration.ZERO));
+
+        assertBytes(sendFrom(clients, noise(1, 6 * MIB)).receive(TIMEOUT).data(), noise(1, 6 * MIB));
+        assertBytes(left.receive(TIMEOUT).data(), noise(0, 6 * MIB));
+        assertThat(budget.used()).isZero();
+    }
+
+    @Test
+    void pollingManyEndpointsWithOneBufferStaysNearTheBudget() throws InterruptedException {
+        network.rate(10_000_000_000L);
+        Queue<Endpoint> readers = new ArrayDeque<>();
+        for (int i = 0; i < 12; i++) {
+            readers.add(sendFrom(clients, noise(0, 8 * MIB)));
+        }
+        ByteBuffer into = ByteBuffer.allocate(8 * MIB);
+        for (Endpoint next = readers.poll(); next != null; next = readers.poll()) {
+            try {
+                next.receiveInto(into, Duration.ofMillis(2));
+                assertBytes(into, noise(0, 8 * MIB));
+            } catch (RdmaException e) {
+                assertReason(TIMED_OUT, e);
+                readers.add(next);
+            }
+            assertThat(budget.used()).isLessThanOrEqualTo(budget.total() + MAX_MESSAGE_BYTES);
+        }
+    }
+
+    /** The budget's monitor stops the call between its start and its wait. */
+    @Test
+    void anInterruptJustAsAMessageEndsInItsBufferLosesNothing() throws InterruptedException {
+        MessageBudget none = new MessageBudget(0);
+        Internals.STACK.of(servers.connectionManager().rxe()).messageBudget = none;
+        connect();
+        client.sendAsync(noise(0, 40_000));
+        network.run(Duration.ofMillis(1));
+        ByteBuffer into = ByteBuffer.allocate(40_000);
+        FutureTask<Message> receive = new FutureTask<>(() -> server.receiveInto(into, TIMEOUT));
+        Thread reader = new Thread(receive);
+        synchronized (none) {
+            reader.start();
+            while (reader.getState() != Thread.State.BLOCKED) {
+                Thread.onSpinWait();
+            }
+            reader.interrupt();
+        }
+        assertThat(receive).succeedsWithin(TIMEOUT);
+        assertBytes(into, noise(0, 40_000));
     }
 
     @Test

@@ -7,9 +7,11 @@ import static io.jrxe.verbs.RdmaException.Reason.TIMED_OUT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.jrxe.cma.CmCounter;
 import io.jrxe.verbs.RemoteRegion;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -58,6 +60,7 @@ class ShutdownTest extends TwoHosts {
         assertThat(network.now().minus(before)).isBetween(SECOND, SECOND.plusMillis(10));
         assertFails(TIMED_OUT, stuck).contains("1000 ms after its shutdown began");
         assertReason(DISCONNECTED, server.whenClosed().join());
+        assertThat(clients.connectionManager().counter(CmCounter.LOST_CANCEL)).isOne();
     }
 
     @Test
@@ -91,6 +94,17 @@ class ShutdownTest extends TwoHosts {
         assertThat(first.join()).isTrue();
         assertThat(connecting.join().receive(TIMEOUT).text()).isEqualTo("hello and goodbye");
         assertReason(SHUT_DOWN, connecting.join().whenClosed().join());
+    }
+
+    @Test
+    void aSecondShutdownWaitsForALostDreqToo() throws InterruptedException {
+        connect();
+        settle();
+        network.dropOnce(packet -> packet.destinationQp() == 1);
+        client.shutdownAsync(ChronoUnit.FOREVER.getDuration());
+        assertThat(clients.shutdown(TIMEOUT)).isTrue();
+        clients.connectionManager().rxe().close();
+        assertReason(SHUT_DOWN, server.whenClosed().join());
     }
 
     @Test

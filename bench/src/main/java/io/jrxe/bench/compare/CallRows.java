@@ -26,6 +26,8 @@ final class CallRows {
                 longRow("in-flight-32", PIPELINE, 1, 64),
                 longRow("fetch-1m", FETCH, 1, KIB * KIB),
                 longRow("fetch-64k", FETCH, 8, 64 * KIB),
+                longRow("echo-64k", ECHO, 1, 64 * KIB),
+                longRow("echo-1m", ECHO, 1, KIB * KIB),
                 longRow("busy-host", ECHO, 1, 64).lasting(20, 3).in(Setting.TWO_BUSY_PROCESSES),
                 longRow("cold-rate", ECHO, 1, 64).cold(2),
                 new CallRow("cold-reply", ECHO, 1, 64).cold(0).showing(Metric.FIRST_REPLY));

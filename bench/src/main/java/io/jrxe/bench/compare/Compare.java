@@ -23,7 +23,7 @@ import picocli.CommandLine.Parameters;
             "                 send-64k mtu1024 rate-list rate-single qp1000",
             "Rows of rivals:  lat lat-block write-1m write-64k rate-list",
             "Rows of endpoint: callers-1 callers-16 callers-200 in-flight-32 fetch-1m",
-            "                 fetch-64k busy-host cold-rate cold-reply",
+            "                 fetch-64k echo-64k echo-1m busy-host cold-rate cold-reply",
             "Rows of endpoint-general: echo-8 echo-1k echo-4k callers-2 callers-4",
             "                 callers-64 callbacks-1 callbacks-16 virtual-1000 one-cpu",
             "                 paced fetch-4k fetch-256k",

@@ -228,16 +228,19 @@ public final class Connection {
     }
 
     /** Lets the protocol finish its work, tells the peer, and ends. Completes after that, with whether the work was done. */
-    public CompletableFuture<Boolean> shutdown(Duration timeout) {
+    public CompletableFuture<Boolean> shutdown(long timeoutNs) {
         Protocol current = protocol;
         CompletableFuture<Boolean> done = current == null
                 ? CompletableFuture.completedFuture(true)
                 : current.finishWork(new RdmaException(Reason.SHUT_DOWN, this + " is shutting down"));
-        String late = " had requests left " + timeout.toMillis() + " ms after its shutdown began";
         if (!done.isDone()) {
-            endAfter(Nanos.of(timeout), new RdmaException(Reason.TIMED_OUT, this + late));
+            String late = "requests were left " + timeoutNs / 1_000_000 + " ms after its shutdown began";
+            after(timeoutNs, () -> {
+                noteLoss(CmCounter.LOST_CANCEL, late);
+                end(new RdmaException(Reason.TIMED_OUT, this + " has ended: " + late));
+            });
         }
-        long deadlineNs = clock.nanoTime() + Nanos.of(timeout);
+        long deadlineNs = clock.nanoTime() + timeoutNs;
         var unused = done.thenRunAsync(() -> disconnect(deadlineNs), executor);
         return ended.thenCompose(cause -> done);
     }
@@ -318,23 +321,24 @@ public final class Connection {
     /** The DREP is waited for, since the program may exit next, and then no lost DREQ would be repeated. */
     private void disconnect(long deadlineNs) {
         RdmaException why = new RdmaException(Reason.SHUT_DOWN, this + " was shut down");
+        if (!cause.compareAndSet(null, why)) {
+            return;
+        }
         long waitNs = 0;
         try {
-            if (cause.compareAndSet(null, why)) {
-                stop(why);
-                finishProtocol();
-                inner.cma.lock.run(() -> inner.rcProtocol("shut down").shutdown());
-                waitNs = Math.min(DREP_WAIT_NS, deadlineNs - clock.nanoTime());
-            }
+            stop(why);
+            finishProtocol();
+            inner.cma.lock.run(() -> inner.rcProtocol("shut down").shutdown());
+            waitNs = Math.min(DREP_WAIT_NS, deadlineNs - clock.nanoTime());
         } catch (IllegalStateException | RdmaException notConnected) {
             // Its close tells the peer, if there is one.
         } finally {
-            endAfter(Math.max(0, waitNs), why);
+            after(Math.max(0, waitNs), this::finish);
         }
     }
 
-    private void endAfter(long delayNs, RdmaException why) {
-        Scheduler.Timer timer = clock.schedule(delayNs, () -> executor.execute(() -> end(why)));
+    private void after(long delayNs, Runnable task) {
+        Scheduler.Timer timer = clock.schedule(delayNs, () -> executor.execute(task));
         var unused = ended.thenRun(timer::cancel);
     }
 

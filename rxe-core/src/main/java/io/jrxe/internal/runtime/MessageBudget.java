@@ -12,7 +12,7 @@ import java.util.concurrent.Executor;
  * The heap for the unread and half-received messages of a stack's endpoints. Its monitor is a leaf.
  *
  * <p>Messages grow in a shared part, which half-received ones may fill. So there are also a few reservations, each for
- * a whole message of any length. They go in turn to endpoints whose readers wait, and so come back. A host can get all of
+ * a whole message of any length. They go in turn to endpoints whose readers wait, and so come back soon. A host can get all of
  * neither part.
  */
 public final class MessageBudget {
@@ -22,7 +22,9 @@ public final class MessageBudget {
     private final int reservations;
     private final Map<InetAddress, HostShare> hosts = new HashMap<>();
     private final Set<Claim> waiting = new LinkedHashSet<>();
-    private long sharedLeft;
+    /** Below 0 while it is overdrawn. */
+    private volatile long sharedLeft;
+
     private int reservationsLeft;
 
     /** Half of it is for reservations, but there are two at least. */
@@ -94,6 +96,21 @@ public final class MessageBudget {
         public void take(long more) {
             synchronized (MessageBudget.this) {
                 change(more, 0);
+            }
+        }
+
+        /** While it is, nothing should be begun that may end in a {@link #take}. */
+        public boolean isOverdrawn() {
+            return sharedLeft < 0;
+        }
+
+        /** Passes its reservation on, and holds this much instead, if that overdraws the shared part by one message at most. */
+        public void tradeReservation(long held) {
+            synchronized (MessageBudget.this) {
+                if (sharedLeft + bytes - held >= -MAX_MESSAGE_BYTES) {
+                    change(held - bytes, 0);
+                    keep(held);
+                }
             }
         }
 

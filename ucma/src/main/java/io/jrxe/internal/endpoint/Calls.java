@@ -223,6 +223,7 @@ public final class Calls<M> {
                     throw timedOut(call, timeout);
                 }
             } catch (InterruptedException | RuntimeException | Error e) {
+                lane.finishCompletions(); // its message may be whole in its buffer
                 if (!call.done) {
                     path.abandon(call);
                     throw e;

@@ -83,6 +83,9 @@ final class Inbox {
                 give(taker);
             }
         }
+        if (!unread.isEmpty()) {
+            live.onUnread();
+        }
     }
 
     /** A call that waits is about to give up. If this throws, a message is lost. */

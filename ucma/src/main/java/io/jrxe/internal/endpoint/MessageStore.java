@@ -30,6 +30,9 @@ interface MessageStore {
     /** A call has begun to wait. */
     default void onTaker() {}
 
+    /** A message has found no call that takes it. */
+    default void onUnread() {}
+
     /** A call is about to give up. If this throws, a message is lost. */
     default void onLeaving(Call taker) throws Fault {}
 

@@ -134,6 +134,13 @@ final class Reassembly implements MessageSink, MessageStore {
     }
 
     @Override
+    public void onUnread() {
+        if (claim.isReserved()) {
+            claim.tradeReservation(Math.max(0, bytes.size() - OWN_BYTES));
+        }
+    }
+
+    @Override
     public void onLeaving(Call taker) throws Fault {
         if (taker == direct) {
             moveToPages();
@@ -196,7 +203,7 @@ final class Reassembly implements MessageSink, MessageStore {
         ByteBuffer buffer = taker == null ? null : taker.buffer;
         if (buffer == null || length > buffer.remaining()) {
             moveToPages();
-        } else if (direct == null) {
+        } else if (direct == null && !claim.isOverdrawn()) {
             BufferChain memory = BufferChain.ofSlice(buffer);
             // A file may shrink, and the message with it.
             if (!memory.mapsFile()) {

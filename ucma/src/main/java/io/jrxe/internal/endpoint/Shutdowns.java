@@ -1,6 +1,7 @@
 package io.jrxe.internal.endpoint;
 
 import io.jrxe.internal.connection.Connection;
+import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.RdmaException.Reason;
 import java.time.Duration;
@@ -16,7 +17,7 @@ public final class Shutdowns {
         promise.onAbandon(() -> connections.forEach(
                 connection -> connection.end(new RdmaException(Reason.DISCONNECTED, connection + " is closed"))));
         List<CompletableFuture<Boolean>> each = connections.stream()
-                .map(connection -> connection.shutdown(timeout))
+                .map(connection -> connection.shutdown(Nanos.of(timeout)))
                 .toList();
         var unused = CompletableFuture.allOf(each.toArray(CompletableFuture<?>[]::new))
                 .thenRun(() -> promise.succeed(each.stream().allMatch(CompletableFuture::join)));

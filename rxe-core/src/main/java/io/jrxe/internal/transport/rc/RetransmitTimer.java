@@ -362,11 +362,14 @@ final class RetransmitTimer extends TimerHeap.Entry {
         if (limitNs == 0) {
             return timeoutNs;
         }
-        timeoutNs = Math.min(Math.max(timeoutNs, TRIES_AT_LOW_RATE * lowRateOverdueNs()), limitNs / MIN_ATTEMPTS + 1);
+        long firstNs = Math.min(timeoutNs, limitNs / MIN_ATTEMPTS + 1);
+        long waitNs = Math.min(Math.max(firstNs, TRIES_AT_LOW_RATE * lowRateOverdueNs()), limitNs / MIN_ATTEMPTS + 1);
         if (silenceNs > 0) {
-            timeoutNs = io.withJitter(Math.max(timeoutNs, Math.min(silenceNs, limitNs / ATTEMPTS_AT_FULL_BACKOFF)));
+            waitNs = io.withJitter(Math.max(waitNs, Math.min(silenceNs, limitNs / ATTEMPTS_AT_FULL_BACKOFF)));
         }
-        return Math.max(1, Math.min(timeoutNs, limitNs - silenceNs));
+        // The last attempt is a short one, so a peer that is back just in time is heard.
+        long leftNs = limitNs - silenceNs;
+        return leftNs > firstNs ? Math.min(waitNs, leftNs - firstNs) : Math.max(1, leftNs);
     }
 
     private boolean mayProbe() {
