@@ -14,8 +14,9 @@ import org.jspecify.annotations.Nullable;
  * A congestion window that tells congestion from random loss by delay and delivery rate, once in each round trip.
  *
  * <p>While a queue stands on the path, it acts as TCP does, and so shares fairly with it: additive increase, and
- * multiplicative decrease on loss. But unless the queue has overflowed, no cut goes below what sustains the measured delivery rate. Without a queue the
- * path may have room, so the window grows by a quarter, unless its {@link LossClassifier} finds congestion.
+ * multiplicative decrease on loss. But unless the queue has overflowed, no cut goes below what sustains the measured
+ * delivery rate. Without a queue the path may have room, so the window grows by a quarter, unless its
+ * {@link LossClassifier} finds congestion.
  *
  * <p>Where even the least window is too much, a {@link LowRate} takes over.
  */

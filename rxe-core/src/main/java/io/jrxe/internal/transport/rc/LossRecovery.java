@@ -156,8 +156,9 @@ final class LossRecovery {
     }
 
     /**
-     * The tail-loss probe: resends the oldest packet and the newest. If the responder has both, it sends an ACK. If it lacks some between them, it says so, even if its last NAK was lost. A selective responder tells all that for
-     * one packet, so after the first probe it gets only one.
+     * The tail-loss probe: resends the oldest packet and the newest. If the responder has both, it sends an ACK. If it
+     * lacks some between them, it says so, even if its last NAK was lost. A selective responder tells all that for one
+     * packet, so after the first probe it gets only one.
      */
     void probe(boolean first, boolean withHoles) {
         if (!requester.mayProbeWith(inFlight.unackedPsn)) {
