@@ -38,8 +38,8 @@ import org.jspecify.annotations.Nullable;
  * One end of a reliable connection (librdmacm: the id of {@code rdma_create_ep}, with {@code rdma_verbs.h}). Get one
  * from {@link Endpoints#connect} or {@link EndpointListener#accept}. Thread safe; an idle one costs no thread.
  *
- * <p>Each operation comes as a blocking call and as a future. Requests start in the order of the calls. A request
- * that finds the queue full waits for its turn, and {@link #isWritable} shows when it would. Beyond 1,048,576 waiting
+ * <p>Each operation comes as a blocking call and as a future. Requests start in the order of the calls. A request that
+ * finds the queue full waits for its turn, and {@link #isWritable} shows when it would. Beyond 1,048,576 waiting
  * requests, further ones fail with {@code LIMIT} and the connection stays open.
  *
  * <p><b>Buffers.</b> An operation uses a buffer of any kind from its position to its limit, in place, and moves
@@ -48,15 +48,17 @@ import org.jspecify.annotations.Nullable;
  * connection</em> if the request has started, and the peer may or may not have carried it out. A request that still
  * waits for its turn is simply withdrawn, and so is a wait for a message. So if the connection is still open, the
  * request never ran and no message was lost. An endpoint that threads share may prefer {@link
- * EndpointOptions.Builder#keepConnectionOnCancel}. Other threads use the buffer, so one from a confined arena is refused.
+ * EndpointOptions.Builder#keepConnectionOnCancel}. Other threads use the buffer, so one from a confined arena is
+ * refused.
  *
  * <p><b>Registered memory.</b> The peer can reach what was registered {@linkplain #register here}, in the {@link
- * #protectionDomain}, or for {@linkplain Endpoints#protectionDomain all endpoints}. Local work may also use the regions of
- * the device's other endpoints and listeners.
+ * #protectionDomain}, or for {@linkplain Endpoints#protectionDomain all endpoints}. Local work may also use the regions
+ * of the device's other endpoints and listeners.
  *
  * <p><b>Errors</b> are {@link RdmaException}s: {@code TIMED_OUT}; {@code WORK_FAILED} if a request was refused, {@code
- * UNREACHABLE} if the peer fell silent, {@code DISCONNECTED} if either side closed, {@code SHUT_DOWN} if either side {@linkplain #shutdown shut down}. The last four end the connection
- * and free its resources. Messages that had arrived can still be received, and every later call fails with that cause.
+ * UNREACHABLE} if the peer fell silent, {@code DISCONNECTED} if either side closed, {@code SHUT_DOWN} if either side
+ * {@linkplain #shutdown shut down}. The last four end the connection and free its resources. Messages that had arrived
+ * can still be received, and every later call fails with that cause.
  */
 public final class Endpoint implements AutoCloseable {
     private final EndpointRuntime runtime;
@@ -141,8 +143,10 @@ public final class Endpoint implements AutoCloseable {
     }
 
     /**
-     * Like {@link #receive}, but copies the message to a buffer's position instead of a new array. {@link Message#length}
-     * tells how many bytes that was, unless the message announces a WRITE. A message that arrives during the call goes straight there, so after a failure the buffer may hold part of one, which can still be received whole.
+     * Like {@link #receive}, but copies the message to a buffer's position instead of a new array. {@link
+     * Message#length} tells how many bytes that was, unless the message announces a WRITE. A message that arrives
+     * during the call goes straight there, so after a failure the buffer may hold part of one, which can still be
+     * received whole.
      *
      * @throws IllegalArgumentException if the buffer is read-only or the message does not fit, which then stays unread
      */

@@ -94,7 +94,9 @@ public final class EndpointOptions {
         }
 
         /**
-         * Gives each endpoint {@code count} receive buffers of {@code size} bytes. A peer that sends more unread messages than {@code count} waits; one that sends a longer message ends the connection. By default an endpoint has no buffers, and takes memory as messages of up to 16 MiB arrive.
+         * Gives each endpoint {@code count} receive buffers of {@code size} bytes. A peer that sends more unread
+         * messages than {@code count} waits; one that sends a longer message ends the connection. By default an
+         * endpoint has no buffers, and takes memory as messages of up to 16 MiB arrive.
          */
         public Builder receiveBuffers(int count, int size) {
             return receiving(Receiving.BUFFERED, count, size);

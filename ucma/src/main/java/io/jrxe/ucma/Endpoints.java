@@ -151,8 +151,8 @@ public final class Endpoints implements AutoCloseable {
     }
 
     /**
-     * Makes an endpoint that {@link Endpoint#connect} will connect. It only probes the way, which the server's program does not see. Use it to register memory or post
-     * receives first, or to read the private data of a rejection.
+     * Makes an endpoint that {@link Endpoint#connect} will connect. It only probes the way, which the server's program
+     * does not see. Use it to register memory or post receives first, or to read the private data of a rejection.
      *
      * @throws RdmaException {@code UNREACHABLE} if there is no route
      */

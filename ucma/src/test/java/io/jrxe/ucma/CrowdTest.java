@@ -60,7 +60,10 @@ class CrowdTest {
         }
     }
 
-    /** The time is over what the link needs for the payload, and the packets that are sent to the one host are over the fewest possible. */
+    /**
+     * The time is over what the link needs for the payload, and the packets that are sent to the one host are over the
+     * fewest possible.
+     */
     private record Outcome(Crowd crowd, long lost, double time, double packets) {
         boolean isGood() {
             // The first loss of each READ costs a go-back.

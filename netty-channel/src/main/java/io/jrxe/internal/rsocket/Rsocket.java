@@ -25,8 +25,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One end of a byte stream. Nothing here waits. Its state is guarded by the lane lock, which the public methods take unless they say otherwise,
- * so whichever thread runs the engine handles its completions on the spot.
+ * One end of a byte stream. Nothing here waits. Its state is guarded by the lane lock, which the public methods take
+ * unless they say otherwise, so whichever thread runs the engine handles its completions on the spot.
  *
  * <p>It posts only when the engine gives it a turn. So all that was written since the last turn is one message.
  */
@@ -139,7 +139,10 @@ public final class Rsocket implements QpOwner, Drain.Drained {
         return drain.hasBegun() && !endedBeforeDrain;
     }
 
-    /** How many of the latest bytes must not be reported as written yet: from the first lent one on, or while it drains all that are unacknowledged. */
+    /**
+     * How many of the latest bytes must not be reported as written yet: from the first lent one on, or while it drains
+     * all that are unacknowledged.
+     */
     public long unsettled() {
         return lane.call(() -> isDraining() ? output.unacknowledged() : output.fromFirstLoan());
     }
@@ -181,8 +184,8 @@ public final class Rsocket implements QpOwner, Drain.Drained {
     }
 
     /**
-     * Under the lane lock: copies the readable bytes from an offset on, without moving the reader index, and returns how many. After 0 the owner is
-     * told when there is room.
+     * Under the lane lock: copies the readable bytes from an offset on, without moving the reader index, and returns
+     * how many. After 0 the owner is told when there is room.
      *
      * @param last the output is about to end, so these may go beyond the peer's offers. They arrive only if the peer reads
      */
@@ -206,8 +209,8 @@ public final class Rsocket implements QpOwner, Drain.Drained {
     }
 
     /**
-     * Like {@link #write}, under the lane lock, but without a copy: the buffer must stay as it is while its bytes are {@link #unsettled}. Returns 0 if there
-     * is no room, or a copy is better.
+     * Like {@link #write}, under the lane lock, but without a copy: the buffer must stay as it is while its bytes are
+     * {@link #unsettled}. Returns 0 if there is no room, or a copy is better.
      */
     public int lend(ByteBuf source, int offset) {
         int length = over || peerDisconnected || !SendWindow.isWorthLending(source, qp.minRttNs())

@@ -24,8 +24,8 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Puts an rsocket on a {@link Connection}, and tells the outcome as a socket would. Commands run on the stack's setup thread and events on
- * the manager's, and no caller waits for either.
+ * Puts an rsocket on a {@link Connection}, and tells the outcome as a socket would. Commands run on the stack's setup
+ * thread and events on the manager's, and no caller waits for either.
  */
 public final class RsocketSetup {
 

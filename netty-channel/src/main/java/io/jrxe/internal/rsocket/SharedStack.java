@@ -12,7 +12,9 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The stack of the channels that were given none. It starts with the first bind or connect, and closes after the last connection and the last event loop that has had one. So its threads and counters outlast a time without connections. Start and close happen on one thread, so a new stack never meets the UDP ports of the old one.
+ * The stack of the channels that were given none. It starts with the first bind or connect, and closes after the last
+ * connection and the last event loop that has had one. So its threads and counters outlast a time without connections.
+ * Start and close happen on one thread, so a new stack never meets the UDP ports of the old one.
  */
 public final class SharedStack implements RsocketStack {
     /** It is static because {@code Bootstrap.channel(Class)} has no way to pass a stack. */

@@ -15,7 +15,8 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The messages that have arrived and the calls that wait for one. An unread message stays in its store, which is what holds a sender back. Guarded by the lane lock.
+ * The messages that have arrived and the calls that wait for one. An unread message stays in its store, which is what
+ * holds a sender back. Guarded by the lane lock.
  */
 final class Inbox {
     private final Outcomes outcomes;

@@ -11,7 +11,10 @@ import io.jrxe.verbs.Counter;
 import io.jrxe.verbs.WorkOpcode;
 import java.nio.ByteBuffer;
 
-/** The receive WQE that a responder is filling: taken from its own or a shared queue, and held until its CQE. A {@link MessageSink} stands in for both the queue and the WQE's memory. */
+/**
+ * The receive WQE that a responder is filling: taken from its own or a shared queue, and held until its CQE. A {@link
+ * MessageSink} stands in for both the queue and the WQE's memory.
+ */
 public final class CurrentRecvWqe {
     private final Qp qp;
     private RecvWqe wqe = new RecvWqe();
