@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.jrxe.ucma.Endpoints;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -59,7 +60,7 @@ class BlockCacheTest {
                 .filter(line -> line.startsWith("Serving"))
                 .findFirst()
                 .orElseThrow();
-        return new InetSocketAddress("127.0.0.1", Integer.parseInt(serving.replaceAll("\\D", "")));
+        return new InetSocketAddress(InetAddress.getLoopbackAddress(), Integer.parseInt(serving.replaceAll("\\D", "")));
     }
 
     private static ByteBuffer block(int seed) {

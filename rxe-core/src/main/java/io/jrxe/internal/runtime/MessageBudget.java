@@ -22,10 +22,10 @@ public final class MessageBudget {
     private final int reservations;
     private final Map<InetAddress, HostShare> hosts = new HashMap<>();
     private final Set<Claim> waiting = new LinkedHashSet<>();
-    /** Below 0 while it is overdrawn. */
-    private volatile long sharedLeft;
+    private long sharedLeft;
 
     private int reservationsLeft;
+    private volatile boolean overdrawn;
 
     /** Half of it is for reservations, but there are two at least. */
     public MessageBudget(long bytes) {
@@ -44,6 +44,8 @@ public final class MessageBudget {
     }
 
     /**
+     * For one endpoint.
+     *
      * @param defer runs a task once the claim's user holds no lock
      * @param onReserved runs when the claim has got the reservation that it waited for
      */
@@ -101,7 +103,7 @@ public final class MessageBudget {
 
         /** While it is, nothing should be begun that may end in a {@link #take}. */
         public boolean isOverdrawn() {
-            return sharedLeft < 0;
+            return overdrawn;
         }
 
         /** Passes its reservation on, and holds this much instead, if that overdraws the shared part by one message at most. */
@@ -179,6 +181,7 @@ public final class MessageBudget {
             host.bytes += moreBytes;
             host.reservations += moreReservations;
             sharedLeft -= moreBytes;
+            overdrawn = sharedLeft < 0;
             reservationsLeft -= moreReservations;
             if (moreBytes != 0) { // another endpoint's thread grants reservations
                 bytes += moreBytes;

@@ -261,7 +261,7 @@ final class AdaptiveWindow implements CongestionControl {
 
     /** After probes that were lost, the path takes no more than they asked of it. */
     private void cutToWhatIsLeft(long left, long sentNs) {
-        cutTo(left, lost);
+        cutTo((double) left, lost);
         holdRounds = HOLD_AFTER_CONGESTION;
         if (left < MIN_WINDOW) {
             long gapNs = rtt.srttNs() * packetCost / Math.max(left, packetCost);

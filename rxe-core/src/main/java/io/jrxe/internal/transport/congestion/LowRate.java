@@ -45,7 +45,7 @@ final class LowRate {
 
     /** How long a packet may go unanswered. */
     long overdueNs() {
-        return (long) (1.5 * Math.max(gapNs, rttNs)) + 3 * NO_QUEUE_NS;
+        return (long) (1.5 * Math.max(gapNs, (double) rttNs)) + 3 * NO_QUEUE_NS;
     }
 
     /** @param queueNs how much longer its round trip was than on an empty path */
@@ -60,7 +60,7 @@ final class LowRate {
 
     void onLost() {
         lossRate += (1 - lossRate) / LOSS_MEMORY;
-        gapNs = Math.min(MAX_GAP_NS, gapNs * (1 + WIDENING * lossRate));
+        gapNs = Math.min((double) MAX_GAP_NS, gapNs * (1 + WIDENING * lossRate));
     }
 
     /** A packet was resent too soon. */

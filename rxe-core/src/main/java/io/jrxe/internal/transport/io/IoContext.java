@@ -81,7 +81,7 @@ public final class IoContext {
 
     /** Within a quarter of this, so that senders that lost a packet together do not try again together. */
     public long withJitter(double delayNs) {
-        return (long) Math.min(Nanos.FOREVER, delayNs * jitter.nextDouble(0.75, 1.25));
+        return (long) Math.min((double) Nanos.FOREVER, delayNs * jitter.nextDouble(0.75, 1.25));
     }
 
     /** Runs a task once, with the timers. */

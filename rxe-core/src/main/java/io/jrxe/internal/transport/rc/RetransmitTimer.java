@@ -365,7 +365,7 @@ final class RetransmitTimer extends TimerHeap.Entry {
         long firstNs = Math.min(timeoutNs, limitNs / MIN_ATTEMPTS + 1);
         long waitNs = Math.min(Math.max(firstNs, TRIES_AT_LOW_RATE * lowRateOverdueNs()), limitNs / MIN_ATTEMPTS + 1);
         if (silenceNs > 0) {
-            waitNs = io.withJitter(Math.max(waitNs, Math.min(silenceNs, limitNs / ATTEMPTS_AT_FULL_BACKOFF)));
+            waitNs = io.withJitter((double) Math.max(waitNs, Math.min(silenceNs, limitNs / ATTEMPTS_AT_FULL_BACKOFF)));
         }
         // The last attempt is a short one, so a peer that is back just in time is heard.
         long leftNs = limitNs - silenceNs;
