@@ -44,6 +44,9 @@ public final class GsiQp {
     private final CompletionQueue completions;
     private final CompletionQueue failedSends;
     private final QueuePair queuePair;
+    /** The region gives it up when the device closes, which may be in the middle of a batch. */
+    private final ByteBuffer memory = ByteBuffer.allocate(RECEIVES * SLOT_BYTES);
+
     private final MemoryRegion slots;
     private final AtomicBoolean drainDue = new AtomicBoolean();
     private volatile boolean closed;
@@ -70,7 +73,7 @@ public final class GsiQp {
                     .receiveDepth(RECEIVES)
                     .maxInline(Mad.BYTES)
                     .create();
-            slots = domain.register(ByteBuffer.allocate(RECEIVES * SLOT_BYTES), Access.LOCAL_WRITE);
+            slots = domain.register(memory, Access.LOCAL_WRITE);
             bringUp();
         } catch (RuntimeException e) {
             close();
@@ -174,7 +177,7 @@ public final class GsiQp {
         try {
             if (completion.isSuccess()) {
                 int offset = (int) completion.id() * SLOT_BYTES + GRH_BYTES;
-                ByteBuffer datagram = slots.buffer().slice(offset, (int) completion.length() - GRH_BYTES);
+                ByteBuffer datagram = memory.slice(offset, (int) completion.length() - GRH_BYTES);
                 receiver.accept(Internals.PATH.of(completion.replyAddress()), datagram);
             }
         } catch (RuntimeException | Error e) {
