@@ -22,6 +22,7 @@
     <module>cma</module>
     <module>netty-channel</module>
     <module>ucma</module>
+    <module>uverbs</module>
     <module>build/shaded</module>
     <module>examples</module>
     <module>tools</module>

@@ -14,7 +14,7 @@
   <dependencies>
     <dependency>
       <groupId>io.jrxe</groupId>
-      <artifactId>ucma</artifactId>
+      <artifactId>uverbs</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>
@@ -83,6 +83,7 @@
                   <mainClass>io.jrxe.tools.Jrxe</mainClass>
                   <manifestEntries>
                     <Implementation-Version>${project.version}</Implementation-Version>
+                    <Add-Opens>java.base/java.io</Add-Opens>
                     <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
                   </manifestEntries>
                 </transformer>

@@ -15,6 +15,7 @@ import com.tngtech.archunit.core.importer.ImportOption;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.internal.Internals;
 import io.jrxe.internal.cma.CmInternals;
+import io.jrxe.internal.eventfile.UcmaInternals;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.runtime.Signal;
 import io.jrxe.internal.runtime.SystemScheduler;
@@ -180,7 +181,8 @@ class ArchitectureTest {
 
     private static boolean pointsUp(Dependency dependency) {
         JavaClass target = dependency.getTargetClass().getBaseComponentType();
-        boolean namesHandles = belongToAnyOf(Internals.class, CmInternals.class).test(dependency.getOriginClass());
+        boolean namesHandles = belongToAnyOf(Internals.class, CmInternals.class, UcmaInternals.class)
+                .test(dependency.getOriginClass());
         return !namesHandles
                 && target.getPackageName().startsWith("io.jrxe")
                 && rank(target) > rank(dependency.getOriginClass());

@@ -2,6 +2,7 @@ package io.jrxe.cma;
 
 import io.jrxe.internal.cma.CmError;
 import io.jrxe.internal.cma.CmIdPrivate;
+import io.jrxe.internal.cma.CmInternals;
 import io.jrxe.internal.cma.IdEvent;
 import io.jrxe.verbs.AddressHandle;
 import io.jrxe.verbs.RdmaException;
@@ -10,6 +11,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Something that happened to an id ({@code rdma_cm_event}). Immutable. */
 public final class CmEvent {
+    static {
+        CmInternals.PEER.define(told -> told.event.peer());
+    }
+
     /** What happened ({@code rdma_cm_event_type}), in the order of Linux's numbers. */
     public enum Type {
         /** The id has a device and both addresses. */
@@ -93,17 +98,17 @@ public final class CmEvent {
 
     /** How many READs and atomics the peer wants this side to serve at once. */
     public int responderResources() {
-        return event.peer().responderResources();
+        return event.peer().qp().initiatorDepth();
     }
 
     /** How many READs and atomics the peer lets this side issue at once. */
     public int initiatorDepth() {
-        return event.peer().initiatorDepth();
+        return event.peer().qp().responderResources();
     }
 
     /** The number of the peer's or the group's queue pair, or 0 if the event tells none. */
     public int qpNumber() {
-        return event.peer().qpNumber();
+        return event.peer().qp().qpNumber();
     }
 
     /** The Q_Key of the datagram service or the group, or 0 if the event tells none. */

@@ -7,6 +7,8 @@ import io.jrxe.internal.device.ResourceNode;
 import io.jrxe.internal.device.RxeContext;
 import io.jrxe.internal.lane.Lane;
 import io.jrxe.internal.lockdep.Lockdep;
+import io.jrxe.internal.memory.BufferChain;
+import io.jrxe.internal.memory.Mr;
 import io.jrxe.internal.memory.Pd;
 import io.jrxe.internal.queue.ReceiveQueue;
 import io.jrxe.internal.queue.RecvWqe;
@@ -19,6 +21,7 @@ import io.jrxe.sim.SimulatedNetwork;
 import io.jrxe.verbs.AddressHandle;
 import io.jrxe.verbs.CompletionQueue;
 import io.jrxe.verbs.Device;
+import io.jrxe.verbs.MemoryRegion;
 import io.jrxe.verbs.ProtectionDomain;
 import io.jrxe.verbs.QpAttributes;
 import io.jrxe.verbs.QueuePair;
@@ -28,6 +31,7 @@ import io.jrxe.verbs.SendRequest;
 import io.jrxe.verbs.SharedReceiveQueue;
 import java.net.InetAddress;
 import java.time.Duration;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +52,12 @@ public final class Internals {
     public static final Accessor<ProtectionDomain, ResourceNode> DOMAIN_NODE = new Accessor<>();
     /** Makes a domain whose queue pairs can also reach this one's regions. */
     public static final Accessor<ProtectionDomain, ProtectionDomain> NEW_SUBDOMAIN = new Accessor<>();
+
+    /** Makes a builder's region of this memory, at an iova that others of its domain may have too. */
+    public static final Accessor<MemoryRegion.Builder, BiFunction<BufferChain, Long, MemoryRegion>> REGISTER_AT =
+            new Accessor<>();
+
+    public static final Accessor<MemoryRegion, Mr> REGION = new Accessor<>();
 
     public static final Accessor<QueuePair, InnerQp> QUEUE_PAIR = new Accessor<>();
     /** Says, after the destination is set, that both ends have agreed on selective recovery. */

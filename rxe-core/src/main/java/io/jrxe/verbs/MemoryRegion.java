@@ -1,6 +1,7 @@
 package io.jrxe.verbs;
 
 import io.jrxe.internal.Checks;
+import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.Lanes;
 import io.jrxe.internal.device.ResourceNode;
 import io.jrxe.internal.device.StoreWatch;
@@ -28,6 +29,10 @@ import org.jspecify.annotations.Nullable;
  * registration.
  */
 public final class MemoryRegion implements AutoCloseable {
+    static {
+        Internals.REGION.define(handle -> handle.region);
+    }
+
     final Mr region;
 
     private final ProtectionDomain domain;
@@ -177,6 +182,10 @@ public final class MemoryRegion implements AutoCloseable {
 
     /** Builds a {@link MemoryRegion}. Not thread safe. */
     public static final class Builder {
+        static {
+            Internals.REGISTER_AT.define(builder -> (memory, iova) -> builder.register(memory, iova, false));
+        }
+
         /** Default iovas look like Linux's user addresses, since some peers assume that. */
         private static final long LOWEST_IOVA = 1L << 40, HIGHEST_IOVA = 1L << 46, PAGE = 4096;
 
@@ -243,8 +252,12 @@ public final class MemoryRegion implements AutoCloseable {
         public MemoryRegion register() {
             BufferChain memory = memory();
             long address = iova.orElseGet(() -> (rights & AccessFlags.ZERO_BASED) != 0 ? 0 : randomIova(memory));
+            return register(memory, address, iova.isPresent());
+        }
+
+        private MemoryRegion register(BufferChain memory, long address, boolean exclusive) {
             checkRegistration(memory, address, rights);
-            return new MemoryRegion(domain, Mr.ordinary(domain.pd, memory, address, rights), key, iova.isPresent());
+            return new MemoryRegion(domain, Mr.ordinary(domain.pd, memory, address, rights), key, exclusive);
         }
 
         private BufferChain memory() {

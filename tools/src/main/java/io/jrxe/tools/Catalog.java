@@ -12,6 +12,7 @@ import io.jrxe.tools.perftest.Perftest;
 import io.jrxe.tools.perftest.Verb;
 import io.jrxe.tools.pingpong.PingPong;
 import io.jrxe.tools.rstream.Rstream;
+import io.jrxe.tools.run.Run;
 import java.util.List;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -24,6 +25,11 @@ final class Catalog {
 
     static final List<Entry> ENTRIES = List.of(
             new Entry("demo", "Times SEND, WRITE and READ between two JVMs, beside TCP", List.of("demo"), Demo::new),
+            new Entry(
+                    "run",
+                    "Runs any libibverbs program, on a device that needs no root, module or hardware",
+                    List.of("run ibv_devinfo"),
+                    Run::new),
             new Entry(
                     "ibv_devices", "Lists the addresses that can be a device", List.of("ibv_devices"), DeviceList::new),
             new Entry(

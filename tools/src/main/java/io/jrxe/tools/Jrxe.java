@@ -1,5 +1,7 @@
 package io.jrxe.tools;
 
+import static io.jrxe.tools.common.Failure.MISUSED;
+
 import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.Subcommand;
 import io.jrxe.verbs.RdmaException;
@@ -15,8 +17,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The {@code jrxe} command. It runs one of the {@link Catalog}'s programs, and turns any failure into one line. */
 public final class Jrxe {
-    private static final int FAILED = 1;
-    private static final int MISUSED = 2;
+
     private static final int INTERRUPTED = 130;
     private static final long DISCONNECT_SECONDS = 3;
     private static final String LOG_FORMAT = "java.util.logging.SimpleFormatter.format";
@@ -70,7 +71,7 @@ public final class Jrxe {
             if (!CommandLine.printHelpIfRequested(line.parseArgs(arguments))) {
                 command.execute();
             }
-            return 0;
+            return command.status();
         } catch (ParameterException e) {
             err.println(name + ": " + explain(e) + "; see jrxe " + name + " --help");
             return MISUSED;
@@ -79,7 +80,7 @@ public final class Jrxe {
             return INTERRUPTED;
         } catch (Failure | RdmaException | IllegalArgumentException | IllegalStateException | OutOfMemoryError e) {
             err.println(name + ": " + e.getMessage());
-            return e instanceof Failure failure && failure.isMisuse() ? MISUSED : FAILED;
+            return e instanceof Failure failure ? failure.status : Failure.FAILED;
         }
     }
 

@@ -9,6 +9,7 @@ import io.jrxe.internal.cma.CmaContext;
 import io.jrxe.internal.cma.IdRefCount;
 import io.jrxe.internal.eventfile.UcmaContext;
 import io.jrxe.internal.eventfile.UcmaFile;
+import io.jrxe.internal.eventfile.UcmaInternals;
 import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.verbs.RdmaException;
 import java.net.InetSocketAddress;
@@ -26,6 +27,9 @@ import org.jspecify.annotations.Nullable;
  * {@link #acknowledge} and {@link #close} throws {@link IllegalStateException}.
  */
 public final class EventFile implements AutoCloseable {
+    static {
+        UcmaInternals.FILE.define(events -> events.file);
+    }
 
     private final ConnectionManager manager;
     private final CmaContext cma;

@@ -52,8 +52,8 @@ public final class CmIdPrivate {
 
     public volatile State state = State.IDLE;
     public volatile @Nullable CmaDevice cmaDevice;
-    volatile @Nullable InetSocketAddress local;
-    volatile @Nullable InetSocketAddress remote;
+    public volatile @Nullable InetSocketAddress local;
+    public volatile @Nullable InetSocketAddress remote;
     volatile @Nullable Mtu pathMtu;
     /** What the route carries, whatever the id is to offer. */
     Mtu routeMtu = Mtu.MTU_256;

@@ -17,6 +17,7 @@ import io.jrxe.internal.runtime.Nanos;
 import io.jrxe.internal.runtime.Scheduler;
 import io.jrxe.internal.runtime.WorkQueue;
 import io.jrxe.internal.wire.Addresses;
+import io.jrxe.verbs.Device;
 import io.jrxe.verbs.RdmaException;
 import io.jrxe.verbs.Rxe;
 import java.net.InetSocketAddress;
@@ -30,6 +31,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The inside of a {@code ConnectionManager}.
@@ -47,6 +49,7 @@ public final class CmaContext {
     final RandomGenerator random;
     public final Lockdep lockdep;
     public final Tracer tracer;
+    final @Nullable Device onlyDevice;
     final IbCm.CmLimits limits;
     /** Runs callbacks, which may block. */
     final WorkQueue eventQueue;
@@ -76,6 +79,7 @@ public final class CmaContext {
         this.newHandle = newHandle;
         limits = new IbCm.CmLimits(config.maxHalfOpen, config.maxTimewait, Nanos.of(config.responseTimeout));
         tracer = config.tracer;
+        onlyDevice = config.onlyDevice;
         stack = Internals.STACK.of(rxe);
         scheduler = stack.scheduler;
         random = stack.environment.random();
@@ -202,5 +206,7 @@ public final class CmaContext {
         public int maxTimewait = 16384;
         public Duration responseTimeout = Duration.ofSeconds(70);
         public Tracer tracer = Tracer.NONE;
+        /** The one device of every id that is bound to no other, in place of those that the routes would have opened. */
+        public @Nullable Device onlyDevice;
     }
 }

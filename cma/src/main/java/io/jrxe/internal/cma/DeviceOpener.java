@@ -80,7 +80,7 @@ public final class DeviceOpener {
     /** The device from which to reach an id's peer: the bound one if there is one, else the one that the routes choose. */
     CmaDevice toward(CmIdPrivate id, int peerUdpPort) {
         InetAddress destination = id.remoteAddress().getAddress();
-        CmaDevice bound = id.cmaDevice;
+        CmaDevice bound = id.cmaDevice != null ? id.cmaDevice : find(each -> each.verbsDevice.equals(cma.onlyDevice));
         if (bound != null) {
             if (!destination.isMulticastAddress()
                     && bound.verbsDevice.queryPort().isActive()) {

@@ -14,14 +14,17 @@ public record IdEvent(
         Bytes privateData,
         RemoteEnd peer,
         @Nullable CmError error) {
-    /** The peer's queue pair and READ depths, as this side must use them. */
+    /** The peer's queue pair, as its message tells of it. Only a request has a retry count. */
     public record RemoteEnd(
-            int qpNumber,
+            QpParameters qp,
+            int retryCount,
             int qKey,
-            int responderResources,
-            int initiatorDepth,
             @Nullable AddressHandle address) {
-        static final RemoteEnd UNKNOWN = new RemoteEnd(0, 0, 0, 0, null);
+        static final RemoteEnd UNKNOWN = new RemoteEnd(numbered(0), 0, 0, null);
+
+        private static QpParameters numbered(int qpNumber) {
+            return new QpParameters(qpNumber, 0, 0, 0, 0, false, false);
+        }
     }
 
     IdEvent(CmEvent.Type type, CmIdPrivate id) {
@@ -36,14 +39,12 @@ public record IdEvent(
         return new IdEvent(type, id, listener, data, peer, error);
     }
 
-    IdEvent withPeerQp(QpParameters qp) {
-        int toServe = qp.initiatorDepth();
-        int toIssue = qp.responderResources();
-        return withPeer(new RemoteEnd(qp.qpNumber(), 0, toServe, toIssue, null));
+    IdEvent withPeerQp(QpParameters qp, int retryCount) {
+        return withPeer(new RemoteEnd(qp, retryCount, 0, null));
     }
 
     IdEvent withDestination(AddressHandle address, int qpNumber, int qKey) {
-        return withPeer(new RemoteEnd(qpNumber, qKey, 0, 0, address));
+        return withPeer(new RemoteEnd(RemoteEnd.numbered(qpNumber), 0, qKey, address));
     }
 
     IdEvent withError(CmError cause) {

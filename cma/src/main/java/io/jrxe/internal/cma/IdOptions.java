@@ -20,6 +20,9 @@ public final class IdOptions {
     /** It is bound to the JDK's own wildcard, which stands for both IP versions, whichever it has itself. */
     boolean anyIpVersion;
 
+    /** Whether the queue pair that its caller drives has an SRQ. */
+    public boolean sharesReceives;
+
     public int typeOfService;
     /** 0.64 ms. */
     public int minRnrTimer = 12;

@@ -106,7 +106,11 @@ final class ListenState {
         IdEvent event = new IdEvent(CmEvent.Type.CONNECT_REQUEST, accepted)
                 .withListener(id)
                 .withPrivateData(request.privateData().from(CmaHeader.BYTES));
-        id.events.post(request instanceof Req req ? event.withPeerQp(req.qp()) : event, childLock);
+        id.events.post(
+                request instanceof Req req
+                        ? event.withPeerQp(req.qp(), req.path().retryCount())
+                        : event,
+                childLock);
         return accepted.answer(session, request);
     }
 

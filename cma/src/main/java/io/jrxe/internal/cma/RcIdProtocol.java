@@ -194,7 +194,7 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
         }
         id.events.post(event(own == null ? CmEvent.Type.CONNECT_RESPONSE : CmEvent.Type.ESTABLISHED)
                 .withPrivateData(reply.privateData())
-                .withPeerQp(reply.qp()));
+                .withPeerQp(reply.qp(), 0));
     }
 
     @Override
@@ -268,7 +268,7 @@ public final class RcIdProtocol extends IdProtocol<RcSession> {
 
     private QpParameters qpParameters(ConnectParameters parameters, int responderResources, int initiatorDepth) {
         QueuePair own = id.queuePair;
-        boolean shared = own != null && own.sharedReceiveQueue() != null;
+        boolean shared = own == null ? id.options.sharesReceives : own.sharedReceiveQueue() != null;
         return new QpParameters(
                 qpNumber(parameters),
                 receivePsn,

@@ -63,6 +63,10 @@ public final class InnerQp {
         return node.isClosed();
     }
 
+    public QpState state() {
+        return qp.state();
+    }
+
     /** The first failure, if it has stopped. */
     public @Nullable String failure() {
         return qp.failure();

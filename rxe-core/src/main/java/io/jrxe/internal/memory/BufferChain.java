@@ -132,9 +132,8 @@ public final class BufferChain {
      */
     public @Nullable String whyNoAtomics(long iova) {
         for (int i = 0; i < chunks.length; i++) {
-            ByteBuffer buffer = chunks[i].buffer;
-            long phase = (iova + startOf(i)) & 7;
-            if (!buffer.isDirect() || buffer.alignmentOffset(0, Long.BYTES) != phase || (i > 0 && phase != 0)) {
+            int phase = (int) (iova + startOf(i)) & 7;
+            if (!chunks[i].alignsWords(phase) || (i > 0 && phase != 0)) {
                 return "REMOTE_ATOMIC needs direct buffers that are aligned to 8 bytes as their iova is";
             } else if (chunks[i].mapsFile()) {
                 return "REMOTE_ATOMIC cannot be granted on a mapped file, where a full disk or a truncation would kill the"
@@ -159,8 +158,34 @@ public final class BufferChain {
     /** Reads {@code count} pieces that follow each other here, and are {@code stride} apart in the target. */
     public void readRun(long offset, ByteBuffer target, int targetOffset, int length, int count, int stride)
             throws Fault {
-        for (int i = 0; i < count; i++, offset += length, targetOffset += stride) {
-            read(offset, target, targetOffset, length);
+        int chunk = indexOf(offset);
+        if (offset + (long) count * length > ends[chunk]) {
+            for (int i = 0; i < count; i++) {
+                read(offset + (long) i * length, target, targetOffset + i * stride, length);
+            }
+            return;
+        }
+        try {
+            chunks[chunk].readRun(indexIn(chunk, offset), target, targetOffset, length, count, stride);
+        } catch (RuntimeException | Error e) {
+            throw failed(offset, e);
+        }
+    }
+
+    /** The reverse of {@link #readRun}. */
+    public void writeRun(long offset, ByteBuffer source, int sourceOffset, int length, int count, int stride)
+            throws Fault {
+        int chunk = indexOf(offset);
+        if (offset + (long) count * length > ends[chunk]) {
+            for (int i = 0; i < count; i++) {
+                write(offset + (long) i * length, source, sourceOffset + i * stride, length);
+            }
+            return;
+        }
+        try {
+            chunks[chunk].writeRun(indexIn(chunk, offset), source, sourceOffset, length, count, stride);
+        } catch (RuntimeException | Error e) {
+            throw failed(offset, e);
         }
     }
 

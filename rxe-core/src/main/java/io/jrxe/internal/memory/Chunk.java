@@ -16,6 +16,11 @@ public class Chunk {
         this.buffer = buffer;
     }
 
+    /** For memory that no buffer shows. The subclass overrides every access. */
+    protected Chunk() {
+        this(ByteBuffer.allocate(0));
+    }
+
     /** For a user's buffer, which may fault. */
     public static Chunk of(ByteBuffer slice) {
         return slice.isDirect() ? new GuardedChunk(slice) : new Chunk(slice);
@@ -29,12 +34,26 @@ public class Chunk {
         target.put(targetOffset, buffer, index, length);
     }
 
+    /** Reads {@code count} pieces that follow each other here, and are {@code stride} apart in the target. */
+    public void readRun(int index, ByteBuffer target, int targetOffset, int length, int count, int stride) {
+        for (int i = 0; i < count; i++) {
+            read(index + i * length, target, targetOffset + i * stride, length);
+        }
+    }
+
     public byte readByte(int index) {
         return buffer.get(index);
     }
 
     public void write(int index, ByteBuffer source, int sourceOffset, int length) {
         buffer.put(index, source, sourceOffset, length);
+    }
+
+    /** The reverse of {@link #readRun}. */
+    public void writeRun(int index, ByteBuffer source, int sourceOffset, int length, int count, int stride) {
+        for (int i = 0; i < count; i++) {
+            write(index + i * length, source, sourceOffset + i * stride, length);
+        }
     }
 
     public void writeByte(int index, byte value) {
@@ -52,6 +71,11 @@ public class Chunk {
 
     public long fetchAndAdd(int index, long addend) {
         return (long) LONGS.getAndAdd(buffer, index, addend);
+    }
+
+    /** Whether atomics work on the words of a region in which its first byte lies this far past an aligned one. */
+    public boolean alignsWords(int phase) {
+        return buffer.isDirect() && buffer.alignmentOffset(0, Long.BYTES) == phase;
     }
 
     boolean mapsFile() {

@@ -1,5 +1,6 @@
 package io.jrxe.internal.memory;
 
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
@@ -7,6 +8,8 @@ import org.jspecify.annotations.Nullable;
 /** A memory region. An ordinary one is valid until it is closed; a fast one is filled and emptied by work requests. */
 public final class Mr extends MemoryKey {
     private static final AtomicLongFieldUpdater<Mr> LANES = AtomicLongFieldUpdater.newUpdater(Mr.class, "lanes");
+    private static final AtomicIntegerFieldUpdater<Mr> WINDOWS =
+            AtomicIntegerFieldUpdater.newUpdater(Mr.class, "boundWindows");
 
     /** Gets the number of each lane that stores for a peer, under that lane's lock. Null until someone waits for one. */
     public volatile @Nullable IntConsumer storeListener;
@@ -16,7 +19,7 @@ public final class Mr extends MemoryKey {
     private BufferChain memory = BufferChain.NONE;
     private volatile Binding registered = new Binding(this, 0, 0, 0, 0, null, 0, BufferChain.NONE);
     private volatile long lanes;
-    private int boundWindows;
+    private volatile int boundWindows;
 
     private Mr(Pd domain, boolean fast) {
         super(domain);
@@ -81,11 +84,13 @@ public final class Mr extends MemoryKey {
         }
     }
 
-    /** A fast region cannot be invalidated while it has windows. */
     void countWindows(int change) {
-        if (fast) {
-            boundWindows += change;
-        }
+        WINDOWS.addAndGet(this, change);
+    }
+
+    /** A fast region cannot be invalidated while it has any. */
+    public boolean hasWindows() {
+        return boundWindows > 0;
     }
 
     public boolean allowsLocal(long offset, long size, int needed) {
@@ -138,7 +143,7 @@ public final class Mr extends MemoryKey {
 
     @Override
     void invalidate() throws Fault {
-        if (!fast || boundWindows > 0) {
+        if (!fast || hasWindows()) {
             String why = fast ? "has a window bound to it" : "was not fast-registered";
             throw new Fault(Fault.Category.INVALID_REQUEST, String.format("the region with key %#x %s", key, why));
         }

@@ -108,6 +108,26 @@ public final class SgList {
         }
     }
 
+    /** The reverse of {@link #gatherRun}. */
+    public void scatterRun(long messageOffset, ByteBuffer source, int sourceOffset, int size, int pieces, int stride)
+            throws Fault {
+        if (count == 1 && pieces > 1) {
+            long to = elements[0].offset + messageOffset;
+            Mr region = elements[0].region();
+            region.lock();
+            try {
+                region.local(to, (long) pieces * size, AccessFlags.LOCAL_WRITE)
+                        .writeRun(to, source, sourceOffset, size, pieces, stride);
+            } finally {
+                region.unlock();
+            }
+            return;
+        }
+        for (int i = 0; i < pieces; i++) {
+            scatter(messageOffset + (long) i * size, source, sourceOffset + i * stride, size);
+        }
+    }
+
     private void copyAcrossRanges(long messageOffset, ByteBuffer packet, int packetOffset, int size, boolean inwards)
             throws Fault {
         long skip = messageOffset;

@@ -1,9 +1,10 @@
 package io.jrxe.internal.queue;
 
+import io.jrxe.verbs.AsyncEvent;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Our own code that runs a queue pair for its user: an endpoint or a stream. Nobody polls for it. The thread that runs the
+ * Our own code that runs a queue pair for its user: an endpoint, a stream or the rings of another process. Nobody polls for it. The thread that runs the
  * engine calls it, under the lane lock and never in the middle of the queue pair's work, so it may post.
  */
 public interface QpOwner {
@@ -12,6 +13,9 @@ public interface QpOwner {
 
     /** The turn that it has asked for. What it posts now leaves in this flush. */
     default void takeTurn() {}
+
+    /** An asynchronous event of its queue pair. Unlike the others this comes in the middle of the work, so it must not post. */
+    default void onEvent(AsyncEvent.Type type) {}
 
     /** Its turn or a timer has thrown, or the queue pair has failed and could not say so by a completion. */
     void onFailure(String cause);

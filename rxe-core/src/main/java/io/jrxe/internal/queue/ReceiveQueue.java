@@ -17,6 +17,7 @@ public final class ReceiveQueue {
     private final Runnable onLimit;
     private int depth;
     private int limit;
+    private @Nullable Runnable source;
 
     /** A queue pair's own, on this {@linkplain Mr#noteUse lane}. */
     public ReceiveQueue(Pd domain, long lane, int depth, int maxSges) {
@@ -61,6 +62,19 @@ public final class ReceiveQueue {
 
     public boolean isEmpty() {
         return wqes.isEmpty();
+    }
+
+    /** For receives that are kept elsewhere until a message needs one. The source adds the next, if it has one. */
+    public void setSource(Runnable newSource) {
+        source = newSource;
+    }
+
+    /** Whether {@link #take} may follow. */
+    public boolean hasReceive() {
+        if (source != null && wqes.isEmpty()) {
+            source.run();
+        }
+        return !wqes.isEmpty();
     }
 
     public void resize(int newDepth) {

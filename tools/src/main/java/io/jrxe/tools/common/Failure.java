@@ -4,29 +4,33 @@ package io.jrxe.tools.common;
 public final class Failure extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
-    private final boolean misuse;
+    public static final int FAILED = 1;
+    public static final int MISUSED = 2;
+
+    /** The exit status. */
+    public final int status;
 
     public Failure(String message) {
-        this(message, false);
+        this(message, FAILED);
     }
 
-    private Failure(String message, boolean misuse) {
+    private Failure(String message, int status) {
         super(message);
-        this.misuse = misuse;
+        this.status = status;
     }
 
     public Failure(String message, Exception cause) {
         super(message + ": " + cause.getMessage(), cause);
-        misuse = false;
+        status = FAILED;
     }
 
     /** For a value that no run could take. */
     public static Failure misuse(String message) {
-        return new Failure(message, true);
+        return new Failure(message, MISUSED);
     }
 
-    public boolean isMisuse() {
-        return misuse;
+    public static Failure withStatus(String message, int status) {
+        return new Failure(message, status);
     }
 
     /** Checks the value of an option. */

@@ -151,7 +151,7 @@ public final class Host implements AutoCloseable {
         }
     }
 
-    private static boolean canBind(InetAddress address, int udpPort) {
+    public static boolean canBind(InetAddress address, int udpPort) {
         try {
             new DatagramSocket(udpPort, address).close();
             return true;

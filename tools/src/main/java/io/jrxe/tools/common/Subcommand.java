@@ -25,8 +25,13 @@ public abstract class Subcommand {
 
     public abstract void execute() throws InterruptedException;
 
+    /** The exit status, once it has returned. */
+    public int status() {
+        return 0;
+    }
+
     /** A parser with the habits of {@code getopt_long}. */
-    public final CommandLine parser(List<String> examples) {
+    public CommandLine parser(List<String> examples) {
         CommandLine line = new CommandLine(this);
         OtherOptions others = otherOptions();
         others.addTo(spec);

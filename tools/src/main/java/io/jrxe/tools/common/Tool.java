@@ -9,9 +9,15 @@ public abstract class Tool extends Subcommand {
 
     protected abstract void run(Host host) throws InterruptedException;
 
+    /** Whether its device is for other programs, which know only standard RoCE, and whose standard output it must leave alone. */
+    protected boolean runsOthers() {
+        return false;
+    }
+
     @Override
     public final void execute() throws InterruptedException {
-        try (Host host = new Host(deviceFlags, out(), this::note)) {
+        deviceFlags.standardOnly |= runsOthers();
+        try (Host host = new Host(deviceFlags, runsOthers() ? err() : out(), this::note)) {
             run(host);
         }
     }

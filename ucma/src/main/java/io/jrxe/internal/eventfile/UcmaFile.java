@@ -15,6 +15,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,7 @@ public final class UcmaFile {
     private final Set<UcmaContext> contexts = new LinkedHashSet<>();
     private final Map<CmEvent, UcmaContext> unread = new LinkedHashMap<>();
     private @Nullable Readiness readiness;
+    private Consumer<Boolean> listener = readable -> {};
     private volatile boolean hasUnread;
     private volatile boolean closed;
 
@@ -116,6 +118,11 @@ public final class UcmaFile {
         });
     }
 
+    /** It hears whether events wait, under the file's lock, after everything that may have changed that. */
+    public void setListener(Consumer<Boolean> newListener) {
+        change(() -> listener = newListener);
+    }
+
     public void close() {
         IdRefCount.closeAll(get(() -> {
             closed = true;
@@ -164,6 +171,7 @@ public final class UcmaFile {
     void unlock() {
         try {
             hasUnread = !unread.isEmpty();
+            listener.accept(hasUnread);
             if (readiness != null) {
                 readiness.set(hasUnread);
             }

@@ -37,7 +37,7 @@ public final class CurrentRecvWqe {
             ReceiveQueue queue = qp.initAttr.receives();
             queue.lock();
             try {
-                if (!queue.isEmpty()) {
+                if (queue.hasReceive()) {
                     wqe = queue.take(wqe);
                     taken = true;
                 }
@@ -74,6 +74,17 @@ public final class CurrentRecvWqe {
             wqe.local.scatter(offset, source, sourceOffset, size);
         } else {
             qp.sink.append(source, sourceOffset, size);
+        }
+    }
+
+    /** Places {@code count} payloads of one size, which are {@code stride} apart. */
+    void placeRun(long offset, ByteBuffer source, int sourceOffset, int size, int count, int stride) throws Fault {
+        if (qp.sink == null) {
+            wqe.local.scatterRun(offset, source, sourceOffset, size, count, stride);
+            return;
+        }
+        for (int i = 0; i < count; i++) {
+            qp.sink.append(source, sourceOffset + i * stride, size);
         }
     }
 

@@ -89,11 +89,15 @@ public final class MessagePlacer {
 
     private void placeSend(Packet packet, int size) throws Fault {
 
-        recvWqe.place(placed, packet.buffer, packet.payloadOffset(), size);
-        while (packet.opcode().isMiddle() && recvWqe.hasRoom(placed + 2L * size) && qp.io.rxDemux.nextInRun(packet)) {
-            placed += size;
-            recvWqe.place(placed, packet.buffer, packet.payloadOffset(), size);
+        int at = packet.payloadOffset();
+        int count = 1;
+        while (packet.opcode().isMiddle()
+                && recvWqe.hasRoom(placed + (count + 1L) * size)
+                && qp.io.rxDemux.nextInRun(packet)) {
+            count++;
         }
+        recvWqe.placeRun(placed, packet.buffer, at, size, count, packet.length());
+        placed += (count - 1L) * size;
         if (packet.opcode().hasInvalidate()) {
             qp.keys.invalidate(qp, packet.keyToInvalidate(), true);
         }
@@ -131,11 +135,12 @@ public final class MessagePlacer {
             region.onStore(qp.io.laneNumber);
             return;
         }
-        region.memory().write(offset, packet.buffer, packet.payloadOffset(), size);
-        while (opcode.isMiddle() && placed + 2L * size < length && qp.io.rxDemux.nextInRun(packet)) {
-            placed += size;
-            offset += size;
-            region.memory().write(offset, packet.buffer, packet.payloadOffset(), size);
+        int at = packet.payloadOffset();
+        int count = 1;
+        while (opcode.isMiddle() && placed + (count + 1L) * size < length && qp.io.rxDemux.nextInRun(packet)) {
+            count++;
         }
+        region.memory().writeRun(offset, packet.buffer, at, size, count, packet.length());
+        placed += (count - 1L) * size;
     }
 }

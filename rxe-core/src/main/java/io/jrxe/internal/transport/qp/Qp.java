@@ -310,6 +310,9 @@ public final class Qp implements Pd.Member {
     void raise(AsyncEvent.Type type, String description) {
         hasRaisedEvents = true;
         io.host.raise(type, handle, description);
+        if (owner != null) {
+            owner.onEvent(type);
+        }
     }
 
     /** Every send that had started has completed. */

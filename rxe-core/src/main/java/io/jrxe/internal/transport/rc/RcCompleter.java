@@ -245,15 +245,19 @@ final class RcCompleter {
     /** Returns the PSN after those placed. The READ's last may be shorter, so it is never part of a run. */
     private long placeRun(Packet packet, long firstPsn, SendWqe wqe) throws Fault {
         long limit = packet.opcode().isMiddle() ? Math.min(wqe.endPsn - 1, inFlight.unsentPsn) : firstPsn;
-        long psn = firstPsn;
-        do {
-            wqe.local.scatter(
-                    (psn - wqe.firstPsn) * requester.qp.mtu,
-                    packet.buffer,
-                    packet.payloadOffset(),
-                    packet.payloadLength());
-        } while (++psn < limit && io.rxDemux.nextInRun(packet));
-        return psn;
+        int at = packet.payloadOffset();
+        int count = 1;
+        while (firstPsn + count < limit && io.rxDemux.nextInRun(packet)) {
+            count++;
+        }
+        wqe.local.scatterRun(
+                (firstPsn - wqe.firstPsn) * requester.qp.mtu,
+                packet.buffer,
+                at,
+                packet.payloadLength(),
+                count,
+                packet.length());
+        return firstPsn + count;
     }
 
     private boolean isInOldestRead(long psn) {

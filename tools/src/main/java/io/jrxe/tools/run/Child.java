@@ -1,0 +1,113 @@
+package io.jrxe.tools.run;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.jrxe.tools.common.Failure;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The command of a run. It has this process's input and output, and gets the signals that are sent here. */
+final class Child implements AutoCloseable {
+    /** The JVM needs QUIT and USR2 for itself. */
+    private static final List<String> SIGNALS = List.of("HUP", "INT", "TERM", "USR1", "ALRM");
+    /** As a shell's. */
+    private static final int CANNOT_EXECUTE = 126, NOT_FOUND = 127, KILLED_BY = 128;
+
+    private final List<String> words;
+    private final List<Runnable> restoreSignals = new ArrayList<>();
+    private @Nullable Process process;
+    private int earlySignal;
+
+    /** From now on a signal does not end the JVM, so that the run is always cleaned up. */
+    Child(List<String> words) {
+        this.words = words;
+        for (String name : SIGNALS) {
+            restoreSignals.add(Signals.handle(name, number -> passOn(name, number)));
+        }
+    }
+
+    /** Returns its exit status. */
+    int run(Consumer<Map<String, String>> addToEnvironment) throws InterruptedException {
+        Process started;
+        synchronized (this) {
+            if (earlySignal != 0) {
+                return KILLED_BY + earlySignal;
+            }
+            try {
+                ProcessBuilder builder = new ProcessBuilder(commandLine()).inheritIO();
+                addToEnvironment.accept(builder.environment());
+                started = builder.start();
+            } catch (IOException e) {
+                String cause = String.valueOf(
+                        Objects.requireNonNullElse(e.getCause(), e).getMessage());
+                boolean missing = cause.matches("(?s).*error[=:] ?2\\b.*");
+                throw Failure.withStatus(
+                        words.get(0) + ": " + (missing ? "command not found" : "cannot be run: " + cause),
+                        missing ? NOT_FOUND : CANNOT_EXECUTE);
+            }
+            process = started;
+        }
+        return started.waitFor();
+    }
+
+    @Override
+    public synchronized void close() {
+        restoreSignals.forEach(Runnable::run);
+        if (process != null) {
+            process.destroyForcibly();
+        }
+    }
+
+    /**
+     * The JVM has lost the bytes that its locale lacks, which in a container is often all but ASCII. So a shell makes
+     * those words again, from the escapes of their bytes.
+     */
+    private List<String> commandLine() throws IOException {
+        if (words.stream().allMatch(word -> word.chars().allMatch(letter -> letter < 0x80))) {
+            return words;
+        }
+        String[] given =
+                Files.readString(Path.of("/proc/self/cmdline"), ISO_8859_1).split("\0", -1);
+        List<String> line = new ArrayList<>(List.of(
+                "/bin/sh",
+                "-c",
+                "for w do shift; w=$(printf %b. \"$w\"); set -- \"$@\" \"${w%.}\"; done; exec \"$@\"",
+                "sh"));
+        for (String word : Arrays.copyOfRange(given, given.length - 1 - words.size(), given.length - 1)) {
+            line.add(word.chars()
+                    .mapToObj(letter -> letter < 0x80 && letter != '\\'
+                            ? Character.toString(letter)
+                            : String.format("\\0%03o", letter))
+                    .collect(Collectors.joining()));
+        }
+        return line;
+    }
+
+    private synchronized void passOn(String signal, int number) {
+        try {
+            if (process == null) {
+                earlySignal = number;
+            } else if (process.isAlive() && !(signal.equals("INT") && isForegroundJob())) {
+                new ProcessBuilder("/bin/sh", "-c", "kill -s " + signal + " " + process.pid()).start();
+            }
+        } catch (IOException e) {
+            System.err.println("run: cannot pass on " + signal + ": " + e.getMessage());
+        }
+    }
+
+    /** Then Ctrl-C has reached the command too, and a second one might cut its cleaning up short. */
+    private static boolean isForegroundJob() throws IOException {
+        String stat = Files.readString(Path.of("/proc/self/stat"), ISO_8859_1);
+        String[] fields = stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1);
+        return fields[2].equals(fields[5]); // pgrp and tpgid
+    }
+}

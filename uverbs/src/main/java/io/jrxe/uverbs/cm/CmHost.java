@@ -1,0 +1,88 @@
+package io.jrxe.uverbs.cm;
+
+import io.jrxe.cma.ConnectionManager;
+import io.jrxe.cma.PortSpace;
+import io.jrxe.internal.cma.CmInternals;
+import io.jrxe.internal.host.SystemHostNetwork;
+import io.jrxe.uverbs.abi.Addressing;
+import io.jrxe.uverbs.abi.Errno;
+import io.jrxe.uverbs.file.Call;
+import io.jrxe.uverbs.file.Descriptor;
+import io.jrxe.uverbs.file.Handles;
+import io.jrxe.uverbs.file.OpenFile;
+import io.jrxe.verbs.Device;
+import java.io.IOException;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * The connection manager that all of a run's programs share, as those of a host share the kernel's: its ids by number,
+ * and what an address means here. Used on the server's thread.
+ */
+public final class CmHost {
+    private static final int MAX_HANDLES = 1 << 18;
+
+    final ConnectionManager manager;
+    final Addressing addressing;
+    final Handles<UserId> ids = new Handles<>(MAX_HANDLES);
+    final Handles<UserId.Join> joins = new Handles<>(MAX_HANDLES);
+
+    /** How many ids have bound each port of each space. */
+    private final Map<Service, Integer> bound = new HashMap<>();
+
+    record Service(PortSpace space, int port) {}
+
+    public CmHost(Device device, Addressing addressing) {
+        this.addressing = addressing;
+        ConnectionManager.Builder builder = ConnectionManager.builder(device.rxe());
+        CmInternals.CONFIG.of(builder).onlyDevice = device;
+        manager = builder.build();
+    }
+
+    public OpenFile openFile(Call call) throws IOException {
+        return new CmFile(this, new Descriptor(call.takeDescriptor()));
+    }
+
+    public void close() {
+        manager.close();
+    }
+
+    void countBound(Service service, int change) {
+        bound.merge(service, change, (count, more) -> count + more == 0 ? null : count + more);
+    }
+
+    /** Loopback means this host, whichever address its device has. Linux too takes it as a wildcard. */
+    InetSocketAddress toBind(InetSocketAddress asked) {
+        InetAddress address = asked.getAddress();
+        InetAddress own = addressing.address();
+        if (address.isAnyLocalAddress() || address.equals(own)) {
+            return asked;
+        } else if (!address.isLoopbackAddress()) {
+            throw (SystemHostNetwork.canBind(new InetSocketAddress(address, 0)) ? Errno.ENODEV : Errno.EADDRNOTAVAIL)
+                    .because("rxe0 is on " + own.getHostAddress() + ", not on " + address.getHostAddress());
+        }
+        boolean alike = own.isLoopbackAddress() && own.getClass() == address.getClass();
+        return new InetSocketAddress(
+                alike ? own : addressing.addressOf(new byte[address.getAddress().length]), asked.getPort());
+    }
+
+    /**
+     * A wildcard means this device, and so does localhost. But 127.0.0.1 may be another device's address too, and
+     * leads there if no program of this run has the port.
+     */
+    InetSocketAddress toReach(PortSpace space, InetSocketAddress asked) {
+        InetAddress address = asked.getAddress();
+        InetAddress own = addressing.address();
+        boolean localhost = address.isLoopbackAddress()
+                && (address instanceof Inet6Address || address.getHostAddress().equals("127.0.0.1"));
+        boolean ours = address.isAnyLocalAddress()
+                || (localhost
+                        && (address.getClass() != own.getClass()
+                                || bound.containsKey(new Service(space, asked.getPort()))
+                                || SystemHostNetwork.canBind(new InetSocketAddress(address, Addressing.ROCE_PORT))));
+        return ours ? new InetSocketAddress(own, asked.getPort()) : asked;
+    }
+}

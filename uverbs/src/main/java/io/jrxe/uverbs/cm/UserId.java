@@ -1,0 +1,156 @@
+package io.jrxe.uverbs.cm;
+
+import static java.util.Objects.requireNonNull;
+
+import io.jrxe.cma.CmId;
+import io.jrxe.cma.ConnectParameters;
+import io.jrxe.internal.cma.CmIdPrivate;
+import io.jrxe.internal.cma.CmInternals;
+import io.jrxe.uverbs.abi.Errno;
+import io.jrxe.uverbs.abi.Struct;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A program's {@code rdma_cm_id}. It has no queue pair: librdmacm moves the program's own. */
+final class UserId {
+    /** About as long as Linux retries a request. */
+    private static final Duration CONNECT_TIMEOUT = Duration.ofSeconds(70);
+
+    private static final int OPTION_ID = 0, TOS = 0, REUSEADDR = 1, AFONLY = 2, ACK_TIMEOUT = 3;
+
+    final CmId id;
+    final int handle;
+    /** What the library knows it by. A request has none until it is accepted. */
+    long cookie;
+
+    int eventsRead;
+
+    private final CmHost host;
+    private final Map<InetAddress, Join> joins = new HashMap<>();
+    private CmHost.@Nullable Service service;
+
+    /** Its membership of one group, which has events of its own. */
+    static final class Join {
+        final UserId member;
+        final InetAddress group;
+        final int handle;
+        final long cookie;
+        int eventsRead;
+
+        Join(UserId member, InetAddress group, int handle, long cookie) {
+            this.member = member;
+            this.group = group;
+            this.handle = handle;
+            this.cookie = cookie;
+        }
+    }
+
+    UserId(CmHost host, CmId id, int handle, long cookie) {
+        this.host = host;
+        this.id = id;
+        this.handle = handle;
+        this.cookie = cookie;
+        id.setContext(this);
+    }
+
+    static UserId of(CmId id) {
+        return (UserId) requireNonNull(id.context());
+    }
+
+    void bind(Struct address) {
+        id.bind(host.toBind(host.addressing.readSocketAddress(address)));
+        service = new CmHost.Service(id.portSpace(), id.localAddress().getPort());
+        host.countBound(service, 1);
+    }
+
+    void resolveAddress(Struct in) {
+        InetSocketAddress destination =
+                host.toReach(id.portSpace(), host.addressing.readSocketAddress(in.nested("dst_addr")));
+        Struct source = in.nested("src_addr");
+        if (source.isSet("sin6_family") && id.state() == CmId.State.IDLE) {
+            bind(source);
+        }
+        id.setPeerUdpPort(host.addressing.udpPortOf(destination.getAddress()));
+        id.resolveAddress(destination, Duration.ofMillis(in.get("timeout_ms")));
+    }
+
+    void connect(Struct parameters) {
+        Errno.EINVAL.unless(parameters.isSet("valid"), "conn_param is not valid");
+        id.connect(offer(parameters), CONNECT_TIMEOUT);
+    }
+
+    /** Without parameters it is the client's confirmation. */
+    void accept(Struct in) {
+        Struct parameters = in.nested("conn_param");
+        if (parameters.isSet("valid")) {
+            id.accept(offer(parameters));
+            cookie = in.get("uid");
+        } else {
+            id.establish();
+        }
+    }
+
+    void setOption(Struct in, ByteBuffer value) {
+        int option = in.getInt("optname");
+        Errno.ENOSYS.unless(
+                in.get("level") == OPTION_ID && option >= TOS && option <= ACK_TIMEOUT, "there is no such option");
+        boolean isByte = option == TOS || option == ACK_TIMEOUT;
+        Errno.EINVAL.unless(value.limit() == (isByte ? Byte.BYTES : Integer.BYTES), "optlen is wrong");
+        int number = isByte ? Byte.toUnsignedInt(value.get(0)) : value.getInt(0);
+        switch (option) {
+            case TOS -> id.setTypeOfService(number);
+            case REUSEADDR -> id.setReuseAddress(number != 0);
+            case AFONLY -> id.setAddressFamilyOnly(number != 0);
+            default -> id.setAckTimeout(number);
+        }
+    }
+
+    /** The library attaches its queue pair when the event comes. */
+    Join join(Struct in) {
+        InetAddress group = host.addressing.readSocketAddress(in.nested("addr")).getAddress();
+        Join join = host.joins.add(number -> {
+            id.join(group);
+            return new Join(this, group, number, in.get("uid"));
+        });
+        joins.put(group, join);
+        return join;
+    }
+
+    @Nullable
+    Join joinOf(InetAddress group) {
+        return joins.get(group);
+    }
+
+    void leave(Join join) {
+        id.leave(join.group);
+        joins.remove(join.group);
+        host.joins.remove(join.handle);
+    }
+
+    /** Follows the id's close. */
+    void forget() {
+        host.ids.remove(handle);
+        joins.values().forEach(join -> host.joins.remove(join.handle));
+        if (service != null) {
+            host.countBound(service, -1);
+        }
+    }
+
+    /** A connection needs a QP number, and the lookup of a datagram service tells of none. */
+    private ConnectParameters offer(Struct parameters) {
+        CmIdPrivate inner = CmInternals.ID.of(id);
+        inner.cma.lock.run(() -> inner.options.sharesReceives = parameters.isSet("srq"));
+        return ConnectParameters.defaults()
+                .withQpNumber(parameters.getInt("qp_num") & 0xffffff)
+                .withPrivateData(parameters.getBytes("private_data", parameters.getInt("private_data_len")))
+                .withResponderResources(parameters.getInt("responder_resources"))
+                .withInitiatorDepth(parameters.getInt("initiator_depth"))
+                .withRetryCount(Math.min(7, parameters.getInt("retry_count")))
+                .withRnrRetryCount(Math.min(7, parameters.getInt("rnr_retry_count")));
+    }
+}
