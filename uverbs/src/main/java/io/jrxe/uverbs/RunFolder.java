@@ -77,10 +77,11 @@ final class RunFolder implements AutoCloseable {
         writePort("link_layer", "Ethernet");
         writePort("rate", "10 Gb/sec (4X SDR)");
         writePort("pkeys/0", "0xffff");
-        for (int i = 0; i < Addressing.GIDS; i++) {
-            writePort("gids/" + i, hex(port.gid()));
-            writePort("gid_attrs/types/" + i, "RoCE v2");
-            writePort("gid_attrs/ndevs/" + i, port.interfaceName());
+        for (int i = 0; i < Addressing.GID_TABLE; i++) {
+            boolean used = i < Addressing.GIDS;
+            writePort("gids/" + i, hex(used ? port.gid() : new byte[port.gid().length]));
+            writePort("gid_attrs/types/" + i, used ? "RoCE v2" : "");
+            writePort("gid_attrs/ndevs/" + i, used ? port.interfaceName() : "");
         }
         writeState(port);
 

@@ -29,7 +29,8 @@ import picocli.CommandLine.Parameters;
             "                 paced fetch-4k fetch-256k",
             "Rows of channel: callers-1 callers-200 in-flight-32 fetch-1m callers-16",
             "                 fetch-64k paced cold-rate cold-reply",
-            "Rows of cores:   scaling-64 scaling-16k loops-64 loops-16k",
+            "Rows of cores: scaling-64 scaling-16k loops-64 loops-16k",
+            "Rows of run: write-1m write-1m-two lat lat-two lat-block start",
             "%nThe exit status is 1 if a run failed.",
             "Example: bench/compare targets write-1m -r 1"
         })
@@ -42,7 +43,8 @@ public final class Compare extends Instrument {
             index = "0",
             arity = "0..1",
             paramLabel = "TABLE",
-            description = "targets, rivals, endpoint, endpoint-general, channel or cores (default: the first two).")
+            description =
+                    "targets, rivals, endpoint, endpoint-general, channel, cores or run (default: the first two).")
     private @Nullable String table;
 
     @Parameters(index = "1..*", paramLabel = "ROW", description = "The rows to measure (default: all).")
@@ -102,7 +104,7 @@ public final class Compare extends Instrument {
             throw new RunFailure("--rounds and --seconds must be at least 1");
         }
         List<String> tables = choose(
-                List.of("targets", "rivals", "endpoint", "endpoint-general", "channel", "cores"),
+                List.of("targets", "rivals", "endpoint", "endpoint-general", "channel", "cores", "run"),
                 name -> name,
                 table == null ? List.of("targets", "rivals") : List.of(table));
         Loopback.splitBatches(split);
@@ -122,6 +124,7 @@ public final class Compare extends Instrument {
                                     .map(row -> row.toDuel(warmUp, seconds))
                                     .toList(),
                             "");
+                case "run" -> duels(name, choose(RunRows.all(), Duel::name, rowNames), "");
                 default -> calls(name, CallRows.general());
             }
         }

@@ -14,6 +14,7 @@ public enum Metric {
     CPU("µs of CPU a call"),
     /** From before the client loads its library. */
     FIRST_REPLY("ms to the first reply"),
+    WHOLE_COMMAND("ms from start to exit"),
     /** A flow's payload over its link's rate. */
     SHARE("of the link"),
     /** The same for a flow beside it. */

@@ -9,8 +9,10 @@ import java.nio.ByteBuffer;
 
 /** One device's addresses, and its peers', as GIDs, address vectors and socket addresses. */
 public final class Addressing {
-    /** Both entries hold the device's address. Programs default to the first, and scripts for rxe name the second. */
+    /** Two entries hold the device's address. Programs default to the first, and scripts for rxe name the second. */
     public static final int GIDS = 2;
+    /** As on Linux, the table ends with room to spare. */
+    public static final int GID_TABLE = GIDS + 1;
 
     public static final int ROCE_PORT = 4791;
 

@@ -94,7 +94,7 @@ final class DeviceAttributes {
                 .set("max_msg_sz", device.limits().maxMessageSize())
                 .set("bad_pkey_cntr", device.counter(Counter.DROP_BAD_PKEY))
                 .set("qkey_viol_cntr", device.counter(Counter.DROP_BAD_QKEY))
-                .set("gid_tbl_len", Addressing.GIDS)
+                .set("gid_tbl_len", Addressing.GID_TABLE)
                 .set("pkey_tbl_len", 1)
                 .set("state", port.isActive() ? PORT_ACTIVE : PORT_DOWN)
                 .set("phys_state", port.isActive() ? PHYSICAL_LINK_UP : PHYSICAL_DISABLED)
