@@ -38,6 +38,7 @@ public final class BackgroundThread {
     private volatile Alarm[] alarms = {};
     private volatile long endDeadlineNs;
     private volatile boolean closed;
+    private long awakeUntilNs = System.nanoTime();
 
     public BackgroundThread(String name, IoHandlerFactory handlers) {
         thread = SystemScheduler.daemons(name).newThread(this::run);
@@ -63,6 +64,11 @@ public final class BackgroundThread {
     public void execute(Runnable task) {
         tasks.add(task);
         wake();
+    }
+
+    /** On this thread: for so long it polls and yields, where it would have slept. */
+    public void stayAwake(long durationNs) {
+        awakeUntilNs = System.nanoTime() + durationNs;
     }
 
     boolean isCurrent() {
@@ -123,7 +129,11 @@ public final class BackgroundThread {
             }
         }
         Thread.interrupted(); // a handler may have left one, which would end every sleep
-        sleeper.sleepUntil(closed || !tasks.isEmpty() ? System.nanoTime() : alarmNs.get());
+        if (System.nanoTime() - awakeUntilNs >= 0) {
+            sleeper.sleepUntil(closed || !tasks.isEmpty() ? System.nanoTime() : alarmNs.get());
+        } else if (!sleeper.poll()) {
+            Thread.yield();
+        }
     }
 
     private synchronized void remove(Alarm alarm) {

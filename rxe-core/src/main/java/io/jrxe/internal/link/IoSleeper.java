@@ -45,6 +45,16 @@ public final class IoSleeper implements Link.Sleeper, IoHandlerContext, ThreadAw
         }
     }
 
+    /** Calls the handles that are ready, without sleeping, and returns whether there were any. */
+    synchronized boolean poll() {
+        woken = true;
+        try {
+            return !closed && handler.run(this) > 0;
+        } finally {
+            woken = false;
+        }
+    }
+
     @Override
     public void wake() {
         woken = true;

@@ -1,5 +1,7 @@
 package io.jrxe.internal.link.epoll;
 
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+
 import io.jrxe.internal.link.BackgroundThread;
 import io.jrxe.internal.spi.Link;
 import io.netty.channel.IoRegistration;
@@ -16,6 +18,9 @@ public final class EventFdWatch {
     private static final ByteBuffer ONE =
             ByteBuffer.allocateDirect(Long.BYTES).order(ByteOrder.nativeOrder()).putLong(0, 1);
 
+    /** An answer, and the next write, are likely to come sooner than a thread can sleep and wake. Row: {@code run lat-two}. */
+    private static final long AWAKE_NS = MICROSECONDS.toNanos(100);
+
     private final BackgroundThread background;
     private final FileDescriptor eventFd;
     private @Nullable IoRegistration registration;
@@ -26,7 +31,10 @@ public final class EventFdWatch {
         eventFd = new FileDescriptor(descriptor);
         background.execute(() -> {
             try {
-                registration = background.sleeper.register(LinuxSockets.handle(eventFd, handler));
+                registration = background.sleeper.register(LinuxSockets.handle(eventFd, () -> {
+                    handler.run();
+                    background.stayAwake(AWAKE_NS);
+                }));
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
