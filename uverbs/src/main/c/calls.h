@@ -20,6 +20,8 @@ struct jrxe_call {
     uint64_t other_token;
     int32_t other_errno;
     int32_t other_fd;
+    /* How many regions the process had asked for. An unmap may be told of late, and spares those that came after it. */
+    uint64_t registrations;
 };
 
 /* Its bytes follow, and are to be stored at the address. An open has the file's token there. */

@@ -5,7 +5,8 @@
 #include <rdma/ib_user_ioctl_verbs.h>
 #include <rdma/rdma_user_cm.h>
 #include <string.h>
-#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { MAX_COMMAND = 1024, MAX_OPTION = 8 };
@@ -46,7 +47,11 @@ static int ring(const struct file *file, uint32_t handle)
     __atomic_fetch_or(&file->doorbells->rung[handle / 64], 1ULL << handle % 64, __ATOMIC_SEQ_CST);
     if (__atomic_exchange_n(&file->doorbells->signalled, 1, __ATOMIC_SEQ_CST))
         return 0;
-    return is_connected(file) && !eventfd_write(file->eventfd, 1) ? 0 : EIO;
+    /* Not through glibc, whose write may be cancelled. */
+    if (is_connected(file) && syscall(SYS_write, file->eventfd, &(uint64_t){1}, sizeof(uint64_t)) > 0)
+        return 0;
+    __atomic_store_n(&file->doorbells->signalled, 0, __ATOMIC_SEQ_CST);
+    return EIO;
 }
 
 static int arm(const struct file *file, uint32_t handle, bool solicited)
@@ -97,6 +102,7 @@ static int verbs_command(const struct file *file, struct request *request, uint3
             name_other(request, ex_cq.comp_channel);
         break;
     case IB_USER_VERBS_CMD_REG_MR:
+        request->header.registrations = count_registration();
         if (BODY(mr, header))
             name_result(request, populate(mr.start, mr.length, mr.access_flags & writes) ?: open_memory());
         break;
@@ -115,6 +121,8 @@ static int get_event(int fd, struct file file, const struct request *request)
             return errno;
         error = got ? submit(&file, request) : EIO;
     } while (error == EAGAIN);
+    if (error == EMFILE || error == ENFILE) /* the call never left, so ask for the byte again */
+        send(file.connection, "", 1, MSG_NOSIGNAL);
 
     /* On Linux, a close by another thread does not end the wait, and rping counts on that. */
     const struct file *now = file_of(fd);

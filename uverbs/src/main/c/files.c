@@ -93,11 +93,11 @@ static int make_context(struct file *file, int *fd)
 static int make_pipe(int flags, int *fd, int *far_end)
 {
     int ends[2];
-    char path[32];
+    char path[40];
     if (pipe2(ends, O_CLOEXEC | (flags & O_NONBLOCK)))
         return errno;
     close(ends[1]);
-    snprintf(path, sizeof path, "/proc/self/fd/%d", *fd = ends[0]);
+    snprintf(path, sizeof path, "/proc/thread-self/fd/%d", *fd = ends[0]);
     return (*far_end = open(path, O_RDWR | O_CLOEXEC)) < 0 ? errno : 0;
 }
 
@@ -123,7 +123,7 @@ int open_file(enum jrxe_kind kind, int flags)
     if (!error && kind == JRXE_OPEN_VERBS)
         error = make_context(&file, &fd);
     else if (!error && kind == JRXE_OPEN_MEMORY)
-        error = (passed = open("/proc/self/mem", O_RDWR | O_CLOEXEC)) < 0 ? errno : 0;
+        error = (passed = open("/proc/thread-self/mem", O_RDWR | O_CLOEXEC)) < 0 ? errno : 0;
     else if (!error)
         error = make_pipe(flags, &fd, &passed);
 

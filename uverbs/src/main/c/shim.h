@@ -19,16 +19,16 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-/* The function that ours of this name hides. */
-#define NEXT(name)                                                   \
-    ({                                                               \
-        static void *cache;                                          \
-        void *found = __atomic_load_n(&cache, __ATOMIC_RELAXED);     \
-        if (!found) {                                                \
-            found = dlsym(RTLD_NEXT, #name);                         \
-            __atomic_store_n(&cache, found, __ATOMIC_RELAXED);       \
-        }                                                            \
-        (__typeof__(name) *)found;                                   \
+/* The function that ours of this name hides. All are looked up as the library starts, or sooner if they are needed. */
+struct next {
+    const char *name;
+    void *function;
+};
+void *look_up(struct next *next);
+#define NEXT(name)                                                                     \
+    ({                                                                                 \
+        static struct next entry __attribute__((section("jrxe_next"))) = {#name, NULL}; \
+        (__typeof__(name) *)(entry.function ?: look_up(&entry));                       \
     })
 
 struct inode {
@@ -75,6 +75,7 @@ struct request {
 int call(int connection, const struct request *request, uint64_t *token);
 
 /* memory.c */
+uint64_t count_registration(void);
 int open_memory(void);
 int populate(uint64_t start, uint64_t length, bool writable);
 

@@ -18,13 +18,26 @@ const char *run_folder(void)
     return folder;
 }
 
+void *look_up(struct next *next)
+{
+    return next->function = dlsym(RTLD_NEXT, next->name);
+}
+
+/* AddressSanitizer otherwise refuses to start behind a preloaded library. */
+EXPORT const char *__asan_default_options(void);
+EXPORT const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}
+
 __attribute__((constructor)) static void start(void)
 {
-    /* A lookup is not safe in a signal handler, where these may be first called. */
-    (void)run_folder();
-    (void)!write(-1, "", 0);
-    (void)close(-1);
-    errno = 0;
+    /* Later, a lookup would clear the program's dlerror, and would not be safe in a signal handler. */
+    extern struct next __start_jrxe_next[], __stop_jrxe_next[]; /* from the linker */
+    for (struct next *next = __start_jrxe_next; next < __stop_jrxe_next; next++)
+        look_up(next);
+    dlerror();
+    run_folder();
 
     /* COMMAND has inherited the JVM's signal mask. And it is to end with the JVM, which cannot pass on a SIGKILL. */
     const char *jvm = getenv("JRXE_PID");

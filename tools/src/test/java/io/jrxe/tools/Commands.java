@@ -58,7 +58,12 @@ public final class Commands implements AfterEachCallback {
     public Program spawn(String line) {
         List<String> command = jrxe();
         command.addAll(List.of(line.split(" +", -1)));
-        started.push(Program.spawn(command));
+        return spawn(new ProcessBuilder(command));
+    }
+
+    /** Any other program. */
+    public Program spawn(ProcessBuilder builder) {
+        started.push(Program.spawn(builder));
         return started.peek();
     }
 
@@ -90,16 +95,18 @@ public final class Commands implements AfterEachCallback {
                 "it needs unshare, ip, veth and the right to make namespaces");
     }
 
-    private static List<String> jrxe() {
+    /** The words that start a JVM of the command, with its locks validated. */
+    public static List<String> jrxe() {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-        command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"));
+        command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Djrxe.validateLocks=true"));
         String jar = System.getProperty("jrxe.jar");
         command.addAll(
                 jar != null
                         ? List.of("-jar", jar)
                         : List.of(
                                 "--enable-native-access=ALL-UNNAMED",
+                                "--add-opens=java.base/java.io=ALL-UNNAMED",
                                 "-cp",
                                 System.getProperty("java.class.path"),
                                 Jrxe.class.getName()));

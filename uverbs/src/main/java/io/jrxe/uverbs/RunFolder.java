@@ -16,7 +16,8 @@ import java.util.stream.Stream;
 
 /** A run's private folder: the library to preload, the socket, and the device as sysfs and /dev would show it. */
 final class RunFolder implements AutoCloseable {
-    private static final String LIBRARY = "libjrxe-run.so";
+    static final String LIBRARY = "libjrxe-run.so";
+
     /** A Unix socket's path has 107 bytes at most. */
     private static final int MAX_PATH = 100;
 

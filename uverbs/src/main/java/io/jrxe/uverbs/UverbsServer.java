@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.uverbs.abi.Errno;
-import io.jrxe.uverbs.cm.CmHost;
+import io.jrxe.uverbs.cm.SharedManager;
 import io.jrxe.uverbs.file.Call;
 import io.jrxe.uverbs.file.FileServer;
 import io.jrxe.uverbs.file.OpenFile;
@@ -32,7 +32,7 @@ public final class UverbsServer implements AutoCloseable {
     private final RunFolder folder;
     private final IoEventLoop loop;
     private final UverbsDevice verbs;
-    private final CmHost cm;
+    private final SharedManager cm;
 
     /**
      * The device must speak standard RoCE alone, and its stack must have no connection manager.
@@ -55,7 +55,7 @@ public final class UverbsServer implements AutoCloseable {
                     null, new DefaultThreadFactory("jrxe-uverbs", true), EpollIoHandler.newFactory());
             parts.add(() -> loop.shutdownGracefully(0, 0, SECONDS).syncUninterruptibly());
             verbs = new UverbsDevice(device, loop, notes);
-            cm = new CmHost(device, verbs.addressing);
+            cm = new SharedManager(device, verbs.addressing);
             parts.add(cm::close);
             folder.writeDevice(verbs.addressing, device.queryPort());
             FileServer files = loop.submit(() -> new FileServer(loop, folder.socket(), this::open, notes))
@@ -70,11 +70,13 @@ public final class UverbsServer implements AutoCloseable {
 
     /** Gives a child of this JVM, and its descendants, the device. */
     public void addTo(Map<String, String> environment) {
-        environment.merge("LD_PRELOAD", folder.library().toString(), (theirs, ours) -> theirs + ":" + ours);
+        // An outer run's library would show its own device.
+        String others = environment.getOrDefault("LD_PRELOAD", "").replaceAll("[^: ]*/" + RunFolder.LIBRARY, "");
+        environment.put("LD_PRELOAD", (others.isBlank() ? "" : others + ":") + folder.library());
         environment.put("SYSFS_PATH", folder.path.resolve("sys").toString());
         environment.put("JRXE_ADDRESS", NetUtil.toAddressString(device.address().getAddress()));
         environment.put("JRXE_PID", Long.toString(ProcessHandle.current().pid()));
-        // AddressSanitizer otherwise refuses to start behind a preloaded library.
+        // The library says so too, for scripts that replace this; but a program may have defaults of its own.
         environment.merge("ASAN_OPTIONS", "verify_asan_link_order=0", (theirs, ours) -> ours + ":" + theirs);
     }
 

@@ -118,6 +118,7 @@ public final class BackgroundThread {
         sleeper.close();
     }
 
+    @SuppressWarnings("ThreadPriorityCheck") // whoever is to answer may need this processor
     private void takeTurn() {
         Runnable task = tasks.poll();
         if (task != null) {

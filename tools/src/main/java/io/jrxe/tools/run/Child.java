@@ -1,6 +1,7 @@
 package io.jrxe.tools.run;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
 
 import io.jrxe.tools.common.Failure;
 import java.io.IOException;
@@ -13,6 +14,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The command of a run. It has this process's input and output, and gets the signals that are sent here. */
@@ -25,6 +27,7 @@ final class Child implements AutoCloseable {
     private final List<String> words;
     private final List<Runnable> restoreSignals = new ArrayList<>();
     private @Nullable Process process;
+    private @Nullable Process witness;
     private int earlySignal;
 
     /** From now on a signal does not end the JVM, so that the run is always cleaned up. */
@@ -45,6 +48,7 @@ final class Child implements AutoCloseable {
             try {
                 ProcessBuilder builder = new ProcessBuilder(commandLine()).inheritIO();
                 addToEnvironment.accept(builder.environment());
+                witness = startWitness();
                 started = builder.start();
             } catch (IOException e) {
                 String cause = String.valueOf(
@@ -62,9 +66,7 @@ final class Child implements AutoCloseable {
     @Override
     public synchronized void close() {
         restoreSignals.forEach(Runnable::run);
-        if (process != null) {
-            process.destroyForcibly();
-        }
+        Stream.of(process, witness).filter(Objects::nonNull).forEach(Process::destroyForcibly);
     }
 
     /**
@@ -72,7 +74,7 @@ final class Child implements AutoCloseable {
      * those words again, from the escapes of their bytes.
      */
     private List<String> commandLine() throws IOException {
-        if (words.stream().allMatch(word -> word.chars().allMatch(letter -> letter < 0x80))) {
+        if (words.stream().noneMatch(word -> word.contains("\uFFFD"))) {
             return words;
         }
         String[] given =
@@ -96,7 +98,7 @@ final class Child implements AutoCloseable {
         try {
             if (process == null) {
                 earlySignal = number;
-            } else if (process.isAlive() && !(signal.equals("INT") && isForegroundJob())) {
+            } else if (process.isAlive() && !wasForWholeGroup()) {
                 new ProcessBuilder("/bin/sh", "-c", "kill -s " + signal + " " + process.pid()).start();
             }
         } catch (IOException e) {
@@ -104,10 +106,26 @@ final class Child implements AutoCloseable {
         }
     }
 
-    /** Then Ctrl-C has reached the command too, and a second one might cut its cleaning up short. */
-    private static boolean isForegroundJob() throws IOException {
-        String stat = Files.readString(Path.of("/proc/self/stat"), ISO_8859_1);
-        String[] fields = stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1);
-        return fields[2].equals(fields[5]); // pgrp and tpgid
+    /**
+     * Then it has reached the command too, as Ctrl-C does, and a second one might cut its cleaning up short. Java cannot
+     * see a signal's sender, so an idle process of the same group tells, by dying of it.
+     */
+    private boolean wasForWholeGroup() throws IOException {
+        Process asked = requireNonNull(witness);
+        try {
+            asked.getOutputStream().write(0);
+            asked.getOutputStream().flush();
+            if (asked.getInputStream().read() == 0) {
+                return false;
+            }
+        } catch (IOException died) {
+            // As at the end of its output.
+        }
+        witness = startWitness();
+        return true;
+    }
+
+    private static Process startWitness() throws IOException {
+        return new ProcessBuilder("/bin/cat").start();
     }
 }

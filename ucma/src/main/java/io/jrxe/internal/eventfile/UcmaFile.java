@@ -15,7 +15,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +29,7 @@ public final class UcmaFile {
     private final Set<UcmaContext> contexts = new LinkedHashSet<>();
     private final Map<CmEvent, UcmaContext> unread = new LinkedHashMap<>();
     private @Nullable Readiness readiness;
-    private Consumer<Boolean> listener = readable -> {};
+    private @Nullable EventReader reader;
     private volatile boolean hasUnread;
     private volatile boolean closed;
 
@@ -58,8 +57,10 @@ public final class UcmaFile {
 
     /** Under the file's lock. */
     void add(UcmaContext context, CmEvent event) {
-        context.unread.add(event);
-        unread.put(event, context);
+        if (wants(event)) {
+            context.unread.add(event);
+            unread.put(event, context);
+        }
     }
 
     /** Lets a context go to another file. It keeps its unread events. */
@@ -118,9 +119,13 @@ public final class UcmaFile {
         });
     }
 
-    /** It hears whether events wait, under the file's lock, after everything that may have changed that. */
-    public void setListener(Consumer<Boolean> newListener) {
-        change(() -> listener = newListener);
+    public void setReader(EventReader newReader) {
+        change(() -> reader = newReader);
+    }
+
+    /** Discards those of an id's unread events that the reader no longer wants. */
+    public void review(CmId id) {
+        change(() -> UcmaContext.of(id).unread.removeIf(event -> !wants(event) && unread.remove(event) != null));
     }
 
     public void close() {
@@ -132,6 +137,10 @@ public final class UcmaFile {
             }
             return contexts.stream().map(context -> context.id).toList();
         }));
+    }
+
+    private boolean wants(CmEvent event) {
+        return reader == null || reader.wants(event);
     }
 
     private void makeContext(CmId id) {
@@ -171,7 +180,9 @@ public final class UcmaFile {
     void unlock() {
         try {
             hasUnread = !unread.isEmpty();
-            listener.accept(hasUnread);
+            if (reader != null) {
+                reader.setReadable(hasUnread);
+            }
             if (readiness != null) {
                 readiness.set(hasUnread);
             }

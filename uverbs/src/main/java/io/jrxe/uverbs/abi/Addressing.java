@@ -33,7 +33,7 @@ public final class Addressing {
     public byte[] guid() {
         ByteBuffer gid = ByteBuffer.wrap(gidOf(address()));
         return ByteBuffer.allocate(Long.BYTES)
-                .putLong(gid.getLong() ^ gid.getLong())
+                .putLong(gid.getLong(0) ^ gid.getLong(Long.BYTES))
                 .put(0, (byte) 2)
                 .array();
     }

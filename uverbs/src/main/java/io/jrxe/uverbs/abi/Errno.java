@@ -53,7 +53,7 @@ public enum Errno {
                 case ADDRESS_NOT_AVAILABLE -> EADDRNOTAVAIL;
                 case UNREACHABLE -> ENETUNREACH;
                 case LIMIT, QUEUE_FULL -> ENOMEM;
-                case BUSY -> EBUSY;
+
                 case UNSUPPORTED -> EOPNOTSUPP;
                 default -> EINVAL;
             };

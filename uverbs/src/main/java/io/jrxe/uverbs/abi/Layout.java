@@ -40,7 +40,8 @@ public final class Layout {
             + QP_CAPACITY + " sq_sig_all:1 qp_type:1 is_srq:1 _:1";
 
     // calls.h
-    public static final Layout CALL = of("jrxe_call", "kind:4 length:4 other_token:8 other_errno:4 other_fd:4");
+    public static final Layout CALL =
+            of("jrxe_call", "kind:4 length:4 other_token:8 other_errno:4 other_fd:4 registrations:8");
     public static final Layout REPLY = of("jrxe_reply", "error:4 length:4 address:8");
     public static final Layout RANGE = of("jrxe_range", "start:8 length:8");
     public static final Layout DOORBELLS = of("jrxe_doorbells", "signalled:4 rung:32768@64 states:1048576");

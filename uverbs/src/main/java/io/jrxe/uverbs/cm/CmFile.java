@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
 import io.jrxe.cma.PortSpace;
+import io.jrxe.internal.eventfile.EventReader;
 import io.jrxe.internal.eventfile.UcmaInternals;
 import io.jrxe.ucma.EventFile;
 import io.jrxe.uverbs.abi.Answer;
@@ -23,19 +24,19 @@ import java.util.Set;
 import java.util.function.Supplier;
 
 /** An open {@code rdma_cm}: an event file, and the ids that are its own. */
-final class CmFile implements OpenFile {
+final class CmFile implements OpenFile, EventReader {
     private static final int PS_TCP = 0x106, PS_UDP = 0x111, PS_IB = 0x13f;
 
-    private final CmHost host;
+    private final SharedManager shared;
     private final EventFile events;
     private final ReadablePipe readable;
     private final Set<UserId> owned = new HashSet<>();
 
-    CmFile(CmHost host, Descriptor pipe) {
-        this.host = host;
+    CmFile(SharedManager shared, Descriptor pipe) {
+        this.shared = shared;
         readable = new ReadablePipe(pipe);
-        events = EventFile.open(host.manager);
-        UcmaInternals.FILE.of(events).setListener(readable::set);
+        events = EventFile.open(shared.manager);
+        UcmaInternals.FILE.of(events).setReader(this);
     }
 
     @Override
@@ -52,6 +53,28 @@ final class CmFile implements OpenFile {
                 readable.replaceByte();
             }
         }
+    }
+
+    @Override
+    public void onFailedCall() {
+        readable.replaceByte();
+    }
+
+    /** The library has nothing to match the others with: a request that it has yet to accept, or a join that it has left. */
+    @Override
+    public boolean wants(CmEvent event) {
+        if (event.type() == CmEvent.Type.CONNECT_REQUEST) {
+            return true;
+        }
+        UserId user = UserId.of(event.id()); // at first, that of a request is its listener's
+        return event.type() == CmEvent.Type.MULTICAST_JOIN
+                ? user.joinOf(event) != null
+                : user.id.equals(event.id()) && user.cookie != 0;
+    }
+
+    @Override
+    public void setReadable(boolean value) {
+        readable.set(value);
     }
 
     @Override
@@ -86,7 +109,7 @@ final class CmFile implements OpenFile {
             case BIND_IP -> id(in).bind(in.nested("addr"));
             case RESOLVE_IP -> id(in).resolveAddress(in);
             case RESOLVE_ROUTE -> id(in).id.resolveRoute();
-            case QUERY_ROUTE -> CmAnswers.describeRoute(id(in).id, host.addressing, out);
+            case QUERY_ROUTE -> CmAnswers.describeRoute(id(in).id, shared.addressing, out);
             case INIT_QP_ATTR -> CmAnswers.describeAttributes(id(in).id, QpMask.state(in, "qp_state"), out);
             case LISTEN -> id(in).id.listen(Math.max(0, in.getInt("backlog")));
             case CONNECT -> id(in).connect(in.nested("conn_param"));
@@ -97,11 +120,12 @@ final class CmFile implements OpenFile {
             case SET_OPTION -> id(in).setOption(in, request.attached);
             case JOIN_IP_MCAST -> out.set("id", id(in).join(in).handle);
             case LEAVE_MCAST -> {
-                UserId.Join join = host.joins.find(in.getInt("id"));
+                UserId.Join join = shared.joins.find(in.getInt("id"));
                 if (join == null || !owned.contains(join.member)) {
                     throw Errno.ENOENT.because("no id of this event channel has that join");
                 }
                 join.member.leave(join);
+                UcmaInternals.FILE.of(events).review(join.member.id);
                 out.set("events_reported", join.eventsRead);
             }
         }
@@ -118,13 +142,13 @@ final class CmFile implements OpenFile {
     }
 
     private UserId adopt(Supplier<CmId> id, long cookie) {
-        UserId adopted = host.ids.add(handle -> new UserId(host, id.get(), handle, cookie));
+        UserId adopted = shared.ids.add(handle -> new UserId(shared, id.get(), handle, cookie));
         owned.add(adopted);
         return adopted;
     }
 
     private UserId id(Struct in) {
-        UserId found = host.ids.find(in.getInt("id"));
+        UserId found = shared.ids.find(in.getInt("id"));
         Errno.ENOENT.unless(found != null, "there is no such id");
         Errno.EINVAL.unless(owned.contains(found), "the id belongs to another event channel");
         return requireNonNull(found);
@@ -132,38 +156,20 @@ final class CmFile implements OpenFile {
 
     /** librdmacm counts acknowledgements itself, against the number that a destroy or a migration answers with. */
     private void getEvent(Struct out) {
-        for (CmEvent event = events.poll(); event != null; event = events.poll()) {
-            events.acknowledge(event);
-            if (address(event, out)) {
-                CmAnswers.describeEvent(event, out);
-                return;
-            }
+        CmEvent event = events.poll();
+        if (event == null) {
+            throw Errno.EAGAIN.because(Errno.ROUTINE);
         }
-        throw Errno.EAGAIN.because(Errno.ROUTINE);
-    }
-
-    /** Returns false if the program has nothing to match it with: a request that it has yet to accept, or a join that it has left. */
-    private boolean address(CmEvent event, Struct out) {
-        if (event.type() == CmEvent.Type.CONNECT_REQUEST) {
-            UserId listener = UserId.of(event.listener());
-            out.set("uid", listener.cookie).set("id", adopt(event::id, 0).handle);
-            listener.eventsRead++;
-            return true;
-        }
-        UserId id = UserId.of(event.id());
+        events.acknowledge(event);
+        boolean isRequest = event.type() == CmEvent.Type.CONNECT_REQUEST;
+        UserId id = UserId.of(isRequest ? event.listener() : event.id());
+        out.set("uid", id.cookie).set("id", isRequest ? adopt(event::id, 0).handle : id.handle);
+        id.eventsRead++;
         if (event.type() == CmEvent.Type.MULTICAST_JOIN) {
-            UserId.Join join = id.joinOf(event.addressHandle().address().getAddress());
-            if (join == null) {
-                return false;
-            }
+            UserId.Join join = requireNonNull(id.joinOf(event));
             out.set("uid", join.cookie).set("id", join.handle);
             join.eventsRead++;
-        } else if (id.cookie == 0) {
-            return false;
-        } else {
-            out.set("uid", id.cookie).set("id", id.handle);
         }
-        id.eventsRead++;
-        return true;
+        CmAnswers.describeEvent(event, out);
     }
 }

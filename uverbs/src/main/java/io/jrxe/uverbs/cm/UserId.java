@@ -2,6 +2,7 @@ package io.jrxe.uverbs.cm;
 
 import static java.util.Objects.requireNonNull;
 
+import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
 import io.jrxe.internal.cma.CmIdPrivate;
@@ -12,8 +13,8 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** A program's {@code rdma_cm_id}. It has no queue pair: librdmacm moves the program's own. */
@@ -26,13 +27,13 @@ final class UserId {
     final CmId id;
     final int handle;
     /** What the library knows it by. A request has none until it is accepted. */
-    long cookie;
+    volatile long cookie;
 
     int eventsRead;
 
-    private final CmHost host;
-    private final Map<InetAddress, Join> joins = new HashMap<>();
-    private CmHost.@Nullable Service service;
+    private final SharedManager shared;
+    private final Map<InetAddress, Join> joins = new ConcurrentHashMap<>();
+    private SharedManager.@Nullable Service service;
 
     /** Its membership of one group, which has events of its own. */
     static final class Join {
@@ -50,8 +51,8 @@ final class UserId {
         }
     }
 
-    UserId(CmHost host, CmId id, int handle, long cookie) {
-        this.host = host;
+    UserId(SharedManager shared, CmId id, int handle, long cookie) {
+        this.shared = shared;
         this.id = id;
         this.handle = handle;
         this.cookie = cookie;
@@ -63,19 +64,17 @@ final class UserId {
     }
 
     void bind(Struct address) {
-        id.bind(host.toBind(host.addressing.readSocketAddress(address)));
-        service = new CmHost.Service(id.portSpace(), id.localAddress().getPort());
-        host.countBound(service, 1);
+        service = shared.bind(id, shared.addressing.readSocketAddress(address));
     }
 
     void resolveAddress(Struct in) {
         InetSocketAddress destination =
-                host.toReach(id.portSpace(), host.addressing.readSocketAddress(in.nested("dst_addr")));
+                shared.toReach(id.portSpace(), shared.addressing.readSocketAddress(in.nested("dst_addr")));
         Struct source = in.nested("src_addr");
         if (source.isSet("sin6_family") && id.state() == CmId.State.IDLE) {
             bind(source);
         }
-        id.setPeerUdpPort(host.addressing.udpPortOf(destination.getAddress()));
+        id.setPeerUdpPort(shared.addressing.udpPortOf(destination.getAddress()));
         id.resolveAddress(destination, Duration.ofMillis(in.get("timeout_ms")));
     }
 
@@ -88,8 +87,8 @@ final class UserId {
     void accept(Struct in) {
         Struct parameters = in.nested("conn_param");
         if (parameters.isSet("valid")) {
+            cookie = cookie == 0 ? in.get("uid") : cookie; // before its first event can come
             id.accept(offer(parameters));
-            cookie = in.get("uid");
         } else {
             id.establish();
         }
@@ -112,32 +111,39 @@ final class UserId {
 
     /** The library attaches its queue pair when the event comes. */
     Join join(Struct in) {
-        InetAddress group = host.addressing.readSocketAddress(in.nested("addr")).getAddress();
-        Join join = host.joins.add(number -> {
-            id.join(group);
-            return new Join(this, group, number, in.get("uid"));
+        InetAddress group =
+                shared.addressing.readSocketAddress(in.nested("addr")).getAddress();
+        Errno.EADDRINUSE.unless(!joins.containsKey(group), "the id has joined that group already");
+        return shared.joins.add(number -> {
+            Join join = new Join(this, group, number, in.get("uid"));
+            joins.put(group, join); // before its event can come
+            try {
+                id.join(group);
+            } catch (RuntimeException e) {
+                joins.remove(group);
+                throw e;
+            }
+            return join;
         });
-        joins.put(group, join);
-        return join;
     }
 
     @Nullable
-    Join joinOf(InetAddress group) {
-        return joins.get(group);
+    Join joinOf(CmEvent joined) {
+        return joins.get(joined.addressHandle().address().getAddress());
     }
 
     void leave(Join join) {
         id.leave(join.group);
         joins.remove(join.group);
-        host.joins.remove(join.handle);
+        shared.joins.remove(join.handle);
     }
 
     /** Follows the id's close. */
     void forget() {
-        host.ids.remove(handle);
-        joins.values().forEach(join -> host.joins.remove(join.handle));
+        shared.ids.remove(handle);
+        joins.values().forEach(join -> shared.joins.remove(join.handle));
         if (service != null) {
-            host.countBound(service, -1);
+            shared.unbind(service);
         }
     }
 

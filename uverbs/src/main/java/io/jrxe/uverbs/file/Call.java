@@ -65,6 +65,11 @@ public final class Call {
         return header.getInt("other_fd");
     }
 
+    /** How many regions its process had asked for by then. */
+    public long registrations() {
+        return header.get("registrations");
+    }
+
     @Override
     public String toString() {
         return name;

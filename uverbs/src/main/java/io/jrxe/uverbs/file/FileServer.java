@@ -143,6 +143,8 @@ public final class FileServer {
                 } finally {
                     Descriptor.close(caller);
                 }
+            } else if (file != null) {
+                file.onFailedCall();
             }
         }
 

@@ -7,6 +7,9 @@ public interface OpenFile {
     /** A refusal is thrown, as an {@link Errno} or as what jrxe's own calls throw. */
     Answer execute(Call call);
 
+    /** A call could not be made, for want of descriptors. */
+    default void onFailedCall() {}
+
     /** The last process that had the descriptor has closed it, or has ended. */
     void release();
 }

@@ -13,17 +13,19 @@ import org.jspecify.annotations.Nullable;
 public final class ProgramChunk extends Chunk {
     final long start;
     final long serial;
+    final long registration;
 
     private final ProgramMemory memory;
     private final int length;
     /** The start and end of each range that the program has unmapped. They do not touch. */
     private @Nullable NavigableMap<Long, Long> holes;
 
-    ProgramChunk(ProgramMemory memory, long start, int length, long serial) {
+    ProgramChunk(ProgramMemory memory, long start, int length, long serial, long registration) {
         this.memory = memory;
         this.start = start;
         this.length = length;
         this.serial = serial;
+        this.registration = registration;
     }
 
     @Override

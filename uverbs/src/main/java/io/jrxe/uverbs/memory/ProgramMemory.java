@@ -49,13 +49,13 @@ public final class ProgramMemory implements OpenFile {
     }
 
     /** The chunks of a region. They meet between aligned words of its iova, so that no atomic spans two. */
-    public List<ProgramChunk> add(long start, long length, long iova) {
+    public List<ProgramChunk> add(long start, long length, long iova, long registration) {
         Errno.EINVAL.unless(length >= 0 && length <= MAX_REGION, "a region is longer than max_mr_size");
         Errno.EFAULT.unless(start >= 0 && start + length >= 0, "a region is not in the program's memory");
         List<ProgramChunk> parts = new ArrayList<>();
         for (long done = 0; done < length; ) {
             int size = (int) Math.min(length - done, CHUNK_BYTES - ((iova + done) & 7));
-            ProgramChunk chunk = new ProgramChunk(this, start + done, size, serials++);
+            ProgramChunk chunk = new ProgramChunk(this, start + done, size, serials++, registration);
             alike(chunk).add(chunk);
             parts.add(chunk);
             done += size;
@@ -76,7 +76,7 @@ public final class ProgramMemory implements OpenFile {
         Errno.EINVAL.unless(start >= 0 && end > start, "no such range can be mapped");
         chunks.forEach((bits, candidates) -> {
             for (ProgramChunk chunk : candidates.subSet(at(start - (1L << bits)), at(end))) {
-                if (chunk.start + chunk.length() > start) {
+                if (chunk.start + chunk.length() > start && chunk.registration <= call.registrations()) {
                     lane.run(() -> chunk.unmap(start, end));
                 }
             }
@@ -100,7 +100,7 @@ public final class ProgramMemory implements OpenFile {
     void read(long address, ByteBuffer into) {
         try {
             int length = into.remaining();
-            if (file.reader.read(into, address) != length) {
+            if (ended || file.reader.read(into, address) != length) {
                 throw new IOException("the program has unmapped it, or has ended");
             }
         } catch (IOException e) {
@@ -137,6 +137,6 @@ public final class ProgramMemory implements OpenFile {
 
     /** Comes before all chunks that start there. */
     private ProgramChunk at(long address) {
-        return new ProgramChunk(this, address, 0, -1);
+        return new ProgramChunk(this, address, 0, -1, 0);
     }
 }

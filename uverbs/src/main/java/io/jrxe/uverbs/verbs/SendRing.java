@@ -1,9 +1,7 @@
 package io.jrxe.uverbs.verbs;
 
-import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.InnerQp;
 import io.jrxe.uverbs.ring.SharedRing;
-import io.jrxe.verbs.SendRequest;
 import java.nio.ByteOrder;
 
 /**
@@ -18,7 +16,7 @@ final class SendRing {
 
     private final InnerQp queuePair;
     private final SendWqeReader reader;
-    private final SendRequest failed = new SendRequest();
+
     private int next;
     private int consumer;
     private boolean hasMore;
@@ -43,7 +41,7 @@ final class SendRing {
             try {
                 queuePair.post(reader.read(at, queuePair));
             } catch (BadRequest bad) {
-                queuePair.post(Internals.SEND.of(failed.id(reader.idOf(at))));
+                queuePair.post(reader.standIn());
                 if (queuePair.failure() == null) {
                     queuePair.sendWqe(0).fail(bad.status, String.valueOf(bad.getMessage()));
                 }

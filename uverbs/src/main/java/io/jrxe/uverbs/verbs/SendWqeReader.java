@@ -50,6 +50,7 @@ final class SendWqeReader {
 
     private final UserPd pd;
     private final QpShape shape;
+    private final int mtu;
     private final ByteBuffer bytes;
     private final ByteBuffer inline;
     private final SendRequest request = new SendRequest();
@@ -58,12 +59,18 @@ final class SendWqeReader {
     SendWqeReader(UserPd pd, QpShape shape, SharedRing ring) {
         this.pd = pd;
         this.shape = shape;
+        mtu = pd.context.shared.device.queryPort().activeMtu().bytes();
         bytes = ring.bytes;
         inline = bytes.duplicate();
     }
 
-    long idOf(int at) {
-        return bytes.getLong(at + ID);
+    /** For the request that {@link #read} has refused: one that is safe to post, and is named like it. */
+    SendWr standIn() {
+        WorkOpcode opcode = checked.isLocal() ? WorkOpcode.SEND : checked.opcode;
+        long id = checked.id;
+        request.clear().id(id);
+        checked.opcode = opcode;
+        return checked;
     }
 
     boolean isSignalled(int at) {
@@ -73,7 +80,7 @@ final class SendWqeReader {
     /** The result is valid until the next call. It is signalled, since its slot is to be freed at its end. */
     SendWr read(int at, InnerQp queuePair) throws BadRequest {
         int flags = bytes.getInt(at + FLAGS);
-        request.clear().id(idOf(at)).fenced((flags & FENCE) != 0).solicited((flags & SOLICITED) != 0);
+        request.clear().id(bytes.getLong(at + ID)).fenced((flags & FENCE) != 0).solicited((flags & SOLICITED) != 0);
         try {
             readOperation(at);
             if (checked.isMessage() || checked.isAtomic() || checked.opcode == WorkOpcode.READ) {
@@ -183,6 +190,9 @@ final class SendWqeReader {
         AddressHandle path = pd.paths.get(bytes.getInt(at + AH));
         if (path == null) {
             throw BadRequest.malformed("it names no address handle of its protection domain");
+        }
+        if (checked.length() > mtu) {
+            throw new BadRequest(CompletionStatus.LOCAL_LENGTH_ERROR, "a datagram holds one MTU");
         }
         request.to(path, bytes.getInt(at + REMOTE_QP) & QpChange.BITS_24, bytes.getInt(at + Q_KEY));
     }

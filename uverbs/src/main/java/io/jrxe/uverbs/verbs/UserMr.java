@@ -37,7 +37,7 @@ final class UserMr extends UserObject {
                 "the iova lies elsewhere in its page than the address");
         long iova = (access & AccessBits.ZERO_BASED) != 0 ? 0 : in.get("hca_va");
         memory = call.otherFile(ProgramMemory.class);
-        chunks = memory.add(in.get("start"), in.get("length"), iova);
+        chunks = memory.add(in.get("start"), in.get("length"), iova, call.registrations());
         try (Cleanup cleanup = new Cleanup()) {
             cleanup.add(() -> memory.remove(chunks));
             region = Internals.REGISTER_AT

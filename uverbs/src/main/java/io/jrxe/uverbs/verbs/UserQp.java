@@ -4,6 +4,7 @@ import io.jrxe.internal.Internals;
 import io.jrxe.internal.device.InnerQp;
 import io.jrxe.internal.queue.Cqe;
 import io.jrxe.internal.queue.QpOwner;
+import io.jrxe.internal.runtime.Cleanup;
 import io.jrxe.uverbs.abi.Addressing;
 import io.jrxe.uverbs.abi.Errno;
 import io.jrxe.uverbs.abi.Layout;
@@ -60,7 +61,11 @@ final class UserQp extends UserObject implements QpOwner {
                 .queuePair(shape.type())
                 .completionQueue(context.shared.ownersQueue)
                 .sendDepth(Math.min(ring.capacity(), SendRing.MAX_OUTSTANDING));
-        queuePair = (srq == null ? builder : builder.sharedReceiveQueue(srq.queue)).create();
+        try (Cleanup cleanup = new Cleanup()) {
+            cleanup.add(() -> freeRings(ring));
+            queuePair = (srq == null ? builder : builder.sharedReceiveQueue(srq.queue)).create();
+            cleanup.dismiss();
+        }
         inner = Internals.QUEUE_PAIR.of(queuePair);
         sends = new SendRing(ring, inner, new SendWqeReader(pd, shape, ring));
         context.lane.run(() -> {
@@ -173,10 +178,7 @@ final class UserQp extends UserObject implements QpOwner {
         });
         queuePair.close();
         context.lane.run(() -> context.detach(this));
-        context.rings.free(sends.ring);
-        if (receives != null) {
-            context.rings.free(receives.ring());
-        }
+        freeRings(sends.ring);
         context.asyncEvents().withdraw(events);
     }
 
@@ -250,6 +252,13 @@ final class UserQp extends UserObject implements QpOwner {
             context.doorbells.setState(handle, takesSends ? Doorbells.TAKES_SENDS : 0);
             return takesSends;
         });
+    }
+
+    private void freeRings(SharedRing sendRing) {
+        context.rings.free(sendRing);
+        if (receives != null) {
+            context.rings.free(receives.ring());
+        }
     }
 
     private void discardWork() {

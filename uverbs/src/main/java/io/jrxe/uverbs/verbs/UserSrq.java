@@ -28,6 +28,7 @@ final class UserSrq extends UserObject {
         Errno.EOPNOTSUPP.unless(!in.has("srq_type") || !in.isSet("srq_type"), "there is no XRC or tag matching");
         int maxSges = Math.max(1, in.getInt("max_sge", 0, Limits.SGES));
         events = new EventPipe.Source(in.get("user_handle"));
+        limit = in.getInt("srq_limit");
         receives = new ReceiveRing(pd, depthOf(in), maxSges);
         queue = pd.domain.createSharedReceiveQueue(1, maxSges);
         ReceiveQueue inner = Internals.SHARED_RECEIVES.of(queue);

@@ -86,13 +86,14 @@ final class VerbsContext {
     <T extends UserObject> T get(Class<T> type, Struct in, String field) {
         UserObject found = objects.find(in.getInt(field));
         if (!type.isInstance(found)) {
-            throw Errno.EINVAL.because(field + " " + in.get(field) + " is no such object of this context");
+            throw (found == null ? Errno.ENOENT : Errno.EINVAL)
+                    .because(field + " " + in.get(field) + " is no such object of this context");
         }
         return requireNonNull(type.cast(found));
     }
 
     <T extends UserObject> T destroy(Class<T> type, Struct in, String field) {
-        Errno.ENOENT.unless(objects.find(in.getInt(field)) != null, "the handle is not of this context");
+
         T object = get(type, in, field);
         Errno.EBUSY.unless(object.users == 0, "other objects still use it");
         object.checkDestroyable();

@@ -90,13 +90,14 @@ public final class MessagePlacer {
     private void placeSend(Packet packet, int size) throws Fault {
 
         int at = packet.payloadOffset();
+        int stride = packet.length();
         int count = 1;
         while (packet.opcode().isMiddle()
                 && recvWqe.hasRoom(placed + (count + 1L) * size)
                 && qp.io.rxDemux.nextInRun(packet)) {
             count++;
         }
-        recvWqe.placeRun(placed, packet.buffer, at, size, count, packet.length());
+        recvWqe.placeRun(placed, packet.buffer, at, size, count, stride);
         placed += (count - 1L) * size;
         if (packet.opcode().hasInvalidate()) {
             qp.keys.invalidate(qp, packet.keyToInvalidate(), true);
@@ -136,11 +137,12 @@ public final class MessagePlacer {
             return;
         }
         int at = packet.payloadOffset();
+        int stride = packet.length();
         int count = 1;
         while (opcode.isMiddle() && placed + (count + 1L) * size < length && qp.io.rxDemux.nextInRun(packet)) {
             count++;
         }
-        region.memory().writeRun(offset, packet.buffer, at, size, count, packet.length());
+        region.memory().writeRun(offset, packet.buffer, at, size, count, stride);
         placed += (count - 1L) * size;
     }
 }

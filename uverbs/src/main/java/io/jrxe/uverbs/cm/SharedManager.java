@@ -1,5 +1,6 @@
 package io.jrxe.uverbs.cm;
 
+import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectionManager;
 import io.jrxe.cma.PortSpace;
 import io.jrxe.internal.cma.CmInternals;
@@ -11,6 +12,7 @@ import io.jrxe.uverbs.file.Descriptor;
 import io.jrxe.uverbs.file.Handles;
 import io.jrxe.uverbs.file.OpenFile;
 import io.jrxe.verbs.Device;
+import io.jrxe.verbs.RdmaException;
 import java.io.IOException;
 import java.net.Inet6Address;
 import java.net.InetAddress;
@@ -22,7 +24,7 @@ import java.util.Map;
  * The connection manager that all of a run's programs share, as those of a host share the kernel's: its ids by number,
  * and what an address means here. Used on the server's thread.
  */
-public final class CmHost {
+public final class SharedManager {
     private static final int MAX_HANDLES = 1 << 18;
 
     final ConnectionManager manager;
@@ -33,9 +35,9 @@ public final class CmHost {
     /** How many ids have bound each port of each space. */
     private final Map<Service, Integer> bound = new HashMap<>();
 
-    record Service(PortSpace space, int port) {}
+    record Service(PortSpace space, int port, boolean wildcard) {}
 
-    public CmHost(Device device, Addressing addressing) {
+    public SharedManager(Device device, Addressing addressing) {
         this.addressing = addressing;
         ConnectionManager.Builder builder = ConnectionManager.builder(device.rxe());
         CmInternals.CONFIG.of(builder).onlyDevice = device;
@@ -50,12 +52,29 @@ public final class CmHost {
         manager.close();
     }
 
-    void countBound(Service service, int change) {
-        bound.merge(service, change, (count, more) -> count + more == 0 ? null : count + more);
+    /** Returns what to {@link #unbind} when the id has closed. */
+    Service bind(CmId id, InetSocketAddress asked) {
+        InetSocketAddress address = toBind(asked);
+        boolean wildcard = address.getAddress().isAnyLocalAddress();
+        try {
+            id.bind(address);
+        } catch (RdmaException e) {
+            // So Linux tells of a port that is taken, where either address is a wildcard.
+            boolean unavailable = e.reason() == RdmaException.Reason.IN_USE
+                    && (wildcard || bound.containsKey(new Service(id.portSpace(), address.getPort(), true)));
+            throw unavailable ? Errno.EADDRNOTAVAIL.because(String.valueOf(e.getMessage())) : e;
+        }
+        Service service = new Service(id.portSpace(), id.localAddress().getPort(), wildcard);
+        bound.merge(service, 1, Integer::sum);
+        return service;
+    }
+
+    void unbind(Service service) {
+        bound.computeIfPresent(service, (same, count) -> count == 1 ? null : count - 1);
     }
 
     /** Loopback means this host, whichever address its device has. Linux too takes it as a wildcard. */
-    InetSocketAddress toBind(InetSocketAddress asked) {
+    private InetSocketAddress toBind(InetSocketAddress asked) {
         InetAddress address = asked.getAddress();
         InetAddress own = addressing.address();
         if (address.isAnyLocalAddress() || address.equals(own)) {
@@ -81,7 +100,8 @@ public final class CmHost {
         boolean ours = address.isAnyLocalAddress()
                 || (localhost
                         && (address.getClass() != own.getClass()
-                                || bound.containsKey(new Service(space, asked.getPort()))
+                                || bound.containsKey(new Service(space, asked.getPort(), true))
+                                || bound.containsKey(new Service(space, asked.getPort(), false))
                                 || SystemHostNetwork.canBind(new InetSocketAddress(address, Addressing.ROCE_PORT))));
         return ours ? new InetSocketAddress(own, asked.getPort()) : asked;
     }
