@@ -81,7 +81,7 @@ final class RunFolder implements AutoCloseable {
         for (int i = 0; i < Addressing.GID_TABLE; i++) {
             boolean used = i < Addressing.GIDS;
             writePort("gids/" + i, hex(used ? port.gid() : new byte[port.gid().length]));
-            writePort("gid_attrs/types/" + i, used ? "RoCE v2" : "");
+            writePort("gid_attrs/types/" + i, used ? "RoCE v2" : "IB/RoCE v1");
             writePort("gid_attrs/ndevs/" + i, used ? port.interfaceName() : "");
         }
         writeState(port);

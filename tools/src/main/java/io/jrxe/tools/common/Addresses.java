@@ -111,6 +111,10 @@ public final class Addresses {
         }
     }
 
+    public static InetAddress loopback(int last) {
+        return of((byte) 127, (byte) 0, (byte) 0, (byte) last);
+    }
+
     /** IPv4 addresses are mapped into IPv6. {@link #of} is the way back. */
     public static byte[] gid(InetAddress address) {
         byte[] bytes = address.getAddress();

@@ -16,6 +16,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,8 @@ import org.jspecify.annotations.Nullable;
 public final class Host implements AutoCloseable {
     private static final String FOR_LINUX = " A Linux peer sends only there: for one, stop the other program (the"
             + " kernel's rxe has it on all addresses), or use another address or network namespace.";
+
+    private static final int LAST_LOOPBACK_HOST = 254;
 
     private final DeviceFlags flags;
     private final PrintWriter out;
@@ -103,6 +106,23 @@ public final class Host implements AutoCloseable {
             }
             return openOnFreePort(address);
         }
+    }
+
+    /** Opens a device on the first 127.0.0.x that is wanted, and has the usual or chosen UDP port free. Null if none has. */
+    public @Nullable Device openOnLoopback(Predicate<InetAddress> wanted) {
+        for (int last = 1; last <= LAST_LOOPBACK_HOST; last++) {
+            InetAddress address = Addresses.loopback(last);
+            try {
+                if (wanted.test(address) && canBind(address, rxe.deviceOptions().udpPort())) {
+                    return rxe.openDevice(address);
+                }
+            } catch (RdmaException e) {
+                if (e.reason() != RdmaException.Reason.IN_USE) {
+                    throw e;
+                }
+            }
+        }
+        return null;
     }
 
     Device openOnFreePort(InetAddress address) {

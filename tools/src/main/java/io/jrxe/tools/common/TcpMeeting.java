@@ -1,7 +1,6 @@
 package io.jrxe.tools.common;
 
 import io.jrxe.verbs.Device;
-import io.jrxe.verbs.RdmaException;
 import java.net.Inet4Address;
 import java.net.Inet6Address;
 import java.net.InetAddress;
@@ -10,7 +9,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The ping-pong and perftest programs' way to their peer: a TCP connection, and the device that goes with it. */
 public record TcpMeeting(TcpChannel channel, Device device) {
-    private static final int LAST_LOOPBACK_HOST = 254;
 
     /**
      * What the user has said of the addresses.
@@ -43,7 +41,9 @@ public record TcpMeeting(TcpChannel channel, Device device) {
             InetAddress local = dataAddress(channel.localAddress(), wishes.ipv6Data);
             boolean sameHost = channel.localAddress().equals(channel.remoteAddress())
                     || (wishes.source == null && local.isLoopbackAddress());
-            device = server != null && sameHost ? openBesideServer(host, local, channel) : host.open(local);
+            device = server == null
+                    ? openForServer(host, local)
+                    : sameHost ? openBesideServer(host, local, channel) : host.open(local);
         }
         return new TcpMeeting(channel, device);
     }
@@ -67,21 +67,25 @@ public record TcpMeeting(TcpChannel channel, Device device) {
         return other == null ? local : other;
     }
 
+    /** A stock client under {@code jrxe run} may have taken this loopback address, and reaches no port but 4791. */
+    private static Device openForServer(Host host, InetAddress local) {
+        boolean moves = isLoopback4(local) && !host.choseUdpPort() && !Host.canBind(local, QpAddress.ROCE_PORT);
+        Device device = moves ? host.openOnLoopback(any -> true) : null;
+        return device != null ? device : host.open(local);
+    }
+
+    private static boolean isLoopback4(InetAddress address) {
+        return address.isLoopbackAddress() && address instanceof Inet4Address;
+    }
+
     /** A client on its server's machine must leave the server's address and port to the server. */
     private static Device openBesideServer(Host host, InetAddress local, TcpChannel channel) {
-        for (int last = 2;
-                local.isLoopbackAddress() && local instanceof Inet4Address && last <= LAST_LOOPBACK_HOST;
-                last++) {
-            InetAddress candidate = Addresses.of((byte) 127, (byte) 0, (byte) 0, (byte) last);
-            try {
-                if (!candidate.equals(channel.remoteAddress())) {
-                    return host.rxe().openDevice(candidate);
-                }
-            } catch (RdmaException e) {
-                if (e.reason() != RdmaException.Reason.IN_USE) {
-                    break;
-                }
-            }
+        Device device = isLoopback4(local)
+                ? host.openOnLoopback(
+                        other -> !other.equals(Addresses.loopback(1)) && !other.equals(channel.remoteAddress()))
+                : null;
+        if (device != null) {
+            return device;
         }
         return host.choseUdpPort() ? host.rxe().openDevice(local) : host.openOnFreePort(local);
     }

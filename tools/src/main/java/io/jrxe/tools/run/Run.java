@@ -7,7 +7,6 @@ import io.jrxe.tools.common.Tool;
 import io.jrxe.uverbs.UverbsServer;
 import io.jrxe.verbs.Device;
 import io.jrxe.verbs.DeviceOptions;
-import io.jrxe.verbs.RdmaException;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.file.FileSystemException;
@@ -21,7 +20,6 @@ import picocli.CommandLine.Parameters;
 
 /** Runs a program on libibverbs, with one device that this JVM provides. */
 public final class Run extends Tool {
-    private static final int LAST_LOOPBACK_HOST = 254;
 
     @Option(
             names = {"-v", "--verbose"},
@@ -77,20 +75,14 @@ public final class Run extends Tool {
         }
     }
 
-    /** The kernel's own rxe has port 4791 on every address. The programs of a run then reach each other on another. */
+    /**
+     * The kernel's rxe, or a wildcard listener, has port 4791 on every address. The programs of a run then reach each other
+     * on another port, and leave 127.0.0.1 to mean that listener.
+     */
     private static Device openOnLoopback(Host host) {
-        for (int last = 1; last <= LAST_LOOPBACK_HOST; last++) {
-            InetAddress address = Addresses.of((byte) 127, (byte) 0, (byte) 0, (byte) last);
-            try {
-                if (Host.canBind(address, host.rxe().deviceOptions().udpPort())) {
-                    return host.rxe().openDevice(address);
-                }
-            } catch (RdmaException e) {
-                if (e.reason() != RdmaException.Reason.IN_USE) {
-                    throw e;
-                }
-            }
-        }
-        return host.openOnAnyPort(Addresses.of((byte) 127, (byte) 0, (byte) 0, (byte) 1));
+        Device device = host.openOnLoopback(any -> true);
+        return device != null
+                ? device
+                : host.openOnAnyPort(Addresses.loopback(Host.canBind(Addresses.loopback(2), 0) ? 2 : 1));
     }
 }

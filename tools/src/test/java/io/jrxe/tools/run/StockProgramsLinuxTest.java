@@ -80,6 +80,16 @@ class StockProgramsLinuxTest {
         }
     }
 
+    /** One of our listeners has port 4791 on every address, and our server for TCP opens its device last. */
+    @Test
+    void aRunAndOurOwnMeetOnLocalhostWithNoOptions() {
+        for (Pair pair : List.of(
+                new Pair("rping -s", "rping -c -C 3 -a localhost"),
+                new Pair("ibv_rc_pingpong", "ibv_rc_pingpong -g 0 localhost"))) {
+            new Commands.Ends(jrxe.serve(pair.server), jrxe.spawn(run(pair.client.split(" ", -1)))).succeed();
+        }
+    }
+
     @ParameterizedTest
     @MethodSource("pairs")
     void eachMeetsLinuxInBothRoles(Pair pair, LinuxPeer linux) {
@@ -119,7 +129,7 @@ class StockProgramsLinuxTest {
         Program server = device.serve(new Pair("rping -s", ""));
         Program client = device.start("stdbuf -oL rping -c -v -a localhost");
         client.awaitOutput("rdma-ping-3:");
-        assertThat(device.list("")).contains("qp 3 cm_id 3 mr 8");
+        assertThat(device.list("")).contains("qp 3 cm_id 2 mr 8");
         client.close();
         server.awaitOutput("DISCONNECT EVENT");
         server.awaitStatus();

@@ -6,8 +6,10 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.Map;
 
-/** One device's addresses, and its peers', as GIDs, address vectors and socket addresses. */
+/** One device's addresses, and its peers', as GIDs, address vectors and socket addresses. Used on the server's thread. */
 public final class Addressing {
     /** Two entries hold the device's address. Programs default to the first, and scripts for rxe name the second. */
     public static final int GIDS = 2;
@@ -20,6 +22,9 @@ public final class Addressing {
     private static final int GID_BYTES = 16;
 
     private final InetSocketAddress own;
+    private final Map<RemoteQp, Integer> udpPorts = new HashMap<>();
+
+    private record RemoteQp(InetAddress address, int number) {}
 
     public Addressing(InetSocketAddress own) {
         this.own = own;
@@ -66,8 +71,18 @@ public final class Addressing {
         return peer.equals(address()) ? own.getPort() : ROCE_PORT;
     }
 
-    /** From an {@code ib_uverbs_ah_attr} or an {@code ib_uverbs_qp_dest}. */
-    public AddressHandle readPath(Struct vector) {
+    /**
+     * A jrxe may connect from any UDP port, and an address vector has no room for that. So it is kept by the peer's queue
+     * pair, until the result is run.
+     */
+    public Runnable noteUdpPort(InetAddress peer, int qpNumber, int udpPort) {
+        RemoteQp key = new RemoteQp(peer, qpNumber);
+        udpPorts.put(key, udpPort);
+        return () -> udpPorts.remove(key, udpPort);
+    }
+
+    /** From an {@code ib_uverbs_ah_attr} or an {@code ib_uverbs_qp_dest}. The number of the peer's queue pair may be 0. */
+    public AddressHandle readPath(Struct vector, int qpNumber) {
         Struct route = routeOf(vector);
         Errno.EINVAL.unless(
                 vector.isSet("is_global"), "RoCE needs a GID: set is_global, or give the program a GID index");
@@ -77,7 +92,8 @@ public final class Addressing {
         if (peer.isAnyLocalAddress() || peer.getClass() != address().getClass()) {
             throw Errno.ENETUNREACH.because(address().getHostAddress() + " cannot reach " + peer.getHostAddress());
         }
-        AddressHandle path = AddressHandle.of(new InetSocketAddress(peer, udpPortOf(peer)))
+        AddressHandle path = AddressHandle.of(new InetSocketAddress(
+                        peer, udpPorts.getOrDefault(new RemoteQp(peer, qpNumber), udpPortOf(peer))))
                 .withTrafficClass(route.getInt("traffic_class"));
         // Linux gives a unicast path the hop limit of its route, and many programs ask for 1.
         return peer.isMulticastAddress() && route.isSet("hop_limit")

@@ -163,7 +163,8 @@ final class CmFile implements OpenFile, EventReader {
         events.acknowledge(event);
         boolean isRequest = event.type() == CmEvent.Type.CONNECT_REQUEST;
         UserId id = UserId.of(isRequest ? event.listener() : event.id());
-        out.set("uid", id.cookie).set("id", isRequest ? adopt(event::id, 0).handle : id.handle);
+        out.set("uid", id.cookie)
+                .set("id", isRequest ? adopt(event::id, 0).requestedBy(event.qpNumber()).handle : id.handle);
         id.eventsRead++;
         if (event.type() == CmEvent.Type.MULTICAST_JOIN) {
             UserId.Join join = requireNonNull(id.joinOf(event));

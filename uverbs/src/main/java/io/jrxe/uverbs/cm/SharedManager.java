@@ -35,7 +35,7 @@ public final class SharedManager {
     /** How many ids have bound each port of each space. */
     private final Map<Service, Integer> bound = new HashMap<>();
 
-    record Service(PortSpace space, int port, boolean wildcard) {}
+    private record Service(PortSpace space, int port, boolean wildcard) {}
 
     public SharedManager(Device device, Addressing addressing) {
         this.addressing = addressing;
@@ -52,8 +52,8 @@ public final class SharedManager {
         manager.close();
     }
 
-    /** Returns what to {@link #unbind} when the id has closed. */
-    Service bind(CmId id, InetSocketAddress asked) {
+    /** Returns what to run when the id has closed. */
+    Runnable bind(CmId id, InetSocketAddress asked) {
         InetSocketAddress address = toBind(asked);
         boolean wildcard = address.getAddress().isAnyLocalAddress();
         try {
@@ -66,11 +66,7 @@ public final class SharedManager {
         }
         Service service = new Service(id.portSpace(), id.localAddress().getPort(), wildcard);
         bound.merge(service, 1, Integer::sum);
-        return service;
-    }
-
-    void unbind(Service service) {
-        bound.computeIfPresent(service, (same, count) -> count == 1 ? null : count - 1);
+        return () -> bound.computeIfPresent(service, (same, count) -> count == 1 ? null : count - 1);
     }
 
     /** Loopback means this host, whichever address its device has. Linux too takes it as a wildcard. */

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.jrxe.cma.CmEvent;
 import io.jrxe.cma.CmId;
 import io.jrxe.cma.ConnectParameters;
+import io.jrxe.cma.PortSpace;
 import io.jrxe.internal.cma.CmIdPrivate;
 import io.jrxe.internal.cma.CmInternals;
 import io.jrxe.uverbs.abi.Errno;
@@ -33,7 +34,7 @@ final class UserId {
 
     private final SharedManager shared;
     private final Map<InetAddress, Join> joins = new ConcurrentHashMap<>();
-    private SharedManager.@Nullable Service service;
+    private Runnable onClosed = () -> {};
 
     /** Its membership of one group, which has events of its own. */
     static final class Join {
@@ -63,8 +64,15 @@ final class UserId {
         return (UserId) requireNonNull(id.context());
     }
 
+    UserId requestedBy(int qpNumber) {
+        if (id.portSpace() == PortSpace.TCP) {
+            onClosed = shared.addressing.noteUdpPort(id.remoteAddress().getAddress(), qpNumber, id.peerUdpPort());
+        }
+        return this;
+    }
+
     void bind(Struct address) {
-        service = shared.bind(id, shared.addressing.readSocketAddress(address));
+        onClosed = shared.bind(id, shared.addressing.readSocketAddress(address));
     }
 
     void resolveAddress(Struct in) {
@@ -142,9 +150,7 @@ final class UserId {
     void forget() {
         shared.ids.remove(handle);
         joins.values().forEach(join -> shared.joins.remove(join.handle));
-        if (service != null) {
-            shared.unbind(service);
-        }
+        onClosed.run();
     }
 
     /** A connection needs a QP number, and the lookup of a datagram service tells of none. */

@@ -69,7 +69,7 @@ final class QpChange {
         copy(RETRY_CNT, in, "retry_cnt", count -> attributes.retryCount(Math.min(count, 7)));
         copy(RNR_RETRY, in, "rnr_retry", count -> attributes.rnrRetryCount(Math.min(count, 7)));
         if (has(AV)) {
-            attributes.destination(addressing.readPath(in.nested("dest")));
+            attributes.destination(addressing.readPath(in.nested("dest"), attributes.destinationQp()));
         }
         if (from == QpState.RTS && state == QpState.SQD) {
             attributes.notifyDrained(true); // for sq_draining, whether or not the program wants the event

@@ -11,7 +11,7 @@ final class UserAh extends UserObject {
     UserAh(UserPd pd, int handle, VerbsRequest request) {
         super(pd.context, handle, List.of(pd));
         this.pd = pd;
-        AddressHandle path = context.shared.addressing.readPath(request.in.nested("attr"));
+        AddressHandle path = context.shared.addressing.readPath(request.in.nested("attr"), 0);
         context.lane.run(() -> pd.paths.put(handle, path));
         request.out.set("ah_handle", handle);
         request.providerOut.set("ah_num", handle);
