@@ -46,14 +46,14 @@ int open_memory(void)
     return known;
 }
 
-/* Fails where pinning would. An older kernel can tell only of holes. */
+/* Fails where pinning would. A kernel that refuses the advice even for our stack can tell only of holes. */
 int populate(uint64_t start, uint64_t length, bool writable)
 {
-    uint64_t first = start & -(uint64_t)getpagesize();
+    uint64_t page = getpagesize();
     int advice = writable ? POPULATE_WRITE : POPULATE_READ;
-    void *pages = (void *)(uintptr_t)first;
-    length += start - first;
-    bool failed = madvise(pages, 0, advice) ? msync(pages, length, MS_ASYNC) : madvise(pages, length, advice);
+    void *pages = (void *)(uintptr_t)(start & -page), *stack = (void *)((uintptr_t)&advice & -page);
+    length += start % page;
+    bool failed = madvise(stack, page, advice) ? msync(pages, length, MS_ASYNC) : madvise(pages, length, advice);
     return failed ? fail(EFAULT) : 0;
 }
 

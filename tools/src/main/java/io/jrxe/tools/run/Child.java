@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
 
 import io.jrxe.tools.common.Failure;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -51,12 +52,14 @@ final class Child implements AutoCloseable {
                 witness = startWitness();
                 started = builder.start();
             } catch (IOException e) {
-                String cause = String.valueOf(
-                        Objects.requireNonNullElse(e.getCause(), e).getMessage());
-                boolean missing = cause.matches("(?s).*error[=:] ?2\\b.*");
-                throw Failure.withStatus(
-                        words.get(0) + ": " + (missing ? "command not found" : "cannot be run: " + cause),
-                        missing ? NOT_FOUND : CANNOT_EXECUTE);
+                String name = words.get(0);
+                throw exists(name)
+                        ? Failure.withStatus(
+                                name + ": cannot be run: "
+                                        + Objects.requireNonNullElse(e.getCause(), e)
+                                                .getMessage(),
+                                CANNOT_EXECUTE)
+                        : Failure.withStatus(name + ": command not found", NOT_FOUND);
             }
             process = started;
         }
@@ -67,6 +70,14 @@ final class Child implements AutoCloseable {
     public synchronized void close() {
         restoreSignals.forEach(Runnable::run);
         Stream.of(process, witness).filter(Objects::nonNull).forEach(Process::destroyForcibly);
+    }
+
+    /** The errno does not tell: one closed folder on the PATH makes it EACCES. */
+    private static boolean exists(String program) {
+        String path = Objects.requireNonNullElse(System.getenv("PATH"), "/bin:/usr/bin");
+        return program.contains("/")
+                ? new File(program).exists()
+                : Stream.of(path.split(":", -1)).anyMatch(folder -> new File(folder, program).isFile());
     }
 
     /**

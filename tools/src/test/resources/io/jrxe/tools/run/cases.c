@@ -562,6 +562,22 @@ static void an_event_outlasts_a_want_of_descriptors(void)
     next_event(channel, RDMA_CM_EVENT_ADDR_RESOLVED);
 }
 
+static void a_jvm_that_is_short_of_descriptors_serves_what_is_open(void)
+{
+    struct pair p = rc_pair();
+    pid_t jvm = atoi(getenv("JRXE_PID"));
+    struct rlimit old;
+    OK(prlimit(jvm, RLIMIT_NOFILE, NULL, &old));
+    OK(prlimit(jvm, RLIMIT_NOFILE, &(struct rlimit){256, old.rlim_max}, NULL));
+    while (ibv_create_comp_channel(p.context))
+        continue;
+    int error = errno;
+    struct ibv_pd *pd = ibv_alloc_pd(p.context);
+    OK(prlimit(jvm, RLIMIT_NOFILE, &old, NULL));
+    EQUAL(error, ENFILE);
+    EQUAL(pd && ibv_create_comp_channel(p.context), true);
+}
+
 static void a_request_has_no_events_before_its_accept(void)
 {
     struct rdma_event_channel *server = rdma_create_event_channel(), *client = rdma_create_event_channel();
@@ -652,6 +668,7 @@ static const struct { const char *name; void (*run)(void); bool on_linux; } CASE
     BOTH(a_request_has_its_parameters_and_a_reject_its_reason),
     BOTH(an_id_migrates_with_its_events),
     OURS(an_event_outlasts_a_want_of_descriptors),
+    OURS(a_jvm_that_is_short_of_descriptors_serves_what_is_open),
     BOTH(a_request_has_no_events_before_its_accept),
     BOTH(a_wait_for_an_event_can_be_cancelled),
     BOTH(a_killed_server_disconnects_and_frees_its_port),

@@ -53,7 +53,6 @@ public enum Errno {
                 case ADDRESS_NOT_AVAILABLE -> EADDRNOTAVAIL;
                 case UNREACHABLE -> ENETUNREACH;
                 case LIMIT, QUEUE_FULL -> ENOMEM;
-
                 case UNSUPPORTED -> EOPNOTSUPP;
                 default -> EINVAL;
             };

@@ -3,10 +3,12 @@ package io.jrxe.uverbs.file;
 import static io.jrxe.internal.runtime.Logging.LOG;
 
 import io.jrxe.internal.runtime.Cleanup;
+import io.jrxe.internal.runtime.Descriptors;
 import io.jrxe.uverbs.abi.Answer;
 import io.jrxe.uverbs.abi.Errno;
 import io.jrxe.uverbs.abi.Layout;
 import io.jrxe.uverbs.abi.Struct;
+import io.jrxe.verbs.RdmaException;
 import io.netty.channel.IoEvent;
 import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoRegistration;
@@ -16,10 +18,8 @@ import io.netty.channel.unix.DomainSocketAddress;
 import io.netty.channel.unix.FileDescriptor;
 import io.netty.channel.unix.Socket;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.lang.System.Logger.Level;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.HashMap;
@@ -27,10 +27,8 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.StringTokenizer;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,10 +39,6 @@ public final class FileServer {
     private static final int BACKLOG = 4096;
     /** What Netty needs to accept. */
     private static final int PEER_ADDRESS_BYTES = 26;
-    /** A connection, and what its file holds. */
-    private static final int DESCRIPTORS_PER_FILE = 3;
-    /** For the JVM, the device and its multicast groups. */
-    private static final int SPARE_DESCRIPTORS = 256;
 
     private final IoEventLoop loop;
     private final Opener opener;
@@ -54,7 +48,6 @@ public final class FileServer {
     private final Set<Connection> connections = new LinkedHashSet<>();
     private final Map<Long, OpenFile> files = new HashMap<>();
     private final RandomGenerator tokens = new SecureRandom();
-    private final long maxFiles = (descriptorLimit() - SPARE_DESCRIPTORS) / DESCRIPTORS_PER_FILE;
     private final Watch listening;
 
     /** Makes the file that a connection's first call asks for. */
@@ -80,17 +73,6 @@ public final class FileServer {
     public void close() {
         listening.close();
         Cleanup.forEach(List.copyOf(connections), Connection::close);
-    }
-
-    private static long descriptorLimit() {
-        try (Stream<String> limits = Files.lines(Path.of("/proc/self/limits"))) {
-            String line = limits.filter(each -> each.startsWith("Max open files"))
-                    .findFirst()
-                    .orElseThrow();
-            return Long.parseLong(new StringTokenizer(line.substring("Max open files".length())).nextToken());
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 
     private void accept() {
@@ -164,8 +146,11 @@ public final class FileServer {
         }
 
         private Answer open(Call call) throws IOException {
-            Errno.ENFILE.unless(
-                    files.size() < maxFiles, "the run has its limit of " + maxFiles + " open files: raise ulimit -n");
+            try {
+                Descriptors.requireHeadroom(); // for the calls of the files that are open
+            } catch (RdmaException e) {
+                throw Errno.ENFILE.because("the JVM has " + e.getMessage());
+            }
             file = opener.open(call);
             files.put(token, file);
             return new Answer(token, ByteBuffer.allocate(0));

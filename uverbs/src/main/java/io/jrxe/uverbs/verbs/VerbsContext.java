@@ -93,7 +93,6 @@ final class VerbsContext {
     }
 
     <T extends UserObject> T destroy(Class<T> type, Struct in, String field) {
-
         T object = get(type, in, field);
         Errno.EBUSY.unless(object.users == 0, "other objects still use it");
         object.checkDestroyable();
