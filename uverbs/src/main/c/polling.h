@@ -7,13 +7,20 @@
 #include <pthread.h>
 #include <stdint.h>
 
+struct cq {
+    struct context *context;
+};
+
 struct context {
     void *earlier[12];
-    int (*poll_cq)(void *cq, int room, void *completions);
+    int (*poll_cq)(struct cq *cq, int room, void *completions);
+    void *later[20];
+    int cmd_fd;
 };
 
 struct extended_cq {
-    void *pointers[3];
+    struct context *context;
+    void *pointers[2];
     uint32_t words[2];
     pthread_mutex_t mutex;
     pthread_cond_t condition;

@@ -20,8 +20,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The command of a run. It has this process's input and output, and gets the signals that are sent here. */
 final class Child implements AutoCloseable {
-    /** The JVM needs QUIT and USR2 for itself. */
-    private static final List<String> SIGNALS = List.of("HUP", "INT", "TERM", "USR1", "ALRM");
+    /** The JVM needs QUIT for itself, and USR2 unless it has been given another, as by the launcher. */
+    private static final List<String> SIGNALS = System.getenv("_JAVA_SR_SIGNUM") == null
+            ? List.of("HUP", "INT", "TERM", "USR1", "ALRM")
+            : List.of("HUP", "INT", "TERM", "USR1", "ALRM", "USR2");
     /** As a shell's. */
     private static final int CANNOT_EXECUTE = 126, NOT_FOUND = 127, KILLED_BY = 128;
 

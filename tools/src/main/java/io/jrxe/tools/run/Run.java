@@ -3,6 +3,7 @@ package io.jrxe.tools.run;
 import io.jrxe.tools.common.Addresses;
 import io.jrxe.tools.common.Failure;
 import io.jrxe.tools.common.Host;
+import io.jrxe.tools.common.QpAddress;
 import io.jrxe.tools.common.Tool;
 import io.jrxe.uverbs.UverbsServer;
 import io.jrxe.verbs.Device;
@@ -53,6 +54,9 @@ public final class Run extends Tool {
     protected void run(Host host) throws InterruptedException {
         if (host.rxe().deviceOptions().link() != DeviceOptions.LinkType.NATIVE) {
             throw new Failure("it needs Linux");
+        }
+        if (host.serverUdpPort() != QpAddress.ROCE_PORT) {
+            throw Failure.misuse("--server-udp-port is refused: the programs reach other devices only on port 4791");
         }
         InetAddress chosen = host.chosenAddress(null);
         Device device = chosen == null ? openOnLoopback(host) : host.rxe().openDevice(chosen);

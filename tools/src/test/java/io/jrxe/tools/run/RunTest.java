@@ -62,9 +62,12 @@ class RunTest {
 
     @Test
     void signalsReachTheCommandAndThePrivateFolderGoes() throws IOException {
-        ProcessBuilder builder =
-                run("bash", "-c", "trap 'echo got USR1' USR1; echo ready; while :; do sleep 0.02; done");
+        ProcessBuilder builder = run(
+                "bash",
+                "-c",
+                "trap 'echo got USR1' USR1; trap 'echo got USR2' USR2; echo ready; while :; do sleep 0.02; done");
         builder.environment().put("TMPDIR", folder.toString());
+        builder.environment().put("_JAVA_SR_SIGNUM", "60");
         Program program = jrxe.spawn(builder);
         program.awaitOutput("ready");
         try (Stream<Path> folders = Files.list(folder)) {
@@ -74,6 +77,8 @@ class RunTest {
         }
         program.signal("USR1");
         program.awaitOutput("got USR1");
+        program.signal("USR2");
+        program.awaitOutput("got USR2");
         program.signal("TERM");
         assertThat(program.awaitStatus()).isEqualTo(128 + 15);
         assertThat(folder).isEmptyDirectory();
@@ -132,6 +137,13 @@ class RunTest {
         jrxe.spawn(new ProcessBuilder(
                         "bash", "-c", "while grep -qs ') [^Z]' /proc/$0/stat; do sleep 0.01; done", command))
                 .succeeds();
+    }
+
+    @Test
+    void aSpinOnAnEmptyQueueEndsWithTheRun() throws IOException {
+        List<String> words = new ArrayList<>(List.of("bash", "-c", "\"$@\" | cat", "-"));
+        words.addAll(run("--udp-port", "0", Runs.compile("orphan", folder)).command());
+        assertThat(jrxe.spawn(new ProcessBuilder(words)).succeeds()).isEqualTo("EIO EIO\n");
     }
 
     @Test

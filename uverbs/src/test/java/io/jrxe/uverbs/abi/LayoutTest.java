@@ -67,6 +67,9 @@ class LayoutTest {
         List<CmEvent.Type> events = List.of(CmEvent.Type.values());
         events.forEach(type -> equal(type.cName(), events.indexOf(type)));
         equal("offsetof(struct context, poll_cq)", "offsetof(struct ibv_context, ops.poll_cq)");
+        equal("offsetof(struct context, cmd_fd)", "offsetof(struct ibv_context, cmd_fd)");
+        equal("offsetof(struct cq, context)", "offsetof(struct ibv_cq, context)");
+        equal("offsetof(struct extended_cq, context)", "offsetof(struct ibv_cq_ex, context)");
         equal("offsetof(struct extended_cq, start_poll)", "offsetof(struct ibv_cq_ex, start_poll)");
         equal(
                 "offsetof(struct extended_context, context)",
