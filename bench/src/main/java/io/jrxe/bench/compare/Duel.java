@@ -22,7 +22,7 @@ record Duel(String name, Series ours, String rival, Series theirs, List<Metric> 
     private void addTo(Table table, Metric metric) {
         Sample ratios = ours.sample(metric).over(theirs.sample(metric));
         table.row(
-                "`" + name + "`, " + metric.unit(),
+                "`" + name + "`, " + (metric == Metric.P99 ? "p99, " : "") + metric.unit(),
                 ours.sample(metric),
                 rival,
                 theirs.sample(metric),

@@ -57,7 +57,10 @@ public final class Benchmarks extends Instrument {
     /** Unless the arguments set the forks, each benchmark gets as many as its error needs. */
     static Collection<RunResult> run(List<String> arguments) {
         try {
-            Options given = new CommandLineOptions(arguments.toArray(String[]::new));
+            CommandLineOptions given = new CommandLineOptions(arguments.toArray(String[]::new));
+            if (given.shouldList() || given.shouldListWithParams()) {
+                throw new RunFailure("JMH's lists are not offered: --help names the benchmarks");
+            }
             List<RunResult> results = new ArrayList<>();
             for (RunResult first : new Runner(with(given).build()).run()) {
                 results.add(given.getForkCount().hasValue() ? first : refine(first, given));
