@@ -222,6 +222,18 @@
   </build>
 
   <profiles>
+    <!-- The longest tests run when they are named, or with -Dgroups=long -DexcludedGroups=. -->
+    <profile>
+      <id>short-tests</id>
+      <activation>
+        <property>
+          <name>!test</name>
+        </property>
+      </activation>
+      <properties>
+        <excludedGroups>long</excludedGroups>
+      </properties>
+    </profile>
     <!-- Gives @DontInline its effect in the library modules. -->
     <profile>
       <id>dont-inline</id>

@@ -33,6 +33,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -91,6 +92,7 @@ class TwoJvmTest {
     }
 
     @Test
+    @Tag("long")
     void tenThousandCyclesAndTenThousandAtOnceLeaveNothing() throws Exception {
         cycle(100);
         List<Footprint> before = atRest(0);
@@ -104,6 +106,7 @@ class TwoJvmTest {
 
     @Test
     @EnabledOnOs(OS.LINUX) // for the addresses of 127/8
+    @Tag("long")
     void aThousandClientSocketsLeaveNothing() throws Exception {
         cycle(100);
         List<Footprint> before = atRest(0);

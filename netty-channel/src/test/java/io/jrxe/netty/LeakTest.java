@@ -28,6 +28,7 @@ import java.util.logging.Logger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -60,6 +61,7 @@ class LeakTest {
     }
 
     @Test
+    @Tag("long")
     void tenThousandChannelsAreSmallAndLeaveNothing() throws Exception {
         useChannels(10, () -> {});
         endLoops();

@@ -4,6 +4,7 @@ import static io.jrxe.tools.Commands.PRIVATE;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -33,6 +34,7 @@ class RdmaCommandTest {
     }
 
     @Test
+    @Tag("long")
     void tenThousandBusyQueuePairsAreListedAndGoOn() {
         String line = "ib_write_bw -q 10000 -t 2 -s 64 --run_infinitely -D 1 --warm-up 0 --output message_rate -p "
                 + Commands.freeTcpPort() + PRIVATE;

@@ -7,6 +7,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -27,6 +28,7 @@ class RstreamTest {
     }
 
     @Test
+    @Tag("long")
     void theDefaultTableTakesTwoConnections() {
         assertThat(jrxe.cmPair("rstream", "rstream -s 127.0.0.1")
                         .succeed()
@@ -53,6 +55,7 @@ class RstreamTest {
     }
 
     @Test
+    @Tag("long")
     void endsWithDifferentOptionsSaySo() {
         Commands.Ends ends = jrxe.cmPair("rstream -C 1 -I 1", "rstream -C 1 -I 2 -s 127.0.0.1");
 

@@ -14,6 +14,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -29,6 +30,7 @@ class CrowdTest {
 
     @ParameterizedTest
     @CsvSource({"200, 100, 200, 256, false", "200, 100, 200, 256, true", "1000, 1000, 200, 256, false"})
+    @Tag("long")
     void aCrowdLosesNoConnectionAndWastesLittle(int senders, int mbit, int rttUs, int queueKib, boolean pull)
             throws InterruptedException {
         assertThat(run(new Crowd(1, senders, mbit, rttUs, queueKib, pull))).matches(Outcome::isGood);
@@ -36,6 +38,7 @@ class CrowdTest {
 
     @Test
     @Timeout(value = 1, unit = TimeUnit.HOURS)
+    @Tag("long")
     void soItIsOnAnyLink() throws InterruptedException {
         List<Outcome> outcomes = new ArrayList<>();
         long first = Long.getLong("jrxe.seed", 0);
