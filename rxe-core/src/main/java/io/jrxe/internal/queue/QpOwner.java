@@ -4,8 +4,9 @@ import io.jrxe.verbs.AsyncEvent;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Our own code that runs a queue pair for its user: an endpoint, a stream or the rings of another process. Nobody polls for it. The thread that runs the
- * engine calls it, under the lane lock and never in the middle of the queue pair's work, so it may post.
+ * Our own code that runs a queue pair for its user: an endpoint, a stream or the rings of another process. Nobody polls
+ * for it. The thread that runs the engine calls it, under the lane lock and never in the middle of the queue pair's
+ * work, so it may post.
  */
 public interface QpOwner {
     /** Never throws. */

@@ -8,6 +8,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
  * may be many round trips. The senders settle where about one packet in six is lost. Figures: {@code CrowdTest}.
  */
 final class LowRate {
+    /** A longer gap would leave too few tries within the peer timeout. */
     private static final long MAX_GAP_NS = SECONDS.toNanos(1);
 
     // A loss widens the gap by this times the loss rate, which is of the last few packets. So a run of bad luck costs
