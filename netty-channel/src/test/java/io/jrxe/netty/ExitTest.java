@@ -20,11 +20,13 @@ import io.netty.util.NetUtil;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** A real JVM writes and exits. Its first packets and their resends are lost, so what it does not wait for never arrives. */
 @SuppressWarnings("FutureReturnValueIgnored")
+@Tag("long")
 class ExitTest {
     private static final byte[] CONTENT = Recorder.random(1, 20_000);
 

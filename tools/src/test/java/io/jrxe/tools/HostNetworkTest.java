@@ -3,12 +3,14 @@ package io.jrxe.tools;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** What only a real kernel can show of labels, scopes and routes. Each test has a network namespace of its own. */
+@Tag("long")
 class HostNetworkTest {
     private static final String TWO_LINKS = """
             ip link add one mtu 9000 type veth peer name two mtu 2500

@@ -3,12 +3,14 @@ package io.jrxe.tools;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Servers that share a host, with no option for their devices. */
+@Tag("long")
 class TwoServersTest {
     @RegisterExtension
     final Commands jrxe = new Commands();

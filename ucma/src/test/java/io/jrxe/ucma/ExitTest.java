@@ -13,10 +13,12 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.concurrent.Semaphore;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A JVM that exits straight after {@code receive}, when it has been answering so fast that it holds its ACKs. */
+@Tag("long")
 class ExitTest {
     private static final int ECHOES = 30_000;
 
