@@ -93,23 +93,21 @@ class StockProgramsLinuxTest {
     @ParameterizedTest
     @MethodSource("pairs")
     void eachMeetsLinuxInBothRoles(Pair pair, LinuxPeer linux) {
-        Device device = new Device(Addresses.text(linux.local()));
-        Program theirs = linux.start(pair.server);
-        linux.awaitListener();
-        new Commands.Ends(theirs, device.start(pair.client.formatted(Addresses.text(linux.address())))).succeed();
-        new Commands.Ends(device.serve(pair), linux.start(pair.client.formatted(Addresses.text(linux.local()))))
-                .succeed();
+        meetInBothRoles(pair, linux, Addresses.text(linux.local()), Addresses.text(linux.address()));
     }
 
     @Test
     void rpingMeetsLinuxOverIpv6(LinuxPeer linux) {
-        Device device = new Device(Addresses.text(linux.local6()));
         Pair pair = new Pair("rping -s -a ::0", "rping -c -V -C 3 -a %s");
+        meetInBothRoles(pair, linux, Addresses.text(linux.local6()), Addresses.text(linux.address6()));
+    }
+
+    private void meetInBothRoles(Pair pair, LinuxPeer linux, String ownAddress, String linuxAddress) {
+        Device device = new Device(ownAddress);
         Program theirs = linux.start(pair.server);
         linux.awaitListener();
-        new Commands.Ends(theirs, device.start(pair.client.formatted(Addresses.text(linux.address6())))).succeed();
-        new Commands.Ends(device.serve(pair), linux.start(pair.client.formatted(Addresses.text(linux.local6()))))
-                .succeed();
+        new Commands.Ends(theirs, device.start(pair.client.formatted(linuxAddress))).succeed();
+        new Commands.Ends(device.serve(pair), linux.start(pair.client.formatted(ownAddress))).succeed();
     }
 
     @Test
